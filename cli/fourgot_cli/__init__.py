@@ -1,0 +1,1 @@
+"""The `4got` command."""

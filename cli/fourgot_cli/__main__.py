@@ -1,0 +1,3 @@
+from fourgot_cli.main import main
+
+main()

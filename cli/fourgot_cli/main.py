@@ -1,0 +1,30 @@
+"""The commands. Each imports what it needs only when it runs, so that all start quickly."""
+
+import sys
+
+import typer
+
+from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError
+from fourgot.logs import redact
+from fourgot_cli import client, doctor, plugin, serve, token
+
+app = typer.Typer(
+    help="A self-hosted metasearch engine that researches.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(serve.app)
+app.add_typer(doctor.app)
+app.add_typer(client.app)
+app.add_typer(token.app, name="token")
+app.add_typer(plugin.app, name="plugin")
+
+
+def main() -> None:
+    try:
+        app(prog_name="4got")
+    except OperatorError as error:
+        print(f"4got: {redact(str(error))}", file=sys.stderr)
+        sys.exit(OPERATOR_ERROR_EXIT)

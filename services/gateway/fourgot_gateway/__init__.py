@@ -1,0 +1,1 @@
+"""The gateway: pages, the HTTP API, research streams, access and the admin panel."""

@@ -1,0 +1,1 @@
+"""The MCP bridge: the only place that connects to MCP servers."""

@@ -1,0 +1,1 @@
+"""The plugin runner: the only place where Lua runs."""

@@ -1,0 +1,1 @@
+"""The research agent: reads pages, asks a model and checks its citations."""

@@ -1,0 +1,1 @@
+"""The search worker: asks engines and oracles, and merges what they find."""

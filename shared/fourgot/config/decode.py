@@ -1,0 +1,148 @@
+"""KDL nodes to settings structs. A field's type says how it is written:
+
+port: int                 port 8080
+allow: tuple[str, ...]    allow "a" "b"              may be repeated
+api_key: Secret           api-key env="NAME"
+server: Section           server { ... }
+engine: dict[str, T]      engine "bing" { ... }      or a block of them: config { key "value" }
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+import msgspec
+from kdl.types import Node
+
+from fourgot.config.values import Secret, Section
+from fourgot.errors import OperatorError
+
+S = TypeVar("S", bound=Section)
+
+PLAIN_TYPES = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A node, and where it stands."""
+
+    node: Node
+    file: Path
+    trail: str
+
+    @property
+    def name(self) -> str:
+        return self.node.name.lower().replace("_", "-")
+
+    def children(self) -> list["Entry"]:
+        return [Entry(node, self.file, f"{self.trail} > {node.name}") for node in self.node.nodes]
+
+    def error(self, problem: str) -> OperatorError:
+        return OperatorError(f"{self.file}: {self.trail}: {problem}")
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The likely fix for a name that is not among `known`."""
+    names = list(known)
+    if near := get_close_matches(word, names, n=1):
+        return f'did you mean "{near[0]}"?'
+    return f"choose from {', '.join(names)}"
+
+
+def decode_section(kind: type[S], entries: list[Entry]) -> S:
+    fields = {field.encode_name: field for field in msgspec.structs.fields(kind)}
+    by_name: dict[str, list[Entry]] = {}
+    for entry in entries:
+        if entry.name not in fields:
+            raise entry.error(f"unknown setting; {suggest(entry.name, fields)}")
+        by_name.setdefault(entry.name, []).append(entry)
+    return kind(**{fields[name].name: _decode(fields[name].type, same) for name, same in by_name.items()})
+
+
+def _decode(kind: Any, entries: list[Entry]) -> object:
+    """The value of one setting, from all the nodes that name it."""
+    if get_origin(kind) in (Union, UnionType):
+        (kind,) = set(get_args(kind)) - {NoneType}
+    if get_origin(kind) is dict:
+        return {key: _decode(get_args(kind)[1], same) for key, same in _by_key(entries).items()}
+    if get_origin(kind) is tuple:
+        return tuple(
+            _scalar(get_args(kind)[0], value, entry) for entry in entries for value in _values(entry)
+        )
+    if isinstance(kind, type) and issubclass(kind, Section):
+        return _block(kind, entries)
+    first, *others = (_single(kind, entry) for entry in entries)
+    if any(other != first for other in others):
+        raise entries[-1].error(f"is already set to something else in {entries[0].file.name}; keep one")
+    return first
+
+
+def _block(kind: type[S], entries: list[Entry]) -> S:
+    for entry in entries:
+        if entry.node.args or entry.node.props:
+            raise entry.error("put its settings between { and }, one on each line")
+    try:
+        return decode_section(kind, [child for entry in entries for child in entry.children()])
+    except ValueError as error:
+        raise entries[-1].error(str(error)) from None
+
+
+def _by_key(entries: list[Entry]) -> dict[str, list[Entry]]:
+    by_key: dict[str, list[Entry]] = {}
+    for entry in entries:
+        match entry.node.args:
+            case [str(key), *rest]:
+                keyed = Entry(replace(entry.node, args=rest), entry.file, f'{entry.trail} "{key}"')
+                by_key.setdefault(key, []).append(keyed)
+            case [] if not entry.node.props:
+                for child in entry.children():
+                    by_key.setdefault(child.node.name, []).append(child)
+            case _:
+                raise entry.error("needs a name in quotes")
+    return by_key
+
+
+def _single(kind: Any, entry: Entry) -> object:
+    if kind is Secret and not entry.node.args and list(entry.node.props) == ["env"]:
+        return Secret(env=str(entry.node.props["env"]))
+    values = _values(entry)
+    if kind is object:
+        return values[0] if len(values) == 1 else values
+    if len(values) > 1:
+        raise entry.error("takes one value")
+    return Secret(_scalar(str, values[0], entry)) if kind is Secret else _scalar(kind, values[0], entry)
+
+
+def _values(entry: Entry) -> list[object]:
+    if entry.node.props or entry.node.nodes or not entry.node.args:
+        raise entry.error("write its value after its name, with no = and no { }")
+    # KDL reads every decimal number as a float.
+    return [int(v) if isinstance(v, float) and v.is_integer() else v for v in entry.node.args]
+
+
+def _scalar(kind: Any, value: object, entry: Entry) -> Any:
+    if get_origin(kind) is Literal:
+        choice = str(value).lower()
+        if choice not in get_args(kind):
+            raise entry.error(f"unknown value; {suggest(choice, get_args(kind))}")
+        return choice
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError:
+        quoted = " (without quotes)" if isinstance(value, str) and "text" not in _describe(kind) else ""
+        raise entry.error(f"must be {_describe(kind)}{quoted}") from None
+
+
+def _describe(kind: Any) -> str:
+    if get_origin(kind) is not Annotated:
+        return PLAIN_TYPES[kind]
+    plain, meta = get_args(kind)
+    if meta.description:
+        return f"text that is {meta.description}"
+    bounds = (("above", meta.gt), ("at least", meta.ge), ("at most", meta.le))
+    return ", ".join(
+        [PLAIN_TYPES[plain], *(f"{word} {limit}" for word, limit in bounds if limit is not None)]
+    )

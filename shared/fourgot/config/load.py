@@ -1,0 +1,70 @@
+"""The data folder and the configuration in it."""
+
+import os
+import shutil
+from pathlib import Path
+
+import msgspec
+from kdl.types import Node
+
+from fourgot.config.decode import Entry, decode_section
+from fourgot.config.oracles import OracleSettings
+from fourgot.config.plugins import PluginSettings, SandboxSettings
+from fourgot.config.research import ResearchSettings
+from fourgot.config.search import EngineSettings, SearchSettings
+from fourgot.config.server import FetchSettings, ServerSettings
+from fourgot.config.syntax import read_nodes
+from fourgot.config.values import Secret, Section
+from fourgot.errors import OperatorError
+
+DEFAULTS = Path(__file__).parent.parent / "defaults"
+RESEARCH_SETTINGS = {field.encode_name for field in msgspec.structs.fields(ResearchSettings)}
+
+
+class Config(Section, frozen=True):
+    server: ServerSettings = ServerSettings()
+    search: SearchSettings = SearchSettings()
+    engine: dict[str, EngineSettings] = {}
+    oracle: dict[str, OracleSettings] = {}
+    fetch: FetchSettings = FetchSettings()
+    plugins: SandboxSettings = SandboxSettings()
+    plugin: dict[str, PluginSettings] = {}
+    ai_research: ResearchSettings = ResearchSettings()
+
+
+def data_folder(given: Path | None = None) -> Path:
+    """The data folder, created from the packaged defaults if it is missing."""
+    folder = (given or Path(os.environ.get("FOURGOT_DATA") or "data")).absolute()
+    if not folder.is_dir():
+        try:
+            shutil.copytree(DEFAULTS, folder, copy_function=shutil.copyfile)
+        except OSError as error:
+            raise OperatorError(f"cannot create the data folder {folder}: {error.strerror}") from None
+    return folder
+
+
+def load_config(data: Path) -> Config:
+    entries = []
+    for file in (data / "4got.kdl", data / "ai-research.kdl"):
+        for node in read_nodes(file):
+            entry = Entry(node, file, node.name)
+            # Research settings may stand without their block, in either file.
+            bare = entry.name in RESEARCH_SETTINGS or (
+                file.stem == "ai-research" and entry.name != "ai-research"
+            )
+            entries.append(Entry(Node("ai-research", nodes=[node]), file, "ai-research") if bare else entry)
+    return decode_section(Config, entries)
+
+
+def redis_url(config: Config) -> str | None:
+    return _from_environment("FOURGOT_REDIS_URL", config.server.redis_url)
+
+
+def database_url(config: Config, data: Path) -> str:
+    configured = _from_environment("FOURGOT_DATABASE_URL", config.server.database_url)
+    return configured or f"sqlite:///{data / 'state' / '4got.db'}"
+
+
+def _from_environment(name: str, otherwise: Secret | None) -> str | None:
+    secret = Secret(env=name) if os.environ.get(name) else otherwise
+    return secret.reveal() if secret else None

@@ -1,0 +1,44 @@
+"""The building blocks that settings are declared with."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, get_args
+
+from msgspec import Meta, Struct
+
+from fourgot.errors import OperatorError
+from fourgot.logs import hide
+
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(ge=1)]
+Seconds = Annotated[float, Meta(gt=0, le=3600)]
+HttpUrl = Annotated[str, Meta(pattern=r"^https?://\S+$", description="an http:// or https:// URL")]
+
+Tier = Literal["user", "deluxe", "admin"]
+TIERS: tuple[Tier, ...] = get_args(Tier)
+
+
+def reaches(tier: Tier | None, required: Tier | None) -> bool:
+    """Whether someone of `tier` (None: not signed in) passes a `require` (None: not set)."""
+    return required is None or (tier is not None and TIERS.index(tier) >= TIERS.index(required))
+
+
+class Section(Struct, frozen=True, rename="kebab"):
+    """A block of settings. Raise ValueError from `__post_init__` to refuse a combination."""
+
+
+@dataclass(frozen=True)
+class Secret:
+    """Written in place, or as `env="NAME"`. Resolved on use, so a service needs only its own."""
+
+    text: str = field(default="", repr=False)
+    env: str = ""
+
+    def reveal(self) -> str:
+        value = os.environ.get(self.env, "").strip() if self.env else self.text
+        if self.env and not value:
+            raise OperatorError(
+                f"the configuration names the environment variable {self.env}, which is not set"
+            )
+        hide(value)
+        return value

@@ -1,0 +1,10 @@
+from typing import Literal, NamedTuple
+
+
+class Finding(NamedTuple):
+    """One line of `4got doctor`'s report. Each service's `doctor.check` yields them."""
+
+    level: Literal["ok", "warning", "failure"]
+    subject: str
+    detail: str
+    fix: str = ""

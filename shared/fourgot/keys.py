@@ -1,0 +1,78 @@
+"""Every name that 4got uses in Redis. Each key expires, or is bounded and says how."""
+
+from arq.constants import job_key_prefix
+
+# Channels
+
+HEARTBEATS = "4got:heartbeats"
+PLUGIN_DISABLED = "4got:plugins:disabled"
+STOP_RUN = "4got:runs:stop"
+
+
+def inbox(instance: str) -> str:
+    return f"4got:inbox:{instance}"
+
+
+def run_events(run: str) -> str:
+    return f"4got:run:{run}:events"
+
+
+# Queues. Whoever serves a queue also subscribes to its name, which is how a caller knows they are there.
+
+
+def calls(service_or_instance: str) -> str:
+    return f"4got:calls:{service_or_instance}"
+
+
+def jobs(service: str) -> str:
+    return f"4got:jobs:{service}"
+
+
+def job(job_id: str) -> str:
+    return job_key_prefix + job_id
+
+
+def doorbell(consumer: str) -> str:
+    return f"4got:doorbell:{consumer}"
+
+
+# Rate limits and pacing
+
+
+def turns(kind: str, who: str) -> str:
+    return f"4got:turns:{kind}:{who}"
+
+
+# Research
+
+LIVE_RUNS = "4got:runs:live"
+
+
+def run_log(run: str) -> str:
+    return f"4got:run:{run}:log"
+
+
+def run_state(run: str) -> str:
+    return f"4got:run:{run}:state"
+
+
+def visitor_run(digest: str) -> str:
+    """The run that a visitor last started for one question."""
+    return f"4got:visitor-run:{digest}"
+
+
+def model_quirks(digest: str) -> str:
+    """What a provider's errors have taught about one model."""
+    return f"4got:model:{digest}"
+
+
+# Plugins
+
+DISABLED_PLUGINS = "4got:plugins:disabled-versions"
+
+
+# Search
+
+
+def oracle_cache(oracle: str, digest: str) -> str:
+    return f"4got:oracle:{oracle}:{digest}"

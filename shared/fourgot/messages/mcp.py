@@ -1,0 +1,45 @@
+"""Messages to and from the MCP bridge."""
+
+from types import NoneType
+from typing import Any
+
+from msgspec import Struct
+
+from fourgot.messages import Endpoint
+
+
+class BridgeStatus(Struct, frozen=True):
+    """In a bridge's heartbeat."""
+
+    healthy: tuple[str, ...] = ()
+
+
+class McpTool(Struct):
+    name: str  # unique among all servers' tools and the agent's own, and safe for every provider
+    description: str
+    schema: dict[str, Any]
+
+
+class McpServerInfo(Struct):
+    name: str
+    healthy: bool
+    private: bool
+    tools: list[McpTool] = []
+    error: str = ""
+    stderr: str = ""
+
+
+class ToolCall(Struct):
+    server: str
+    tool: str  # McpTool.name
+    arguments: dict[str, Any]
+
+
+class ToolResult(Struct):
+    text: str
+    is_error: bool = False
+
+
+# A server may hold state, so send both to one chosen bridge.
+LIST_SERVERS = Endpoint("mcp-bridge", "list_servers", NoneType, list[McpServerInfo])
+CALL_TOOL = Endpoint("mcp-bridge", "call_tool", ToolCall, ToolResult)

@@ -1,0 +1,133 @@
+"""Messages to and from the search worker."""
+
+from types import NoneType
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from fourgot.messages import Endpoint
+
+MAX_QUERY_LENGTH = 2000
+
+Category = Literal["general", "images", "videos", "news", "science", "it"]
+CATEGORIES: tuple[Category, ...] = get_args(Category)
+TimeRange = Literal["day", "week", "month", "year"]
+SiteRule = Literal["pin", "raise", "lower", "block"]
+Outcome = Literal[
+    "ok", "empty", "blocked", "rate-limited", "timeout", "unparsable", "unrelated", "error",
+    "paced", "suspended", "unsupported",
+]  # fmt: skip
+
+
+class Params(Struct, frozen=True):
+    page: int = 1
+    language: str = "all"  # or "de", or "de-AT"
+    time_range: TimeRange | None = None
+    safesearch: int = 1  # 0 off, 1 moderate, 2 strict
+
+
+class SearchRequest(Struct, frozen=True):
+    query: str  # bangs and `:lang` are gone; `site:`, `-word` and quotes are still in it
+    categories: tuple[Category, ...] = ("general",)  # their default engines are asked...
+    engines: tuple[str, ...] = ()  # ...and these too...
+    without_engines: tuple[str, ...] = ()  # ...but not these
+    params: Params = Params()
+    site_rules: dict[str, SiteRule] = {}  # the visitor's own; the worker adds the operator's
+    streamed: bool = False  # otherwise there is one update, when every engine has answered
+    timeout: float | None = None  # can shorten the configured deadline
+
+
+class Result(Struct, omit_defaults=True):
+    """What an engine found. All text is plain and all links are http or https."""
+
+    url: str
+    title: str
+    snippet: str = ""
+    published: str = ""  # ISO 8601: a year, a date or a time
+    source: str = ""  # publisher, journal or site
+    authors: tuple[str, ...] = ()
+    thumbnail: str = ""
+    image: str = ""
+    width: int = 0
+    height: int = 0
+    embed: str = ""  # a video's player
+    duration: int = 0  # seconds
+    pdf: str = ""
+    doi: str = ""
+
+
+class Hit(Struct):
+    """A result after merging."""
+
+    result: Result
+    category: Category
+    engines: list[str]
+    positions: list[int]
+    score: float  # agrees with the order, site rules included
+    rule: SiteRule | None = None
+
+
+class InstantAnswer(Struct, omit_defaults=True):
+    oracle: str
+    text: str  # stands alone, as in "5 ft = 152.4 cm"
+    title: str = ""
+    note: str = ""  # such as the date of an exchange rate
+    url: str = ""
+    image: str = ""
+    facts: tuple[tuple[str, str], ...] = ()
+    panel: bool = False  # background that goes beside the results, not an answer above them
+
+
+class EngineReport(Struct):
+    engine: str
+    outcome: Outcome
+    detail: str = ""  # a few words for the visitor
+    results: int = 0
+    seconds: float = 0
+
+
+class SearchUpdate(Struct, omit_defaults=True):
+    """Adds to the updates before it; nothing in those is repeated or changed."""
+
+    answers: list[InstantAnswer] = []
+    hits: list[Hit] = []
+    reports: list[EngineReport] = []
+    notices: list[str] = []
+    blocked: int = 0  # results hidden by the visitor's site rules
+    last: bool = False
+
+
+class EngineInfo(Struct, frozen=True):
+    id: str
+    name: str
+    category: Category
+    shortcut: str
+    default: bool  # asked unless the visitor turns it off
+    paging: bool
+    language: bool
+    time_range: bool
+    safesearch: bool
+
+
+class EngineHealth(Struct):
+    engine: str
+    requests: int
+    success_rate: float
+    median_seconds: float
+    suspended_seconds: float  # 0 when it is being asked
+    last_outcome: Outcome | None
+    last_error: str
+
+
+class SuggestRequest(Struct):
+    prefix: str
+    language: str = "all"
+
+
+SEARCH = Endpoint("search-worker", "search", SearchRequest, SearchUpdate, job=True)
+LIST_ENGINES = Endpoint("search-worker", "list_engines", NoneType, list[EngineInfo])
+ENGINE_HEALTH = Endpoint("search-worker", "engine_health", NoneType, list[EngineHealth])
+RESUME_ENGINE = Endpoint("search-worker", "resume_engine", str, NoneType)
+SUGGEST = Endpoint("search-worker", "suggest", SuggestRequest, list[str])
+# The result, or a sentence that starts with "error: ".
+CALCULATE = Endpoint("search-worker", "calculate", str, str)

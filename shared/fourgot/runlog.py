@@ -1,0 +1,102 @@
+"""A research run's events: published live, and kept for a while for clients that missed some.
+
+A run is live while it holds a lease. The gateway takes it, the agent renews it, and the last event
+gives it up. A lease that lapses means that the agent is gone.
+"""
+
+from msgspec import msgpack
+
+from fourgot import keys
+from fourgot.bus import Bus, reaching_redis
+from fourgot.messages.research import LAST_EVENTS, Event, EventName
+
+LEASE_SECONDS = 6
+RENEW_SECONDS = 2
+KEEP_SECONDS = 15 * 60
+# Past either cap only the answer and the last event are taken, so the log never has a gap.
+MAX_EVENTS = 10_000
+MAX_BYTES = 1024 * 1024
+
+decode_event = msgpack.Decoder(Event).decode
+
+NOW = "local now = tonumber(redis.call('TIME')[1])"
+
+OPEN = f"""{NOW}
+redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', '(' .. now)
+if redis.call('ZCARD', KEYS[1]) >= tonumber(ARGV[3]) then return 0 end
+redis.call('ZADD', KEYS[1], now + {LEASE_SECONDS}, ARGV[1])
+redis.call('HSET', KEYS[2], 'owner', ARGV[2])
+redis.call('EXPIRE', KEYS[1], {KEEP_SECONDS})
+redis.call('EXPIRE', KEYS[2], {KEEP_SECONDS})
+return 1
+"""
+
+RENEW = f"""{NOW}
+if not redis.call('ZSCORE', KEYS[1], ARGV[1]) then return 0 end
+redis.call('ZADD', KEYS[1], now + {LEASE_SECONDS}, ARGV[1])
+for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, {KEEP_SECONDS}) end
+return 1
+"""
+
+IS_LIVE = f"""{NOW}
+return tonumber(redis.call('ZSCORE', KEYS[1], ARGV[1]) or 0) >= now
+"""
+
+APPEND = f"""
+local run, channel, name, data, last = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5] == '1'
+local owner, ended, bytes = unpack(redis.call('HMGET', KEYS[2], 'owner', 'ended', 'bytes'))
+if not owner or ended then return 0 end
+local sequence = redis.call('LLEN', KEYS[3]) + 1
+local full = sequence > {MAX_EVENTS} or (bytes or 0) + #data > {MAX_BYTES}
+if full and not last and name ~= 'answer' then return 0 end
+local event = cmsgpack.pack({{sequence, name, data}})
+redis.call('RPUSH', KEYS[3], event)
+redis.call('HINCRBY', KEYS[2], 'bytes', #data)
+if last then
+    redis.call('HSET', KEYS[2], 'ended', 1)
+    redis.call('ZREM', KEYS[1], run)
+end
+redis.call('EXPIRE', KEYS[2], {KEEP_SECONDS})
+redis.call('EXPIRE', KEYS[3], {KEEP_SECONDS})
+redis.call('PUBLISH', channel, event)
+return sequence
+"""
+
+
+class RunLog:
+    def __init__(self, bus: Bus, run: str) -> None:
+        self._bus = bus
+        self._run = run
+        self._keys = [keys.LIVE_RUNS, keys.run_state(run), keys.run_log(run)]
+
+    async def open(self, owner: str, max_live_runs: int) -> bool:
+        """Take the lease. False if too many runs are live."""
+        return bool(await self._bus.script(OPEN, self._keys, self._run, owner, max_live_runs))
+
+    async def renew(self) -> bool:
+        """False if the run has ended, or Redis has forgotten it."""
+        return bool(await self._bus.script(RENEW, self._keys, self._run))
+
+    async def is_live(self) -> bool:
+        return bool(await self._bus.script(IS_LIVE, self._keys, self._run))
+
+    async def owner(self) -> str | None:
+        """None for a run that is unknown or has expired."""
+        with reaching_redis():
+            owner = await self._bus.redis.hget(keys.run_state(self._run), "owner")
+        return None if owner is None else owner.decode()
+
+    async def append(self, name: EventName, data: str) -> bool:
+        """Number, keep and publish an event. False once the run has ended: it ends exactly once."""
+        channel, text = keys.run_events(self._run), data.encode(errors="replace")
+        last = int(name in LAST_EVENTS)
+        return bool(await self._bus.script(APPEND, self._keys, self._run, channel, name, text, last))
+
+    async def read(self, after: int = 0) -> list[Event]:
+        with reaching_redis():
+            events = await self._bus.redis.lrange(keys.run_log(self._run), after, -1)
+        return [decode_event(event) for event in events]
+
+    async def forget(self) -> None:
+        with reaching_redis():
+            await self._bus.redis.pipeline().zrem(keys.LIVE_RUNS, self._run).delete(*self._keys[1:]).execute()
