@@ -12,7 +12,7 @@ from pathlib import Path
 
 from fourgot.bus import Bus
 from fourgot.config.load import Config, redis_url
-from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError
+from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError, cannot_listen
 from fourgot.logs import set_up_logging
 from fourgot.messages import ServiceName
 from fourgot_cli.redis_server import private_server_command, provide_server
@@ -73,10 +73,7 @@ class Supervisor:
                 (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
             ).close()
         except OSError as error:
-            reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
-            raise OperatorError(
-                f"cannot listen on {host}:{port}: {reason}; choose another with --host or --port"
-            ) from None
+            raise cannot_listen(host, port, error) from None
 
     async def _start_redis(self, program: Path) -> str:
         folder = Path(tempfile.mkdtemp(prefix="4got-"))

@@ -1,0 +1,78 @@
+"""Who a caller is, and what that lets them do."""
+
+from base64 import b64decode
+
+from aiohttp import web
+
+from fourgot.config.values import Tier, reaches
+from fourgot.store.tokens import Token, digest_of
+from fourgot_gateway.context import GATEWAY, VISITOR, set_cookie
+from fourgot_gateway.refusals import Refusal
+
+SESSION_COOKIE = "4got_session"
+SESSION_SECONDS = 365 * 86400
+
+
+async def identify(request: web.Request) -> Token | None:
+    """The caller's token. An unknown one counts as none: clients and proxies send keys of their own."""
+    for digest in _presented_digests(request):
+        if token := await request.app[GATEWAY].tokens.find(digest):
+            return token
+    return None
+
+
+def require(request: web.Request, tier: Tier | None) -> None:
+    """Refuse a caller below `tier`."""
+    own = request[VISITOR].tier
+    if reaches(own, tier):
+        return
+    if own is None:
+        raise Refusal(
+            401, f"This needs a valid token of tier {tier}. Sign in, or send one as a Bearer token."
+        )
+    raise Refusal(
+        403, f"This needs tier {tier}, and your token has tier {own}. Ask the operator for another."
+    )
+
+
+def is_cross_site(request: web.Request) -> bool:
+    """Whether a browser says that another site's page made this request. Programs say nothing."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site not in ("same-origin", "none")
+    # Browsers send Sec-Fetch-Site over HTTPS and to localhost only.
+    source = request.headers.get("Origin") or request.headers.get("Referer")
+    hosts = (request[VISITOR].origin.partition("://")[2], request.headers.get("Host"))
+    return source is not None and source.partition("://")[2].partition("/")[0] not in hosts
+
+
+def sign_in(request: web.Request, response: web.StreamResponse, token: Token) -> None:
+    # The cookie holds the token's hash, so it ends with the token and cannot be turned back into it.
+    signature = request.app[GATEWAY].signer.sign("session", token.digest)
+    set_cookie(request, response, SESSION_COOKIE, f"{token.digest}.{signature}", SESSION_SECONDS)
+
+
+def sign_out(request: web.Request, response: web.StreamResponse) -> None:
+    set_cookie(request, response, SESSION_COOKIE, "", 0)
+
+
+def _presented_digests(request: web.Request) -> list[str]:
+    secrets = [
+        request.headers.get("X-API-Key", ""),
+        *_authorization(request.headers.get("Authorization", "")),
+    ]
+    digests = [digest_of(secret.strip()) for secret in secrets if secret]
+    digest, _, signature = request.cookies.get(SESSION_COOKIE, "").partition(".")
+    if digest and request.app[GATEWAY].signer.verify("session", digest, signature):
+        digests.append(digest)
+    return digests
+
+
+def _authorization(header: str) -> list[str]:
+    scheme, _, value = header.partition(" ")
+    if scheme.lower() != "basic":
+        return [value]
+    try:
+        # Clients differ on whether a lone key goes in as the name or as the password.
+        return b64decode(value).decode().split(":", 1)[::-1]
+    except ValueError:
+        return []

@@ -1,0 +1,32 @@
+"""The HTTP application. A part that needs setting up adds to `cleanup_ctx` in its own `mount`."""
+
+from aiohttp import web
+
+from fourgot_gateway import login, monitoring
+from fourgot_gateway.admin import routes as admin
+from fourgot_gateway.context import GATEWAY, Gateway
+from fourgot_gateway.middleware import Front, add_headers
+from fourgot_gateway.pages import STATIC
+from fourgot_gateway.preferences import routes as preferences
+from fourgot_gateway.proxies import Proxies
+from fourgot_gateway.research import routes as research
+from fourgot_gateway.search import routes as search
+
+MAX_BODY_BYTES = 128 * 1024
+MAX_LINE_BYTES = (
+    32 * 1024
+)  # the longest query, percent-encoded, must reach the handler that explains the limit
+
+
+def build_app(gateway: Gateway) -> web.Application:
+    app = web.Application(
+        middlewares=[Front(Proxies(gateway.config.server)).handle],
+        client_max_size=MAX_BODY_BYTES,
+        handler_args={"max_line_size": MAX_LINE_BYTES, "max_field_size": MAX_LINE_BYTES},
+    )
+    app[GATEWAY] = gateway
+    app.on_response_prepare.append(add_headers)
+    app.add_routes([*monitoring.routes, *login.routes, web.static("/static", STATIC)])
+    for part in (search, research, preferences, admin):
+        part.mount(app)
+    return app

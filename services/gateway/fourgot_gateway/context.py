@@ -1,0 +1,50 @@
+"""What every handler can ask about: the gateway, and who is calling."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+from fourgot.bus import Bus
+from fourgot.config import Config
+from fourgot.config.values import Tier
+from fourgot.store.runs import Runs
+from fourgot.store.tokens import Token, Tokens
+from fourgot_gateway.signing import Signer
+
+
+@dataclass(frozen=True)
+class Gateway:
+    config: Config
+    bus: Bus
+    tokens: Tokens
+    runs: Runs
+    signer: Signer
+    # Set on SIGTERM. Requests in flight finish; endless streams should end, so that clients reconnect.
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+@dataclass
+class Visitor:
+    network: str  # the client's address; for IPv6, its /64
+    origin: str  # as the browser sees it: "https://example.com"
+    root: str  # the sub-path that begins every link: "" or "/4got"
+    token: Token | None = None
+
+    @property
+    def tier(self) -> Tier | None:
+        return self.token.tier if self.token else None
+
+
+GATEWAY = web.AppKey("gateway", Gateway)
+VISITOR = web.RequestKey("visitor", Visitor)
+
+
+def set_cookie(
+    request: web.Request, response: web.StreamResponse, name: str, value: str, seconds: int
+) -> None:
+    """Set a cookie that scripts and other sites' forms cannot use. With 0 seconds, delete it."""
+    visitor = request[VISITOR]
+    secure = visitor.origin.startswith("https:")
+    path = visitor.root or "/"
+    response.set_cookie(name, value, max_age=seconds, path=path, secure=secure, httponly=True, samesite="Lax")

@@ -1,0 +1,122 @@
+"""What happens around every request: identity, access, errors, headers and metrics."""
+
+import logging
+import secrets
+import time
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from prometheus_client import Counter, Gauge, Histogram
+
+from fourgot.bus import BusError
+from fourgot.logs import request_id
+from fourgot.store import StoreError
+from fourgot_gateway.access import identify, is_cross_site, require
+from fourgot_gateway.context import GATEWAY, VISITOR
+from fourgot_gateway.proxies import Proxies
+from fourgot_gateway.refusals import Refusal
+
+log = logging.getLogger(__name__)
+
+MAX_IN_FLIGHT = 4096
+RETRY_SECONDS = 2
+UNGUARDED = ("/healthz", "/readyz", "/static")  # no sign-in, so no database
+OWN_RULES = ("/login", "/logout", "/metrics")
+READING_POSTS = ("/", "/search", "/autocompleter")  # these change nothing, so any site may send them
+
+HEADERS = {
+    # Inline styles are allowed so that plugins can inject them; they can load nothing from elsewhere.
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+        "connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    # Nothing goes to other sites. With no-referrer, browsers would also blank Origin on our own forms.
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex, nofollow",
+    "Cache-Control": "no-store",
+}
+
+REQUESTS = Counter("fourgot_http_requests", "HTTP requests", ["route", "code"])
+DURATION = Histogram("fourgot_http_request_duration_seconds", "Time to the end of the response", ["route"])
+IN_FLIGHT = Gauge("fourgot_http_requests_in_flight", "HTTP requests being answered, streams included")
+
+
+class Front:
+    def __init__(self, proxies: Proxies) -> None:
+        self._proxies = proxies
+        self._in_flight = 0
+        IN_FLIGHT.set_function(lambda: self._in_flight)
+
+    @web.middleware
+    async def handle(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        started = time.perf_counter()
+        request_id.set(secrets.token_hex(8))
+        request[VISITOR] = self._proxies.visitor(request)
+        resource = request.match_info.route.resource
+        route = resource.canonical if resource else "unmatched"
+        self._in_flight += 1
+        try:
+            await self._admit(request, route)
+            response = await handler(request)
+        except Exception as error:
+            response = _answer_to(error, request, route)
+        finally:
+            self._in_flight -= 1
+        REQUESTS.labels(route, response.status).inc()
+        DURATION.labels(route).observe(time.perf_counter() - started)
+        return response
+
+    async def _admit(self, request: web.Request, route: str) -> None:
+        if route in UNGUARDED:
+            return
+        if self._in_flight > MAX_IN_FLIGHT:
+            raise Refusal(
+                503, "This instance is overloaded. Try again in a moment.", retry_after=RETRY_SECONDS
+            )
+        request[VISITOR].token = await identify(request)
+        if route not in OWN_RULES:
+            require(request, request.app[GATEWAY].config.server.require)
+        if request.method not in ("GET", "HEAD") and route not in READING_POSTS and is_cross_site(request):
+            raise Refusal(403, "Another site sent this request, so nothing was changed.")
+
+
+def _answer_to(error: Exception, request: web.Request, route: str) -> web.StreamResponse:
+    match error:
+        case Refusal():
+            refusal = error
+        case web.HTTPException() if error.status < 400:
+            return web.Response(status=error.status, headers={"Location": error.headers["Location"]})
+        case web.HTTPNotFound():
+            refusal = Refusal(404, "There is no such page.")
+        case web.HTTPException():
+            refusal = Refusal(error.status, error.text or error.reason)
+        case BusError():
+            refusal = Refusal(
+                503, f"Not available now: {error}. Try again in a moment.", retry_after=RETRY_SECONDS
+            )
+        case StoreError():
+            log.error("the database failed: %s", error)
+            refusal = Refusal(
+                503, "The database cannot be reached. Try again in a moment.", retry_after=RETRY_SECONDS
+            )
+        case ConnectionError():
+            return web.Response(status=499)  # the client left; nginx's code for that
+        case _:
+            log.error("a request failed", exc_info=error, extra={"route": route})
+            refusal = Refusal(
+                500, f"Something went wrong. The operator's log has it as request {request_id.get()}."
+            )
+    if request.writer.output_size and request.transport:
+        request.transport.close()  # a response has begun, and a second one would be read as part of it
+    return refusal.response(request)
+
+
+async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    """Defaults: a handler that sets one of these headers itself keeps its own."""
+    if request.path.startswith("/static/") and "v" in request.query and response.status == 200:
+        response.headers["Cache-Control"] = "public, max-age=31536000, immutable"
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
+    response.headers["X-Request-Id"] = request_id.get()
+    response.headers["Server"] = "4got"

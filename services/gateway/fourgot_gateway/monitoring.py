@@ -1,0 +1,78 @@
+"""Health, readiness, and the metrics of every service in one place."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from aiohttp import web
+from prometheus_client import Gauge, generate_latest
+from prometheus_client.metrics_core import Metric
+from prometheus_client.parser import text_string_to_metric_families
+
+from fourgot.messages import SERVICES
+from fourgot.messages.operations import METRICS
+from fourgot.metrics import check_metrics_token, metrics_response
+from fourgot_gateway.access import require
+from fourgot_gateway.context import GATEWAY, Gateway
+
+GATHER_SECONDS = 2
+
+COPIES = Gauge("fourgot_service_copies", "Live copies of each service, as this gateway hears them", ["of"])
+
+routes = web.RouteTableDef()
+
+
+def watch_copies(gateway: Gateway) -> None:
+    for service in SERVICES:
+        COPIES.labels(service).set_function(lambda name=service: len(gateway.bus.roster.alive(name)))  # type: ignore[misc]
+
+
+@routes.get("/healthz")
+async def healthz(_: web.Request) -> web.Response:
+    return web.Response(text="OK")
+
+
+@routes.get("/readyz")
+async def readyz(request: web.Request) -> web.Response:
+    bus = request.app[GATEWAY].bus
+    if not bus.channels.connected:
+        return web.Response(status=503, text="Redis cannot be reached")
+    if absent := [service for service in SERVICES if not bus.roster.alive(service)]:
+        return web.Response(status=503, text=f"Not running: {', '.join(absent)}")
+    return web.Response(text="OK")
+
+
+@routes.get("/metrics")
+async def metrics(request: web.Request) -> web.Response:
+    gateway = request.app[GATEWAY]
+    server = gateway.config.server
+    if server.metrics_token:
+        check_metrics_token(request, server.metrics_token)
+    else:
+        require(request, server.require)
+    beats = gateway.bus.roster.alive()
+    texts = await gateway.bus.call_each(METRICS, None, timeout=GATHER_SECONDS)
+    texts.setdefault(gateway.bus.instance, generate_latest())  # Redis may be away
+    labels = {beat.instance: {"service": beat.service, "replica": beat.replica} for beat in beats}
+    merged = Merged(
+        [(labels.get(instance, {"service": "gateway"}), text) for instance, text in texts.items()]
+    )
+    return metrics_response(generate_latest(merged))
+
+
+@dataclass
+class Merged:
+    """The metrics of several processes, told apart by added labels."""
+
+    expositions: list[tuple[dict[str, str], bytes]]
+
+    def collect(self) -> Iterator[Metric]:
+        families: dict[str, Metric] = {}
+        for labels, text in self.expositions:
+            for family in text_string_to_metric_families(text.decode()):
+                merged = families.setdefault(
+                    family.name, Metric(family.name, family.documentation, family.type)
+                )
+                merged.samples += [
+                    sample._replace(labels=sample.labels | labels) for sample in family.samples
+                ]
+        return iter(families.values())

@@ -1,0 +1,35 @@
+"""Saying no, in the form that the caller reads."""
+
+import math
+
+from aiohttp import web
+
+from fourgot_gateway.pages import page
+
+WANTS_JSON = web.RequestKey("wants_json", bool)  # for a handler to set when `format` came in a form
+
+
+class Refusal(Exception):
+    """Raise it in a handler. `reason` is a sentence that says what to do next."""
+
+    def __init__(self, status: int, reason: str, *, retry_after: float | None = None) -> None:
+        super().__init__(reason)
+        self.status = status
+        self.reason = reason
+        self.retry_after = retry_after
+
+    def response(self, request: web.Request) -> web.Response:
+        if _wants_page(request):
+            response = page(request, "error.html", status=self.status, code=self.status, reason=self.reason)
+        else:
+            response = web.json_response({"error": self.reason}, status=self.status)
+        if self.retry_after is not None:
+            response.headers["Retry-After"] = str(max(1, math.ceil(self.retry_after)))
+        if self.status == 401:
+            response.headers["WWW-Authenticate"] = "Bearer"
+        return response
+
+
+def _wants_page(request: web.Request) -> bool:
+    for_programs = request.path.startswith(("/api/", "/config", "/autocompleter", "/metrics"))
+    return not (for_programs or request.get(WANTS_JSON) or request.query.get("format") == "json")

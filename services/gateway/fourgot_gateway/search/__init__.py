@@ -1,0 +1,1 @@
+"""Searching: pages and the SearXNG-compatible API."""
