@@ -1,3 +1,94 @@
+"""`4got doctor`: try everything that 4got depends on, and name the fix for what fails."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from fourgot.config.load import Config, data_folder, database_url, load_config, redis_url
+from fourgot.errors import OperatorError
+from fourgot.findings import Finding
+from fourgot.logs import printable, redact
+from fourgot_cli.options import Data
+from fourgot_cli.redis_server import installed_server
+
 app = typer.Typer()
+
+COLOURS = {"ok": "green", "warning": "yellow", "failure": "red"}
+
+
+@app.command()
+def doctor(
+    save_responses: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Save each engine's raw response here, for a bug report."),
+    ] = None,
+    data: Data = None,
+) -> None:
+    """Check the configuration, Redis, the database, plugins, MCP servers, engines and the model."""
+    logging.disable()  # the findings say it all
+    if not asyncio.run(_examine(data_folder(data), save_responses)):
+        raise typer.Exit(1)
+
+
+async def _examine(data: Path, save_to: Path | None) -> bool:
+    from fourgot_mcp import doctor as bridge
+    from fourgot_plugins import doctor as plugins
+    from fourgot_research import doctor as research
+    from fourgot_search import doctor as search
+
+    try:
+        config = load_config(data)
+    except OperatorError as error:
+        _show(Finding("failure", "configuration", str(error)))
+        return False
+    _show(Finding("ok", "configuration", f"read from {data}"))
+    checks = {
+        "Redis": _check_redis(config),
+        "database": _check_database(config, data),
+        "plugins": plugins.check(config, data),
+        "MCP servers": bridge.check(config, data),
+        "engines": search.check(config, data, save_to),
+        "model": research.check(config, data),
+    }
+    failures = 0
+    for subject, findings in checks.items():
+        try:
+            async for finding in findings:
+                _show(finding)
+                failures += finding.level == "failure"
+        except OperatorError as error:
+            _show(Finding("failure", subject, str(error)))
+            failures += 1
+    typer.echo(f"\n{failures} to fix." if failures else "\nNothing to fix.")
+    return not failures
+
+
+async def _check_redis(config: Config) -> AsyncIterator[Finding]:
+    from fourgot.bus import Bus
+
+    if url := redis_url(config):
+        async with Bus(url):
+            yield Finding("ok", "Redis", "answers")
+    elif program := installed_server():
+        yield Finding("ok", "Redis", f"`4got serve` will start {program}")
+    else:
+        fix = "`4got serve` will download Valkey; to avoid that, install Redis 7 or set FOURGOT_REDIS_URL"
+        yield Finding("warning", "Redis", "none is configured or installed", fix)
+
+
+async def _check_database(config: Config, data: Path) -> AsyncIterator[Finding]:
+    from fourgot.store import Database
+
+    async with Database(database_url(config, data)) as database:
+        yield Finding("ok", "database", f"{database.place} is up to date")
+
+
+def _show(finding: Finding) -> None:
+    level = typer.style(f"{finding.level:8}", fg=COLOURS[finding.level])
+    typer.echo(f"{level} {printable(redact(f'{finding.subject}: {finding.detail}'))}")
+    if finding.fix:
+        typer.echo(f"{'':8} fix: {printable(redact(finding.fix))}")

@@ -30,6 +30,11 @@ def redact(text: str) -> str:
     return text
 
 
+def printable(text: str) -> str:
+    """`text` on one line, with nothing that a terminal would obey."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+
+
 class Formatter(logging.Formatter):
     def __init__(self, service: str) -> None:
         super().__init__()
@@ -47,7 +52,7 @@ class Formatter(logging.Formatter):
             details["stack"] = [f"{f.filename}:{f.lineno}" for f in traceback.extract_tb(error.__traceback__)]
         level, message = record.levelname.lower(), redact(record.getMessage())
         if self._for_people:
-            text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
+            text = printable(message)
             pairs = "".join(f" {key}={value!r}" for key, value in details.items())
             return redact(f"{time.astimezone():%H:%M:%S} {level:7} {self._service}: {text}{pairs}")
         head = {"time": time.isoformat(timespec="milliseconds"), "level": level, "service": self._service}

@@ -1,14 +1,29 @@
 """One process's own metrics and health, for a Prometheus that discovers each replica."""
 
 import hmac
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Gauge, generate_latest
 
+from fourgot.bus import Bus, BusError
 from fourgot.config.values import Secret
 from fourgot.errors import OperatorError
+from fourgot.messages import SERVICES, ServiceName
+
+QUEUE_DEPTH = Gauge(
+    "fourgot_queue_depth", "Requests waiting for this service; all its copies report the same"
+)
+COPIES = Gauge("fourgot_service_copies", "Live copies of each service, as this process hears them", ["of"])
+
+
+async def own_metrics(service: ServiceName, bus: Bus) -> bytes:
+    for other in SERVICES:
+        COPIES.labels(other).set(len(bus.roster.alive(other)))
+    with suppress(BusError):
+        QUEUE_DEPTH.set(await bus.queue_depth(service))
+    return generate_latest()
 
 
 def check_metrics_token(request: web.BaseRequest, token: Secret | None) -> None:
@@ -23,15 +38,19 @@ def metrics_response(text: bytes) -> web.Response:
 
 @asynccontextmanager
 async def metrics_listener(
-    address: str, token: Secret | None, healthy: Callable[[], bool]
+    address: str, token: Secret | None, service: ServiceName, bus: Bus
 ) -> AsyncIterator[None]:
     """Serve `/metrics` and `/healthz` on `address`, which is `host:port`."""
 
     async def handle(request: web.BaseRequest) -> web.Response:
         if request.path == "/healthz":
-            return web.Response(text="OK") if healthy() else web.Response(status=503, text="Redis is away")
+            return (
+                web.Response(text="OK")
+                if bus.channels.connected
+                else web.Response(status=503, text="Redis is away")
+            )
         check_metrics_token(request, token)
-        return metrics_response(generate_latest())
+        return metrics_response(await own_metrics(service, bus))
 
     host, _, port = address.rpartition(":")
     runner = web.ServerRunner(web.Server(handle, access_log=None))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import uvloop
 from msgspec import Raw
-from prometheus_client import disable_created_metrics, generate_latest
+from prometheus_client import disable_created_metrics
 from redis.exceptions import RedisError
 
 from fourgot import __version__, keys
@@ -25,7 +25,7 @@ from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError
 from fourgot.logs import redact, set_up_logging
 from fourgot.messages import ServiceName
 from fourgot.messages.operations import METRICS, Heartbeat
-from fourgot.metrics import metrics_listener
+from fourgot.metrics import metrics_listener, own_metrics
 
 
 class Service:
@@ -42,7 +42,7 @@ class Service:
         self._stopping = asyncio.Event()
         replica = os.environ.get("FOURGOT_REPLICA") or f"{socket.gethostname()}-{os.getpid()}"
         self._heartbeat = Heartbeat(name, bus.instance, replica, __version__, time.time(), Raw(encode(None)))
-        self.answer(METRICS, _own_metrics)
+        self.answer(METRICS, self._metrics)
 
     def announce(self, status: object) -> None:
         """Put `status` in this process's heartbeat, and send one now."""
@@ -56,8 +56,8 @@ class Service:
         loop.add_signal_handler(signal.SIGINT, self._abandon)
         async with AsyncExitStack() as stack:
             if address := os.environ.get("FOURGOT_METRICS_ADDRESS"):
-                token, channels = self.config.server.metrics_token, self.bus.channels
-                await stack.enter_async_context(metrics_listener(address, token, lambda: channels.connected))
+                token = self.config.server.metrics_token
+                await stack.enter_async_context(metrics_listener(address, token, self.name, self.bus))
             for consumer in self._server.consumers:
                 await consumer.start()
             beating = asyncio.create_task(self._keep_beating())
@@ -82,9 +82,8 @@ class Service:
                 async with asyncio.timeout(BEAT_SECONDS):
                     await beat_now.wait()
 
-
-async def _own_metrics(_: None) -> bytes:
-    return generate_latest()
+    async def _metrics(self, _: None) -> bytes:
+        return await own_metrics(self.name, self.bus)
 
 
 def run_service(name: ServiceName, main: Callable[[Service], Awaitable[None]]) -> None:

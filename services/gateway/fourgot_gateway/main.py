@@ -14,7 +14,6 @@ from fourgot.store.runs import Runs
 from fourgot.store.tokens import Tokens, signing_key
 from fourgot_gateway.app import build_app
 from fourgot_gateway.context import Gateway
-from fourgot_gateway.monitoring import watch_copies
 from fourgot_gateway.signing import Signer
 
 DRAIN_SECONDS = 15
@@ -31,7 +30,6 @@ async def main(service: Service) -> None:
         gateway = Gateway(
             config, service.bus, Tokens(database), Runs(database), Signer(await signing_key(database))
         )
-        watch_copies(gateway)
         # No access log: it would hold every query.
         runner = web.AppRunner(build_app(gateway), access_log=None, shutdown_timeout=DRAIN_SECONDS)
         await runner.setup()

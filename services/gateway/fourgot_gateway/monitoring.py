@@ -4,26 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from aiohttp import web
-from prometheus_client import Gauge, generate_latest
+from prometheus_client import generate_latest
 from prometheus_client.metrics_core import Metric
 from prometheus_client.parser import text_string_to_metric_families
 
 from fourgot.messages import SERVICES
 from fourgot.messages.operations import METRICS
-from fourgot.metrics import check_metrics_token, metrics_response
+from fourgot.metrics import check_metrics_token, metrics_response, own_metrics
 from fourgot_gateway.access import require
-from fourgot_gateway.context import GATEWAY, Gateway
+from fourgot_gateway.context import GATEWAY
 
 GATHER_SECONDS = 2
 
-COPIES = Gauge("fourgot_service_copies", "Live copies of each service, as this gateway hears them", ["of"])
-
 routes = web.RouteTableDef()
-
-
-def watch_copies(gateway: Gateway) -> None:
-    for service in SERVICES:
-        COPIES.labels(service).set_function(lambda name=service: len(gateway.bus.roster.alive(name)))  # type: ignore[misc]
 
 
 @routes.get("/healthz")
@@ -51,7 +44,8 @@ async def metrics(request: web.Request) -> web.Response:
         require(request, server.require)
     beats = gateway.bus.roster.alive()
     texts = await gateway.bus.call_each(METRICS, None, timeout=GATHER_SECONDS)
-    texts.setdefault(gateway.bus.instance, generate_latest())  # Redis may be away
+    if gateway.bus.instance not in texts:  # Redis is away
+        texts[gateway.bus.instance] = await own_metrics("gateway", gateway.bus)
     labels = {beat.instance: {"service": beat.service, "replica": beat.replica} for beat in beats}
     merged = Merged(
         [(labels.get(instance, {"service": "gateway"}), text) for instance, text in texts.items()]

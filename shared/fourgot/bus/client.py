@@ -20,7 +20,7 @@ from fourgot.bus.roster import ROLL_CALL, Roster
 from fourgot.bus.wire import Envelope, ReplyEnvelope, decode, encode, encode_for_arq
 from fourgot.errors import OperatorError
 from fourgot.logs import request_id
-from fourgot.messages import Endpoint, Reply, Request
+from fourgot.messages import Endpoint, Reply, Request, ServiceName
 
 MAX_QUEUE_LENGTH = 500
 QUEUE_SECONDS = 60  # a queue that nobody touches for this long is dropped
@@ -153,6 +153,12 @@ class Bus:
         """Queue a request and do not wait. It is dropped if nobody starts on it within `timeout`."""
         await self._enqueue(endpoint, request, secrets.token_hex(8), timeout, None)
 
+    async def queue_depth(self, service: ServiceName) -> int:
+        with reaching_redis():
+            return sum(
+                await self.redis.pipeline().llen(keys.jobs(service)).llen(keys.calls(service)).execute()
+            )
+
     async def script(self, source: str, names: Sequence[str], *arguments: bytes | str | float) -> Any:
         """Run a Lua script in Redis on the keys in `names`."""
         if source not in self._scripts:
@@ -200,9 +206,9 @@ class Bus:
             async with asyncio.timeout(5):
                 version = (await self.redis.info("server"))["redis_version"]
         except (RedisError, OSError) as error:
-            raise OperatorError(
-                f"cannot reach Redis at {self._address}: {str(error) or 'no answer'}"
-            ) from None
+            reason = str(error).rstrip(".") or "no answer"
+            fix = "start it, or correct FOURGOT_REDIS_URL or `redis-url`"
+            raise OperatorError(f"cannot reach Redis at {self._address} ({reason}); {fix}") from None
         if int(str(version).partition(".")[0]) < 7:
             raise OperatorError(f"Redis at {self._address} is version {version}; 4got needs 7 or later")
 

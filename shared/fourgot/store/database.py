@@ -50,9 +50,13 @@ class Database:
                 Path(self._name).touch(mode=0o600)
             async with self.transaction() as connection:
                 await connection.run_sync(self._migrate)
-        except (StoreError, OSError, OperatorError) as error:
+        except OperatorError:
             await self._engine.dispose()
-            raise OperatorError(f"cannot open the database {self.place}: {error}") from None
+            raise
+        except (StoreError, OSError) as error:
+            await self._engine.dispose()
+            fix = "check its permissions, and FOURGOT_DATABASE_URL or `database-url`"
+            raise OperatorError(f"cannot open the database {self.place} ({error}); {fix}") from None
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -83,7 +87,7 @@ class Database:
             if found == REVISION:
                 return
             if found > REVISION:
-                raise OperatorError("a newer 4got has upgraded it; run that version, or restore a backup")
+                raise OperatorError(f"a newer 4got has upgraded {self.place}; run that, or restore a backup")
 
         from alembic import command, config  # slow to import, and needed once a release
 

@@ -1,0 +1,46 @@
+"""The agent's friction reports: finding them and exporting them."""
+
+import csv
+import io
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, time
+
+from fourgot.store.runs import Run, Runs
+from fourgot_gateway.refusals import Refusal
+
+DAY = 86400
+MAX_TEXT_LENGTH = 200
+
+Report = tuple[Run, str]
+
+
+async def find_reports(runs: Runs, query: Mapping[str, str], max_runs: int) -> list[Report]:
+    """Reports that hold `text`, from the days `from` to `to`, both included."""
+    text = " ".join(query.get("text", "").split())
+    if len(text) > MAX_TEXT_LENGTH:
+        raise Refusal(400, f"Search for at most {MAX_TEXT_LENGTH} characters.")
+    since, until = _midnight(query.get("from") or "1970-01-01"), _midnight(query.get("to") or "9999-01-01")
+    found = await runs.with_friction(text, since, until + DAY, max_runs)
+    return [(run, report) for run in found for report in run.friction if text.lower() in report.lower()]
+
+
+def as_csv(reports: list[Report]) -> bytes:
+    output = io.StringIO()
+    writer = csv.writer(output)
+    writer.writerow(["time", "run", "question", "report"])
+    for run, report in reports:
+        when = datetime.fromtimestamp(run.started, UTC).isoformat(timespec="seconds")
+        writer.writerow([when, *map(_inert, (run.id, run.question, report))])
+    return output.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses another encoding
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _midnight(day: str) -> float:
+    try:
+        return datetime.combine(date.fromisoformat(day), time(), UTC).timestamp()
+    except ValueError:
+        raise Refusal(400, "Write a date as 2026-12-31.") from None
