@@ -1,6 +1,5 @@
 """One process's own metrics and health, for a Prometheus that discovers each replica."""
 
-import hmac
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -8,7 +7,6 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Gauge, generate_latest
 
 from fourgot.bus import Bus, BusError
-from fourgot.config.values import Secret
 from fourgot.errors import OperatorError
 from fourgot.messages import SERVICES, ServiceName
 
@@ -26,21 +24,13 @@ async def own_metrics(service: ServiceName, bus: Bus) -> bytes:
     return generate_latest()
 
 
-def check_metrics_token(request: web.BaseRequest, token: Secret | None) -> None:
-    given = request.headers.get("Authorization", "").encode(errors="replace")
-    if token and not hmac.compare_digest(given, f"Bearer {token.reveal()}".encode()):
-        raise web.HTTPUnauthorized(text="Send the metrics token.", headers={"WWW-Authenticate": "Bearer"})
-
-
 def metrics_response(text: bytes) -> web.Response:
     return web.Response(body=text, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
 
 @asynccontextmanager
-async def metrics_listener(
-    address: str, token: Secret | None, service: ServiceName, bus: Bus
-) -> AsyncIterator[None]:
-    """Serve `/metrics` and `/healthz` on `address`, which is `host:port`."""
+async def metrics_listener(address: str, service: ServiceName, bus: Bus) -> AsyncIterator[None]:
+    """Serve `/metrics` and `/healthz` on `address`, a `host:port` for a private network: there is no token."""
 
     async def handle(request: web.BaseRequest) -> web.Response:
         if request.path == "/healthz":
@@ -49,7 +39,6 @@ async def metrics_listener(
                 if bus.channels.connected
                 else web.Response(status=503, text="Redis is away")
             )
-        check_metrics_token(request, token)
         return metrics_response(await own_metrics(service, bus))
 
     host, _, port = address.rpartition(":")

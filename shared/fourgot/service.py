@@ -56,8 +56,7 @@ class Service:
         loop.add_signal_handler(signal.SIGINT, self._abandon)
         async with AsyncExitStack() as stack:
             if address := os.environ.get("FOURGOT_METRICS_ADDRESS"):
-                token = self.config.server.metrics_token
-                await stack.enter_async_context(metrics_listener(address, token, self.name, self.bus))
+                await stack.enter_async_context(metrics_listener(address, self.name, self.bus))
             for consumer in self._server.consumers:
                 await consumer.start()
             beating = asyncio.create_task(self._keep_beating())

@@ -1,5 +1,6 @@
 """Health, readiness, and the metrics of every service in one place."""
 
+import hmac
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,11 +9,13 @@ from prometheus_client import generate_latest
 from prometheus_client.metrics_core import Metric
 from prometheus_client.parser import text_string_to_metric_families
 
+from fourgot.config.server import ServerSettings
 from fourgot.messages import SERVICES
 from fourgot.messages.operations import METRICS
-from fourgot.metrics import check_metrics_token, metrics_response, own_metrics
+from fourgot.metrics import metrics_response, own_metrics
 from fourgot_gateway.access import require
 from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.refusals import Refusal
 
 GATHER_SECONDS = 2
 
@@ -37,11 +40,7 @@ async def readyz(request: web.Request) -> web.Response:
 @routes.get("/metrics")
 async def metrics(request: web.Request) -> web.Response:
     gateway = request.app[GATEWAY]
-    server = gateway.config.server
-    if server.metrics_token:
-        check_metrics_token(request, server.metrics_token)
-    else:
-        require(request, server.require)
+    _admit_scraper(request, gateway.config.server)
     beats = gateway.bus.roster.alive()
     texts = await gateway.bus.call_each(METRICS, None, timeout=GATHER_SECONDS)
     if gateway.bus.instance not in texts:  # Redis is away
@@ -51,6 +50,14 @@ async def metrics(request: web.Request) -> web.Response:
         [(labels.get(instance, {"service": "gateway"}), text) for instance, text in texts.items()]
     )
     return metrics_response(generate_latest(merged))
+
+
+def _admit_scraper(request: web.Request, server: ServerSettings) -> None:
+    given = request.headers.get("Authorization", "").encode(errors="replace")
+    if server.metrics_token is None:
+        require(request, server.require)
+    elif not hmac.compare_digest(given, f"Bearer {server.metrics_token.reveal()}".encode()):
+        raise Refusal(401, "Send the metrics token as a Bearer token.")
 
 
 @dataclass

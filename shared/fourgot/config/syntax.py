@@ -23,7 +23,10 @@ HINTS = (
     ),
     (r"\b(True|False|TRUE|FALSE|yes|no|on|off)\s*$", "write true or false, or put text in quotes"),
     (r'^[^"]*(""[^"]*)*"[^"]*$', "close the quotes"),
-    (r"[\w\"]\s+(?!(true|false|null)\b|[\w-]+=)([^\W\d]|[\d.]+[^\d.\s;}])", 'put text in quotes: mode "lua"'),
+    (
+        r"[\w\"]\s+(?!(true|false|null)\b|[\w-]+=)([^\W\d]|[\d.]+[^\d.\s;}]|\d+\.\d+\.)",
+        'put text in quotes: mode "lua"',
+    ),
     (r"\{.*[^;\s]\s*\}", "end the setting with ; when its } is on the same line"),
 )
 

@@ -1,0 +1,15 @@
+FROM python:3.12-slim
+
+COPY pyproject.toml constraints.txt README.md /source/
+COPY shared /source/shared
+COPY services /source/services
+COPY cli /source/cli
+RUN pip install --no-cache-dir --constraint /source/constraints.txt /source \
+    && useradd --system --uid 4607 --create-home fourgot \
+    && install -d -o fourgot /data /data/state
+
+USER 4607
+ENV FOURGOT_DATA=/data
+EXPOSE 8080
+ENTRYPOINT ["4got"]
+CMD ["serve", "--host", "0.0.0.0"]

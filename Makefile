@@ -1,0 +1,47 @@
+# Needs only Python 3.11 or later. ARGS is passed on: make run ARGS="--port 8081"
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: run test lint tools bench bench-quality bench-small-model
+
+run: .venv/installed
+	@exec $(BIN)/4got serve $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.search $(ARGS)
+
+bench-quality: .venv/installed-dev
+	$(BIN)/python -m benchmarks.ranking
+	$(BIN)/python -m benchmarks.quality
+
+bench-small-model: .venv/installed-dev
+	$(BIN)/python -m benchmarks.small_model $(ARGS)
+
+# Other projects' programs that some tests run 4got against. Needs npm and micromamba.
+tools:
+	npm install --silent --prefix .tools NPM_TOOLS
+	$(PYTHON) -m venv .tools/langchain
+	.tools/langchain/bin/python -m pip install --quiet langchain-community==0.4.2
+	test -x .tools/conda/bin/docker-compose || micromamba create -qy -p .tools/conda -c conda-forge docker-compose
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing 4got into .venv"
+	@$(INSTALL) .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[dev]"
+	@touch $@ .venv/installed

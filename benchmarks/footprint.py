@@ -1,0 +1,78 @@
+"""Start-up, idling, Redis traffic and memory over many searches: python -m benchmarks.footprint [SEARCHES]"""
+
+import asyncio
+import sys
+import time
+
+import redis
+
+from benchmarks.workload import Product, client, engines, fourgot_with, new_query, stand_ins
+from tests.harness import Instance, free_port
+
+IDLE_SECONDS = 20
+CLIENTS = 4
+SAMPLES = 10
+
+
+async def search_many(product: Product, count: int) -> None:
+    async def search_some() -> None:
+        async with client() as session:
+            for _ in range(count // CLIENTS):
+                await product.search(session, new_query())
+
+    await asyncio.gather(*(search_some() for _ in range(CLIENTS)))
+
+
+def report_idling(product: Product) -> None:
+    time.sleep(2)
+    before = product.cpu_seconds()
+    time.sleep(IDLE_SECONDS)
+    share = (product.cpu_seconds() - before) / IDLE_SECONDS
+    print(f"idle: {product.megabytes():.0f} MB PSS, {share:.1%} of one core")
+
+
+def report_redis(product: Product, server: redis.Redis, searches: int = 400) -> None:
+    before = server.info()
+    asyncio.run(search_many(product, searches))
+    after = server.info()
+
+    def each(*names: str) -> float:
+        return sum(after[name] - before[name] for name in names) / searches
+
+    print(
+        f"Redis, for each search: {each('total_commands_processed'):.0f} commands (those in scripts included), "
+        f"{each('total_net_input_bytes') / 1000:.0f} KB in, {each('total_net_output_bytes') / 1000:.0f} KB out, "
+        f"{each('used_cpu_sys', 'used_cpu_user') * 1000:.2f} ms of CPU"
+    )
+
+
+def report_growth(product: Product, server: redis.Redis, searches: int) -> None:
+    for sample in range(1, SAMPLES + 1):
+        asyncio.run(search_many(product, searches // SAMPLES))
+        in_redis = server.info()["used_memory"] / 1e6
+        done = sample * searches // SAMPLES
+        print(
+            f"after {done:6} searches: {product.megabytes():.0f} MB PSS, with {in_redis:.0f} MB in Redis",
+            flush=True,
+        )
+
+
+def private_redis(instance: Instance) -> redis.Redis:
+    (gateway,) = instance.children("fourgot_gateway")
+    return redis.Redis.from_url(gateway.environ()["FOURGOT_REDIS_URL"])
+
+
+def main(searches: int = 20_000) -> None:
+    port = free_port()
+    with stand_ins(port):
+        started = time.perf_counter()
+        with fourgot_with(engines(port)) as instance:
+            print(f"ready after {time.perf_counter() - started:.1f} s, on a first start")
+            product = Product("4got", instance.url, instance.process.pid)
+            report_idling(product)
+            report_redis(product, private_redis(instance))
+            report_growth(product, private_redis(instance), searches)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,94 @@
+name: 4got
+
+x-service: &service
+  image: 4got
+  build: .
+  init: true
+  restart: unless-stopped
+  security_opt: [no-new-privileges:true]
+  cap_drop: [ALL]
+  environment:
+    FOURGOT_REDIS_URL: redis://redis:6379
+    FOURGOT_METRICS_ADDRESS: :9464
+  depends_on:
+    redis: {condition: service_healthy}
+  healthcheck:
+    test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://localhost:9464/healthz')"]
+    interval: 10s
+    start_period: 30s
+  stop_grace_period: 20s
+
+x-with-keys: &with-keys
+  <<: *service
+  env_file: [{path: .env, required: false}]
+  extra_hosts: [host.docker.internal:host-gateway]
+  volumes: [./data:/data:ro]
+
+services:
+  gateway:
+    <<: *with-keys
+    command: [run, gateway, --host, 0.0.0.0, --port, "8080"]
+    ports: ["${FOURGOT_PUBLISH:-127.0.0.1:8080}:8080"]
+    volumes: [./data:/data:ro, state:/data/state]
+    depends_on:
+      search-worker: {condition: service_healthy}
+      plugin-runner: {condition: service_healthy}
+      postgres: {condition: service_healthy, required: false}
+
+  search-worker:
+    <<: *with-keys
+    command: [run, search-worker]
+
+  # It runs strangers' code, so it gets no keys, no state and no research settings.
+  plugin-runner:
+    <<: *service
+    command: [run, plugin-runner]
+    read_only: true
+    volumes: [./data/plugins:/data/plugins:ro, ./data/4got.kdl:/data/4got.kdl:ro]
+
+  research-agent:
+    <<: *with-keys
+    command: [run, research-agent]
+    volumes: [./data:/data:ro, state:/data/state]
+    depends_on:
+      redis: {condition: service_healthy}
+      postgres: {condition: service_healthy, required: false}
+    stop_grace_period: 90s # above max-runtime-seconds, so that runs in flight finish
+
+  mcp-bridge:
+    <<: *with-keys
+    command: [run, mcp-bridge]
+
+  redis:
+    image: redis:7-alpine
+    command: [redis-server, --save, "", --appendonly, "no"]
+    restart: unless-stopped
+    tmpfs: [/data]
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+
+  postgres:
+    profiles: [postgres]
+    image: postgres:17-alpine
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: fourgot
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
+    volumes: [postgres:/var/lib/postgresql/data]
+    healthcheck:
+      test: [CMD, pg_isready, --host, localhost, --username, fourgot]
+      interval: 5s
+
+  prometheus:
+    profiles: [prometheus]
+    image: prom/prometheus:v3.5.0
+    restart: unless-stopped
+    volumes: [./monitoring:/etc/prometheus:ro, prometheus:/prometheus]
+    healthcheck:
+      test: [CMD, wget, --quiet, --spider, "http://localhost:9090/-/healthy"]
+
+volumes:
+  state:
+  postgres:
+  prometheus:

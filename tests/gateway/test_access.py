@@ -1,0 +1,149 @@
+import re
+from base64 import b64encode
+
+import pytest
+from aiohttp.test_utils import make_mocked_request
+
+from fourgot.config.server import ServerSettings
+from fourgot_gateway.proxies import Proxies
+from tests.harness import Cluster, fourgot
+
+PRIVATE = """
+server {
+    require "user"
+    searches-per-minute 2
+    trusted-proxies "127.0.0.1"
+    metrics-token env="SCRAPE_TOKEN"
+}
+ai-research {
+    require "deluxe"
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def site():
+    with Cluster(["gateway", "search-worker"], PRIVATE, env={"SCRAPE_TOKEN": "for-prometheus"}) as cluster:
+        cluster.user = cluster.token("user", "user")
+        yield cluster
+
+
+def bearer(secret):
+    return {"Authorization": f"Bearer {secret}"}
+
+
+def cookie_of(response):
+    return {"Cookie": response.headers["Set-Cookie"].partition(";")[0]}
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/",
+        "/search?q=a",
+        "/search?q=a&format=json",
+        "/config",
+        "/autocompleter?q=a",
+        "/opensearch.xml",
+        "/preferences",
+        "/research",
+        "/api/v1/research?q=a",
+        "/admin",
+        "/metrics",
+        "/no-such-page",
+    ],
+)
+def test_a_private_instance_shows_a_stranger_nothing(site, path):
+    assert site.request(path).status == 401
+    assert site.request(path, headers=bearer("4got_wrong")).status == 401
+
+
+def test_health_needs_no_token(site):
+    assert site.request("/healthz").text == "OK"
+    assert site.request("/readyz").status == 503
+
+
+def test_a_token_is_accepted_in_every_form(site):
+    basic = [b64encode(pair.encode()).decode() for pair in (f"me:{site.user}", f"{site.user}:")]
+    forms = [bearer(site.user), {"X-API-Key": site.user}, *({"Authorization": f"Basic {b}"} for b in basic)]
+    assert [site.request("/", headers=headers).status for headers in forms] == [200] * 4
+    assert site.request("/", headers={"Authorization": "Basic \xe9="}).status == 401
+
+
+def test_a_tier_opens_only_what_it_reaches(site):
+    assert site.request("/admin", headers=bearer(site.user)).status == 403
+    assert site.request("/api/v1/research?q=a", headers=bearer(site.user)).status == 403
+
+
+def test_a_sign_in_lasts_until_its_token_is_revoked(site):
+    secret = site.token("phone", "user")
+    response = site.request("/login", form={"token": f" {secret}\r\n", "next": "/preferences"})
+    assert (response.status, response.headers["Location"]) == (303, "/preferences")
+    assert "HttpOnly" in response.headers["Set-Cookie"]
+    assert secret not in response.headers["Set-Cookie"]
+    assert site.request("/", headers=cookie_of(response)).status == 200
+    assert site.request("/", headers={"Cookie": cookie_of(response)["Cookie"][:-4] + "AAAA"}).status == 401
+    listed = fourgot("token", "list", "--data", site.data).stdout
+    assert "phone" in listed
+    assert secret not in listed
+    assert fourgot("token", "revoke", "phone", "--data", site.data).returncode == 0
+    assert site.request("/", headers=cookie_of(response)).status == 401
+
+
+@pytest.mark.parametrize("target", ["//other.example", "/\\other.example", "https://other.example", "/\t/x"])
+def test_signing_in_never_leads_to_another_site(site, target):
+    assert site.request("/login", form={"token": site.user, "next": target}).headers["Location"] == "/"
+
+
+@pytest.mark.parametrize(
+    "headers", [{"Sec-Fetch-Site": "cross-site"}, {"Origin": "http://a.example"}, {"Origin": "null"}]
+)
+def test_another_site_cannot_send_a_form(site, headers):
+    assert site.request("/login", form={"token": site.user}, headers=headers).status == 403
+
+
+def test_the_first_start_prints_a_link_that_signs_an_admin_in_once(site):
+    link = re.search(r"/login\?invitation=\S+", site.log)[0]
+    assert site.request("/admin", headers=cookie_of(site.request(link))).status == 200
+    assert site.request(link).status == 401
+
+
+def test_metrics_take_their_own_token(site):
+    assert site.request("/metrics", headers=bearer(site.user)).status == 401
+    assert "fourgot_http_requests_total" in site.request("/metrics", headers=bearer("for-prometheus")).text
+
+
+def test_too_many_searches_get_429_and_the_time_to_wait(site):
+    headers = bearer(site.token("hasty", "user")) | {"User-Agent": "python-requests/2"}
+    responses = [site.request("/search?q=a&format=json", headers=headers) for _ in range(3)]
+    assert [response.status for response in responses] == [200, 200, 429]
+    assert 1 <= int(responses[-1].headers["Retry-After"]) <= 30
+
+
+def visitor(peer, headers, **settings):
+    request = make_mocked_request("GET", "/", headers={"Host": "inner:8080", **headers}).clone(remote=peer)
+    return Proxies(ServerSettings(trusted_proxies=("10.0.0.0/8",), **settings)).visitor(request)
+
+
+FORWARDED = {
+    "X-Forwarded-For": "192.0.2.1, 198.51.100.7, 10.0.0.2",
+    "X-Forwarded-Proto": "https",
+    "X-Forwarded-Host": "example.com",
+    "X-Forwarded-Prefix": "/find/",
+}
+
+
+def test_forwarded_headers_are_believed_only_from_a_configured_proxy():
+    proxied, direct = visitor("10.0.0.1", FORWARDED), visitor("203.0.113.9", FORWARDED)
+    assert (proxied.network, proxied.origin, proxied.root) == ("198.51.100.7", "https://example.com", "/find")
+    assert (direct.network, direct.origin, direct.root) == ("203.0.113.9", "http://inner:8080", "")
+
+
+def test_the_public_url_overrides_any_header():
+    found = visitor("10.0.0.1", FORWARDED, public_url="https://home.example/4got/")
+    assert (found.origin, found.root) == ("https://home.example", "/4got")
+
+
+def test_an_ipv6_client_is_its_network():
+    networks = [visitor(peer, {}).network for peer in ("2001:db8::1", "2001:db8::ffff:2", "2001:db8:0:1::1")]
+    assert networks[0] == networks[1] != networks[2]

@@ -1,0 +1,141 @@
+import asyncio
+import time
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import select, text
+
+from fourgot.errors import OperatorError
+from fourgot.messages.answers import Answer, Source
+from fourgot.store import Database, tables
+from fourgot.store.runs import Details, Run, Runs, Step
+from fourgot.store.tokens import Tokens, digest_of, signing_key
+from tests.harness import free_port
+from tests.harness.postgres import postgres_server
+
+DAY = 86400
+
+
+@pytest.fixture(scope="module")
+def new_postgres_database():
+    with postgres_server() as new_database:
+        yield new_database
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/state/4got.db"
+    return request.getfixturevalue("new_postgres_database")()
+
+
+@pytest.fixture
+async def database(url):
+    async with Database(url) as opened:
+        yield opened
+
+
+def a_run(name, *, age=0, owner="owner", **fields):
+    started = time.time() - age
+    return Run(name, owner, f"question {name}", started, started + 60, **fields)
+
+
+async def test_the_migrations_build_today_s_tables(database):
+    async with database.transaction() as connection:
+        differences = await connection.run_sync(
+            lambda sync: compare_metadata(MigrationContext.configure(sync), tables.metadata)
+        )
+        assert await connection.scalar(text("SELECT version_num FROM alembic_version")) == tables.REVISION
+    assert differences == []
+
+
+async def test_services_that_start_together_agree_on_one_signing_key(url):
+    async def start():
+        async with Database(url) as database:
+            return await signing_key(database)
+
+    assert len(set(await asyncio.gather(start(), start(), start()))) == 1
+
+
+async def test_a_database_from_a_newer_release_is_refused(database, url):
+    async with database.transaction() as connection:
+        await connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(OperatorError, match="newer"):
+        await Database(url).__aenter__()
+
+
+async def test_an_unreachable_database_is_one_line_without_the_password():
+    with pytest.raises(OperatorError, match="cannot open the database") as raised:
+        await Database(f"postgresql://me:hunter22@127.0.0.1:{free_port()}/db").__aenter__()
+    assert "hunter22" not in str(raised.value)
+
+
+async def test_a_token_is_stored_hashed_and_can_be_revoked(database):
+    tokens = Tokens(database)
+    secret = await tokens.add("laptop", "deluxe")
+    assert await tokens.add("laptop", "admin") is None
+    assert (await tokens.find(digest_of(secret))).tier == "deluxe"
+    async with database.transaction() as connection:
+        assert secret not in str((await connection.execute(select(tables.tokens))).all())
+    assert await tokens.revoke("laptop")
+    assert await tokens.find(digest_of(secret)) is None
+
+
+async def test_an_invitation_works_once_and_only_until_there_is_an_admin(database):
+    tokens = Tokens(database)
+    invitation = await tokens.invite_first_admin()
+    assert await tokens.find(digest_of(invitation)) is None
+    assert (await tokens.accept_invitation(invitation)).tier == "admin"
+    assert await tokens.accept_invitation(invitation) is None
+    assert await tokens.find(digest_of(invitation)) is None
+    assert await tokens.invite_first_admin() is None
+
+
+async def test_a_run_comes_back_whole(database):
+    runs, run = Runs(database), a_run("a")
+    await runs.start(run)
+    run.outcome, run.tokens, run.friction = "answered", 12, ["first", "ünïcode 100%"]
+    answer = Answer("text\0 with 日本語", sources=[Source(1, "https://a.example/", "A")])
+    run.details = Details(answer=answer, trace=[Step("fetch", "{}", "page", 0.5)])
+    await runs.finish(run)
+    assert await runs.get("a") == run
+
+
+async def test_runs_are_listed_newest_first_and_a_deleted_one_stays_deleted(database):
+    runs = Runs(database)
+    for run in (a_run("old", age=9), a_run("new"), a_run("theirs", owner="other"), a_run("gone")):
+        await runs.start(run)
+    await runs.delete("gone")
+    await runs.finish(a_run("gone", outcome="answered"))
+    assert [run.id for run in await runs.recent(owner="owner")] == ["new", "old"]
+
+
+async def test_tidying_interrupts_overdue_runs_and_expires_old_ones(database):
+    runs = Runs(database)
+    for run in (a_run("live"), a_run("overdue", age=600), a_run("expired", age=3 * DAY, outcome="quoted")):
+        await runs.start(run)
+    await runs.tidy(keep_days=2)
+    assert {run.id: run.outcome for run in await runs.recent()} == {
+        "live": "running",
+        "overdue": "interrupted",
+    }
+
+
+async def test_friction_is_found_by_text_and_time(database):
+    runs, now = Runs(database), time.time()
+    await runs.start(a_run("new", friction=["No arXiv engine", "100% of pages failed"]))
+    await runs.start(a_run("old", age=2 * DAY, friction=["arxiv again"]))
+    await runs.start(a_run("quiet"))
+
+    async def found(text, since=0):
+        return [run.id for run in await runs.with_friction(text, since, now + DAY, 10)]
+
+    assert await found("ARXIV") == await found("") == ["new", "old"]
+    assert await found("arxiv", since=now - DAY) == await found("%") == ["new"]
+
+
+async def test_tokens_spent_add_up(database):
+    runs = Runs(database)
+    await asyncio.gather(*(runs.spend(7) for _ in range(5)))
+    assert await runs.spent_today() == 35
