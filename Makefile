@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+NPM_TOOLS := axe-core@4.14.1 mcp-searxng@1.16.0 @modelcontextprotocol/server-everything@2026.8.31
 
 .PHONY: run test lint tools bench bench-quality bench-small-model
 
@@ -29,7 +30,7 @@ bench-small-model: .venv/installed-dev
 
 # Other projects' programs that some tests run 4got against. Needs npm and micromamba.
 tools:
-	npm install --silent --prefix .tools NPM_TOOLS
+	npm install --silent --prefix .tools $(NPM_TOOLS)
 	$(PYTHON) -m venv .tools/langchain
 	.tools/langchain/bin/python -m pip install --quiet langchain-community==0.4.2
 	test -x .tools/conda/bin/docker-compose || micromamba create -qy -p .tools/conda -c conda-forge docker-compose
