@@ -44,7 +44,7 @@ class Details(Struct, omit_defaults=True):
     model: str = ""
     trace: list[Step] = []
     pages: list[ReadPage] = []
-    private: bool = False  # it has seen a private MCP server's data
+    private_servers: list[str] = []  # the private MCP servers whose data it has seen
     result_urls: list[str] = []  # all that it may fetch once it is private
 
 

@@ -1,0 +1,53 @@
+"""From a question to the best answer that can be had: the model's, or else quoted passages."""
+
+import asyncio
+
+from fourgot.messages.answers import Answer
+from fourgot.store.runs import Outcome
+from fourgot_research.evidence import check_citations, quote
+from fourgot_research.gathering import gather_sources
+from fourgot_research.record import logging_failure
+from fourgot_research.state import Failure, Research
+
+QUOTING_SECONDS = 0.3  # kept back from the deadline
+QUOTED = "These passages are quoted from the sources."
+
+
+async def answer(research: Research) -> tuple[Outcome, Answer | None]:
+    await research.feed.say("Going back to the sources." if research.request.parent else "Searching.")
+    written = None
+    try:
+        async with asyncio.timeout(research.seconds_left - QUOTING_SECONDS):
+            await _recall_parent(research)
+            written = await _write(research)
+    except TimeoutError:
+        limit = research.agent.config.ai_research.max_runtime_seconds
+        research.step_down("Time ran out.", f"The run reached max-runtime-seconds ({limit:g}).")
+
+    documents = research.library.documents
+    if not documents:
+        return "no-sources", None
+    if written:
+        checked = await asyncio.to_thread(check_citations, written, documents)
+        checked.note = f"{research.note} {checked.note}".strip()
+        return "answered", checked
+    await research.feed.draft("")
+    quoted = await asyncio.to_thread(quote, research.request.question, documents)
+    quoted.note = f"{research.note} {quoted.note or QUOTED}".strip()
+    return "quoted", quoted
+
+
+async def _recall_parent(research: Research) -> None:
+    request = research.request
+    if request.parent is None:
+        return
+    research.parent = await logging_failure(research.agent.runs.get(request.parent))
+    if research.parent is None:
+        raise Failure("The run that this question follows could not be opened. Ask it as a new question.")
+    await research.library.inherit(research.parent.details)
+
+
+async def _write(research: Research) -> str | None:
+    await gather_sources(research)
+    research.note = f"{research.note} No language model is configured.".strip()
+    return None

@@ -1,0 +1,61 @@
+"""What the visitor sees of a run while it goes on."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+
+from msgspec import json
+
+from fourgot.bus import BusError
+from fourgot.messages.research import EventName
+from fourgot.runlog import RunLog
+
+# Text that is soon followed by a tool call or by `</think>` was not the answer, so the first words wait.
+FIRST_WORDS_SECONDS = 0.6
+DRAFT_SECONDS = 0.08
+
+
+class Feed:
+    def __init__(self, log: RunLog) -> None:
+        self._log = log
+        self._drafted = ""
+        self._in_order = asyncio.Lock()
+
+    async def emit(self, name: EventName, data: str) -> None:
+        # Progress is not worth failing a run for. If Redis stays away, the lease ends the run.
+        async with self._in_order:
+            with suppress(BusError):
+                await self._log.append(name, data)
+
+    async def say(self, text: str) -> None:
+        await self.emit("message", text)
+
+    async def eta(self, seconds: int, job: str) -> None:
+        await self.emit("eta", json.encode({"seconds": seconds, "job": job}).decode())
+
+    async def draft(self, text: str) -> None:
+        """Make `text` the answer so far."""
+        if not text.startswith(self._drafted):
+            self._drafted = ""
+            await self.emit("reset", "")
+        if more := text.removeprefix(self._drafted):
+            self._drafted = text
+            await self.emit("delta", more)
+
+    @asynccontextmanager
+    async def drafting(self, written: Callable[[], str]) -> AsyncIterator[None]:
+        """Show what has been `written`, a few words at a time, until the block ends."""
+
+        async def follow() -> None:
+            while not written():
+                await asyncio.sleep(DRAFT_SECONDS)
+            await asyncio.sleep(FIRST_WORDS_SECONDS)
+            while True:
+                await asyncio.shield(self.draft(written()))
+                await asyncio.sleep(DRAFT_SECONDS)
+
+        following = asyncio.create_task(follow())
+        try:
+            yield
+        finally:
+            following.cancel()
