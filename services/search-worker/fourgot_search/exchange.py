@@ -1,0 +1,83 @@
+"""What goes to an upstream, what comes back, and how it can fail."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from functools import cached_property
+from typing import Any, Literal
+from xml.etree import ElementTree
+
+import msgspec
+from selectolax.lexbor import LexborHTMLParser
+
+from fourgot.messages.search import Outcome
+
+
+class UpstreamError(Exception):
+    """`detail` goes after the upstream's name, as in "Bing did not answer in time". It holds no URL."""
+
+    def __init__(self, outcome: Outcome, detail: str, retry_after: float | None = None) -> None:
+        super().__init__(detail)
+        self.outcome = outcome
+        self.detail = detail
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True)
+class Request:
+    url: str
+    params: Mapping[str, str | int | None] = field(default_factory=dict)  # None leaves one out
+    headers: Mapping[str, str] = field(default_factory=dict)
+    cookies: Mapping[str, str] = field(default_factory=dict)
+    form: dict[str, str] | None = None  # either of these two makes it a POST
+    json: dict[str, Any] | None = None
+    browser: bool = False  # look like Chrome, handshake included; otherwise say that we are 4got
+    keep_cookies: tuple[str, ...] = ()  # all others are forgotten, so that searches cannot be linked
+
+    @property
+    def method(self) -> Literal["GET", "POST"]:
+        return "GET" if self.form is None and self.json is None else "POST"
+
+
+@dataclass
+class Response:
+    body: bytes
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict)
+    charset: str | None = None
+
+    @cached_property
+    def text(self) -> str:
+        return self.body.decode(self.charset or "utf-8-sig", errors="replace")
+
+    @cached_property
+    def json(self) -> Any:
+        return msgspec.json.decode(self.text)
+
+    @cached_property
+    def html(self) -> LexborHTMLParser:
+        return LexborHTMLParser(self.text)
+
+    @cached_property
+    def xml(self) -> ElementTree.Element:
+        return ElementTree.fromstring(self.body)
+
+    def raise_for_status(self) -> None:
+        if 200 <= self.status < 300:
+            return
+        retry_after = self._retry_after()
+        if self.status in (402, 429) or retry_after is not None:
+            raise UpstreamError("rate-limited", f"asked us to slow down (HTTP {self.status})", retry_after)
+        if self.status in (401, 403, 451):
+            raise UpstreamError("blocked", f"refused the request (HTTP {self.status})")
+        raise UpstreamError("error", f"failed (HTTP {self.status})")
+
+    def _retry_after(self) -> float | None:
+        value = self.headers.get("Retry-After", "")
+        if value.isdecimal():
+            return float(value)
+        with suppress(ValueError, OverflowError):
+            return max(0, parsedate_to_datetime(value).timestamp() - time.time())
+        return None
