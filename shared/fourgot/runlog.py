@@ -25,7 +25,7 @@ OPEN = f"""{NOW}
 redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', '(' .. now)
 if redis.call('ZCARD', KEYS[1]) >= tonumber(ARGV[3]) then return 0 end
 redis.call('ZADD', KEYS[1], now + {LEASE_SECONDS}, ARGV[1])
-redis.call('HSET', KEYS[2], 'owner', ARGV[2])
+redis.call('HSET', KEYS[2], 'owner', ARGV[2], 'question', ARGV[4])
 redis.call('EXPIRE', KEYS[1], {KEEP_SECONDS})
 redis.call('EXPIRE', KEYS[2], {KEEP_SECONDS})
 return 1
@@ -38,8 +38,8 @@ for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, {KEEP_SECONDS}) end
 return 1
 """
 
-IS_LIVE = f"""{NOW}
-return tonumber(redis.call('ZSCORE', KEYS[1], ARGV[1]) or 0) >= now
+LEASE_LEFT = f"""{NOW}
+return math.max(0, (redis.call('ZSCORE', KEYS[1], ARGV[1]) or 0) + 1 - now)
 """
 
 APPEND = f"""
@@ -69,22 +69,27 @@ class RunLog:
         self._run = run
         self._keys = [keys.LIVE_RUNS, keys.run_state(run), keys.run_log(run)]
 
-    async def open(self, owner: str, max_live_runs: int) -> bool:
+    async def open(self, owner: str, max_live_runs: int, question: str = "") -> bool:
         """Take the lease. False if too many runs are live."""
-        return bool(await self._bus.script(OPEN, self._keys, self._run, owner, max_live_runs))
+        return bool(await self._bus.script(OPEN, self._keys, self._run, owner, max_live_runs, question))
 
     async def renew(self) -> bool:
         """False if the run has ended, or Redis has forgotten it."""
         return bool(await self._bus.script(RENEW, self._keys, self._run))
 
     async def is_live(self) -> bool:
-        return bool(await self._bus.script(IS_LIVE, self._keys, self._run))
+        return await self.lease_left() > 0
+
+    async def lease_left(self) -> int:
+        """Seconds until the lease lapses unless it is renewed. 0 for a run that is not live."""
+        return int(await self._bus.script(LEASE_LEFT, self._keys, self._run))
 
     async def owner(self) -> str | None:
         """None for a run that is unknown or has expired."""
-        with reaching_redis():
-            owner = await self._bus.redis.hget(keys.run_state(self._run), "owner")
-        return None if owner is None else owner.decode()
+        return await self._state("owner")
+
+    async def question(self) -> str | None:
+        return await self._state("question")
 
     async def append(self, name: EventName, data: str) -> bool:
         """Number, keep and publish an event. False once the run has ended: it ends exactly once."""
@@ -92,11 +97,17 @@ class RunLog:
         last = int(name in LAST_EVENTS)
         return bool(await self._bus.script(APPEND, self._keys, self._run, channel, name, text, last))
 
-    async def read(self, after: int = 0) -> list[Event]:
+    async def read(self, after: int = 0, limit: int | None = None) -> list[Event]:
+        last = -1 if limit is None else after + limit - 1
         with reaching_redis():
-            events = await self._bus.redis.lrange(keys.run_log(self._run), after, -1)
+            events = await self._bus.redis.lrange(keys.run_log(self._run), after, last)
         return [decode_event(event) for event in events]
 
     async def forget(self) -> None:
         with reaching_redis():
             await self._bus.redis.pipeline().zrem(keys.LIVE_RUNS, self._run).delete(*self._keys[1:]).execute()
+
+    async def _state(self, field: str) -> str | None:
+        with reaching_redis():
+            value = await self._bus.redis.hget(keys.run_state(self._run), field)
+        return None if value is None else value.decode()

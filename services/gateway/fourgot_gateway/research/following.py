@@ -1,0 +1,137 @@
+"""Following a run: every event once and in order, whatever pub/sub loses, and always an end."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+
+from aiohttp import web
+from prometheus_client import Counter, Gauge
+
+from fourgot import keys
+from fourgot.bus import BusError
+from fourgot.messages.research import LAST_EVENTS, Event
+from fourgot.runlog import RunLog, decode_event
+from fourgot.store import StoreError
+from fourgot_gateway.context import GATEWAY, Gateway
+from fourgot_gateway.refusals import Refusal
+
+log = logging.getLogger(__name__)
+
+MAX_STREAMS = 2048  # half of a gateway's room, so that searches always have the rest
+BACKLOG = 64  # events held for one client; the replay log has the others
+QUIET_SECONDS = 3
+WRITE_SECONDS = 10
+
+UNLOGGED = -1  # the sequence number of an error that the gateway could not put in a run's log
+UNKNOWN = Event(UNLOGGED, "error", "This research is unknown or has expired. Start it again.")
+UNREACHABLE = Event(UNLOGGED, "error", "Redis cannot be reached, so the research was lost. Try again soon.")
+INTERRUPTED = "The research agent stopped before it had an answer. Try again."
+
+OPEN_STREAMS = Gauge("fourgot_research_open_streams", "Clients that are following a run")
+REFILLS = Counter("fourgot_research_replayed_events", "Events that a client got from the replay log")
+
+_followers: set["Follower"] = set()
+OPEN_STREAMS.set_function(lambda: len(_followers))
+
+
+class Follower:
+    def __init__(self, gateway: Gateway, run: str, after: int) -> None:
+        self._gateway = gateway
+        self._run = run
+        self._log = RunLog(gateway.bus, run)
+        self._sent = after
+        self._heard: deque[bytes] = deque(maxlen=BACKLOG)
+        self.wake = asyncio.Event()
+
+    def hear(self, message: bytes) -> None:
+        self._heard.append(message)
+        self.wake.set()
+
+    async def batches(self) -> AsyncIterator[list[Event]]:
+        """Events up to the last one, or until the gateway stops. An empty batch says that time has passed."""
+        # Without patience the log is asked at once: at first, and while it may hold more.
+        patience, failed = 0, False
+        while not self._gateway.stopping.is_set():
+            if events := await self._live_events(patience):
+                patience, failed = QUIET_SECONDS, False
+            else:
+                try:
+                    events, patience = await self._logged_events()
+                    failed = False
+                except BusError:
+                    events, patience, failed = [UNREACHABLE] if failed else [], QUIET_SECONDS, True
+            self._sent += len(events)
+            yield events
+            if events and events[-1].name in LAST_EVENTS:
+                return
+
+    async def _live_events(self, patience: float) -> list[Event]:
+        """What pub/sub brings that continues the stream. Nothing, after a silence or at a gap."""
+        events: list[Event] = []
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                await self.wake.wait()
+        self.wake.clear()
+        while self._heard:
+            event = decode_event(self._heard.popleft())
+            if event.sequence > self._sent + len(events) + 1:
+                return []
+            if event.sequence > self._sent:
+                events.append(event)
+        return events
+
+    async def _logged_events(self) -> tuple[list[Event], int]:
+        """What the log has beyond the events sent, and how long to wait before asking it again."""
+        # The lease first: a run that ends in between has its last event in the log.
+        lease = await self._log.lease_left()
+        if events := await self._log.read(self._sent, BACKLOG):
+            REFILLS.inc(len(events))
+            return events, 0
+        if lease:
+            return [], lease
+        await self._record_interruption()
+        await self._log.append("error", INTERRUPTED)
+        return await self._log.read(self._sent, BACKLOG) or [UNKNOWN], 0
+
+    async def _record_interruption(self) -> None:
+        try:
+            await self._gateway.runs.interrupt(self._run)
+        except StoreError as error:
+            log.error("could not record an interrupted run: %s", error)
+
+
+def require_room() -> None:
+    if len(_followers) >= MAX_STREAMS:
+        raise Refusal(503, "Too many streams are open. Try again in a moment.", retry_after=QUIET_SECONDS)
+
+
+async def relay(
+    request: web.Request,
+    response: web.StreamResponse,
+    run: str,
+    after: int,
+    encode: Callable[[list[Event]], str],
+) -> None:
+    """Write a run's events to a prepared response. A client that stops reading is dropped."""
+    gateway = request.app[GATEWAY]
+    follower = Follower(gateway, run, after)
+    _followers.add(follower)
+    try:
+        async with gateway.bus.channels.listen(keys.run_events(run), follower.hear):
+            async for events in follower.batches():
+                async with asyncio.timeout(WRITE_SECONDS):
+                    await response.write(encode(events).encode())
+    except TimeoutError:
+        if request.transport:
+            request.transport.abort()  # closing would wait for the client to read what is buffered
+        raise ConnectionAbortedError from None
+    finally:
+        _followers.remove(follower)
+
+
+async def release_followers(_: web.Application) -> None:
+    """On shutdown, so that their clients resume on another gateway."""
+    for follower in _followers:
+        follower.wake.set()
