@@ -33,8 +33,6 @@ class ResearchSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.mode == "bash" and self.require is None:
             raise ValueError('mode "bash" gives a shell to whoever can start research; add require "admin"')
-        if self.provider is None and (self.model or self.api_key or self.base_url):
-            raise ValueError('add a provider, such as provider "custom" for any OpenAI-compatible API')
         if self.provider == "custom" and not self.base_url:
             raise ValueError('provider "custom" needs a base-url, such as "http://localhost:8000/v1"')
         if self.provider in ("custom", "ollama") and not self.model:
