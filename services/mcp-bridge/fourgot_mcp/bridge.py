@@ -1,0 +1,70 @@
+"""All the configured servers, as one set of tools."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from time import monotonic
+
+from fourgot.bus.server import seconds_left
+from fourgot.config.mcp import McpServerSettings
+from fourgot.messages.mcp import BridgeStatus, McpServerInfo, McpTool, ToolCall, ToolResult
+from fourgot_mcp.calls import call_tool
+from fourgot_mcp.names import assign_names, own_name
+from fourgot_mcp.server import Server
+
+# For this long after start-up, a listing waits for servers that are still starting.
+WARM_UP_SECONDS = 5
+REPLY_SECONDS = 0.25  # of a caller's time, kept for the reply to reach it
+
+
+class Bridge:
+    def __init__(
+        self, configured: dict[str, McpServerSettings], data: Path, announce: Callable[[BridgeStatus], None]
+    ) -> None:
+        self._servers = {
+            name: Server(name, settings, data, self._changed) for name, settings in configured.items()
+        }
+        self._announce = announce
+        self._warm_at = monotonic() + WARM_UP_SECONDS
+        self._changed()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Start the servers in config order, none waiting for another, and stop them at the end."""
+        keepers = [asyncio.create_task(server.keep_connected()) for server in self._servers.values()]
+        try:
+            yield
+        finally:
+            for keeper in keepers:
+                keeper.cancel()
+            await asyncio.wait(keepers)
+
+    async def list_servers(self, _: None) -> list[McpServerInfo]:
+        if (patience := min(self._warm_at - monotonic(), seconds_left() - REPLY_SECONDS)) > 0:
+            await asyncio.wait([server.tried for server in self._servers.values()], timeout=patience)
+        return [self._describe(server) for server in self._servers.values()]
+
+    async def call_tool(self, call: ToolCall) -> ToolResult:
+        server = self._servers.get(call.server)
+        if server is None:
+            return ToolResult(f"This bridge has no server named {call.server}.", is_error=True)
+        tool = server.tools.get(own_name(call.tool, server.name, self._names[server.name]) or "")
+        return await call_tool(server, tool, call.arguments, seconds_left() - REPLY_SECONDS)
+
+    def _changed(self) -> None:
+        # A server that is down keeps its names, so that its restart renames no other server's tools.
+        self._names = assign_names({name: list(server.tools) for name, server in self._servers.items()})
+        self._announce(BridgeStatus(tuple(name for name, server in self._servers.items() if server.client)))
+
+    def _describe(self, server: Server) -> McpServerInfo:
+        names = self._names[server.name]
+        tools = [McpTool(names[own], tool.description, tool.schema) for own, tool in server.tools.items()]
+        return McpServerInfo(
+            server.name,
+            healthy=server.client is not None,
+            private=server.settings.private,
+            tools=tools if server.client else [],
+            error=server.warning or server.error,
+            stderr=server.output.text,
+        )

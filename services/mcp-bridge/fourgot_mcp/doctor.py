@@ -1,0 +1,54 @@
+"""`4got doctor`: connect to each MCP server as the bridge does."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fourgot.config.load import Config
+from fourgot.findings import Finding
+
+if TYPE_CHECKING:
+    from fourgot_mcp.server import Server
+
+
+async def check(config: Config, data: Path) -> AsyncIterator[Finding]:
+    research = config.ai_research
+    if not research.mcp_server:
+        yield Finding("ok", "MCP servers", "none is configured")
+        return
+    if not (research.enabled and research.provider):
+        fix = "enable `ai-research` and give it a `provider` and a `model`"
+        yield Finding("warning", "MCP servers", "only a model calls their tools, and none is in use", fix)
+
+    from fourgot_mcp.server import Server
+
+    servers = [Server(name, settings, data, lambda: None) for name, settings in research.mcp_server.items()]
+    for finding in await asyncio.gather(*(_examine(server, data) for server in servers)):
+        yield finding
+
+
+async def _examine(server: "Server", data: Path) -> Finding:
+    keeper = asyncio.create_task(server.keep_connected())
+    await server.tried
+    finding = _finding(server, data)
+    keeper.cancel()
+    await asyncio.wait([keeper])
+    return finding
+
+
+def _finding(server: "Server", data: Path) -> Finding:
+    subject = f"MCP server {server.name}"
+    if server.warning:
+        return Finding("warning", subject, server.warning, "list the ones you want in its `tools` setting")
+    if server.client:
+        return Finding("ok", subject, f"offers {', '.join(server.tools)}")
+    if server.settings.url:
+        fix = (
+            "check that it is running, that `url` is its Streamable HTTP endpoint, and any `header` it needs"
+        )
+    else:
+        folder = server.settings.folder(data)
+        fix = f"try its `command` by hand in {folder}; pass the variables it needs with `env` or `secret`"
+    last_line = server.output.text.rpartition("\n")[2]
+    return Finding("failure", subject, f"{server.error} ({last_line})" if last_line else server.error, fix)

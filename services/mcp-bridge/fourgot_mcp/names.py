@@ -1,0 +1,48 @@
+"""The names under which a model sees the tools."""
+
+import re
+from collections.abc import Iterator
+from hashlib import sha256
+
+AGENT_TOOLS = ("send", "eta", "fetch", "search", "lua", "pin", "forget", "friction", "calculate", "bash")
+MAX_LENGTH = 64
+
+
+def assign_names(servers: dict[str, list[str]]) -> dict[str, dict[str, str]]:
+    """For each server, its tools' own names mapped to unique ones. An earlier server has first choice."""
+    taken = set(AGENT_TOOLS)
+    names: dict[str, dict[str, str]] = {server: {} for server in servers}
+    for server, tools in servers.items():
+        # `a_b` keeps its name even when `a.b` is listed before it.
+        for tool in sorted(tools, key=lambda tool: _safe(tool) != tool):
+            names[server][tool] = next(name for name in _choices(server, tool) if name not in taken)
+            taken.add(names[server][tool])
+    return names
+
+
+def own_name(name: str, server: str, assigned: dict[str, str]) -> str | None:
+    """What `server` calls the tool that was offered as `name`.
+
+    An earlier server may have connected and taken the name since, and a run keeps the list it began with.
+    """
+    current = (tool for tool, given in assigned.items() if given == name)
+    former = (tool for tool in assigned if name in (_safe(tool), _safe(f"{server}_{tool}")))
+    return next(current, None) or next(former, None)
+
+
+def _choices(server: str, tool: str) -> Iterator[str]:
+    yield _safe(tool)
+    yield (name := _safe(f"{server}_{tool}"))
+    while True:
+        name = _with_digest(name, f"{name} {server} {tool}")
+        yield name
+
+
+def _safe(name: str) -> str:
+    """OpenAI allows only these characters, and Gemini wants no digit or dash in front."""
+    safe = re.sub(r"^(?![A-Za-z_])", "_", re.sub(r"[^A-Za-z0-9_-]", "_", name))
+    return safe if len(safe) <= MAX_LENGTH else _with_digest(safe, name)
+
+
+def _with_digest(name: str, source: str) -> str:
+    return f"{name[: MAX_LENGTH - 7]}_{sha256(source.encode()).hexdigest()[:6]}"

@@ -1,0 +1,146 @@
+"""One MCP server, kept connected. A single task owns the connection, as the SDK requires."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+
+import anyio
+from mcp import Client, MCPError
+from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
+from mcp.types import Implementation, ToolListChangedNotification
+from prometheus_client import Counter, Gauge
+
+from fourgot import __version__
+from fourgot.config.mcp import McpServerSettings
+from fourgot.messages.mcp import McpTool
+from fourgot_mcp.discovery import discover
+from fourgot_mcp.failures import Exited, Output, ServerFailed, cause_of, describe
+from fourgot_mcp.remote import http_transport
+from fourgot_mcp.stdio import stdio_transport
+
+log = logging.getLogger(__name__)
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.5, 60.0
+STEADY_SECONDS = 30  # after being connected this long, a failure starts the back-off afresh
+CHECK_SECONDS = 30  # listing the tools again finds both unannounced changes and a server that hangs
+SETTLE_SECONDS = 0.2  # a burst of changes costs one listing
+
+UP = Gauge("fourgot_mcp_server_up", "Whether an MCP server is connected", ["server"])
+TOOLS = Gauge("fourgot_mcp_tools", "Tools that an MCP server offers the agent", ["server"])
+FAILURES = Counter("fourgot_mcp_server_failures", "Connections that failed or were lost", ["server"])
+
+
+class Server:
+    def __init__(
+        self, name: str, settings: McpServerSettings, data: Path, changed: Callable[[], None]
+    ) -> None:
+        self.name = name
+        self.settings = settings
+        self.client: Client | None = None  # None while it is down
+        self.tools: dict[str, McpTool] = {}  # as last listed, by their own names
+        self.error = "is starting"  # stays after a restart, as the last thing that went wrong
+        self.warning = ""
+        self.output = Output()
+        self.tried: asyncio.Future[None] = asyncio.Future()  # done when the first attempt has an outcome
+        self.doubted = asyncio.Event()  # set it to have the tools listed again now
+        self._data = data
+        self._changed = changed
+        self._connected_at: float | None = None
+        UP.labels(name).set_function(lambda: self.client is not None)
+        TOOLS.labels(name).set_function(lambda: len(self.tools) if self.client else 0)
+        FAILURES.labels(name)
+
+    async def keep_connected(self) -> None:
+        pause = FIRST_PAUSE
+        while True:
+            try:
+                await self._connect()
+            except Exception as error:
+                # A failure while stopping can take the cancellation's place.
+                if (task := asyncio.current_task()) and task.cancelling():
+                    return
+                self.error = describe(error)
+            self._mark_tried()
+            if self._connected_at and monotonic() - self._connected_at > STEADY_SECONDS:
+                pause = FIRST_PAUSE
+            FAILURES.labels(self.name).inc()
+            log.warning("MCP server %s %s; trying again in %g s", self.name, self.error, pause)
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, LONGEST_PAUSE)
+
+    async def _connect(self) -> None:
+        self._connected_at = None
+        try:
+            await self._stay_connected("auto")
+        except Exception as error:
+            if self._connected_at or not isinstance(cause_of(error), Exited):
+                raise
+            # Some older servers exit unless the first thing they hear is `initialize`.
+            await self._stay_connected("legacy")
+
+    async def _stay_connected(self, mode: str) -> None:
+        settings = self.settings
+        client = Client(
+            http_transport(settings) if settings.url else stdio_transport(settings, self._data, self.output),
+            mode=mode,
+            client_info=Implementation(name="4got", version=__version__),
+            message_handler=self._hear,
+            cache=None,
+            validate_tool_results=False,  # a model can read a result that strays from its schema
+        )
+        seconds = settings.connect_timeout_seconds
+        with anyio.move_on_after(seconds) as patience:
+            async with client, anyio.create_task_group() as tasks:
+                tasks.start_soon(self._listen, client)
+                try:
+                    while True:
+                        await self._list_tools(client)
+                        patience.deadline = float("inf")
+                        await self._wait_for_doubt()
+                        seconds = settings.timeout_seconds
+                        patience.deadline = anyio.current_time() + seconds
+                finally:
+                    self.client, self.warning = None, ""
+                    self._changed()
+        raise ServerFailed(f"did not answer within {seconds:g} s")
+
+    async def _list_tools(self, client: Client) -> None:
+        self.doubted.clear()
+        self.tools, warning = await discover(client, self.settings.tools)
+        if self.client is None:
+            log.info("MCP server %s is connected", self.name, extra={"tools": len(self.tools)})
+            self.client, self._connected_at = client, monotonic()
+            self.error = self.error if self.tried.done() else ""
+        if warning and warning != self.warning:
+            log.warning("MCP server %s %s", self.name, warning)
+        self.warning = warning
+        self._changed()
+        self._mark_tried()
+
+    async def _wait_for_doubt(self) -> None:
+        with anyio.move_on_after(CHECK_SECONDS):
+            await self.doubted.wait()
+        await asyncio.sleep(SETTLE_SECONDS)
+
+    async def _hear(self, message: object) -> None:
+        if isinstance(message, ToolListChangedNotification):
+            self.doubted.set()
+
+    async def _listen(self, client: Client) -> None:
+        """Since protocol 2026-07-28, a server announces changes only to those who subscribe."""
+        with suppress(ListenNotSupportedError):
+            while (tools := client.server_capabilities.tools) and tools.list_changed:
+                with suppress(MCPError, SubscriptionLost):
+                    async with client.listen(tools_list_changed=True) as changes:
+                        self.doubted.set()  # nothing from before the subscription is replayed
+                        async for _ in changes:
+                            self.doubted.set()
+                self.doubted.set()
+                await asyncio.sleep(CHECK_SECONDS)
+
+    def _mark_tried(self) -> None:
+        if not self.tried.done():
+            self.tried.set_result(None)
