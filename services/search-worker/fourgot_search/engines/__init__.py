@@ -35,7 +35,7 @@ class Query:
 
 
 class NoResults(UpstreamError):
-    """For `follow` to raise when the first response already says that nothing was found."""
+    """For an engine to raise, at any step, once it knows that there is nothing to find."""
 
     def __init__(self) -> None:
         super().__init__("empty", "")
@@ -49,7 +49,9 @@ class Engine(ABC):
     needs: Literal["api-key", "base-url"] | None = None
     weight = 1.0
     index = ""  # engines that name the same index share one vote
-    min_interval = 0.0  # seconds between searches, after a small burst
+    min_interval = 0.0  # seconds between searches, once `burst` of them have gone at once
+    anonymous_interval = 0.0  # a longer one, where that applies to operators who give no contact
+    burst = 3
 
     paging = False
     language = False

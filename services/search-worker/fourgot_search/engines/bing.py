@@ -1,0 +1,47 @@
+"""Bing's web page. It sometimes answers only the first word, or another query altogether."""
+
+from base64 import urlsafe_b64decode
+
+from selectolax.lexbor import LexborNode
+
+from fourgot_search.engines import Engine, Query, Request, Response, Result
+from fourgot_search.locales import country
+from fourgot_search.markup import attribute, parameter, text
+
+PERIODS = {"day": "ez1", "week": "ez2", "month": "ez3"}
+JUNK_COUNTRIES = ("US", "CN", "RU")  # naming one of these brings unrelated results
+
+
+class Bing(Engine):
+    name = "Bing"
+    shortcut = "bi"
+    index = "bing"
+    min_interval = 1
+    paging = language = safesearch = operators = strays = True
+    time_ranges = ("day", "week", "month")
+    block_page = "div.captcha, #turnstile-widget"
+    empty_page = "#b_results .b_no"
+
+    def request(self, query: Query) -> Request:
+        params = {
+            "q": query.text,
+            "adlt": ("off", "moderate", "strict")[query.safesearch],
+            "setlang": query.language or None,
+            "cc": None if country(query) in JUNK_COUNTRIES else country(query).lower() or None,
+            "first": query.page * 10 - 9 if query.page > 1 else None,
+            "filters": f'ex1:"{PERIODS[query.time_range]}"' if query.time_range else None,
+        }
+        return Request("https://www.bing.com/search", params, browser=True)
+
+    def items(self, response: Response) -> list[LexborNode]:
+        return response.html.css("#b_results > li.b_algo")
+
+    def result(self, item: LexborNode, query: Query) -> Result | None:
+        url = attribute(item, "h2 a", "href")
+        if "bing.com/ck/a" in url or url.startswith("/ck/a"):
+            url = urlsafe_b64decode(parameter(url, "u").removeprefix("a1") + "==").decode()
+        if "bing.com/aclick" in url or "bing.com/aclk" in url:
+            return None
+        for label in item.css("span.algoSlug_icon"):
+            label.decompose()
+        return Result(url, text(item, "h2 a"), text(item, ".b_caption p") or text(item, "p"))

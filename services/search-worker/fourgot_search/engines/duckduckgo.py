@@ -1,0 +1,63 @@
+"""DuckDuckGo's page for browsers without JavaScript."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from fourgot_search.engines import ANY_TIME_RANGE, Engine, NoResults, Query, Request, Response, Result
+from fourgot_search.locales import country
+from fourgot_search.markup import attribute, parameter, text
+
+URL = "https://html.duckduckgo.com/html/"
+HEADERS = {"Referer": "https://html.duckduckgo.com/", "Sec-Fetch-Site": "same-origin"}
+MAX_LENGTH = 499
+LATER_PAGE_SIZE = 15
+# Where its names for regions depart from "country-language".
+REGIONS = {"gb-en": "uk-en", "jp-ja": "jp-jp", "kr-ko": "kr-kr", "tw-zh": "tw-tzh", "no-nb": "no-no"}
+
+
+class DuckDuckGo(Engine):
+    name = "DuckDuckGo"
+    shortcut = "ddg"
+    index = "bing"
+    min_interval = 6
+    paging = language = safesearch = operators = True
+    time_ranges = ANY_TIME_RANGE
+    block_page = "#challenge-form, [class*=anomaly-modal]"
+    empty_page = ".no-results, .result--no-result, #links:not(:has(a))"
+
+    def request(self, query: Query) -> Request:
+        return Request(URL, _fields(query), HEADERS, browser=True)
+
+    def follow(self, query: Query, response: Response) -> Request | None:
+        # Paging without the first page's token gets the address flagged.
+        if query.page == 1 or not self.items(response):
+            return None
+        inputs = response.html.css(".nav-link input[type=hidden][name]")
+        form = {field.attrs.sget("name"): field.attrs.sget("value") for field in inputs}
+        if "vqd" not in form:
+            raise NoResults
+        offset = int(form["s"]) + (query.page - 2) * LATER_PAGE_SIZE
+        form |= _fields(query) | {"s": str(offset), "dc": str(offset + 1)}
+        return Request(URL, headers=HEADERS, form=form, browser=True)
+
+    def items(self, response: Response) -> list[LexborNode]:
+        return response.html.css("div.web-result:not(.result--no-result)")
+
+    def result(self, item: LexborNode, query: Query) -> Result | None:
+        link = attribute(item, "a.result__a", "href")
+        url = parameter(link, "uddg") or link
+        if "result--ad" in item.attrs.sget("class") or "duckduckgo.com/y.js" in url:
+            return None
+        return Result(url, text(item, "a.result__a"), text(item, ".result__snippet"))
+
+
+def _fields(query: Query) -> dict[str, str]:
+    region = f"{country(query).lower()}-{query.language}" if country(query) else "wt-wt"
+    return {
+        # Unquoted, one of its own bangs would be answered with a redirect.
+        "q": re.sub(r"(?<!\S)(!\S+)", r'"\1"', query.text)[:MAX_LENGTH],
+        "kl": REGIONS.get(region, region),
+        "kp": ("-2", "-1", "1")[query.safesearch],
+        "df": query.time_range[0] if query.time_range else "",
+    }

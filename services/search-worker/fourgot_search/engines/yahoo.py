@@ -1,0 +1,51 @@
+"""Yahoo's web page, which draws on Bing's index."""
+
+import re
+from urllib.parse import unquote
+
+from selectolax.lexbor import LexborNode
+
+from fourgot_search.engines import Engine, Query, Request, Response, Result
+from fourgot_search.markup import attribute, text
+
+PAGE_SIZE = 7
+WRAPPED = re.compile(r"/RU=(.*?)/R[KS]=")
+
+
+class Yahoo(Engine):
+    name = "Yahoo"
+    shortcut = "yh"
+    index = "bing"
+    min_interval = 4
+    paging = language = safesearch = operators = True
+    time_ranges = ("day", "week", "month")
+    block_page = "form[action*=captcha], .g-recaptcha"
+    empty_page = ".zrp, #web:not(:has(h3))"
+
+    def request(self, query: Query) -> Request:
+        paging = {"b": (query.page - 1) * PAGE_SIZE + 1, "pz": PAGE_SIZE}
+        params = {
+            "p": query.text,
+            "btf": query.time_range[0] if query.time_range else None,
+            **(paging if query.page > 1 else {"iscqry": ""}),
+        }
+        language = f"&fl=1&vl=lang_{query.language}" if query.language else ""
+        return Request(
+            "https://search.yahoo.com/search",
+            params,
+            cookies={"sB": f"v=1&vm={'pir'[query.safesearch]}{language}"},
+            browser=True,
+            keep_cookies=("YBV",),  # without it, each search goes through up to three redirects
+        )
+
+    def items(self, response: Response) -> list[LexborNode]:
+        return response.html.css("div.algo-sr")
+
+    def result(self, item: LexborNode, query: Query) -> Result | None:
+        link = attribute(item, ".compTitle a", "href")
+        url = unquote(wrapped[1]) if (wrapped := WRAPPED.search(link)) else link
+        if "bing.com/aclick" in url:
+            return None
+        # Regional hosts put the link inside the heading, with the breadcrumb in its text.
+        title = attribute(item, "h3 a", "aria-label") or text(item, "h3")
+        return Result(url, title, text(item, ".compText"))
