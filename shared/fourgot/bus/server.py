@@ -21,6 +21,7 @@ from fourgot.messages import Endpoint, Reply, Request, ServiceName
 log = logging.getLogger(__name__)
 
 CONCURRENT_CALLS = 256
+TIMER_SLACK_SECONDS = 0.05
 
 REQUESTS = Counter("fourgot_bus_requests", "Requests taken from a queue", ["endpoint", "outcome"])
 QUEUE_WAIT = Histogram("fourgot_queue_wait_seconds", "Time that a request spent in its queue", ["endpoint"])
@@ -100,7 +101,10 @@ class Server:
             return
         try:
             await handler(decode(envelope.body, endpoint.request), send)
-        except Exception:
+        except Exception as error:
+            if isinstance(error, TimeoutError) and seconds_left() < TIMER_SLACK_SECONDS:
+                REQUESTS.labels(endpoint.name, "expired").inc()  # it gave up when its caller did
+                return
             log.exception("a request failed", extra={"endpoint": endpoint.name})
             REQUESTS.labels(endpoint.name, "failed").inc()
             with suppress(Unavailable):
