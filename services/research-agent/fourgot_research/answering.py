@@ -4,10 +4,14 @@ import asyncio
 
 from fourgot.messages.answers import Answer
 from fourgot.store.runs import Outcome
+from fourgot_research.asking import meet_model
 from fourgot_research.evidence import check_citations, quote
 from fourgot_research.gathering import gather_sources
+from fourgot_research.loop import write_answer
+from fourgot_research.mcp_tools import mcp_tools
 from fourgot_research.record import logging_failure
 from fourgot_research.state import Failure, Research
+from fourgot_research.toolbox import Toolbox
 
 QUOTING_SECONDS = 0.3  # kept back from the deadline
 QUOTED = "These passages are quoted from the sources."
@@ -48,6 +52,14 @@ async def _recall_parent(research: Research) -> None:
 
 
 async def _write(research: Research) -> str | None:
-    await gather_sources(research)
-    research.note = f"{research.note} No language model is configured.".strip()
-    return None
+    agent = research.agent
+    if agent.endpoint is None:
+        await gather_sources(research)
+        if research.library.documents:
+            research.note = "No language model is configured."
+        return None
+    research.record.run.details.model = agent.endpoint.model
+    _, model, tools = await asyncio.gather(
+        gather_sources(research), meet_model(agent, agent.endpoint), mcp_tools(agent.bus)
+    )
+    return await write_answer(research, model, Toolbox(research, tools))

@@ -19,13 +19,11 @@ class Feed:
     def __init__(self, log: RunLog) -> None:
         self._log = log
         self._drafted = ""
-        self._in_order = asyncio.Lock()
 
     async def emit(self, name: EventName, data: str) -> None:
         # Progress is not worth failing a run for. If Redis stays away, the lease ends the run.
-        async with self._in_order:
-            with suppress(BusError):
-                await self._log.append(name, data)
+        with suppress(BusError):
+            await self._log.append(name, data)
 
     async def say(self, text: str) -> None:
         await self.emit("message", text)
@@ -45,17 +43,21 @@ class Feed:
     @asynccontextmanager
     async def drafting(self, written: Callable[[], str]) -> AsyncIterator[None]:
         """Show what has been `written`, a few words at a time, until the block ends."""
+        ended = asyncio.get_running_loop().create_future()
+
+        async def goes_on(seconds: float) -> bool:
+            await asyncio.wait([ended], timeout=seconds)
+            return not ended.done()
 
         async def follow() -> None:
-            while not written():
-                await asyncio.sleep(DRAFT_SECONDS)
-            await asyncio.sleep(FIRST_WORDS_SECONDS)
-            while True:
-                await asyncio.shield(self.draft(written()))
-                await asyncio.sleep(DRAFT_SECONDS)
+            while await goes_on(DRAFT_SECONDS):
+                if not self._drafted and written() and not await goes_on(FIRST_WORDS_SECONDS):
+                    return
+                await self.draft(written())
 
         following = asyncio.create_task(follow())
         try:
             yield
         finally:
-            following.cancel()
+            ended.set_result(None)
+            await following

@@ -11,6 +11,7 @@ from fourgot.bus import Bus
 from fourgot.config import Config
 from fourgot.messages.research import ResearchRequest
 from fourgot.store.runs import Run, Runs
+from fourgot_research.conversation import Conversation
 from fourgot_research.feed import Feed
 from fourgot_research.library import Library
 from fourgot_research.reading import Reader
@@ -38,12 +39,18 @@ class Research:
     library: Library
     record: Record
     parent: Run | None = None
-    pins: list[str] = field(default_factory=list)
+    conversation: Conversation = field(default_factory=Conversation)
+    chunk_bytes: int = 100_000  # of a fetched page; less in a small window
     note: str = ""  # why it stepped down, for the visitor
 
     @property
     def seconds_left(self) -> float:
         return self.record.run.deadline - time.time()
+
+    @property
+    def seconds_for_tools(self) -> float:
+        """A tool that hangs must leave the model time to answer."""
+        return self.seconds_left * 0.75
 
     @property
     def topic(self) -> str:

@@ -1,0 +1,130 @@
+"""What `4got doctor` and start-up say about research."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+
+from fourgot.addresses import parse_address
+from fourgot.config import Config
+from fourgot.errors import OperatorError
+from fourgot.findings import Finding
+from fourgot_research.asking import MAX_REPAIRS
+from fourgot_research.metaprompt import read_metaprompt
+from fourgot_research.model.dialect import Dialect
+from fourgot_research.model.errors import Kind, ModelError
+from fourgot_research.model.reply import Message, Reply
+from fourgot_research.model.session import Model
+from fourgot_research.tools import BUILT_IN
+
+COMFORTABLE_WINDOW = 8000
+TRIAL: list[Message] = [{"role": "user", "content": 'Call the send tool with the text "hello".'}]
+
+FIXES: dict[Kind, str] = {
+    "key": "put a valid key in `api-key`, or in the environment variable that it names",
+    "credit": "add credit at the provider",
+    "model": "set `model` to an id that the provider offers",
+    "rate-limit": "wait a minute, or move to a plan with higher limits",
+    "unreachable": "start the model's server, or correct `base-url`",
+}
+OTHER_FIX = "check `base-url`, `model` and `extra-body`"
+TOOLS_FIX = "choose a model that calls tools, or turn them on in its server; it can answer without them"
+WINDOW_FIX = "give the server a larger one (Ollama: OLLAMA_CONTEXT_LENGTH=16384; llama.cpp: -c 16384)"
+
+
+def warnings(config: Config) -> Iterator[Finding]:
+    settings, server = config.ai_research, config.server
+    if not settings.enabled:
+        return
+    if settings.mode == "bash":
+        detail = 'mode "bash" gives the model a shell on this host, and any page it reads can steer it'
+        yield Finding(
+            "warning", "research", detail, 'use mode "lua" unless 4got runs in an isolated container'
+        )
+    if settings.provider is None and (settings.model or settings.api_key or settings.base_url):
+        fix = 'add one, such as provider "custom" for any OpenAI-compatible API'
+        yield Finding("warning", "research", "the model is not used, as no `provider` is set", fix)
+    is_open = _beyond_loopback(config) and not (settings.require or server.require)
+    if is_open and settings.provider and settings.api_key:
+        detail = "anyone who can reach this instance can spend its API key"
+        yield Finding("warning", "research", detail, 'add require "user" to ai-research, and hand out tokens')
+
+
+async def check(config: Config, data: Path) -> AsyncIterator[Finding]:
+    settings = config.ai_research
+    for warning in warnings(config):
+        yield warning
+    if not settings.enabled or settings.provider is None:
+        state = "none is configured, so research quotes passages" if settings.enabled else "research is off"
+        yield Finding("ok", "model", state)
+        return
+    try:
+        read_metaprompt(data)
+    except OperatorError as error:
+        yield Finding(
+            "failure", "metaprompt", str(error), "correct the file, or delete it to use the default"
+        )
+
+    from fourgot_research.model.endpoint import Endpoint
+
+    async with Endpoint(settings.provider, settings) as endpoint:
+        model = Model(endpoint, settings, await endpoint.abilities(), Dialect())
+        try:
+            async with asyncio.timeout(settings.max_runtime_seconds):
+                reply = await _try(model)
+        except TimeoutError:
+            detail = f"{endpoint.model} did not answer within {settings.max_runtime_seconds:g} s"
+            yield Finding("failure", "model", detail, "raise `max-runtime-seconds`, or choose a faster model")
+            return
+        except ModelError as error:
+            yield Finding("failure", "model", str(error), FIXES.get(error.kind, OTHER_FIX))
+            return
+    yield Finding(
+        "ok", "model", f"{endpoint.model} answers" + (", and takes the key" if settings.api_key else "")
+    )
+    if reply.calls:
+        yield Finding("ok", "model's tools", "it calls them")
+    else:
+        yield Finding("warning", "model's tools", "it did not call one when asked to", TOOLS_FIX)
+    yield _window(model)
+
+
+async def _try(model: Model) -> Reply:
+    """One small request, with the repairs that a run would make."""
+    repairs = MAX_REPAIRS
+    while True:
+        request = model.request(TRIAL, [BUILT_IN["send"].as_sent()] if model.calls_tools else [])
+        reply = model.new_reply()
+        try:
+            await model.complete(request, reply)
+        except ModelError as error:
+            if not repairs or not (error.kind == "no-tools" or model.mend(error, request)):
+                raise
+            repairs -= 1
+        else:
+            reply.finish(["send"])
+            return reply
+
+
+def _window(model: Model) -> Finding:
+    subject, reported = "model's context window", model.abilities.context_tokens
+    if reported and reported < model.window:
+        detail = f"`context-tokens` is {model.window:,}, but the server reports {reported:,}"
+        return Finding(
+            "warning", subject, detail, "remove `context-tokens`, or give the server a larger window"
+        )
+    if model.window < COMFORTABLE_WINDOW:
+        return Finding("warning", subject, f"{model.window:,} tokens hold few passages", WINDOW_FIX)
+    origin = "as the server reports" if reported == model.window else "as configured or assumed"
+    return Finding("ok", subject, f"{model.window:,} tokens, {origin}")
+
+
+def _beyond_loopback(config: Config) -> bool:
+    server = config.server
+    if server.public_url or server.trusted_proxies:
+        return True
+    host = os.environ.get("FOURGOT_HOST") or server.host
+    try:
+        return not parse_address(host).is_loopback
+    except ValueError:
+        return host != "localhost"

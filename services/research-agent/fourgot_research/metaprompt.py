@@ -1,0 +1,37 @@
+"""The system prompt, which the operator can edit while 4got runs."""
+
+import re
+from pathlib import Path
+
+from fourgot.config.load import DEFAULTS
+from fourgot.errors import OperatorError
+
+MAX_BYTES = 64 * 1024
+ABOUT_TOOLS = re.compile(
+    r"^## (?:Tools|Context management)\b(?s:.*?)(?=^## |\Z)"
+    r"|^.*\b(?:send|eta|fetch|search|pin|friction)\(.*\n?",
+    re.M | re.I,
+)
+
+
+def read_metaprompt(data: Path) -> str:
+    path = data / "metaprompt.md"
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise OperatorError(f"{path}: is larger than {MAX_BYTES // 1024} KB")
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return default_metaprompt()
+    except OSError as error:
+        raise OperatorError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise OperatorError(f"{path}: is not UTF-8; save it with that encoding") from None
+
+
+def default_metaprompt() -> str:
+    return (DEFAULTS / "metaprompt.md").read_text(encoding="utf-8")
+
+
+def without_tools(metaprompt: str) -> str:
+    """A model that is told of tools that it does not have writes the calls into its answer."""
+    return ABOUT_TOOLS.sub("", metaprompt)

@@ -1,0 +1,1 @@
+"""Talking to a chat-completions API, whoever runs it and however it bends the protocol."""

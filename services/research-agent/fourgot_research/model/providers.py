@@ -1,0 +1,39 @@
+"""What is known about each provider before it has been asked anything."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from fourgot.config.research import Provider
+
+
+@dataclass(frozen=True)
+class Defaults:
+    base_url: str = ""
+    model: str = ""
+    context_tokens: int = 16_384
+    hosted: bool = True  # needs a key; any other server is asked about its window and its tools
+    body: dict[str, Any] = field(default_factory=dict)
+    output_cap: str = "max_tokens"
+
+
+# Without it these report no usage, and what a model spends on hidden thinking cannot be estimated.
+WITH_USAGE = {"stream_options": {"include_usage": True}}
+
+PROVIDERS: dict[Provider, Defaults] = {
+    "cerebras": Defaults("https://api.cerebras.ai/v1", "gpt-oss-120b", 65_536),
+    "openrouter": Defaults("https://openrouter.ai/api/v1", "~anthropic/claude-sonnet-latest", 128_000),
+    # The free plan's 8,000 tokens a minute also cap a single request.
+    "groq": Defaults("https://api.groq.com/openai/v1", "openai/gpt-oss-120b", 8_000),
+    "gemini": Defaults(
+        "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-flash-latest", 128_000
+    ),
+    "openai": Defaults(
+        "https://api.openai.com/v1",
+        "gpt-5.6-terra",
+        128_000,
+        body=WITH_USAGE,
+        output_cap="max_completion_tokens",
+    ),
+    "ollama": Defaults("http://localhost:11434/v1", context_tokens=4096, hosted=False),
+    "custom": Defaults(hosted=False),
+}

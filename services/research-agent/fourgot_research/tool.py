@@ -1,0 +1,64 @@
+"""What a tool is, and how a function becomes one."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from fourgot_research.model.reply import Message
+from fourgot_research.model.schemas import simple_schema
+from fourgot_research.state import Research
+
+REPLY_SECONDS = 0.5  # lets a tool that watches the clock itself report what it has got
+
+Function = Callable[..., Awaitable[str]]
+
+
+class ToolError(Exception):
+    """Its text goes to the model, and says what to do differently."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: dict[str, Any]
+    run: Callable[[Research, dict[str, Any]], Awaitable[str]]
+    offered: Callable[[Research], bool]
+    server: str | None = None  # of an MCP tool
+
+    def as_sent(self) -> Message:
+        function = {"name": self.name, "description": self.description, "parameters": self.schema}
+        return {"type": "function", "function": function}
+
+
+def tool(offered: Callable[[Research], bool] = lambda _: True) -> Callable[[Function], Tool]:
+    """The model sees the function's name, its docstring, and its parameters after the first."""
+
+    def describe(function: Function) -> Tool:
+        _, *parameters = inspect.signature(function).parameters.values()
+        fields = [
+            (p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default)
+            for p in parameters
+        ]
+        kind = msgspec.defstruct(function.__name__, fields)
+        usage = f"{function.__name__}({', '.join(p.name for p in parameters)})"
+
+        async def run(research: Research, arguments: dict[str, Any]) -> str:
+            given = {name: value for name, value in arguments.items() if value is not None}
+            try:
+                checked = msgspec.convert(given, kind, strict=False)
+            except msgspec.ValidationError as error:
+                raise ToolError(f"{error}. Call it as {usage}") from None
+            return await function(research, **msgspec.structs.asdict(checked))
+
+        description = " ".join((function.__doc__ or "").split())
+        return Tool(function.__name__, description, simple_schema(msgspec.json.schema(kind)), run, offered)
+
+    return describe
+
+
+def holds_nothing_private(research: Research) -> bool:
+    return not research.library.private_servers

@@ -1,0 +1,47 @@
+import asyncio
+from subprocess import DEVNULL, PIPE, STDOUT
+from tempfile import TemporaryDirectory
+
+from fourgot.children import scrubbed_environment, tethered
+from fourgot.logs import redact
+from fourgot_research.state import Research
+from fourgot_research.tool import ToolError, holds_nothing_private, tool
+
+SECONDS = 20
+MAX_COMMAND_BYTES = 64 * 1024
+MAX_OUTPUT_BYTES = 64 * 1024
+# Once the command has ended, what it left in the background must not hold the pipe open.
+SHELL = 'bash -c "$0"; echo "(exit status $?)"; kill -s KILL 0'
+
+
+def _allowed(research: Research) -> bool:
+    return research.agent.config.ai_research.mode == "bash" and holds_nothing_private(research)
+
+
+@tool(offered=_allowed)
+async def bash(research: Research, command: str) -> str:
+    """Run a shell command in an empty folder, for up to 20 seconds, and get its output."""
+    if len(command.encode()) > MAX_COMMAND_BYTES or "\0" in command:
+        raise ToolError(f"a command can have at most {MAX_COMMAND_BYTES // 1024} KB, and no NUL")
+    seconds, output, problem = min(SECONDS, research.seconds_for_tools), b"", ""
+    with TemporaryDirectory(prefix="4got-", ignore_cleanup_errors=True) as folder:
+        options = {"cwd": folder, "env": scrubbed_environment(), "stdin": DEVNULL, "stderr": STDOUT}
+        try:
+            async with (
+                asyncio.timeout(seconds),
+                tethered("sh", "-c", SHELL, command, stdout=PIPE, **options) as shell,
+            ):
+                assert shell.stdout
+                while len(output) <= MAX_OUTPUT_BYTES and (more := await shell.stdout.read(MAX_OUTPUT_BYTES)):
+                    output += more
+        except TimeoutError:
+            problem = f"it was killed after {seconds:.0f} s"
+    if len(output) > MAX_OUTPUT_BYTES:
+        problem = f"it was killed after printing {MAX_OUTPUT_BYTES // 1024} KB"
+    text = redact(output[:MAX_OUTPUT_BYTES].decode(errors="replace")).removesuffix("(exit status 0)\n")
+    if problem:
+        raise ToolError(f"{problem}\n{text}")
+    if not text.strip():
+        return "It printed nothing."
+    await research.library.keep("Output of the agent's shell command", text)
+    return text
