@@ -76,3 +76,7 @@ DISABLED_PLUGINS = "4got:plugins:disabled-versions"
 
 def oracle_cache(oracle: str, digest: str) -> str:
     return f"4got:oracle:{oracle}:{digest}"
+
+
+def oracle_pause(oracle: str) -> str:
+    return f"4got:oracle:{oracle}:paused"

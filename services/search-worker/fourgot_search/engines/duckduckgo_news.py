@@ -1,0 +1,31 @@
+"""DuckDuckGo's news search."""
+
+from typing import Any
+
+from fourgot_search.engines import Query, Result
+from fourgot_search.engines._duckduckgo import DuckDuckGoTab
+from fourgot_search.engines._fields import from_unix_time
+from fourgot_search.markup import plain
+
+
+class DuckDuckGoNews(DuckDuckGoTab):
+    name = "DuckDuckGo News"
+    shortcut = "ddn"
+    category = "news"
+    time_ranges = ("day", "week", "month")
+
+    script = "news.js"
+    page_size = 30
+
+    def time_filter(self, time_range: str) -> dict[str, str]:
+        return {"df": time_range[0]}
+
+    def result(self, item: Any, query: Query) -> Result:
+        return Result(
+            item["url"],
+            item["title"],
+            plain(item.get("excerpt") or ""),
+            published=from_unix_time(item.get("date")),
+            source=item.get("source"),
+            thumbnail=item.get("image"),
+        )

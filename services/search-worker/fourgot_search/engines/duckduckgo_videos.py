@@ -1,0 +1,33 @@
+"""DuckDuckGo's video search."""
+
+from typing import Any
+
+from fourgot_search.engines import Query, Result
+from fourgot_search.engines._duckduckgo import DuckDuckGoTab
+from fourgot_search.engines._fields import duration
+
+
+class DuckDuckGoVideos(DuckDuckGoTab):
+    name = "DuckDuckGo Videos"
+    shortcut = "ddv"
+    category = "videos"
+    time_ranges = ("day", "week", "month")
+
+    script = "v.js"
+    page_size = 60
+
+    def time_filter(self, time_range: str) -> dict[str, str]:
+        return {"f": f"publishedAfter:{time_range[0]}"}
+
+    def result(self, item: Any, query: Query) -> Result:
+        return Result(
+            item["content"],
+            item["title"],
+            item.get("description"),
+            published=(item.get("published") or "")[:10],
+            source=item.get("publisher"),
+            authors=(item["uploader"],) if item.get("uploader") else (),
+            thumbnail=(item.get("images") or {}).get("medium", ""),
+            embed=item.get("embed_url"),
+            duration=duration(item.get("duration")),
+        )

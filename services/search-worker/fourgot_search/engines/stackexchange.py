@@ -1,0 +1,51 @@
+"""Stack Overflow's questions, through the Stack Exchange API: 300 searches a day, or 10,000 with a key."""
+
+from calendar import timegm
+from html import unescape
+from typing import Any
+
+from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result
+from fourgot_search.engines._fields import from_unix_time, since
+from fourgot_search.exchange import UpstreamError
+
+
+class StackExchange(Engine):
+    name = "Stack Overflow"
+    shortcut = "se"
+    category = "it"
+    min_interval = 1
+    paging = True
+    time_ranges = ANY_TIME_RANGE
+
+    def request(self, query: Query) -> Request:
+        start = since(query)
+        return Request(
+            "https://api.stackexchange.com/2.3/search/advanced",
+            {
+                "q": query.text,
+                "site": "stackoverflow",
+                "sort": "relevance",
+                "order": "desc",
+                "page": query.page,
+                "pagesize": 10,
+                "fromdate": timegm(start.timetuple()) if start else None,
+                "key": query.api_key or None,
+            },
+        )
+
+    def items(self, response: Response) -> Any:
+        # It bans the address of a client that does not wait, which costs more than this one batch.
+        if seconds := response.json.get("backoff"):
+            raise UpstreamError("rate-limited", "asked us to slow down", float(seconds))
+        return response.json["items"]
+
+    def result(self, item: Any, query: Query) -> Result:
+        answers = item.get("answer_count", 0)
+        accepted = ", one accepted" if "accepted_answer_id" in item else ""
+        facts = (f"Score {item.get('score', 0)}", f"{answers} answer{'s' * (answers != 1)}{accepted}")
+        return Result(
+            item["link"],
+            unescape(item["title"]),
+            " · ".join((*facts, ", ".join(item.get("tags", [])))),
+            published=from_unix_time(item.get("creation_date")),
+        )

@@ -1,0 +1,48 @@
+"""Numbers as people write and read them."""
+
+import re
+from decimal import Context, Decimal
+from fractions import Fraction
+
+Number = Fraction | float  # exact for as long as possible
+
+LONGEST_WHOLE_NUMBER = 10**40  # larger ones are shown with an exponent
+DIGITS = r"(?:\d{1,3}(?:[ '_]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+)(?:e[+-]?\d{1,3}(?!\d))?"
+SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "bn": 10**9, "billion": 10**9, "trillion": 10**12}
+# "1 1/2", "3/4", "3,5" or "2 million"
+AMOUNT = rf"(?:(?:\d+ )?\d+/[1-9]\d*|{DIGITS}(?: ?(?:thousand|million|billion|trillion)\b)?)"
+
+COMMAS_GROUP = re.compile(r"[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?(e.+)?")
+POINTS_GROUP = re.compile(r"[1-9]\d{0,2}(\.\d{3})+(\.\d{3}|,\d+)(e.+)?")
+
+
+def read_number(text: str) -> Fraction:
+    """Reads "1,234.5" and "1.234,5" alike. Raises ValueError."""
+    digits = re.sub(r"[ '_]", "", text)
+    if COMMAS_GROUP.fullmatch(text):
+        digits = digits.replace(",", "")
+    elif POINTS_GROUP.fullmatch(text):
+        digits = digits.replace(".", "")
+    return Fraction(digits.replace(",", "."))
+
+
+def read_amount(text: str) -> Fraction:
+    """The value of what AMOUNT matched. Raises ValueError."""
+    if "/" in text:
+        return sum(map(Fraction, text.split()), Fraction())
+    for word, scale in SCALES.items():
+        if text.endswith(word):
+            return read_number(text.removesuffix(word).strip()) * scale
+    return read_number(text)
+
+
+def show(value: Number, digits: int = 12) -> str:
+    """`value` to so many significant digits, but without rounding to the left of the point."""
+    exact = Fraction(value)
+    if isinstance(value, Fraction) and exact.denominator == 1 and abs(exact) < LONGEST_WHOLE_NUMBER:
+        return str(exact)
+    if abs(exact) < 10**15:
+        digits = max(digits, len(str(abs(int(exact)))))
+    context = Context(prec=digits)
+    rounded = context.normalize(context.divide(Decimal(exact.numerator), Decimal(exact.denominator)))
+    return format(rounded, "f" if -7 < rounded.adjusted() < 15 else "e")

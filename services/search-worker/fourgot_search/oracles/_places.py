@@ -1,0 +1,71 @@
+"""Finds a town by its name, with Open-Meteo's geocoder."""
+
+import unicodedata
+
+from msgspec import Struct, json
+
+from fourgot.messages.search import Params
+from fourgot_search.exchange import Request, Response
+from fourgot_search.oracles._upstream import Upstream
+
+GEOCODER = "https://geocoding-api.open-meteo.com/v1/search"
+PLACE_NAME = r"[^\W\d_](?:[^\W\d_]|[ .,'-]){1,59}?"
+SHORT_NAMES = {"nyc": "new york", "new york city": "new york", "la": "los angeles", "sf": "san francisco"}
+COUNTRY_CODES = {"uk": "gb", "usa": "us", "uae": "ae"}
+
+
+class Place(Struct):
+    name: str
+    latitude: float
+    longitude: float
+    timezone: str = ""
+    population: int = 0
+    admin1: str = ""  # state or province
+    country: str = ""
+    country_code: str = ""
+
+    def __str__(self) -> str:
+        return ", ".join(dict.fromkeys(filter(None, (self.name, self.admin1, self.country))))
+
+    def lies_in(self, region: str) -> bool:
+        """Whether `region` names its country or state, in full or as in "austin tx"."""
+        state = fold(self.admin1)
+        if COUNTRY_CODES.get(region, region) in (fold(self.country), self.country_code.lower(), state):
+            return True
+        return len(region) == 2 and state.startswith(region[0]) and region[1] in state[1:]
+
+
+class Found(Struct):
+    results: list[Place] = []
+
+
+def fold(name: str) -> str:
+    """`name` as it may be typed: no capitals, accents, hyphens or full stops."""
+    letters = unicodedata.normalize("NFKD", name.casefold().replace("-", " ").replace(".", ""))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter)).strip()
+
+
+async def find_place(text: str, params: Params, upstream: Upstream, *, min_population: int) -> Place | None:
+    """The likeliest place that is called exactly `text`: "paris", "paris, texas" or "paris tx"."""
+    for name, region in _readings(text):
+        language = "en" if params.language == "all" else params.language.partition("-")[0]
+        query = {"name": SHORT_NAMES.get(name, name), "count": "20", "language": language}
+        for place in await upstream.read(Request(GEOCODER, query), _parse):
+            # The geocoder also offers near misses, which would answer "weather api" with Apia.
+            called_so = fold(place.name).removesuffix(" city") == fold(query["name"]).removesuffix(" city")
+            if called_so and (place.lies_in(fold(region)) if region else place.population >= min_population):
+                return place
+    return None
+
+
+def _readings(text: str) -> list[tuple[str, str]]:
+    """The ways to part `text` into a name and its region."""
+    name, comma, region = text.partition(",")
+    if comma:
+        return [(name.strip(), region.rpartition(",")[2].strip())]
+    name, _, region = text.rpartition(" ")
+    return [(text, ""), (name, region)] if name else [(text, "")]
+
+
+def _parse(response: Response) -> list[Place]:
+    return json.decode(response.body, type=Found).results

@@ -1,0 +1,88 @@
+"""Money at the European Central Bank's reference rates: "100 usd to eur", "$5k in yen"."""
+
+import re
+from fractions import Fraction
+from typing import NamedTuple
+
+from fourgot.messages.search import InstantAnswer, Params
+from fourgot_search.exchange import Request, Response
+from fourgot_search.oracles._contract import Oracle, Query
+from fourgot_search.oracles._numbers import AMOUNT, read_amount, show
+from fourgot_search.oracles._upstream import Upstream
+
+RATES = "https://www.ecb.europa.eu/stats/eurofxref/eurofxref-daily.xml"
+RATES_PAGE = "https://www.ecb.europa.eu/stats/eurofxref/"
+KEEP_SECONDS = 3600  # new rates come once every working day
+MAX_LENGTH = 80
+
+# The bank's currencies, and what people call them. A plural "s" makes no difference.
+TABLE = """
+    EUR € euro | USD $ us$ dollar us_dollar american_dollar buck | JPY ¥ yen japanese_yen
+    GBP £ pound british_pound sterling pound_sterling | CHF franc swiss_franc franken
+    CNY yuan rmb renminbi chinese_yuan | AUD a$ australian_dollar | CAD c$ canadian_dollar
+    NZD nz$ new_zealand_dollar | HKD hk$ hong_kong_dollar | SGD s$ singapore_dollar | INR ₹ rupee indian_rupee
+    KRW ₩ won korean_won | BRL r$ real reais brazilian_real | MXN mexican_peso | PHP ₱ philippine_peso
+    SEK swedish_krona swedish_kronor | NOK norwegian_krone norwegian_kroner | DKK danish_krone danish_kroner
+    ISK icelandic_krona | PLN zł zloty złoty | CZK kč koruna czech_koruna | HUF forint | RON leu lei
+    BGN lev leva | TRY ₺ lira turkish_lira | ILS ₪ shekel | ZAR rand | THB ฿ baht | IDR rupiah | MYR ringgit
+"""
+CODES = {
+    name.lower().replace("_", " "): names[0]
+    for names in map(str.split, re.split(r"[|\n]", TABLE.strip()))
+    for name in names
+}
+CURRENCY = "|".join(map(re.escape, sorted(CODES, key=len, reverse=True)))
+QUESTION = re.compile(
+    rf"(?:(?:(?P<amount>{AMOUNT}(?:k|bn)?) ?|an? |one )?(?P<source>{CURRENCY})s?"
+    rf"|(?P<sign>{CURRENCY}) ?(?P<after_sign>{AMOUNT}(?:k|bn)?))"
+    rf"(?P<link> (?:in|to|into|as|vs) | ?(?:=|->|→|/) ?| )"
+    rf"(?P<target>{CURRENCY})s?(?: (?:exchange )?rate| today)?"
+)
+
+
+class Exchange(NamedTuple):
+    amount: Fraction
+    source: str
+    target: str
+
+
+def recognise(query: Query) -> Exchange | None:
+    if len(query.text) > MAX_LENGTH or not (asked := QUESTION.fullmatch(query.text)):
+        return None
+    amount, source = asked["amount"] or asked["after_sign"], asked["source"] or asked["sign"]
+    pair = CODES[source], CODES[asked["target"]]
+    # "real dollars" and "try php" are just two words; "eur usd" is a pair.
+    is_pair = (source.upper(), asked["target"].upper()) == pair and bool({"EUR", "USD"} & {*pair})
+    if pair[0] == pair[1] or not (amount or asked["link"].strip() or is_pair):
+        return None
+    try:
+        return Exchange(read_amount(amount or "1"), *pair)
+    except ValueError:
+        return None
+
+
+async def answer(exchange: Exchange, params: Params, upstream: Upstream) -> InstantAnswer | None:
+    date, per_euro = await upstream.read(Request(RATES), _parse, keep_seconds=KEEP_SECONDS)
+    amount, source, target = exchange
+    if source not in per_euro or target not in per_euro:
+        return None
+    rate = per_euro[target] / per_euro[source]
+    return InstantAnswer(
+        "currency",
+        f"{show(amount)} {source} = {_money(amount * rate)} {target}",
+        note=f"1 {source} = {show(rate, 5)} {target}. European Central Bank reference rate of {date}.",
+        url=RATES_PAGE,
+    )
+
+
+def _parse(response: Response) -> tuple[str, dict[str, Fraction]]:
+    (day,) = response.xml.iterfind(".//{*}Cube[@time]")
+    rates = {cube.attrib["currency"]: Fraction(cube.attrib["rate"]) for cube in day}
+    return day.attrib["time"], {"EUR": Fraction(1), **rates}
+
+
+def _money(value: Fraction) -> str:
+    return f"{float(value):.2f}" if 1 <= value < 10**13 else show(value, 4)
+
+
+ORACLE = Oracle(recognise, answer, network="always")
