@@ -1,16 +1,28 @@
 """Settings of the Lua sandbox and of each plugin."""
 
-from fourgot.config.values import Count, Positive, Seconds, Section
+from typing import Annotated
+
+from msgspec import Meta
+
+from fourgot.config.values import Count, Seconds, Section
+
+Megabytes = Annotated[int, Meta(ge=4, le=4096)]
+HostName = Annotated[
+    str, Meta(pattern=r"^[\w-]+(\.[\w-]+)*$", description='a host name alone, such as "api.github.com"')
+]
 
 
 class SandboxSettings(Section, frozen=True):
     timeout_seconds: Seconds = 5
-    wait_seconds: Seconds = 2
-    memory_megabytes: Positive = 64
+    # Above the timeout, so that the search which meets a runaway plugin still gets the other plugins.
+    wait_seconds: Seconds = 7
+    http_timeout_seconds: Seconds = 2
+    memory_megabytes: Megabytes = 64
 
 
 class PluginSettings(Section, frozen=True):
-    enabled: bool | None = None
+    enabled: bool | None = None  # None: as the plugin says
     config: dict[str, object] = {}
-    allow_hosts: tuple[str, ...] = ()
+    http_get: bool = True
+    allow_hosts: tuple[HostName, ...] = ()  # empty: any
     requests_per_minute: Count = 600

@@ -1,0 +1,85 @@
+-- What the runner can ask for. Each task takes the environment, a subject and the request's further
+-- arguments, and returns a value for the runner.
+local setup = (...).setup
+
+local HOOKS = { "on_search", "on_result", "on_render" }
+
+local tasks = {}
+local hooks = {} -- as they stood when the file had run
+
+local function compile(env, source)
+    return load(source, "=" .. setup.file, "t", env)
+end
+
+-- Puts the blame on the line where the hook starts, since it is no longer running.
+local function wrong_type(hook, value, expected)
+    local line = debug.getinfo(hooks[hook], "S").linedefined
+    error(("%s:%d: %s returned a %s; return %s or nil"):format(setup.file, line, hook, type(value), expected), 0)
+end
+
+function tasks.load(env, source)
+    local chunk, problem = compile(env, source)
+    if not chunk then error(problem, 0) end
+    chunk()
+    local about = type(env.plugin) == "table" and env.plugin or {}
+    local manifest = { enabled = about.enabled ~= false }
+    for _, field in ipairs({ "name", "version", "description" }) do
+        manifest[field] = tostring(about[field] or ""):sub(1, 300)
+    end
+    for _, name in ipairs(HOOKS) do
+        local hook = env[name]
+        if hook ~= nil then
+            if type(hook) ~= "function" then error(name .. " must be a function, not a " .. type(hook), 0) end
+            hooks[name] = hook
+            manifest.hooks = manifest.hooks or {}
+            manifest.hooks[name] = debug.getinfo(hook, "S").linedefined
+        end
+    end
+    return manifest
+end
+
+-- Like Lua's own prompt, this shows the value of an expression or of a final `return`.
+function tasks.script(env, code)
+    local chunk, problem = compile(env, "return " .. code)
+    if not chunk then chunk, problem = compile(env, code) end
+    if not chunk then error(problem, 0) end
+    local show = env.print
+    local values = table.pack(chunk())
+    if values.n > 0 then show(table.unpack(values, 1, values.n)) end
+end
+
+for _, name in ipairs({ "on_search", "on_render" }) do
+    tasks[name] = function(_, ...)
+        local text = hooks[name](...) or nil
+        if text and type(text) ~= "string" then wrong_type(name, text, "a string") end
+        return text
+    end
+end
+
+local function same_fields(first, second)
+    for field, value in next, first do
+        if rawget(second, field) ~= value or type(value) == "table" then return false end
+    end
+    return true
+end
+
+-- true: keep it as it was, which is the common case and spares encoding and checking it again.
+function tasks.on_result(_, original, engine)
+    original.snippet = original.snippet or ""
+    local given = {}
+    for field, value in next, original do
+        given[field] = value
+    end
+    local result = hooks.on_result(given, engine)
+    if not result then return false end
+    if type(result) ~= "table" then wrong_type("on_result", result, "the result") end
+    if same_fields(original, result) and same_fields(result, original) then return true end
+    local changed = {}
+    for _, field in ipairs(setup.result_fields) do
+        changed[field] = result[field]
+    end
+    changed.snippet = changed.snippet or ""
+    return changed
+end
+
+return tasks

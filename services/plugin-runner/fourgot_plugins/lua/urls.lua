@@ -1,0 +1,49 @@
+-- Reading and writing URLs, which hand-made patterns get wrong in ways that let a site past a filter.
+local urls = {}
+
+local function from_hex(digits)
+    return string.char(tonumber(digits, 16))
+end
+
+local function to_hex(character)
+    return ("%%%02X"):format(character:byte())
+end
+
+local function decode(text)
+    return (text:gsub("%+", " "):gsub("%%(%x%x)", from_hex))
+end
+
+local function parameters(query)
+    local found = {}
+    for name, value in query:gmatch("([^&=]+)=?([^&]*)") do
+        name = decode(name)
+        found[name] = found[name] or decode(value)
+    end
+    return found
+end
+
+function urls.parse(url)
+    if type(url) ~= "string" then return nil, "url_parse needs a string, not " .. type(url) end
+    -- A browser ends the host at a backslash too, and takes what follows the last @ as the host.
+    local scheme, authority, path, query, fragment = url:match("^(%a[%w+.-]*)://([^/\\?#]*)([^?#]*)%??([^#]*)#?(.*)")
+    if not scheme then return nil, "not an absolute URL" end
+    if authority:find("@", 1, true) then authority = authority:match("^.*@(.*)") end
+    local host, port = authority:match(authority:byte() == ("["):byte() and "^(%b[]):?(%d*)$" or "^([^:]+):?(%d*)$")
+    if not host then return nil, "not a valid host" end
+    if host:sub(-1) == "." then host = host:sub(1, -2) end
+    return {
+        scheme = scheme:lower(),
+        host = host:lower(),
+        port = tonumber(port),
+        path = path == "" and "/" or path,
+        query = query,
+        params = query == "" and {} or parameters(query),
+        fragment = fragment,
+    }
+end
+
+function urls.encode(text)
+    return (string.gsub(text, "[^%w._~-]", to_hex))
+end
+
+return urls

@@ -1,0 +1,126 @@
+"""Running hooks with no server, and saying what they changed."""
+
+import asyncio
+import difflib
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from fourgot.errors import OperatorError
+from fourgot.messages.plugins import OnRender, OnResult, OnSearch
+from fourgot.messages.search import Category, Params, Result
+from fourgot.results import tidy
+from fourgot_plugins.chain import Chain
+
+MAX_RESULTS_BYTES = 2 * 1024 * 1024
+MAX_RESULTS = 500
+NO_HOOKS = "define on_search, on_result or on_render as a global function, without `local`"
+
+
+SAMPLES = tuple(
+    OnResult(engine, [Result(url, title, snippet)])
+    for engine, url, title, snippet in (
+        (
+            "duckduckgo",
+            "https://www.lua.org/manual/5.4/",
+            "Lua 5.4 manual",
+            "The language and its libraries.",
+        ),
+        ("duckduckgo", "https://ad.doubleclick.net/click?id=7", "Learn Lua in a day", "Half price today."),
+        (
+            "bing",
+            "https://blog.example.com/lua?utm_source=feed&page=2",
+            "Lua à la carte",
+            "Tables & closures.",
+        ),
+        ("bing", "https://www.reddit.com/r/lua/", "r/lua", ""),
+        ("brave", "https://github.com/lua/lua", "lua/lua", "A mirror of Lua's source."),
+    )
+)
+
+
+@dataclass(frozen=True)
+class Trial:
+    query: str = "lua programming"
+    category: Category = "general"
+    samples: tuple[OnResult, ...] = SAMPLES  # one result in each, so that its fate is plain
+
+    async def run(self, chain: Chain, seconds: float) -> list[str]:
+        """A report on each hook that is defined and does not fail. Raises TimeoutError."""
+        report: list[str] = []
+        for hook, attempt in (
+            ("on_search", self._search),
+            ("on_result", self._results),
+            ("on_render", self._render),
+        ):
+            lines = await attempt(chain, time.time() + seconds)
+            if hook in chain.hooks():
+                report += [hook, *(f"  {line}" for line in lines or ["unchanged"])]
+        return report
+
+    async def _search(self, chain: Chain, until: float) -> list[str]:
+        query = await chain.on_search(OnSearch(self.query, self.category, Params()), until)
+        return [] if query == self.query else [f"- {self.query}", f"+ {query}"]
+
+    async def _results(self, chain: Chain, until: float) -> list[str]:
+        outcomes = await asyncio.gather(*(chain.on_result(sample, until) for sample in self.samples))
+        pairs = zip(self.samples, outcomes, strict=True)
+        return [line for sample, after in pairs for line in _fate(sample.results[0], after)]
+
+    async def _render(self, chain: Chain, until: float) -> list[str]:
+        page = self._page()
+        changed = await chain.on_render(OnRender(page, self.query, self.category), until)
+        difference = list(difflib.unified_diff(page.splitlines(), changed.splitlines(), n=0))[2:]
+        return [f"{line[0]} {line[1:]}" for line in difference if line[0] != "@"]
+
+    def _page(self) -> str:
+        items = [
+            f'<li><a href="{escape(result.url)}">{escape(result.title)}</a><p>{escape(result.snippet)}</p></li>'
+            for sample in self.samples
+            for result in sample.results
+        ]
+        head = ["<head>", f"<title>{escape(self.query)}</title>", "</head>"]
+        body = ["<body>", "<main>", "<ol>", *items, "</ol>", "</main>", "</body>"]
+        return "\n".join(["<!doctype html>", "<html>", *head, *body, "</html>"])
+
+
+def _fate(before: Result, kept: list[Result]) -> Iterator[str]:
+    yield f"{'dropped' if not kept else 'kept' if kept == [before] else 'changed':8} {before.url}"
+    for after in kept:
+        for field in Result.__struct_fields__:
+            if getattr(before, field) != getattr(after, field):
+                yield f"  - {field}: {getattr(before, field)}"
+                yield f"  + {field}: {getattr(after, field)}"
+
+
+def read_samples(file: Path) -> tuple[OnResult, ...]:
+    """A JSON list of results, or a whole answer of `/search?format=json`."""
+    try:
+        if file.stat().st_size > MAX_RESULTS_BYTES:
+            raise OperatorError(f"{file}: is larger than {MAX_RESULTS_BYTES // 1024**2} MB")
+        given = msgspec.json.decode(file.read_text(encoding="utf-8-sig"))
+        items = msgspec.convert(
+            given.get("results") if isinstance(given, dict) else given, list[dict[str, Any]]
+        )
+    except OSError as error:
+        raise OperatorError(f"{file}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise OperatorError(f"{file}: is not UTF-8; save it with that encoding") from None
+    except (ValueError, RecursionError) as error:
+        raise OperatorError(f"{file}: is not a JSON list of results ({error})") from None
+    if len(items) > MAX_RESULTS:
+        raise OperatorError(f"{file}: holds more than {MAX_RESULTS} results")
+    return tuple(_sample(item, f"{file}: result {number}") for number, item in enumerate(items, 1))
+
+
+def _sample(item: dict[str, Any], place: str) -> OnResult:
+    fields = {name: value for name, value in ({"snippet": item.get("content")} | item).items() if value}
+    try:
+        return OnResult(str(item.get("engine", "sample")), [tidy(msgspec.convert(fields, Result))])
+    except ValueError as error:
+        raise OperatorError(f"{place}: {error}") from None
