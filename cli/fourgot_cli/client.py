@@ -1,3 +1,87 @@
+"""`4got search`, `4got ask` and `4got mcp`: commands that talk to a running instance."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from fourgot.messages.search import Category, TimeRange
+
+if TYPE_CHECKING:
+    from fourgot_cli.remote.instance import Instance
+
 app = typer.Typer()
+
+LOCAL = "http://127.0.0.1:8080"
+
+Url = Annotated[
+    str, typer.Option("--url", envvar="FOURGOT_URL", metavar="URL", help="The instance's address.")
+]
+Token = Annotated[
+    str,
+    typer.Option(
+        "--token", envvar="FOURGOT_TOKEN", metavar="TOKEN", show_default=False, help="If it needs one."
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@app.command()
+def search(
+    query: Annotated[list[str], typer.Argument(metavar="QUERY...")],
+    category: Annotated[Category | None, typer.Option("--category", "-c", case_sensitive=False)] = None,
+    engines: Annotated[str | None, typer.Option(metavar="A,B", help="Ask only these engines.")] = None,
+    language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as de or pt-BR.")] = None,
+    time_range: Annotated[TimeRange | None, typer.Option(case_sensitive=False)] = None,
+    page: Annotated[int, typer.Option(min=1)] = 1,
+    limit: Annotated[
+        int | None, typer.Option("--limit", "-n", min=1, help="The most results; 10, or all with --json.")
+    ] = None,
+    as_json: Json = False,
+    url: Url = LOCAL,
+    token: Token = "",
+) -> None:
+    """Search with a running instance."""
+    from fourgot_cli.remote import terminal
+
+    filters = {"categories": category, "engines": engines, "language": language, "time_range": time_range}
+    most = limit or (None if as_json else 10)
+    _run(url, token, lambda it: terminal.search(it, " ".join(query), most, as_json, pageno=page, **filters))
+
+
+@app.command()
+def ask(
+    question: Annotated[list[str], typer.Argument(metavar="QUESTION...")],
+    as_json: Json = False,
+    url: Url = LOCAL,
+    token: Token = "",
+) -> None:
+    """Have a running instance research a question."""
+    from fourgot_cli.remote import terminal
+
+    _run(url, token, lambda instance: terminal.ask(instance, " ".join(question), as_json))
+
+
+@app.command()
+def mcp(url: Url = LOCAL, token: Token = "") -> None:
+    """Offer a running instance's search and research to an MCP client, over stdio."""
+    from fourgot_cli.remote import assistant
+
+    _run(url, token, assistant.serve)
+
+
+def _run(url: str, token: str, action: Callable[["Instance"], Awaitable[None]]) -> None:
+    from fourgot_cli.remote.instance import Instance, InstanceError
+    from fourgot_cli.remote.plain import one_line
+
+    async def act() -> None:
+        instance = Instance(url, token)
+        async with instance.http:
+            await action(instance)
+
+    try:
+        asyncio.run(act())
+    except InstanceError as error:
+        typer.echo(f"4got: {one_line(str(error))}", err=True)
+        raise typer.Exit(1) from None

@@ -23,7 +23,7 @@ async def discover(client: Client, allowed: tuple[str, ...]) -> tuple[dict[str, 
     warnings = [
         f'has no tool "{name}"; {suggest(name, listed)}' for name in allowed if listed and name not in listed
     ]
-    tools = {}
+    tools: dict[str, McpTool] = {}
     for name, tool in listed.items():
         if allowed and name not in allowed:
             continue

@@ -1,0 +1,170 @@
+"""An instance's search and research API."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
+from time import monotonic
+from typing import Any
+
+import httpx2
+import msgspec
+
+from fourgot import __version__
+from fourgot.messages.research import LAST_EVENTS
+from fourgot.messages.search import MAX_QUERY_LENGTH
+
+CONNECT_SECONDS = 10
+SILENCE_SECONDS = 30  # a research stream sends a keep-alive every few seconds
+RESUME_SECONDS = 30  # how long a lost stream is tried for
+RETRY_SECONDS = 0.5
+MAX_EVENT_BYTES = 4 * 1024 * 1024
+WHERE = "Give its address with --url or FOURGOT_URL."
+
+
+class InstanceError(Exception):
+    """The text says what went wrong and what to do next. It may quote the instance."""
+
+
+class Unreachable(InstanceError):
+    """Trying again may help."""
+
+
+class Found(msgspec.Struct, rename="camel"):
+    url: str
+    title: str
+    content: str = ""
+    engines: list[str] = []
+    published_date: str | None = None
+
+
+class Infobox(msgspec.Struct):
+    infobox: str = ""
+    content: str = ""
+
+
+class Results(msgspec.Struct):
+    """The part of a search's JSON that people read."""
+
+    results: list[Found]
+    answers: list[str] = []
+    infoboxes: list[Infobox] = []
+    unresponsive_engines: list[tuple[str, str]] = []
+
+    @property
+    def summaries(self) -> list[str]:
+        """Instant answers, and then the background that a page shows beside the results."""
+        return [*self.answers, *(f"{box.infobox}: {box.content}" for box in self.infoboxes if box.content)]
+
+    @property
+    def empty(self) -> bool:
+        return not (self.results or self.summaries)
+
+    @property
+    def failures(self) -> str:
+        engines = ", ".join(f"{engine} ({reason})" for engine, reason in self.unresponsive_engines)
+        return f"No answer from {engines}." if engines else ""
+
+
+class Instance:
+    def __init__(self, url: str, token: str) -> None:
+        url, token = url.strip(), token.strip()
+        if not re.fullmatch(r"[!-~]*", token):
+            raise InstanceError("That is not a token. Use the line that `4got token add` printed.")
+        try:
+            base = httpx2.URL(url if "://" in url else f"http://{url}")
+        except httpx2.InvalidURL:
+            base = httpx2.URL()
+        if base.scheme not in ("http", "https") or not base.host or (base.port or 0) > 65535:
+            raise InstanceError(
+                "The address must look like http://127.0.0.1:8080 or https://example.org/4got."
+            )
+        self._shown = base.copy_with(userinfo=b"", query=None)
+        self.http = httpx2.AsyncClient(
+            base_url=base.copy_with(query=None),
+            # X-API-Key leaves Authorization free for a proxy whose password is in the URL.
+            headers={"User-Agent": f"4got/{__version__}", **({"X-API-Key": token} if token else {})},
+            timeout=httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+        )
+
+    async def search(
+        self, query: str, limit: int | None, **filters: str | int | None
+    ) -> tuple[Results, dict[str, Any]]:
+        """What was found, and the whole response. `filters` are the route's parameters."""
+        given = {name: str(value) for name, value in filters.items() if value is not None}
+        with self._reaching():
+            # In a body, the query stays out of a proxy's log.
+            form = {"q": _checked(query), **given}
+            response = await self.http.post("search", params={"format": "json"}, data=form)
+            await self._require(response, "application/json")
+        try:
+            whole = msgspec.json.decode(response.content)
+            found = msgspec.convert(whole, Results)
+        except msgspec.DecodeError:
+            raise InstanceError(f"{self._shown} does not answer as 4got does. {WHERE}") from None
+        if found.empty and found.unresponsive_engines:
+            raise InstanceError(f"Nothing was found. {found.failures}")
+        found.results, whole["results"] = found.results[:limit], whole["results"][:limit]
+        return found, whole
+
+    async def research(self, question: str) -> AsyncIterator[httpx2.ServerSentEvent]:
+        """Every event of a new run once, up to `done` or `error`. A stream that drops is resumed."""
+        question, last_id, heard_at = _checked(question), "", monotonic()
+        while True:
+            try:
+                with self._reaching():
+                    # With an id the gateway needs no question, and cannot start a second run.
+                    params, headers = ({}, {"Last-Event-ID": last_id}) if last_id else ({"q": question}, {})
+                    async with self.http.sse(
+                        "api/v1/research", params=params, headers=headers, max_event_size=MAX_EVENT_BYTES
+                    ) as events:
+                        await self._require(events.response, "text/event-stream")
+                        try:
+                            async for event in events:
+                                last_id = event.id or last_id
+                                yield event
+                                if event.event in LAST_EVENTS:
+                                    return
+                        finally:
+                            heard_at = monotonic()
+                raise Unreachable("The connection ended before the answer came. Try again.")
+            except Unreachable:
+                if not last_id or monotonic() - heard_at > RESUME_SECONDS:
+                    raise
+            await asyncio.sleep(RETRY_SECONDS)
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx2.SSEError as error:
+            raise InstanceError(f"{self._shown} sent a stream that cannot be read: {error}") from None
+        except httpx2.RequestError as error:
+            reason = "no answer in time" if isinstance(error, httpx2.TimeoutException) else str(error)
+            raise Unreachable(
+                f"Cannot reach 4got at {self._shown} ({reason.rstrip('.') or 'the connection broke'}). "
+                "Start it with `4got serve`, or give its address with --url or FOURGOT_URL."
+            ) from None
+
+    async def _require(self, response: httpx2.Response, content_type: str) -> None:
+        status = response.status_code
+        if status == 200 and response.headers.get("Content-Type", "").startswith(content_type):
+            return
+        if response.has_redirect_location:  # following it would take the token along
+            raise InstanceError(f"{self._shown} redirects to {response.headers['Location']}")
+        reason = f"{self._shown} does not answer as 4got does (HTTP {status}). {WHERE}"
+        if status >= 500:
+            reason = f"{self._shown} answered HTTP {status}. Try again, or tell its operator."
+        with suppress(ValueError, LookupError, TypeError):
+            reason = str(msgspec.json.decode(await response.aread())["error"])
+        if status == 401:
+            reason += " Give a token with --token or FOURGOT_TOKEN."
+        raise (Unreachable if status >= 500 else InstanceError)(reason)
+
+
+def _checked(text: str) -> str:
+    if not text.strip():
+        raise InstanceError("There is nothing to look for. Give a few words.")
+    if len(text) > MAX_QUERY_LENGTH:
+        raise InstanceError(f"That is over the limit of {MAX_QUERY_LENGTH} characters. Shorten it.")
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,59 @@
+"""What is known of a research run so far."""
+
+import json
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any
+
+from fourgot_cli.remote.instance import Instance, InstanceError
+
+
+@dataclass
+class Run:
+    question: str
+    id: str = ""
+    url: str = ""
+    steps: list[str] = field(default_factory=list)
+    job: str = "Researching"
+    due: float = 0  # when `job` should be done, by the monotonic clock
+    draft: str = ""
+    answer: dict[str, Any] = field(default_factory=dict)
+    markdown: str = ""
+
+    async def follow(self, instance: Instance) -> AsyncIterator[str]:
+        """Start the run and keep up with it to its end, giving each piece of news about its progress."""
+        async for event in instance.research(self.question):
+            if news := self._hear(event.event, event.data):
+                yield news
+
+    def summary(self) -> dict[str, Any]:
+        return {"question": self.question, "url": self.url, "markdown": self.markdown, **self.answer}
+
+    def _hear(self, event: str, data: str) -> str:
+        match event:
+            case "run":
+                about = json.loads(data)
+                self.id, self.url = about["id"], about["url"]
+            case "message":
+                self.steps.append(data)
+                return data
+            case "source":
+                source = json.loads(data)
+                self.steps.append(f"Read [{source['number']}] {source['title'] or source['url']}")
+                return self.steps[-1]
+            case "eta":
+                eta = json.loads(data)
+                self.job, self.due = eta["job"], monotonic() + eta["seconds"]
+                return f"{self.job} (about {eta['seconds']} s)"
+            case "delta":
+                self.draft += data
+            case "reset":
+                self.draft = ""
+            case "answer":
+                self.answer = json.loads(data)
+            case "done":
+                self.markdown = data
+            case "error":
+                raise InstanceError(data)
+        return ""

@@ -1,0 +1,74 @@
+"""Output for a person at a terminal."""
+
+import math
+from time import monotonic
+
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.live import Live
+from rich.markdown import Markdown
+from rich.padding import Padding
+from rich.segment import Segment
+from rich.spinner import Spinner
+from rich.text import Text
+
+from fourgot_cli.remote.instance import Results
+from fourgot_cli.remote.plain import clean, one_line
+from fourgot_cli.remote.run import Run
+
+MAX_WIDTH = 100
+STEPS_SHOWN = 6
+DRAFT_LINES = 10
+
+
+def show_results(found: Results) -> None:
+    console = Console()
+    width = min(console.width, MAX_WIDTH)
+    for text in found.summaries:
+        console.print(
+            Text(one_line(text), "bold" if text in found.answers else ""), "", sep="\n", width=width
+        )
+    for number, result in enumerate(found.results, 1):
+        console.print(Text.assemble((f"{number:>2}. ", "dim"), (one_line(result.title), "bold")), width=width)
+        # Left for the terminal to wrap, so that it can be clicked and copied whole.
+        console.print(Text.assemble("    ", (one_line(result.url), "cyan")), soft_wrap=True)
+        details = filter(None, [(result.published_date or "")[:10], ", ".join(result.engines)])
+        lines = [Text(one_line(result.content)), Text(one_line(" · ".join(details)), "dim")]
+        console.print(Padding(Group(*filter(None, lines)), (0, 0, 1, 4), expand=False), width=width)
+
+
+def show_answer(markdown: str) -> None:
+    console = Console()
+    console.print(_Cleaned(Markdown(clean(markdown), hyperlinks=False)), width=min(console.width, MAX_WIDTH))
+
+
+def live_progress(run: Run) -> Live:
+    """Follows `run` on standard error, and is wiped when its block ends."""
+    return Live(_Progress(run), console=Console(stderr=True), transient=True, refresh_per_second=10)
+
+
+class _Cleaned:
+    """Markdown can spell a control character as an entity, or with a percent sign in a link."""
+
+    def __init__(self, inner: RenderableType) -> None:
+        self._inner = inner
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for segment in console.render(self._inner, options):
+            yield Segment(clean(segment.text), segment.style)
+
+
+class _Progress:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._spinner = Spinner("dots", style="cyan")
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        run = self._run
+        for step in run.steps[-STEPS_SHOWN:]:
+            yield Text(one_line(step), "dim", no_wrap=True, overflow="ellipsis")
+        if run.draft:
+            yield from Text(clean(run.draft)).wrap(console, min(options.max_width, MAX_WIDTH))[-DRAFT_LINES:]
+        seconds = math.ceil(run.due - monotonic())
+        countdown = f" about {seconds} s" if seconds > 0 else ""
+        self._spinner.text = Text.assemble(one_line(run.job), (countdown, "dim"))
+        yield self._spinner
