@@ -74,6 +74,20 @@ DISABLED_PLUGINS = "4got:plugins:disabled-versions"
 # Search
 
 
+def engine_answer(engine: str, digest: str) -> str:
+    return f"4got:engine:{engine}:answer:{digest}"
+
+
+def engine_flight(engine: str, digest: str) -> str:
+    """Who is asking the engine this question now; also the channel on which they share the answer."""
+    return f"4got:engine:{engine}:flight:{digest}"
+
+
+def engine_state(engine: str, part: str) -> str:
+    """`part` is one of suspended, strikes, history, cached and cached-bytes."""
+    return f"4got:engine:{engine}:{part}"
+
+
 def oracle_cache(oracle: str, digest: str) -> str:
     return f"4got:oracle:{oracle}:{digest}"
 

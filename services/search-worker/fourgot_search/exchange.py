@@ -18,11 +18,14 @@ from fourgot.messages.search import Outcome
 class UpstreamError(Exception):
     """`detail` goes after the upstream's name, as in "Bing did not answer in time". It holds no URL."""
 
-    def __init__(self, outcome: Outcome, detail: str, retry_after: float | None = None) -> None:
+    def __init__(
+        self, outcome: Outcome, detail: str, retry_after: float | None = None, *, query_at_fault: bool = False
+    ) -> None:
         super().__init__(detail)
         self.outcome = outcome
         self.detail = detail
         self.retry_after = retry_after
+        self.query_at_fault = query_at_fault  # so one visitor's odd query cannot suspend it for everyone
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,10 @@ class Response:
             raise UpstreamError("rate-limited", f"asked us to slow down (HTTP {self.status})", retry_after)
         if self.status in (401, 403, 451):
             raise UpstreamError("blocked", f"refused the request (HTTP {self.status})")
+        if self.status in (400, 413, 414, 422):
+            raise UpstreamError(
+                "error", f"did not accept this query (HTTP {self.status})", query_at_fault=True
+            )
         raise UpstreamError("error", f"failed (HTTP {self.status})")
 
     def _retry_after(self) -> float | None:

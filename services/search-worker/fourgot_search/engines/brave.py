@@ -43,5 +43,8 @@ class Brave(Engine):
         url = attribute(item, "a[href]", "href")
         if url.startswith("/"):  # only ads go through Brave's own redirect
             return None
-        snippet = text(item, ".generic-snippet .content, .snippet-description, .inline-qa-question")
+        snippet = text(
+            item,
+            ".generic-snippet .content, .snippet-description, .inline-qa-question, .product-review > div",
+        )
         return Result(url, text(item, ".title"), snippet)

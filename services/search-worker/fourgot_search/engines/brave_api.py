@@ -23,7 +23,7 @@ class BraveApi(Engine):
     def request(self, query: Query) -> Request:
         if query.page > LAST_PAGE:
             raise NoResults
-        params = {
+        params: dict[str, str | int | None] = {
             "q": query.text,
             "count": 20,
             "offset": query.page - 1,

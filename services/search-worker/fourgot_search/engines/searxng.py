@@ -15,7 +15,7 @@ class Searxng(Engine):
     time_ranges = ANY_TIME_RANGE
 
     def request(self, query: Query) -> Request:
-        params = {
+        params: dict[str, str | int | None] = {
             "q": query.text,
             "format": "json",
             "categories": "general",
