@@ -26,7 +26,7 @@ async def tethered(*command: str, **options: Any) -> AsyncIterator[asyncio.subpr
     `options` are those of `asyncio.create_subprocess_exec`. A missing program exits with 127.
     """
     watched, held = os.pipe()
-    with os.fdopen(watched, "rb") as pipe, os.fdopen(held, "wb"):
+    with os.fdopen(watched, "rb") as pipe, os.fdopen(held, "wb") as holder:
         process = await asyncio.create_subprocess_exec(
             "/bin/sh",
             "-c",
@@ -38,6 +38,9 @@ async def tethered(*command: str, **options: Any) -> AsyncIterator[asyncio.subpr
             **options,
         )
         pipe.close()
+        # uvloop leaves copies of the child's pipes in the subshell, so readers see no end until it goes too.
+        exited = asyncio.create_task(process.wait())
+        exited.add_done_callback(lambda _: holder.close())
         try:
             yield process
         finally:
