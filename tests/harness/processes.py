@@ -194,9 +194,14 @@ class Instance(Site):
                 continue
         return found
 
+    def restart(self):
+        self._stop()
+        self._start()
+
     def _start(self):
+        earlier = len(self.log)
         self.process = Process(self._command, self._log, self.env, cwd=self._folder)
-        self.process.wait_until(lambda: "4got is ready at" in self.log)
+        self.process.wait_until(lambda: "4got is ready at" in self.log[earlier:])
 
     def _stop(self):
         self.process.stop()
