@@ -14,7 +14,7 @@ from fourgot_mcp.names import assign_names, own_name
 from fourgot_mcp.server import Server
 
 # For this long after start-up, a listing waits for servers that are still starting.
-WARM_UP_SECONDS = 5
+WARM_UP_SECONDS = 3
 REPLY_SECONDS = 0.25  # of a caller's time, kept for the reply to reach it
 
 
@@ -55,7 +55,9 @@ class Bridge:
     def _changed(self) -> None:
         # A server that is down keeps its names, so that its restart renames no other server's tools.
         self._names = assign_names({name: list(server.tools) for name, server in self._servers.items()})
-        self._announce(BridgeStatus(tuple(name for name, server in self._servers.items() if server.client)))
+        healthy = tuple(name for name, server in self._servers.items() if server.client)
+        starting = not all(server.tried.done() for server in self._servers.values())
+        self._announce(BridgeStatus(healthy, starting))
 
     def _describe(self, server: Server) -> McpServerInfo:
         names = self._names[server.name]

@@ -51,7 +51,6 @@ async def _all_pages(client: Client) -> dict[str, Tool]:
 
 
 def _portable(schema: str) -> dict[str, Any]:
-    """The bus carries 64-bit integers at most, and providers want `properties` but no `$schema`."""
-    parsed = json.loads(schema, parse_int=lambda digits: max(-(2**63), min(int(digits), 2**63 - 1)))
-    parsed.pop("$schema", None)
-    return {"type": "object", "properties": {}, **parsed}
+    """The bus carries integers of 64 bits at most, and schemas state wider bounds than that."""
+    parsed: dict[str, Any] = json.loads(schema, parse_int=lambda n: max(-(2**63), min(int(n), 2**63 - 1)))
+    return parsed

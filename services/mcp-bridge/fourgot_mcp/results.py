@@ -13,7 +13,7 @@ def as_text(result: types.CallToolResult, limit: int) -> str:
     structured = result.structured_content
     if structured is not None and not any(_repeats(part, structured) for part in parts):
         parts.append(json.dumps(structured, ensure_ascii=False))
-    text = redact("\n\n".join(filter(None, parts))) or "[The tool returned nothing.]"
+    text = redact("\n\n".join(filter(None, parts)))
     if len(text) > limit:
         return f"{text[:limit]}\n[Cut: these are the first {limit} of {len(text)} characters.]"
     return text

@@ -63,7 +63,7 @@ class Server:
                 if (task := asyncio.current_task()) and task.cancelling():
                     return
                 self.error = describe(error)
-            self._mark_tried()
+            self._report_outcome()
             if self._connected_at and monotonic() - self._connected_at > STEADY_SECONDS:
                 pause = FIRST_PAUSE
             FAILURES.labels(self.name).inc()
@@ -117,8 +117,7 @@ class Server:
         if warning and warning != self.warning:
             log.warning("MCP server %s %s", self.name, warning)
         self.warning = warning
-        self._changed()
-        self._mark_tried()
+        self._report_outcome()
 
     async def _wait_for_doubt(self) -> None:
         with anyio.move_on_after(CHECK_SECONDS):
@@ -141,6 +140,7 @@ class Server:
                 self.doubted.set()
                 await asyncio.sleep(CHECK_SECONDS)
 
-    def _mark_tried(self) -> None:
+    def _report_outcome(self) -> None:
         if not self.tried.done():
             self.tried.set_result(None)
+        self._changed()

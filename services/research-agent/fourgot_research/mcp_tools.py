@@ -18,9 +18,8 @@ MAX_DESCRIPTION = 1000
 
 
 async def mcp_tools(bus: Bus) -> list[Tool]:
-    bridges = [
-        name for name, status in bus.roster.statuses("mcp-bridge", BridgeStatus).items() if status.healthy
-    ]
+    statuses = bus.roster.statuses("mcp-bridge", BridgeStatus)
+    bridges = [name for name, status in statuses.items() if status.healthy or status.starting]
     random.shuffle(bridges)  # spreads the runs over the bridges
     listings = await asyncio.gather(*(_servers_of(bus, bridge) for bridge in bridges))
     chosen = {

@@ -12,6 +12,7 @@ class BridgeStatus(Struct, frozen=True):
     """In a bridge's heartbeat."""
 
     healthy: tuple[str, ...] = ()
+    starting: bool = False  # some server is on its first attempt, and a listing may wait for it
 
 
 class McpTool(Struct):
