@@ -49,7 +49,8 @@ class Bridge:
         server = self._servers.get(call.server)
         if server is None:
             return ToolResult(f"This bridge has no server named {call.server}.", is_error=True)
-        tool = server.tools.get(own_name(call.tool, server.name, self._names[server.name]) or "")
+        name = own_name(call.tool, server.name, self._names[server.name])
+        tool = None if name is None else server.tools[name]
         return await call_tool(server, tool, call.arguments, seconds_left() - REPLY_SECONDS)
 
     def _changed(self) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from hashlib import sha256
+from itertools import chain
 
 AGENT_TOOLS = ("send", "eta", "fetch", "search", "lua", "pin", "forget", "friction", "calculate", "bash")
 MAX_LENGTH = 64
@@ -27,7 +28,7 @@ def own_name(name: str, server: str, assigned: dict[str, str]) -> str | None:
     """
     current = (tool for tool, given in assigned.items() if given == name)
     former = (tool for tool in assigned if name in (_safe(tool), _safe(f"{server}_{tool}")))
-    return next(current, None) or next(former, None)
+    return next(chain(current, former), None)
 
 
 def _choices(server: str, tool: str) -> Iterator[str]:
