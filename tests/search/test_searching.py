@@ -81,7 +81,8 @@ async def test_the_rest_answer_while_engines_hang_send_garbage_and_are_blocked(b
     web.serve("/two", found())
     expected = {
         "one": "ok", "two": "empty", "duckduckgo": "blocked", "yahoo": "unparsable", "garbage": "unparsable",
-        "limited": "rate-limited", "forbidden": "blocked", "broken": "error", "bomb": "error", "absent": "error",
+        "limited": "rate-limited", "forbidden": "blocked", "broken": "error", "bomb": "error",
+        "absent": "error",
     }  # fmt: skip
     assert (await search(bus, "trouble", *expected)).outcomes == expected
 
@@ -172,8 +173,9 @@ async def test_identical_searches_in_flight_share_one_request(bus, web, body, ou
         searches.append(asyncio.create_task(search(bus, "together", "one")))
         await asyncio.sleep(0.02)
 
-    async def all_are_waiting():  # a look-up reads three keys, and each of the seven that wait looks twice
-        return await look_ups() - before >= 3 * (1 + 2 * 7)
+    async def all_are_waiting():
+        # Each reads its job. A look-up reads three keys, and the seven that wait look twice.
+        return await look_ups() - before >= 8 + 3 * (1 + 2 * 7)
 
     await eventually_async(all_are_waiting)
     gate.is_open = True

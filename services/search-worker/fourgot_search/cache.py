@@ -38,7 +38,8 @@ return found
 # `cached` lists the engine's entries as "bytes:key", oldest first, and `cached_bytes` is their sum.
 SETTLE = f"""
 local flight, entry, cached, cached_bytes, history, strikes = unpack(KEYS)
-local answer, seconds, room, event, succeeded = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4], ARGV[5]
+local answer, event, succeeded = ARGV[1], ARGV[4], ARGV[5]
+local seconds, room = tonumber(ARGV[2]), tonumber(ARGV[3])
 redis.call('DEL', flight)
 redis.call('PUBLISH', flight, answer)
 if event ~= '' then

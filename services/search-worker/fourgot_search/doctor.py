@@ -23,7 +23,7 @@ QUERY = "programming language"  # every category has something on it
 BUG_REPORT = "run `4got doctor --save-responses DIR` and attach the file to a bug report"
 FIXES: dict[Outcome, str] = {
     "empty": f"if it should know of that, {BUG_REPORT}",
-    "blocked": "wait an hour, then raise its `min-interval-seconds`, give it a `proxy` or set `enabled false`",
+    "blocked": "wait, then raise its `min-interval-seconds`, give it a `proxy` or set `enabled false`",
     "rate-limited": "wait, then raise its `min-interval-seconds`",
     "timeout": "check the network and any `proxy`, or raise `timeout-seconds` in `search`",
     "unparsable": f"update 4got; if that does not help, {BUG_REPORT}",

@@ -5,12 +5,12 @@ Their addresses come from this code or from the operator, so they are trusted an
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import replace
+from http.cookies import SimpleCookie
 from typing import Self, cast
 
 import aiohttp
 from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError
-from curl_cffi import AsyncSession, CurlError
+from curl_cffi import AsyncSession, Cookies, CurlError
 from curl_cffi import Response as CurlResponse
 from curl_cffi.curl import CURL_WRITEFUNC_ERROR
 from yarl import URL
@@ -39,7 +39,7 @@ class Client:
         self._browser: AsyncSession[CurlResponse] = AsyncSession(
             impersonate="chrome", max_clients=BROWSER_CONNECTIONS, trust_env=False, discard_cookies=True
         )
-        self._kept_cookies: dict[tuple[str | None, URL | None], dict[str, str]] = {}
+        self._kept_cookies: dict[tuple[str | None, URL | None], Cookies] = {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -114,15 +114,17 @@ class Client:
             body.extend(chunk)
             return CURL_WRITEFUNC_ERROR if len(body) > MAX_BYTES else len(chunk)
 
-        if request.keep_cookies:
-            kept = self._kept_cookies.setdefault((URL(request.url).host, proxy), {})
-            request = replace(request, cookies={**kept, **request.cookies})
+        kept = self._kept_cookies.setdefault((URL(request.url).host, proxy), Cookies())
+        cookies = Cookies(kept)
+        for name, value in request.cookies.items():
+            # For subdomains too, so that safe search survives a redirect to a regional host.
+            cookies.set(name, value, domain=f".{url.host}")
         try:
             reply = await self._browser.request(
                 request.method,
                 str(url),
                 headers=dict(request.headers),
-                cookies=dict(request.cookies),
+                cookies=cookies,
                 data=request.form,
                 json=request.json,
                 proxy=str(proxy) if proxy else None,
@@ -135,11 +137,21 @@ class Client:
             raise UpstreamError(
                 "error", TOO_LARGE if len(body) > MAX_BYTES else "could not be reached"
             ) from None
-        for cookie in reply.cookies.jar:
-            if cookie.name in request.keep_cookies and cookie.value:
-                kept[cookie.name] = cookie.value
+        if request.keep_cookies:
+            _keep(kept, request.keep_cookies, reply)
         headers = cast(Mapping[str, str], reply.headers)
         return Response(bytes(body), reply.status_code, headers, reply.charset_encoding)
+
+
+def _keep(kept: Cookies, names: tuple[str, ...], reply: CurlResponse) -> None:
+    for hop in (*reply.history, reply):
+        for header in hop.headers.get_list("set-cookie"):
+            if (
+                header
+                and (name := header.partition("=")[0]) in names
+                and (cookie := SimpleCookie(header).get(name))
+            ):
+                kept.set(name, cookie.coded_value, domain=cookie["domain"] or URL(hop.url).host or "")
 
 
 def proxy_url(setting: Secret | None) -> URL | None:

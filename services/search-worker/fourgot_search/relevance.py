@@ -70,6 +70,9 @@ def _holds(term: str, text: str) -> bool:
 def _holds_correction(term: str, text: str) -> bool:
     if len(term) <= 3:
         return _holds(term, text)
+    words = WORD.findall(text)
+    if term in "".join(words):  # "rustlang" for "rust-lang"
+        return True
     # Few misspellings change the first letter, and leaving out the rest keeps this quick.
-    candidates = {word for word in WORD.findall(text) if word[0] == term[0]}
-    return _holds(term, text) or bool(get_close_matches(term, candidates, 1, SIMILARITY))
+    candidates = {word for word in words if word[0] == term[0]}
+    return bool(get_close_matches(term, candidates, 1, SIMILARITY))

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote, urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from yarl import URL
 
 from fourgot.config.decode import suggest
 from fourgot.config.search import EngineSettings
@@ -30,6 +31,10 @@ class Configured(Engine):
         self._headers = {name: value.reveal() for name, value in settings.header.items()}
         self._results = settings.results or ""
 
+        try:
+            URL(PLACEHOLDER.sub("x", self._url))
+        except ValueError:
+            raise ValueError("`url` is not a valid URL") from None
         used = PLACEHOLDER.findall(self._url)
         for name in used:
             if name not in PLACEHOLDERS:

@@ -5,11 +5,10 @@ from base64 import urlsafe_b64decode
 from selectolax.lexbor import LexborNode
 
 from fourgot_search.engines import Engine, Query, Request, Response, Result
-from fourgot_search.locales import country
+from fourgot_search.engines._bing import ask, is_ad
 from fourgot_search.markup import attribute, parameter, text
 
 PERIODS = {"day": "ez1", "week": "ez2", "month": "ez3"}
-JUNK_COUNTRIES = ("US", "CN", "RU")  # naming one of these brings unrelated results
 
 
 class Bing(Engine):
@@ -24,14 +23,10 @@ class Bing(Engine):
 
     def request(self, query: Query) -> Request:
         params = {
-            "q": query.text,
-            "adlt": ("off", "moderate", "strict")[query.safesearch],
-            "setlang": query.language or None,
-            "cc": None if country(query) in JUNK_COUNTRIES else country(query).lower() or None,
             "first": query.page * 10 - 9 if query.page > 1 else None,
             "filters": f'ex1:"{PERIODS[query.time_range]}"' if query.time_range else None,
         }
-        return Request("https://www.bing.com/search", params, browser=True)
+        return ask("search", query, params)
 
     def items(self, response: Response) -> list[LexborNode]:
         return response.html.css("#b_results > li.b_algo")
@@ -40,7 +35,7 @@ class Bing(Engine):
         url = attribute(item, "h2 a", "href")
         if "bing.com/ck/a" in url or url.startswith("/ck/a"):
             url = urlsafe_b64decode(parameter(url, "u").removeprefix("a1") + "==").decode()
-        if "bing.com/aclick" in url or "bing.com/aclk" in url:
+        if is_ad(url):
             return None
         for label in item.css("span.algoSlug_icon"):
             label.decompose()

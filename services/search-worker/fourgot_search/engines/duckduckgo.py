@@ -1,19 +1,14 @@
 """DuckDuckGo's page for browsers without JavaScript."""
 
-import re
-
 from selectolax.lexbor import LexborNode
 
 from fourgot_search.engines import ANY_TIME_RANGE, Engine, NoResults, Query, Request, Response, Result
-from fourgot_search.locales import country
+from fourgot_search.engines._duckduckgo import region, search_text
 from fourgot_search.markup import attribute, parameter, text
 
 URL = "https://html.duckduckgo.com/html/"
 HEADERS = {"Referer": "https://html.duckduckgo.com/", "Sec-Fetch-Site": "same-origin"}
-MAX_LENGTH = 499
 LATER_PAGE_SIZE = 15
-# Where its names for regions depart from "country-language".
-REGIONS = {"gb-en": "uk-en", "jp-ja": "jp-jp", "kr-ko": "kr-kr", "tw-zh": "tw-tzh", "no-nb": "no-no"}
 
 
 class DuckDuckGo(Engine):
@@ -53,11 +48,9 @@ class DuckDuckGo(Engine):
 
 
 def _fields(query: Query) -> dict[str, str]:
-    region = f"{country(query).lower()}-{query.language}" if country(query) else "wt-wt"
     return {
-        # Unquoted, one of its own bangs would be answered with a redirect.
-        "q": re.sub(r"(?<!\S)(!\S+)", r'"\1"', query.text)[:MAX_LENGTH],
-        "kl": REGIONS.get(region, region),
+        "q": search_text(query),
+        "kl": region(query),
         "kp": ("-2", "-1", "1")[query.safesearch],
         "df": query.time_range[0] if query.time_range else "",
     }

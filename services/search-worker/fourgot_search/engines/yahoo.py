@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborNode
 
 from fourgot_search.engines import Engine, Query, Request, Response, Result
+from fourgot_search.engines._bing import is_ad
 from fourgot_search.markup import attribute, text
 
 PAGE_SIZE = 7
@@ -44,7 +45,7 @@ class Yahoo(Engine):
     def result(self, item: LexborNode, query: Query) -> Result | None:
         link = attribute(item, ".compTitle a", "href")
         url = unquote(wrapped[1]) if (wrapped := WRAPPED.search(link)) else link
-        if "bing.com/aclick" in url:
+        if is_ad(url):
             return None
         # Regional hosts put the link inside the heading, with the breadcrumb in its text.
         title = attribute(item, "h3 a", "aria-label") or text(item, "h3")
