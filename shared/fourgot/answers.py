@@ -21,12 +21,19 @@ def escape(text: str) -> str:
     return BLOCK_MARKUP.sub(r"\1\\", INLINE_MARKUP.sub(r"\\\g<0>", " ".join(text.split())))
 
 
+def link_target(url: str) -> str:
+    """The URL, with no character that would end a Markdown link."""
+    return quote(url, safe="%/:?#@!$&+,;=~*", errors="replace")
+
+
 def to_markdown(answer: Answer) -> str:
     """The note, the text with its citation marks and doubts, and last the source list."""
     pieces, position = [], 0
     for claim in answer.claims:
         pieces += [answer.text[position : claim.end], _marks(claim)]
         position = claim.end
+        if answer.text.startswith(("(", ":", "["), position):  # it would turn the mark into a link
+            pieces.append(" ")
     sections = [escape(answer.note), "".join([*pieces, answer.text[position:]]).strip("\n")]
     if answer.sources:
         sections += ["## Sources", "\n".join(map(_entry, answer.sources))]
@@ -44,4 +51,4 @@ def _entry(source: Source) -> str:
     title = escape(source.title or source.url)
     if not source.url.lower().startswith(("http://", "https://")):
         return f"- [{source.number}] {title}"
-    return f"- [{source.number}] [{title}]({quote(source.url, safe='%/:?#@!$&+,;=~*')})"
+    return f"- [{source.number}] [{title}]({link_target(source.url)})"

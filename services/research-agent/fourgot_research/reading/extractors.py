@@ -16,13 +16,12 @@ from typing import Self
 from msgspec import DecodeError, msgpack
 
 from fourgot.children import scrubbed_environment, tethered
-from fourgot.guarded import Fetched
-from fourgot_research.reading.pages import Page, Unreadable
+from fourgot_research.extraction.pages import Download, Page, Unreadable
 
 EXTRACT_SECONDS = 10
 IDLE_SECONDS = 30  # longer than a fetch and its extraction together
 MAX_PROCESSES = 8
-SERVER = (sys.executable, "-P", "-m", "fourgot_research.reading.fork_server")
+SERVER = (sys.executable, "-P", "-m", "fourgot_research.extraction")
 
 
 class Extractors:
@@ -51,10 +50,10 @@ class Extractors:
             server.add_done_callback(self._servers.discard)
         return self._control
 
-    async def extract(self, fetched: Fetched) -> Page:
+    async def extract(self, download: Download) -> Page:
         try:
             async with self._slots, asyncio.timeout(EXTRACT_SECONDS):
-                outcome = await self._ask(msgpack.encode(fetched))
+                outcome = await self._ask(msgpack.encode(download))
         except TimeoutError:
             raise Unreadable("extracting its text took too long") from None
         except (OSError, EOFError, DecodeError):

@@ -3,8 +3,8 @@ from typing import Self
 
 from fourgot.config.server import FetchSettings
 from fourgot.guarded import FetchError, GuardedClient
+from fourgot_research.extraction.pages import Download, Page, Unreadable
 from fourgot_research.reading.extractors import Extractors
-from fourgot_research.reading.pages import Page, Unreadable
 
 FETCH_SECONDS = 10
 MAX_PDF_BYTES = 20 * 1024 * 1024
@@ -39,4 +39,5 @@ class Reader:
             )
         except FetchError as error:
             raise Unreadable(str(error)) from None
-        return await self._extractors.extract(fetched)
+        download = Download(fetched.url, fetched.content_type, fetched.charset, fetched.body)
+        return await self._extractors.extract(download)

@@ -1,7 +1,13 @@
+"""What an extraction process is sent, and what it answers."""
+
 from msgspec import Struct
 
-MAX_CHARACTERS = 500_000
-MAX_TITLE_CHARACTERS = 200
+
+class Download(Struct, frozen=True):
+    url: str
+    content_type: str
+    charset: str | None
+    body: bytes
 
 
 class Page(Struct, frozen=True):

@@ -1,0 +1,55 @@
+"""Which sources a sentence is credited to: those that it cites, unless others match it clearly better."""
+
+from typing import NamedTuple
+
+from fourgot.messages.answers import Doubt
+from fourgot_research.evidence.documents import Document
+from fourgot_research.evidence.matching import MATCH_SCORE, Match, Statement, find_doubt, match
+
+ALTERNATIVES = 3
+NEW_TERMS = 2  # what a further source must add
+CHANGE_COST = 0.15  # for each source that the model did not cite
+DOUBT_COST = 0.3
+
+
+class Attribution(NamedTuple):
+    matches: list[Match]
+    doubt: Doubt | None
+
+
+def attribute(statement: Statement, cited: set[int], documents: list[Document]) -> Attribution:
+    matches = sorted((match(statement, document) for document in documents), key=lambda each: -each.score)
+    matching = [each for each in matches if each.score >= MATCH_SCORE][:ALTERNATIVES]
+    groups = [
+        _contributing([each for each in matches if each.document.source.number in cited]),
+        *([each] for each in matching),
+        *(_contributing([best, other]) for best in matching[:1] for other in matches[1:ALTERNATIVES]),
+    ]
+
+    def merit(option: Attribution) -> float:
+        changes = sum(each.document.source.number not in cited for each in option.matches)
+        return _score(statement, option.matches) - CHANGE_COST * changes - DOUBT_COST * bool(option.doubt)
+
+    options = [
+        Attribution(group, find_doubt(statement, group))
+        for group in groups
+        if group and _score(statement, group) >= MATCH_SCORE
+    ]
+    return max(options, key=merit, default=Attribution([], "no-match"))
+
+
+def _contributing(matches: list[Match]) -> list[Match]:
+    """Those that match the whole sentence, or a part of it that the better ones lack."""
+    kept: list[Match] = []
+    found: set[str] = set()
+    for each in matches:
+        if each.score >= MATCH_SCORE or len(each.found - found) >= NEW_TERMS:
+            kept.append(each)
+            found |= each.found
+    return kept
+
+
+def _score(statement: Statement, group: list[Match]) -> float:
+    """The best match's score, as it would be if its passage and page held the others' terms too."""
+    added = {term for each in group[1:] for term in each.found} - group[0].found
+    return group[0].score + 2 / 3 * len(added) / len(statement.terms)

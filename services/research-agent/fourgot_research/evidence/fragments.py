@@ -1,0 +1,36 @@
+"""Citations whose links scroll to the passage: https://wicg.github.io/scroll-to-text-fragment/"""
+
+from urllib.parse import quote
+
+import regex
+
+from fourgot.messages.answers import Citation
+from fourgot_research.evidence.documents import Document
+
+WHOLE_WORDS = 8  # a longer sentence is given by its two ends, since its middle may hold hidden text
+PIECE = regex.compile(r"[^\s，、；：]+[\s，、；：]*")  # browsers match whole words only
+FOOTNOTES = regex.compile(r"(?:\[\d{1,3}\])+$")
+
+
+def cite(document: Document, positions: list[int]) -> Citation:
+    """The sentences at `positions`, in the page's order. The link goes to the first position given."""
+    ordered = sorted(positions)
+    passage = "".join(
+        ("" if at == ordered[0] else " " if at - 1 in ordered else " … ") + document.sentences[at].text
+        for at in ordered
+    )
+    link = document.source.url
+    if link and positions:
+        directives = "&".join(_directive(document.sentences[at].text) for at in positions)
+        link = f"{link.partition('#')[0]}#:~:{directives}"
+    return Citation(document.source.number, " ".join(passage.split()), link)
+
+
+def _directive(sentence: str) -> str:
+    # A match cannot cross from one cell of a table into the next.
+    longest_cell = max(FOOTNOTES.sub("", sentence).split("|"), key=len)
+    pieces = PIECE.findall(" ".join(longest_cell.split()))
+    half = WHOLE_WORDS // 2
+    parts = [pieces] if len(pieces) <= WHOLE_WORDS else [pieces[:half], pieces[-half:]]
+    encoded = (quote("".join(part).strip(), safe="", errors="replace") for part in parts)
+    return "text=" + ",".join(encoded).replace("-", "%2D")
