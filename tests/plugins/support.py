@@ -78,8 +78,8 @@ class Runners:
         request = OnResult(engine, list(results) or [result()])
         return await self.bus.call(ON_RESULT, request, timeout=timeout, instance=instance)
 
-    async def on_render(self, html):
-        return await self.bus.call(ON_RENDER, OnRender(html, "query", "general"), timeout=PATIENCE)
+    async def on_render(self, html, query="query"):
+        return await self.bus.call(ON_RENDER, OnRender(html, query, "general"), timeout=PATIENCE)
 
     async def lua(self, code, seconds=30, only_urls=None):
         return await self.bus.call(RUN_LUA, RunLua(code, seconds, only_urls), timeout=PATIENCE)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Self, get_args
 
-from msgspec import Meta
+from msgspec import Meta, json
 
 from fourgot.config.load import Config
 from fourgot.config.plugins import PluginSettings
@@ -17,7 +17,10 @@ from fourgot.results import tidy
 from fourgot_plugins.fetching import PluginFetcher, RateLimit
 from fourgot_plugins.plugin import Plugin
 
-Query = Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)]
+# What each hook may return.
+QUERIES = json.Decoder(list[Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)] | None])
+VERDICTS = json.Decoder(list[bool | Result])
+PAGES = json.Decoder(list[str | None])
 
 
 async def _unlimited(*_: object) -> bool:
@@ -50,7 +53,9 @@ class Chain:
 
         async def load_one(id: str) -> None:
             settings = config.plugin.get(id, PluginSettings())
-            fetcher = PluginFetcher(self._client, id, settings, self._rate)
+            fetcher = PluginFetcher(
+                self._client, id, settings, config.plugins.http_timeout_seconds, self._rate
+            )
             await plugins[id].load(files[id], config.plugins, settings, fetcher)
 
         await asyncio.gather(*map(load_one, plugins))
@@ -69,7 +74,7 @@ class Chain:
     async def on_search(self, request: OnSearch, until: float) -> str:
         arguments = [request.category, request.params]
         for plugin in self.plugins.values():
-            match await plugin.call("on_search", [request.query], arguments, list[Query | None], until):
+            match await plugin.call("on_search", [request.query], arguments, QUERIES, until):
                 case [str(query)]:
                     return " ".join(query.split()) or request.query
         return request.query
@@ -79,9 +84,7 @@ class Chain:
         for plugin in self.plugins.values():
             if not results:
                 break
-            if verdicts := await plugin.call(
-                "on_result", results, [request.engine], list[bool | Result], until
-            ):
+            if verdicts := await plugin.call("on_result", results, [request.engine], VERDICTS, until):
                 kept = _apply(verdicts, results)
                 if len(kept) < len(results):
                     plugin.count_drops(len(results) - len(kept))
@@ -91,16 +94,14 @@ class Chain:
     async def on_render(self, request: OnRender, until: float) -> str:
         html = request.html
         for plugin in self.plugins.values():
-            match await plugin.call(
-                "on_render", [html], [request.query, request.category], list[str | None], until
-            ):
+            match await plugin.call("on_render", [html], [request.query, request.category], PAGES, until):
                 case [str(changed)]:
                     html = changed
         return html
 
 
 def _apply(verdicts: list[bool | Result], results: list[Result]) -> list[Result]:
-    """A verdict keeps a result, drops it or replaces it. A replacement that an engine could not send is dropped."""
+    """A verdict keeps, drops or replaces its result. A replacement must pass the check that engines do."""
     kept = []
     for verdict, result in zip(verdicts, results, strict=True):
         if verdict is True:

@@ -10,6 +10,7 @@ from yarl import URL
 from fourgot.config.plugins import PluginSettings
 from fourgot.guarded import FetchError, GuardedClient
 
+MAX_AT_ONCE = 64
 CACHE_SECONDS = 60
 CACHE_ENTRIES = 1000
 CACHE_CHARACTERS = 8 * 1024 * 1024
@@ -40,11 +41,15 @@ class _Cached(NamedTuple):
 class PluginFetcher:
     """One plugin's `http_get`, within its limits. Calls for the same URL share one request."""
 
-    def __init__(self, client: GuardedClient, plugin: str, settings: PluginSettings, rate: RateLimit) -> None:
+    def __init__(
+        self, client: GuardedClient, plugin: str, settings: PluginSettings, seconds: float, rate: RateLimit
+    ) -> None:
         self._client = client
         self._plugin = plugin
         self._settings = settings
+        self._seconds = seconds
         self._rate = rate
+        self._room = asyncio.Semaphore(MAX_AT_ONCE)
         self._cache: dict[str, _Cached] = {}  # oldest first
         self._sizes: dict[str, int] = {}
 
@@ -55,9 +60,9 @@ class PluginFetcher:
         if url not in self._cache:
             if until <= time.time():
                 raise FetchError("timed out")
-            self._cache[url] = _Cached(
-                time.time() + CACHE_SECONDS, asyncio.create_task(self._ask(url, until))
-            )
+            # The request gets its full time even if this caller has less: the answer is for others too.
+            asking = asyncio.create_task(self._ask(url, max(until, time.time() + self._seconds)))
+            self._cache[url] = _Cached(time.time() + CACHE_SECONDS, asking)
         shared = self._cache[url].answer
         if not shared.done():
             await asyncio.wait([shared], timeout=until - time.time())
@@ -72,7 +77,8 @@ class PluginFetcher:
             self._forget(url)
             return FetchError(f"more than {limit} requests a minute")
         try:
-            text = await get_text(self._client, url, until, self._permits)
+            async with self._room:
+                text = await get_text(self._client, url, until, self._permits)
         except FetchError as error:
             return error  # cached too, so that a dead site delays one search a minute and not all
         if url in self._cache:

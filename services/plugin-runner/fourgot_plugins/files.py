@@ -27,6 +27,9 @@ def plugin_files(data: Path) -> dict[str, Path]:
     found = {file.stem: file for file in files if file.suffix.lower() == ".lua" and file.name[0] != "."}
     if len(found) > MAX_PLUGINS:
         raise OperatorError(f"{folder}: holds more than {MAX_PLUGINS} plugins")
+    for file in found.values():
+        if not file.name.isprintable():
+            raise OperatorError(f"{folder}: the name {file.name!a} is not printable UTF-8; rename the file")
     return found
 
 

@@ -33,9 +33,8 @@ async def main(service: Service) -> None:
         scripts = Scripts(client, service.config.plugins.memory_megabytes)
 
         async def run_lua(request: RunLua) -> LuaOutput:
-            return await scripts.run(
-                replace(request, seconds=min(request.seconds, seconds_left() - REPLY_SECONDS))
-            )
+            seconds = max(0, min(request.seconds, seconds_left() - REPLY_SECONDS))
+            return await scripts.run(replace(request, seconds=seconds))
 
         async def list_plugins(_: None) -> list[PluginInfo]:
             return runner.chain.describe()

@@ -71,7 +71,12 @@ class Plugin:
         return self._program is not None and hook in self._program.manifest.hooks
 
     async def call(
-        self, hook: Hook, subjects: Sequence[object], arguments: Sequence[object], kind: type[T], until: float
+        self,
+        hook: Hook,
+        subjects: Sequence[object],
+        arguments: Sequence[object],
+        kind: json.Decoder[T],
+        until: float,
     ) -> T | None:
         """The hook's values for all subjects; None if it did not run or it failed. Raises TimeoutError."""
         program = self._program
@@ -83,7 +88,7 @@ class Plugin:
             self.info.seconds += done.seconds
             CALLS.labels(self.info.id, hook).inc(len(subjects))
             SECONDS.labels(self.info.id, hook).inc(done.seconds)
-            return json.decode(done.values, type=kind)
+            return kind.decode(done.values)
         except ValidationError as error:
             self._fail(program, str(program.blame(hook, f"{hook} returned a wrong value: {error}")))
         except LuaError as error:

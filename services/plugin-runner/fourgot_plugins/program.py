@@ -44,7 +44,8 @@ class Program:
         self._http_get = http_get
         self._on_failure = on_failure
         self._restarting = asyncio.Lock()
-        self.digest = hashlib.sha256(json.encode([self._source, settings, limits])).hexdigest()
+        self._stopped = False
+        self.digest = hashlib.sha256(repr((self._source, settings, limits)).encode()).hexdigest()
         self.manifest = Manifest()
 
     async def start(self) -> None:
@@ -97,6 +98,7 @@ class Program:
         return LuaError(f"{self._file.name}:{self.manifest.hooks[hook]}: {problem}")
 
     async def stop(self) -> None:
+        self._stopped = True
         await self._sandbox.close()
 
     async def retire(self) -> None:
@@ -112,6 +114,8 @@ class Program:
             if self._sandbox.ended.done():
                 if isinstance(cause := self._sandbox.ended.result(), LuaError):
                     raise cause
+                if self._stopped:
+                    raise LuaError(f"{self._file.name}: this version has been stopped")
                 log.warning("restarting a plugin: %s", cause, extra={"plugin": self._file.stem})
                 await self.start()
 

@@ -42,11 +42,12 @@ class Runner:
         self.chain = Chain(client, self._may_fetch, self._on_failure)
 
     async def start(self) -> None:
-        await self._load()
-        with suppress(RedisError):
-            for record in await self._bus.redis.hvals(keys.DISABLED_PLUGINS):
-                self.hear_disabled(record)
-        self._announce()
+        async with self._reloading:
+            await self._load()
+            with suppress(RedisError):
+                for record in await self._bus.redis.hvals(keys.DISABLED_PLUGINS):
+                    self.hear_disabled(record)
+            self._announce()
 
     async def reload(self, _: None = None) -> list[PluginInfo]:
         """Read the files and the settings again, and give each disabled plugin another chance."""

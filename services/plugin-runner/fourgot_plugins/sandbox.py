@@ -20,7 +20,7 @@ from fourgot_plugins.protocol import Done, Failed, Fetch, Fetched, Printed, Requ
 COMMAND = (sys.executable, "-P", str(Path(__file__).parent / "lua" / "host.py"))
 MAX_LINE_BYTES = 5 * 1024 * 1024
 
-_encode = json.Encoder().encode
+_encode = json.Encoder(enc_hook=str).encode  # KDL can tag a value as an address or a pattern
 _decode = json.Decoder(Fetch | Printed | Done | Failed).decode
 
 # Given a URL and the time by which it must have answered. Raises FetchError.

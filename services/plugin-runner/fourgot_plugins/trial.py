@@ -80,7 +80,7 @@ class Trial:
 
     def _page(self) -> str:
         items = [
-            f'<li><a href="{escape(result.url)}">{escape(result.title)}</a><p>{escape(result.snippet)}</p></li>'
+            f'<li><a href="{escape(result.url)}">{escape(result.title)}</a></li>'
             for sample in self.samples
             for result in sample.results
         ]

@@ -1,4 +1,4 @@
--- Answers the runner's requests; `protocol.py` describes the messages. Each call is a coroutine, so
+-- Answers the runner's requests; `protocol.py` describes the messages. Calls run in coroutines, so
 -- the fetches of a batch overlap. The first error ends the process.
 local modules = ...
 local host, setup, json, tasks = modules.host, modules.setup, modules.json, modules.tasks
@@ -6,13 +6,13 @@ local host, setup, json, tasks = modules.host, modules.setup, modules.json, modu
 local MAX_FETCHES = 50 -- in one call
 local MAX_URL_BYTES = 8192
 local MAX_REPLY_BYTES = 4 * 1024 * 1024
-local INSTRUCTIONS_BETWEEN_CHECKS = 100000
+local INSTRUCTIONS_BETWEEN_CHECKS = 10000
 local GRACE_SECONDS = 0.5 -- lets `check_time`, which knows the line, come before the kill
 local REARM_SECONDS = 0.1
 
 local calls = {}
-local running -- the call whose coroutine is running
-local fetching, tickets = {}, 0 -- calls that wait for `http_get`, by ticket
+local running -- the worker whose coroutine is running
+local fetching, tickets = {}, 0 -- workers that wait for `http_get`, by ticket
 local postponed = {} -- messages that came while a fetch blocked
 local armed_at = -math.huge
 
@@ -44,10 +44,21 @@ function calls.fail(problem)
     os.exit()
 end
 
+-- Reading the clock costs more than most calls do, so a call's time starts at its first check.
 local function check_time()
-    if running.spent + os.clock() - running.resumed_at > setup.seconds then
-        calls.fail(("timed out after %g s"):format(setup.seconds))
+    local now = os.clock()
+    running.spent, running.checked_at = running.spent + now - (running.checked_at or now), now
+    if running.spent > setup.seconds then calls.fail(("timed out after %g s"):format(setup.seconds)) end
+end
+
+-- Puts off the kill that ends what `check_time` cannot, and gives the time of day.
+local function rearm()
+    local now = host.now()
+    if math.abs(now - armed_at) > REARM_SECONDS then
+        armed_at = now
+        host.die_after(setup.seconds + GRACE_SECONDS)
     end
+    return now
 end
 
 local function http_get(url)
@@ -88,35 +99,35 @@ end
 
 local env = modules.environment(http_get, print)
 
-local function perform(request, subject)
-    return json.encode((tasks[request.task](env, subject, table.unpack(request.arguments))))
+-- Makes the request's calls that nobody has begun, unless its caller has stopped waiting.
+local function work(worker)
+    local request = worker.request
+    local task, arguments = tasks[request.task], request.arguments
+    while request.begun < #request.subjects and rearm() < request.deadline do
+        local index = request.begun + 1
+        request.begun, worker.spent, worker.checked_at, worker.fetches = index, 0, nil, 0
+        request.values[index] = json.encode((task(env, request.subjects[index], table.unpack(arguments))))
+        request.unfinished = request.unfinished - 1
+    end
 end
 
-local function resume(call, ...)
-    running, call.resumed_at = call, os.clock()
-    if call.resumed_at - armed_at > REARM_SECONDS then
-        armed_at = call.resumed_at
-        host.die_after(setup.seconds + GRACE_SECONDS)
-    end
-    local succeeded, value = coroutine.resume(call.thread, ...)
-    if not succeeded then calls.fail(value) end
-    local request = call.request
-    if value then
-        request.values[call.index], request.unfinished = value, request.unfinished - 1
-    else
-        call.spent = call.spent + os.clock() - call.resumed_at
-    end
+local function resume(worker, ...)
+    running, worker.checked_at = worker, nil
+    rearm()
+    local succeeded, problem = coroutine.resume(worker.thread, ...)
+    if not succeeded then calls.fail(problem) end
     running = nil
 end
 
+-- One worker does it all, unless it stops to fetch: then another takes over the rest.
 local function start(request)
-    request.values, request.unfinished, request.printed, request.seconds = {}, #request.subjects, 0, 0
-    for index, subject in ipairs(request.subjects) do
-        if host.now() > request.deadline then return end -- nobody is waiting any more
-        local thread = coroutine.create(perform)
-        debug.sethook(thread, check_time, "", INSTRUCTIONS_BETWEEN_CHECKS)
-        resume({ request = request, index = index, thread = thread, spent = 0, fetches = 0 }, request, subject)
-    end
+    request.values, request.begun, request.unfinished = {}, 0, #request.subjects
+    request.printed, request.seconds = 0, 0
+    repeat
+        local worker = { request = request, thread = coroutine.create(work), spent = 0 }
+        debug.sethook(worker.thread, check_time, "", INSTRUCTIONS_BETWEEN_CHECKS)
+        resume(worker, worker)
+    until coroutine.status(worker.thread) == "dead"
 end
 
 local function finish(request)
@@ -130,9 +141,9 @@ function calls.serve()
         local message = table.remove(postponed, 1) or receive()
         local began, request = host.cpu_time(), message
         if message.ticket then
-            local call = fetching[message.ticket]
-            fetching[message.ticket], request = nil, call.request
-            resume(call, message)
+            local worker = fetching[message.ticket]
+            fetching[message.ticket], request = nil, worker.request
+            resume(worker, message)
         else
             start(request)
         end

@@ -56,24 +56,25 @@ for _, name in ipairs({ "on_search", "on_render" }) do
     end
 end
 
-local function same_fields(first, second)
-    for field, value in next, first do
-        if rawget(second, field) ~= value or type(value) == "table" then return false end
+local function unchanged(original, count, result)
+    for field, value in next, result do
+        if original[field] ~= value then return false end
+        count = count - 1
     end
-    return true
+    return count == 0 and not original.authors -- a list may have been changed in place
 end
 
 -- true: keep it as it was, which is the common case and spares encoding and checking it again.
 function tasks.on_result(_, original, engine)
     original.snippet = original.snippet or ""
-    local given = {}
+    local given, count = { url = "", title = "", snippet = "" }, 0 -- made at its usual size
     for field, value in next, original do
-        given[field] = value
+        given[field], count = value, count + 1
     end
     local result = hooks.on_result(given, engine)
     if not result then return false end
     if type(result) ~= "table" then wrong_type("on_result", result, "the result") end
-    if same_fields(original, result) and same_fields(result, original) then return true end
+    if unchanged(original, count, result) then return true end
     local changed = {}
     for _, field in ipairs(setup.result_fields) do
         changed[field] = result[field]

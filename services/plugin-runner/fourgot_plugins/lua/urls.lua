@@ -22,19 +22,25 @@ local function parameters(query)
     return found
 end
 
+-- As in a browser, the host is what follows the last @.
+local function host_and_port(authority)
+    authority = authority:match("^.*@(.*)") or authority
+    local host, port = authority:match(authority:find("^%[") and "^(%b[]):?(%d*)$" or "^([^:]+):?(%d*)$")
+    return host and host:gsub("%.$", ""), tonumber(port or "")
+end
+
 function urls.parse(url)
     if type(url) ~= "string" then return nil, "url_parse needs a string, not " .. type(url) end
-    -- A browser ends the host at a backslash too, and takes what follows the last @ as the host.
-    local scheme, authority, path, query, fragment = url:match("^(%a[%w+.-]*)://([^/\\?#]*)([^?#]*)%??([^#]*)#?(.*)")
+    -- A browser ends the host at a backslash too.
+    local scheme, host, path, query, fragment = url:match("^(%a[%w+.-]*)://([^/\\?#]*)([^?#]*)%??([^#]*)#?(.*)")
     if not scheme then return nil, "not an absolute URL" end
-    if authority:find("@", 1, true) then authority = authority:match("^.*@(.*)") end
-    local host, port = authority:match(authority:byte() == ("["):byte() and "^(%b[]):?(%d*)$" or "^([^:]+):?(%d*)$")
+    local port
+    if not host:find("^[^@:]*[^@:.]$") then host, port = host_and_port(host) end
     if not host then return nil, "not a valid host" end
-    if host:sub(-1) == "." then host = host:sub(1, -2) end
     return {
         scheme = scheme:lower(),
         host = host:lower(),
-        port = tonumber(port),
+        port = port,
         path = path == "" and "/" or path,
         query = query,
         params = query == "" and {} or parameters(query),
