@@ -1,12 +1,5 @@
 """A visitor's preferences and site rules. `pages` imports this, so only `routes` may import `pages`."""
 
-from aiohttp import web
-from msgspec import Struct
+from fourgot_gateway.preferences.cookies import Preferences, read_preferences
 
-
-class Preferences(Struct):
-    double_search: bool = True
-
-
-def read_preferences(request: web.Request) -> Preferences:
-    return Preferences()
+__all__ = ["Preferences", "read_preferences"]

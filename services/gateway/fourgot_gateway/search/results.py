@@ -1,0 +1,137 @@
+"""The results page: sent piece by piece as the search goes on, or whole if a plugin wants to see it."""
+
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from aiohttp import web
+from msgspec.structs import replace
+from prometheus_client import Histogram
+
+from fourgot.bus import BusError
+from fourgot.config import Config
+from fourgot.hooks import Hooks
+from fourgot.messages.plugins import ON_RENDER, OnRender
+from fourgot.messages.search import SEARCH, EngineReport, SearchUpdate
+from fourgot_gateway import research
+from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.images import proxied
+from fourgot_gateway.pages import render
+from fourgot_gateway.preferences import undo
+from fourgot_gateway.search.cards import Cards
+from fourgot_gateway.search.view import View
+
+SLOT = "<!--results-->"
+QUEUE_SECONDS = 1
+HEADERS = {
+    "Content-Type": "text/html; charset=utf-8",
+    # Unlike no-store, this lets Back show the page as it was, without searching again.
+    "Cache-Control": "private, no-cache",
+    "X-Accel-Buffering": "no",  # nginx would hold the top of the page back
+}
+
+FIRST_RESULTS = Histogram(
+    "fourgot_first_results_seconds",
+    "From the start of a search to its first results",
+    ["delivery"],
+    buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5),
+)
+
+NextUpdate = Callable[[], Awaitable[SearchUpdate]]
+
+
+def patience(config: Config) -> float:
+    """How long a search may take: the engines, with a hook before and after them."""
+    return QUEUE_SECONDS + config.search.timeout_seconds + 2 * config.plugins.wait_seconds
+
+
+async def results_page(request: web.Request, view: View) -> web.StreamResponse:
+    gateway = request.app[GATEWAY]
+    hooks = Hooks(gateway.bus, gateway.config.plugins)
+    search = replace(view.search, streamed=not hooks.defines(ON_RENDER))
+    page = ResultsPage(request, view)
+    # Queued before anything is sent, so that a full queue can still be a 503.
+    async with gateway.bus.stream(SEARCH, search, timeout=patience(gateway.config)) as next_update:
+        return await (page.stream(next_update) if search.streamed else page.whole(next_update, hooks))
+
+
+class ResultsPage:
+    def __init__(self, request: web.Request, view: View) -> None:
+        self._request = request
+        self._view = view
+        self._cards = Cards(request, view.search.query, view.engines)
+        self._started = time.perf_counter()
+        self._reports: list[EngineReport] = []
+        self._shown = 0
+        self._blocked = 0
+
+    async def stream(self, next_update: NextUpdate) -> web.StreamResponse:
+        response = web.StreamResponse(headers=HEADERS)
+        top, bottom = await self._frame(response)
+        await response.prepare(self._request)
+        await response.write(top.encode())
+        failure = rest = ""
+        try:
+            while True:
+                update, shown = await next_update(), self._shown
+                rest = self._piece(update)
+                if self._shown and not shown:
+                    FIRST_RESULTS.labels("streamed").observe(time.perf_counter() - self._started)
+                if update.last:
+                    break
+                await response.write(rest.encode())
+        except BusError as error:
+            failure, rest = str(error), ""
+        await response.write_eof((rest + self._summary(failure) + bottom).encode())
+        return response
+
+    async def whole(self, next_update: NextUpdate, hooks: Hooks) -> web.Response:
+        response = web.Response(headers=HEADERS)
+        top, bottom = await self._frame(response)
+        rest = self._piece(await next_update()) + self._summary() + bottom
+        page = OnRender(top + rest, self._view.search.query, self._view.category)
+        html = await hooks.run(ON_RENDER, page, page.html)
+        if hooks.notice:
+            html = top + self._piece(SearchUpdate(notices=[hooks.notice])) + rest
+        response.body = html.encode()
+        if self._shown:
+            FIRST_RESULTS.labels("whole").observe(time.perf_counter() - self._started)
+        return response
+
+    async def _frame(self, response: web.StreamResponse) -> tuple[str, str]:
+        """The page before and after the results."""
+        change = undo.take(self._request, response)
+        panel = await research.panel(self._request, response, self._view.search)
+        html = render(self._request, "search/results.html", view=self._view, panel=panel, change=change)
+        top, _, bottom = html.rpartition(SLOT)
+        return top, bottom
+
+    def _piece(self, update: SearchUpdate) -> str:
+        cards = self._cards.of(update.hits)
+        html = render(
+            self._request,
+            "search/update.html",
+            update=update,
+            cards=cards,
+            category=self._view.category,
+            late=self._shown > 0,
+            proxied=partial(proxied, self._request),
+        )
+        self._reports += update.reports
+        self._shown += len(cards)
+        self._blocked += update.blocked
+        return html
+
+    def _summary(self, failure: str = "") -> str:
+        answered = [report for report in self._reports if report.outcome in ("ok", "empty")]
+        return render(
+            self._request,
+            "search/summary.html",
+            view=self._view,
+            shown=self._shown,
+            blocked=self._blocked,
+            answered=answered,
+            missing=[report for report in self._reports if report not in answered],
+            has_next=self._view.has_next([report.engine for report in answered if report.results]),
+            failure=failure,
+        )

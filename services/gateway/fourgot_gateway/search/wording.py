@@ -1,0 +1,35 @@
+"""Dates, lengths and names, as a result shows them."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+MAX_AUTHORS = 4
+UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
+RECENT_SECONDS = 7 * 86400
+
+
+def when(published: str, now: datetime) -> str:
+    """ "3 hours ago" for a recent time, else the date. A year or a month stays as it is."""
+    try:
+        moment = datetime.fromisoformat(published)
+    except ValueError:
+        return published
+    age = (now - moment.replace(tzinfo=moment.tzinfo or UTC)).total_seconds()
+    if "T" in published and 0 <= age < RECENT_SECONDS:
+        seconds, unit = next(((seconds, unit) for seconds, unit in UNITS if age >= seconds), UNITS[-1])
+        count = max(1, int(age // seconds))
+        return f"{count} {unit}{'s' if count > 1 else ''} ago"
+    return f"{moment.day} {moment:%b} {moment.year}"
+
+
+def clock(seconds: int) -> str:
+    if seconds <= 0:
+        return ""
+    hours, minutes, seconds = seconds // 3600, seconds // 60 % 60, seconds % 60
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def byline(authors: Sequence[str]) -> str:
+    if len(authors) > MAX_AUTHORS:
+        return f"{', '.join(authors[: MAX_AUTHORS - 1])} et al."
+    return ", ".join(authors)
