@@ -7,7 +7,7 @@ from fourgot_research.evidence.documents import Document
 from fourgot_research.evidence.matching import MATCH_SCORE, Match, Statement, find_doubt, match
 
 ALTERNATIVES = 3
-NEW_TERMS = 2  # what a further source must add
+NEW_SHARE = 0.25  # of the terms, and two at least, is what a further source must add
 CHANGE_COST = 0.15  # for each source that the model did not cite
 DOUBT_COST = 0.3
 
@@ -21,9 +21,13 @@ def attribute(statement: Statement, cited: set[int], documents: list[Document]) 
     matches = sorted((match(statement, document) for document in documents), key=lambda each: -each.score)
     matching = [each for each in matches if each.score >= MATCH_SCORE][:ALTERNATIVES]
     groups = [
-        _contributing([each for each in matches if each.document.source.number in cited]),
+        _contributing(statement, [each for each in matches if each.document.source.number in cited]),
         *([each] for each in matching),
-        *(_contributing([best, other]) for best in matching[:1] for other in matches[1:ALTERNATIVES]),
+        *(
+            _contributing(statement, [best, other])
+            for best in matching[:1]
+            for other in matches[1:ALTERNATIVES]
+        ),
     ]
 
     def merit(option: Attribution) -> float:
@@ -38,12 +42,12 @@ def attribute(statement: Statement, cited: set[int], documents: list[Document]) 
     return max(options, key=merit, default=Attribution([], "no-match"))
 
 
-def _contributing(matches: list[Match]) -> list[Match]:
+def _contributing(statement: Statement, matches: list[Match]) -> list[Match]:
     """Those that match the whole sentence, or a part of it that the better ones lack."""
     kept: list[Match] = []
     found: set[str] = set()
     for each in matches:
-        if each.score >= MATCH_SCORE or len(each.found - found) >= NEW_TERMS:
+        if each.score >= MATCH_SCORE or len(each.found - found) >= max(2, NEW_SHARE * len(statement.terms)):
             kept.append(each)
             found |= each.found
     return kept

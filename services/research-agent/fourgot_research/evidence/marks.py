@@ -19,7 +19,8 @@ MAX_INVENTED_NUMBER = 99  # [2024] is no citation
 SOURCE = r"(?:sources?|references?|refs?\.?|citations?|cite|quellen?|fuentes?|fontes?|fonti|bron(?:nen)?"
 SOURCE += r"|источники?|来源|來源|出典|参考(?:资料|文献)?|출처)"
 LABEL = rf"(?:(?:{SOURCE}|doc(?:ument)?|result|web|page|s)[ _]?[:：\#]?[ ]?|[\^\#])"
-NUMBERS = rf"(?P<n>\d{{1,3}})(?:(?:[ ]?[,;，、&][ ]?|,?[ ]and[ ]){LABEL}?(?P<n>\d{{1,3}})|[-–](?P<to>\d{{1,2}})){{0,20}}"
+AND = r"(?:[ ]?[,;，、&][ ]?|,?[ ]and[ ])"
+NUMBERS = rf"(?P<n>\d{{1,3}})(?:{AND}{LABEL}?(?P<n>\d{{1,3}})|[-–](?P<to>\d{{1,2}})){{0,20}}"
 DETAIL = r"(?::\d+)?(?:†[^\]】]{0,80}|,[ ]pp?\.[ ]?[\d–-]+)?"
 MARK = regex.compile(
     rf"""\^?\\?[\[【［〔]\[?[ ]?{LABEL}?{NUMBERS}{DETAIL}[ ]?\^?\\?[\]】］〕](?:(?<=\[\[[^\[]*)\])?
@@ -43,7 +44,9 @@ PIECE = regex.compile(
 
 PINS = r"\p{Co}(?:(?:[ ,;，、]{0,3}|,? and )\p{Co})*+"
 PIN_GROUP = regex.compile(
-    rf"(?i)[(（](?:see |{SOURCE}[:：]? ?)?{PINS}[)）]|(?<=^|[.!?。] ?)[*_]*{SOURCE}[*_]*[:：][*_]* ?{PINS}[.*_]*|{PINS}"
+    rf"(?i)[(（](?:see |{SOURCE}[:：]? ?)?{PINS}[)）]"  # (see [1], [2])
+    rf"|(?<=^|[.!?。] ?)[*_]*{SOURCE}[*_]*[:：][*_]* ?{PINS}[.*_]*"  # **Sources:** [1]
+    rf"|{PINS}"
 )
 # Where a mark is a word of its sentence, another word has to take its place.
 SPOKEN = rf"(?:sources? (?:{PINS}|(?P<n>\d{{1,2}})\b)|{PINS})"

@@ -1,7 +1,8 @@
 """Which sentences bear on a question: BM25, in which a sentence also shares in its surroundings."""
 
 import math
-from collections import Counter
+from collections import defaultdict
+from heapq import nlargest
 from typing import NamedTuple
 
 import regex
@@ -48,7 +49,7 @@ def rank(question: str, documents: list[Document]) -> list[Ranked]:
 
     ranked = []
     for document in documents:
-        for position, score in _score_words(document, weights, average_length).most_common(CANDIDATES):
+        for position, score in _score_words(document, weights, average_length).items():
             has_figure = HAS_FIGURE.search(document.sentences[position].text)
             boost = FIGURE_BOOST if wants_figure and has_figure else 1
             ranked.append(Ranked(score * boost, document, position))
@@ -60,12 +61,12 @@ def _rarity(term: str, documents: list[Document], sentences: int) -> float:
     return math.log(1 + (sentences - holding + 0.5) / (holding + 0.5))
 
 
-def _score_words(document: Document, weights: dict[str, float], average_length: float) -> Counter[int]:
-    scores: Counter[int] = Counter()
+def _score_words(document: Document, weights: dict[str, float], average_length: float) -> dict[int, float]:
+    scores: dict[int, float] = defaultdict(float)
     page_score = 0.0
     for term, weight in weights.items():
         positions = document.index.get(term, [])
-        shares = {}
+        shares: dict[int, float] = {}
         for distance, share in reversed(NEARBY_SHARES.items()):
             shares |= {
                 at + distance: share for at in positions if 0 <= at + distance < len(document.sentences)
@@ -78,4 +79,6 @@ def _score_words(document: Document, weights: dict[str, float], average_length: 
             scores[position] += weight * (share - PAGE_SHARE)
         if positions or term in document.title_terms:
             page_score += weight * PAGE_SHARE
-    return Counter({position: score + page_score for position, score in scores.items()})
+    return {
+        at: scores[at] + page_score for at in nlargest(CANDIDATES, sorted(scores), key=scores.__getitem__)
+    }

@@ -27,9 +27,9 @@ STOP_WORDS = frozenset(
     fold("""
     a about after also an and any are as at be because been before being between both but by can could did do
     does during each for from had has have he her here him his how however i if in into is it its many may
-    might more most much no not of on one only or other our over s she should so some such t than that the their them
-    then there these they this those through to under up very was we were what when where which while who whom
-    whose why will with would yes you your
+    might more most much no not of on one only or other our over s she should so some such t than that the
+    their them then there these they this those through to under up very was we were what when where which
+    while who whom whose why will with would yes you your
     aber als am auch auf aus bei das dass dem den der des die ein eine einem einen einer er es für im ist mit
     nach oder sich sie sind über um und vom von wann welche wer werden wie wird wo wurde zu zum zur
     au aux avec ce ces cette comment d dans de du elle en est et été il l la le les leur ou par pour qu que

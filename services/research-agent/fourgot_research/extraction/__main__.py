@@ -15,7 +15,6 @@ from fourgot_research.extraction.formats import extract
 from fourgot_research.extraction.pages import Download, Page, Unreadable
 
 MAX_MEMORY_BYTES = 1024**3
-SAMPLE = Download("", "text/html", None, b"<html><body><p>A page that is too short.</p></body></html>")
 
 
 def answer(connection: socket.socket) -> None:
@@ -34,7 +33,6 @@ def main() -> None:
     with suppress(ValueError):  # the limit is lower already, or the system has none
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # leaves no zombies
-    extract(SAMPLE)  # loads what the parsers load at first use
     gc.freeze()  # collecting would make each child copy its parent's memory
     control = socket.socket(fileno=sys.stdin.fileno())
     while received := socket.recv_fds(control, 1, 1)[1]:

@@ -19,6 +19,7 @@ NOTICE = re.compile(
     r"(?i)(?:enable|turn on|requires?) javascript|javascript is (?:disabled|required|not available)"
     r"|checking your browser|(?:verify|confirm)\w* (?:that )?you(?: are|['’]re) (?:a human|human|not a)"
 )
+WRAPPED_TEXT = "//text()[contains(., '\n')][normalize-space()][not(ancestor::pre | ancestor::code)]"
 # A long line that ends in mid-sentence was wrapped. Headings and the cells of tables are short.
 WRAP = re.compile(r"(?<=[^\n]{40}[^\n.!?:。！？])\n(?=\w)")
 WRAP_IN_CJK = re.compile(r"(?<=[^\n]{20}[\u3040-\u9fff，、])\n(?=[\u3040-\u9fff])")
@@ -44,10 +45,13 @@ def _decoded(download: Download) -> str:
 
 
 def _from_html(html: str) -> tuple[str, str]:
-    tree = trafilatura.load_html(html)
+    tree = trafilatura.load_html(f"<html>{html}")  # browsers show a bare fragment too
     if tree is None:
         return "", ""
     title = tree.findtext(".//title") or ""
+    for wrapped in tree.xpath(WRAPPED_TEXT):  # the lines of the source are not those of the page
+        one_line = re.sub(r"\s+", " ", CONTROLS.sub("", wrapped))
+        setattr(wrapped.getparent(), "tail" if wrapped.is_tail else "text", one_line)
     text = trafilatura.extract(tree, include_comments=False) or ""
     if len(text) <= MAX_NOTICE_CHARACTERS and NOTICE.search(text):
         raise Unreadable("it shows its text only to a browser")

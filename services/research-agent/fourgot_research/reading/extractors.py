@@ -21,7 +21,7 @@ from fourgot_research.extraction.pages import Download, Page, Unreadable
 EXTRACT_SECONDS = 10
 IDLE_SECONDS = 30  # longer than a fetch and its extraction together
 MAX_PROCESSES = 8
-SERVER = (sys.executable, "-P", "-m", "fourgot_research.extraction")
+SERVER = (sys.executable, "-P", "-Wignore", "-m", "fourgot_research.extraction")
 
 
 class Extractors:
