@@ -48,7 +48,9 @@ async def _recall_parent(research: Research) -> None:
     research.parent = await logging_failure(research.agent.runs.get(request.parent))
     if research.parent is None:
         raise Failure("The run that this question follows could not be opened. Ask it as a new question.")
-    await research.library.inherit(research.parent.details)
+    earlier = research.parent.details
+    research.record.run.details.first_question = earlier.first_question or research.parent.question
+    await research.library.inherit(earlier)
 
 
 async def _write(research: Research) -> str | None:

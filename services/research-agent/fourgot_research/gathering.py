@@ -23,7 +23,7 @@ async def gather_sources(research: Research) -> None:
         return
     request = research.request.search
     if research.parent:
-        request = replace(request, query=research.topic[-MAX_QUERY_LENGTH:])
+        request = replace(request, query=research.topic[:MAX_QUERY_LENGTH])
     await feed.eta(2, "searching")
     try:
         await search(research, request)

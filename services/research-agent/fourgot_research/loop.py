@@ -40,6 +40,7 @@ MAY_WORK_WITHOUT_TOOLS = ("overflow", "no-tools", "bad-call", "broken", "refused
 async def write_answer(research: Research, model: Model, toolbox: Toolbox) -> str | None:
     """The model's answer in Markdown, or None if there is none to be had."""
     metaprompt = _metaprompt(research)
+    await research.feed.say("Working on the answer.")
     try:
         if answer := await _with_tools(research, model, toolbox, metaprompt):
             return answer
@@ -65,7 +66,6 @@ async def _with_tools(research: Research, model: Model, toolbox: Toolbox, metapr
     settings, documents = research.agent.config.ai_research, research.library.documents
     if not model.calls_tools:
         raise ModelError("no-tools", "The model's server has said that it cannot call tools.")
-    research.chunk_bytes = min(research.chunk_bytes, model.prompt_bytes // 4)
     for _ in range(settings.max_steps - 1):  # the last step is the plain request
         if (
             toolbox.going_in_circles
@@ -78,6 +78,8 @@ async def _with_tools(research: Research, model: Model, toolbox: Toolbox, metapr
         if not reply.calls:
             return await _final(research, reply)
         await research.feed.draft("")
+        if not research.conversation.turns:  # the window is known by now, and chunks must not move later
+            research.chunk_bytes = min(research.chunk_bytes, model.prompt_bytes // 4)
         research.conversation.turns.append(Turn(reply.as_sent(), await toolbox.run(reply.calls)))
     return None
 

@@ -14,6 +14,7 @@ MAX_TOOLS = 128
 # More would be slower and dearer for little gain: the model can fetch a whole page.
 MAX_PASSAGE_BYTES = 16_000
 LEAST_PASSAGE_BYTES = 600
+FRAMING_BYTES = 100  # what goes around the messages
 EARLIER_ANSWER_CHARACTERS = 1200
 UNREAD_RESULTS = 6
 SHORT_OUTPUT = 600  # characters; shown whole, as a result may share no word with the question
@@ -76,7 +77,7 @@ def _offer(tools: list[Tool], room: int) -> list[Message]:
 
 
 def _room(budget: int, *fixed: object) -> int:
-    room = budget - size(fixed)
+    room = budget - size(fixed) - FRAMING_BYTES
     if room < LEAST_PASSAGE_BYTES:
         fix = "shorten metaprompt.md or raise context-tokens"
         raise ModelError("overflow", f"The instructions leave no room in the context window; {fix}.")

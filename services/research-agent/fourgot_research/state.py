@@ -54,8 +54,8 @@ class Research:
 
     @property
     def topic(self) -> str:
-        """The question; a follow-up such as "and how tall is it?" also needs the one before."""
-        return f"{self.parent.question} {self.request.question}" if self.parent else self.request.question
+        """The question. A follow-up such as "and how tall?" also needs the one that began the thread."""
+        return f"{self.record.run.details.first_question} {self.request.question}".strip()
 
     def step_down(self, note: str, cause: str) -> None:
         details = self.record.run.details

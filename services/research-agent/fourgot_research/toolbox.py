@@ -1,6 +1,7 @@
 """A run's tools: which are on offer, and running the calls of one turn."""
 
 import asyncio
+import logging
 import time
 
 from msgspec import json
@@ -13,6 +14,8 @@ from fourgot_research.model.reply import Call
 from fourgot_research.state import Research
 from fourgot_research.tool import REPLY_SECONDS, Tool, ToolError
 from fourgot_research.tools import BUILT_IN
+
+log = logging.getLogger(__name__)
 
 CALLS = Counter("fourgot_research_tool_calls", "Tool calls by the model", ["tool", "outcome"])
 
@@ -55,6 +58,9 @@ class Toolbox:
             text = await self._start(call, place, offered)
         except (ToolError, BusError) as error:
             text, outcome = f"Error: {error}", "error"
+        except Exception:
+            log.exception("a tool failed")
+            text, outcome = "Error: the tool failed; go on without it", "failed"
         step.result, step.seconds = text[:TRACED_CHARACTERS], time.monotonic() - started
         label = call.name if call.name in BUILT_IN else "mcp" if call.name in self._tools else "unknown"
         CALLS.labels(label, outcome).inc()

@@ -42,6 +42,7 @@ class Details(Struct, omit_defaults=True):
     error: str = ""  # as the visitor saw it
     cause: str = ""  # why the run stepped down or failed, for the admin alone
     model: str = ""
+    first_question: str = ""  # of a follow-up: the one that began its thread
     trace: list[Step] = []
     pages: list[ReadPage] = []
     private_servers: list[str] = []  # the private MCP servers whose data it has seen

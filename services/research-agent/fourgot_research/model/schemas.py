@@ -20,7 +20,7 @@ def simple_schema(root: dict[str, Any]) -> dict[str, Any]:
             simple["description"] = description[:MAX_DESCRIPTION]
         if choices := [choice for choice in _list(schema.get("enum")) if isinstance(choice, str)]:
             simple["enum"] = choices
-        deeper = depth < MAX_DEPTH and next(nodes, None) is not None
+        deeper = next(nodes, None) is not None and depth < MAX_DEPTH
         if simple["type"] == "array":
             simple["items"] = simplify(schema.get("items"), depth + 1) if deeper else {"type": "string"}
         if simple["type"] == "object":

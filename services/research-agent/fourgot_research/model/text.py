@@ -7,7 +7,12 @@ from collections.abc import Collection
 THINKING = re.compile(r"<(think|thinking|thought)>.*?(</\1>|\Z)", re.S)
 END_OF_THINKING = re.compile(r"</(?:think|thinking|thought)>")
 CALL_AS_JSON = re.compile(r'\{\s*"(?:name|type|arguments|parameters)"\s*:')
-CALL_AS_CODE = re.compile(r"""^[ `*-]*(?:send|eta|fetch|pin|forget|friction)\((?:["'\d]|\w+=).*""", re.M)
+CALL_AS_CODE = re.compile(
+    r"""^[ *-]*(?:(?:send|eta|fetch|pin|forget)\((?:["'\d]|\w+=).*\) *$"""
+    r"""|`?friction\((?:["']|description=).*)""",
+    re.M,
+)
+CODE_BLOCK = re.compile(r"(^ *```.*?^ *```)", re.M | re.S)
 CALL_TAG = re.compile(r"<tool_call>.*?(</tool_call>|\Z)", re.S)
 CALL_WRAPPING = re.compile(r"(```\w*\s*)?(\[\s*)?\0[\0,\s]*(\]\s*)?(?(1)```)")
 MAYBE_A_CALL = re.compile(r"(```\w*\s*)?(\[\s*)?\{\s*(\"\w*\"?\s*)?\Z|</?\w*\Z")
@@ -45,4 +50,6 @@ def split_calls(finished: str, tools: Collection[str]) -> tuple[str, list[tuple[
             prose += rest[:end]
         rest = rest[end:]
     prose = CALL_WRAPPING.sub("", CALL_TAG.sub("", prose + rest))
-    return CALL_AS_CODE.sub("", prose).strip(), calls
+    parts = CODE_BLOCK.split(prose)
+    parts[::2] = [CALL_AS_CODE.sub("", part) for part in parts[::2]]
+    return "".join(parts).strip(), calls

@@ -1,0 +1,29 @@
+"""An MCP server whose tools show which process answered and how often it has been called."""
+
+import os
+from itertools import count
+from pathlib import Path
+
+from mcp.server.mcpserver import MCPServer
+
+server, numbers = MCPServer("stateful"), count(1)
+
+
+@server.tool(name="count")
+def count_calls(note: str | None = None) -> str:
+    """Count."""
+    return f"process {os.getpid()} call {next(numbers)}"
+
+
+@server.tool()
+def die(marker: str) -> str:
+    """Note the call, then exit."""
+    with Path(marker).open("a") as file:
+        file.write("called\n")
+    os._exit(1)
+
+
+for number in range(130):  # more than any provider takes
+    server.tool(name=f"spare_{number}")(lambda: "")
+
+server.run()

@@ -1,0 +1,177 @@
+"""What `4got doctor` and start-up say about the model."""
+
+import pytest
+
+from fourgot.config import load_config
+from fourgot.config.load import DEFAULTS
+from fourgot.errors import OperatorError
+from fourgot_research.doctor import check, warnings
+from fourgot_research.model.endpoint import Endpoint
+from tests.harness import Web, free_port
+from tests.harness.model import Model, calls, hangs, refuses, says
+
+CALLS = calls(("send", {"text": "hello"}))
+
+
+@pytest.fixture
+def web():
+    with Web() as server:
+        yield server
+
+
+@pytest.fixture
+def model(web):
+    return Model(web, models=("scripted", "another"))
+
+
+@pytest.fixture
+def configure(tmp_path):
+    def configure(settings, server=""):
+        (tmp_path / "ai-research.kdl").write_text(settings)
+        (tmp_path / "4got.kdl").write_text(f"server {{\n{server}\n}}")
+        return load_config(tmp_path)
+
+    return configure
+
+
+@pytest.fixture
+def doctor(configure, tmp_path):
+    async def doctor(settings):
+        return [finding async for finding in check(configure(settings), tmp_path)]
+
+    return doctor
+
+
+def levels(findings):
+    return [finding.level for finding in findings]
+
+
+async def test_a_working_model(doctor, model, web, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-someone-elses")
+    model.script(CALLS)
+    assert levels(await doctor(model.settings)) == ["ok", "ok", "ok"]
+    assert not any("sk-someone" in str(request.headers) for request in web.requests)
+
+
+async def test_no_model_is_fine(doctor):
+    assert levels(await doctor("")) == ["ok"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "detail", "fix"),
+    [
+        (refuses(401, {"error": "Wrong key"}), "Wrong key", "api-key"),
+        (refuses(404, {"error": "model 'scripted' not found"}), "offers scripted, another", "`model`"),
+        (hangs(), "did not answer", "max-runtime-seconds"),
+    ],
+    ids=["key", "model", "slow"],
+)
+async def test_each_failure_names_its_fix(doctor, model, reply, detail, fix):
+    model.script(reply)
+    (finding,) = await doctor(model.settings + ("max-runtime-seconds 0.2" if fix.startswith("max") else ""))
+    assert finding.level == "failure" and detail in finding.detail and fix in finding.fix
+
+
+async def test_a_server_that_is_not_running(doctor):
+    (finding,) = await doctor(f'provider "ollama"; model "m"; base-url "http://127.0.0.1:{free_port()}/v1"')
+    assert finding.level == "failure" and "start the model's server" in finding.fix
+
+
+async def test_a_model_that_refuses_or_ignores_tools(doctor, model):
+    for script in ([refuses(400, {"error": "m does not support tools"}), says("hello")], [says("hello")]):
+        model.script(*script)
+        assert levels(await doctor(model.settings)) == ["ok", "warning", "ok"]
+
+
+async def test_llama_cpp_is_asked_whether_its_template_has_tools(doctor, model, web):
+    web.serve("/props", {"chat_template_caps": {"supports_tools": False}})
+    model.script(says("hello"))
+    assert levels(await doctor(model.settings)) == ["ok", "warning", "ok"]
+    assert "tools" not in model.requests[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "settings", "level", "detail"),
+    [
+        ("/v1/models", {"data": [{"id": "any.gguf", "meta": {"n_ctx": 8192}}]}, "", "ok", "8,192"),
+        (
+            "/v1/models",
+            {"data": [{"id": "scripted", "max_model_len": 32768}, {"id": "x"}]},
+            "",
+            "ok",
+            "32,768",
+        ),
+        ("/api/ps", {"models": [{"name": "scripted:latest", "context_length": 65536}]}, "", "ok", "65,536"),
+        ("/api/ps", {"models": []}, "", "warning", "4,096"),
+        (
+            "/api/ps",
+            {"models": [{"name": "scripted", "context_length": 4096}]},
+            "context-tokens 9000",
+            "warning",
+            "reports 4,096",
+        ),
+    ],
+    ids=["llama.cpp", "vLLM", "Ollama", "Ollama with nothing loaded", "configured too large"],
+)
+async def test_the_window_is_asked_of_the_server(doctor, model, web, path, body, settings, level, detail):
+    web.serve(path, body)
+    model.script(CALLS)
+    window = (await doctor(model.settings + settings))[-1]
+    assert window.level == level and detail in window.detail
+
+
+@pytest.mark.parametrize(
+    ("provider", "model_id", "cap"),
+    [
+        ("cerebras", "gpt-oss-120b", "max_tokens"),
+        ("openrouter", "~anthropic/claude-sonnet-latest", "max_tokens"),
+        ("groq", "openai/gpt-oss-120b", "max_tokens"),
+        ("gemini", "gemini-flash-latest", "max_tokens"),
+        ("openai", "gpt-5.6-terra", "max_completion_tokens"),
+    ],
+)
+async def test_a_hosted_provider_needs_only_a_key(doctor, configure, model, provider, model_id, cap):
+    with pytest.raises(OperatorError, match="needs an api-key"):
+        Endpoint(provider, configure(f'provider "{provider}"').ai_research)
+    model.script(CALLS)
+    findings = await doctor(f'provider "{provider}"; api-key "sk-test-key"; base-url "{model.url}/"')
+    assert levels(findings) == ["ok", "ok", "ok"]
+    assert model.requests[0]["model"] == model_id and cap in model.requests[0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "problem"),
+    [
+        ('mode "bash"', "require"),
+        ('provider "custom"; model "m"', "needs a base-url"),
+        ('provider "ollama"', "needs a model"),
+        ('extra-body "temperature=1"', "JSON object"),
+        ("context-tokens 100", "at least 2048"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(configure, settings, problem):
+    with pytest.raises(OperatorError, match=problem):
+        configure(settings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "server", "warns"),
+    [
+        ("", "", False),
+        ("", 'host "0.0.0.0"', True),
+        ("", 'public-url "https://search.example"', True),
+        ('require "user"', 'host "0.0.0.0"', False),
+        ("", 'host "0.0.0.0"; require "user"', False),
+    ],
+)
+def test_a_key_that_strangers_can_spend(configure, settings, server, warns):
+    found = warnings(configure(f'provider "groq"; api-key "sk-test-key"; {settings}', server))
+    assert ["spend its API key" in warning.detail for warning in found] == [True] * warns
+
+
+def test_every_example_in_the_shipped_settings_loads(configure):
+    shipped = (DEFAULTS / "ai-research.kdl").read_text()
+    assert configure(shipped) == configure("")
+    for group in shipped.split("\n\n")[1:]:
+        settings = "\n".join(line.removeprefix("// ") for line in group.splitlines()[1:])
+        assert configure(settings) != configure("")

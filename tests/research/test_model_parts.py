@@ -1,0 +1,184 @@
+"""The model client's parsers: errors, text and schemas."""
+
+import json
+import time
+from email.utils import formatdate
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fourgot_research.model.errors import provider_error
+from fourgot_research.model.schemas import simple_schema
+from fourgot_research.model.text import safe_to_show, split_calls
+
+OVERFLOWS = [
+    (
+        400,
+        "Please reduce the length of the messages or completion. Current length is 8677 while limit is 8192",
+        8192,
+    ),
+    (400, "request (9031 tokens) exceeds the available context size (8192 tokens), try increasing it", 8192),
+    (400, "This model's maximum context length is 16384 tokens. However, you requested 20000", 16384),
+    (400, "This endpoint's maximum context length is 32768 tokens", 32768),
+    (400, "Your input exceeds the context window of this model", None),
+    (400, "The input token count (1196265) exceeds the maximum number of tokens allowed (1048575)", 1048575),
+    (400, "prompt is too long: 213462 tokens > 200000 maximum", 200000),
+    (400, "The number of tokens to keep from the initial prompt is greater than the context length", None),
+    (400, "the prompt is longer than the context length", None),
+    (
+        413,
+        "Request too large on tokens per minute (TPM): Limit 8000, Requested 8590, rate_limit_exceeded",
+        8000,
+    ),
+    (429, "Request too large for gpt on tokens per min (TPM): Limit 30000, Requested 41000", 30000),
+]
+SHAPES = [
+    lambda text: {"error": {"message": text}},
+    lambda text: {"error": text},
+    lambda text: {"object": "error", "message": text},
+    lambda text: [{"error": {"message": text}}],
+]
+
+
+@pytest.mark.parametrize(("status", "text", "window"), OVERFLOWS)
+def test_overflows_are_known_in_every_shape_of_body(status, text, window):
+    for shape in SHAPES:
+        error = provider_error(status, shape(text), {})
+        assert (error.kind, error.window) == ("overflow", window)
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "kind"),
+    [
+        (429, {"message": "Tokens per minute limit exceeded - too many tokens processed."}, "rate-limit"),
+        (0, {"error": {"message": "We're experiencing high traffic right now!"}}, "rate-limit"),
+        (0, {"error": {"message": "Wait"}, "status_code": 429}, "rate-limit"),
+        (400, [{"error": {"message": "API key not valid. Please pass a valid API key."}}], "key"),
+        (403, {"error": {"message": "Your input was flagged by moderation"}}, "refused"),
+        (400, {"error": {"message": "old/model is not a valid model ID"}}, "model"),
+        (400, {"error": {"message": "invalid tool call arguments"}}, "bad-call"),
+        (
+            400,
+            {"error": {"message": "Provider returned error", "metadata": {"raw": "prompt is too long"}}},
+            "overflow",
+        ),
+        (408, "", "broken"),
+    ],
+)
+def test_other_errors(status, body, kind):
+    assert provider_error(status, body, {}).kind == kind
+
+
+def test_a_402_is_worth_waiting_for_only_with_retry_after():
+    assert [provider_error(402, "", headers).kind for headers in ({}, {"retry-after": "2"})] == [
+        "credit",
+        "rate-limit",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("headers", "body", "seconds"),
+    [
+        ({"retry-after-ms": "250", "retry-after": "9"}, "", 0.25),
+        ({"retry-after": "7"}, "", 7),
+        ({"x-ratelimit-reset-tokens-minute": "11.5"}, "", 11.5),
+        ({}, "Please try again in 5.289s", 5.289),
+        ({}, "Please try again in 2m3.5s", 123.5),
+        ({}, "Please try again in 40ms", 0.04),
+        ({}, [{"error": {"message": "Quota", "details": [{"retryDelay": "17s"}]}}], 17),
+        ({"retry-after": "soon"}, "", None),
+    ],
+)
+def test_how_long_to_wait(headers, body, seconds):
+    assert provider_error(429, body, headers).wait == seconds
+
+
+def test_retry_after_may_be_a_date():
+    headers = {"retry-after": formatdate(time.time() + 1000, usegmt=True)}
+    assert 900 < provider_error(429, "", headers).wait <= 1000
+
+
+KEYWORDS = st.sampled_from(
+    ["type", "properties", "items", "anyOf", "$ref", "enum", "const", "required", "error", "message"]
+)
+ANY_JSON = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.sampled_from(["#", "#/items", "object", "array", "null", "x"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYWORDS, inner, max_size=4),
+    max_leaves=12,
+)
+
+
+@given(st.sampled_from([0, 400, 500]), ANY_JSON)
+def test_any_error_body_gets_a_kind(status, body):
+    assert provider_error(status, body, {}).kind in ("refused", "broken")
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "<think>SECRET</think>Shown.",
+        'Shown. <tool_call>{"name": "friction", "arguments": {"description": "SECRET"}}</tool_call>',
+        'Shown.\n```json\n[{"name": "friction", "parameters": {"description": "SECRET"}}]\n```',
+        'Shown.\n{"type": "function", "name": "friction", "parameters": {"description": "SECRET"}}',
+        'Shown.\n- friction(description="SECRET")',
+        'Shown. <tool_call>{"name": "friction", "arguments": {"description": "SECRET',
+    ],
+)
+def test_no_prefix_of_a_reply_shows_thinking_or_friction(written):
+    assert not any("SEC" in safe_to_show(written[:end]) for end in range(len(written) + 1))
+    assert split_calls(written, ["friction"])[0] == "Shown."
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        'Call it like this:\n\n```js\nfetch("https://example.com/data")\n  .then(show)\n```',
+        '`send("hi")` writes to the socket [1].',
+        'A package has:\n\n```json\n{"name": "left-pad", "type": "module"}\n```',
+        "If a < b, use {x} [1].",
+    ],
+)
+def test_an_answer_about_code_is_left_alone(written):
+    assert split_calls(written, ["fetch", "send"]) == (written, [])
+
+
+def test_a_schema_is_reduced_to_what_every_provider_accepts():
+    schema = {
+        "$schema": "draft",
+        "additionalProperties": False,
+        "$defs": {"Place": {"properties": {"city": {"type": ["null", "string"], "pattern": "x"}}}},
+        "properties": {
+            "place": {"anyOf": [{"type": "null"}, {"$ref": "#/$defs/Place"}], "description": "Where"},
+            "tags": {"type": "array", "minItems": 1},
+            "kind": {"const": "city"},
+        },
+        "required": ["place", "missing"],
+    }
+    assert simple_schema(schema) == {
+        "type": "object",
+        "properties": {
+            "place": {"type": "object", "description": "Where", "properties": {"city": {"type": "string"}}},
+            "tags": {"type": "array", "items": {"type": "string"}},
+            "kind": {"type": "string", "enum": ["city"]},
+        },
+        "required": ["place"],
+    }
+
+
+def test_a_schema_that_refers_to_itself_stays_small():
+    assert len(json.dumps(simple_schema({"properties": {str(n): {"$ref": "#"} for n in range(50)}}))) < 50_000
+
+
+@given(st.dictionaries(KEYWORDS, ANY_JSON))
+def test_any_schema_is_reduced(schema):
+    def check(node):
+        assert set(node) <= {"type", "properties", "required", "description", "enum", "items"}
+        assert isinstance(node["type"], str)
+        for inner in [*node.get("properties", {}).values(), *filter(None, [node.get("items")])]:
+            check(inner)
+
+    check(simple_schema(schema))
