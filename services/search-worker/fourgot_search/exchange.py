@@ -10,7 +10,7 @@ from typing import Any, Literal
 from xml.etree import ElementTree
 
 import msgspec
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from fourgot.messages.search import Outcome
 
@@ -61,7 +61,7 @@ class Response:
 
     @cached_property
     def html(self) -> LexborHTMLParser:
-        return LexborHTMLParser(self.text)
+        return LexborHTMLParser(self.text, options=LexborDocumentOptions.WO_EVENTS)
 
     @cached_property
     def xml(self) -> ElementTree.Element:

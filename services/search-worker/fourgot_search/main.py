@@ -21,7 +21,16 @@ from fourgot_search.suggestions import Suggestions
 CONCURRENT_SEARCHES = 256
 
 
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each parsed page's memory back, only to fault it in again for the next.
+
+    It keeps twice as much as the largest block that it has seen freed (see M_MMAP_THRESHOLD in mallopt(3)).
+    """
+    bytes(8 * 1024 * 1024)
+
+
 async def main(service: Service) -> None:
+    keep_freed_memory()
     config, bus, settings = service.config, service.bus, service.config.search
     sources = load_sources(config)
     health = Health(bus, sources)
