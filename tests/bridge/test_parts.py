@@ -80,6 +80,12 @@ def test_other_lines_are_no_messages(line):
     assert Dialect().read(line) is None
 
 
+def test_a_standard_servers_log_line_is_not_taken_for_a_reply():
+    dialect = Dialect()
+    assert dialect.read(b'{"jsonrpc": "2.0", "id": 1, "result": {}}')
+    assert dialect.read(b'{"id": 2, "level": "info"}') is None
+
+
 @given(json_values)
 def test_any_json_is_a_whole_message_or_none(value):
     message = Dialect().read(json.dumps(value).encode())

@@ -1,8 +1,7 @@
 """All the configured servers, as one set of tools."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from pathlib import Path
 from time import monotonic
 
@@ -22,31 +21,20 @@ class Bridge:
     def __init__(
         self, configured: dict[str, McpServerSettings], data: Path, announce: Callable[[BridgeStatus], None]
     ) -> None:
-        self._servers = {
+        self.servers = {
             name: Server(name, settings, data, self._changed) for name, settings in configured.items()
         }
         self._announce = announce
         self._warm_at = monotonic() + WARM_UP_SECONDS
         self._changed()
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        """Start the servers in config order, none waiting for another, and stop them at the end."""
-        keepers = [asyncio.create_task(server.keep_connected()) for server in self._servers.values()]
-        try:
-            yield
-        finally:
-            for keeper in keepers:
-                keeper.cancel()
-            await asyncio.wait(keepers)
-
     async def list_servers(self, _: None) -> list[McpServerInfo]:
         if (patience := min(self._warm_at - monotonic(), seconds_left() - REPLY_SECONDS)) > 0:
-            await asyncio.wait([server.tried for server in self._servers.values()], timeout=patience)
-        return [self._describe(server) for server in self._servers.values()]
+            await asyncio.wait([server.tried for server in self.servers.values()], timeout=patience)
+        return [self._describe(server) for server in self.servers.values()]
 
     async def call_tool(self, call: ToolCall) -> ToolResult:
-        server = self._servers.get(call.server)
+        server = self.servers.get(call.server)
         if server is None:
             return ToolResult(f"This bridge has no server named {call.server}.", is_error=True)
         name = own_name(call.tool, server.name, self._names[server.name])
@@ -55,9 +43,9 @@ class Bridge:
 
     def _changed(self) -> None:
         # A server that is down keeps its names, so that its restart renames no other server's tools.
-        self._names = assign_names({name: list(server.tools) for name, server in self._servers.items()})
-        healthy = tuple(name for name, server in self._servers.items() if server.client)
-        starting = not all(server.tried.done() for server in self._servers.values())
+        self._names = assign_names({name: list(server.tools) for name, server in self.servers.items()})
+        healthy = tuple(name for name, server in self.servers.items() if server.client)
+        starting = not all(server.tried.done() for server in self.servers.values())
         self._announce(BridgeStatus(healthy, starting))
 
     def _describe(self, server: Server) -> McpServerInfo:

@@ -19,6 +19,7 @@ HANDSHAKE = {
 class Dialect:
     def __init__(self) -> None:
         self._handshake_id: int | str | None = None
+        self._standard = False  # once it is, a JSON line with an id is a log line and not a reply
 
     def write(self, message: JSONRPCMessage) -> bytes:
         if isinstance(message, JSONRPCRequest) and message.method == "initialize":
@@ -29,7 +30,10 @@ class Dialect:
         """None for a line that is no message."""
         try:
             message = json.loads(line.decode("utf-8-sig", errors="replace"))
-            if isinstance(message, dict) and "jsonrpc" not in message and message.get("id") is not None:
+            if not isinstance(message, dict):
+                return None
+            self._standard |= "jsonrpc" in message
+            if not self._standard and message.get("id") is not None:
                 message = {"jsonrpc": "2.0", "id": message["id"], **self._outcome(message)}
             # Encoding replaces the half of a character that JavaScript leaves where it cuts a string.
             whole = json.dumps(message, ensure_ascii=False).encode(errors="replace")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fourgot.config.load import Config
+from fourgot.config.mcp import McpServerSettings
 from fourgot.findings import Finding
 
 if TYPE_CHECKING:
@@ -21,20 +22,18 @@ async def check(config: Config, data: Path) -> AsyncIterator[Finding]:
         fix = "enable `ai-research` and give it a `provider` and a `model`"
         yield Finding("warning", "MCP servers", "only a model calls their tools, and none is in use", fix)
 
-    from fourgot_mcp.server import Server
-
-    servers = [Server(name, settings, data, lambda: None) for name, settings in research.mcp_server.items()]
-    for finding in await asyncio.gather(*(_examine(server, data) for server in servers)):
+    examinations = (_examine(name, settings, data) for name, settings in research.mcp_server.items())
+    for finding in await asyncio.gather(*examinations):
         yield finding
 
 
-async def _examine(server: "Server", data: Path) -> Finding:
-    keeper = asyncio.create_task(server.keep_connected())
-    await server.tried
-    finding = _finding(server, data)
-    keeper.cancel()
-    await asyncio.wait([keeper])
-    return finding
+async def _examine(name: str, settings: McpServerSettings, data: Path) -> Finding:
+    from fourgot_mcp.server import Server, running
+
+    server = Server(name, settings, data, changed=lambda: None)
+    async with running(server):
+        await server.tried
+        return _finding(server, data)
 
 
 def _finding(server: "Server", data: Path) -> Finding:

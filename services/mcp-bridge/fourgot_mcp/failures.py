@@ -1,15 +1,18 @@
 """What went wrong with a server, in words."""
 
+import re
+
 import httpx2
 from mcp import MCPError
 from pydantic import ValidationError
 
 from fourgot.errors import OperatorError
-from fourgot.logs import redact
+from fourgot.logs import hide, redact
 
 MAX_MESSAGE_BYTES = 8 * 1024 * 1024
 MAX_REASON_LENGTH = 1000
 MAX_OUTPUT_LENGTH = 4000
+NAME_OF_A_KEY = re.compile("key|token|secret|pass|credential", re.IGNORECASE)
 
 
 class ServerFailed(Exception):
@@ -38,6 +41,12 @@ class Output:
     @property
     def text(self) -> str:
         return redact(self._tail.decode(errors="replace"))[-MAX_OUTPUT_LENGTH:].strip()
+
+
+def hide_keys(values: dict[str, str]) -> None:
+    """Operators write keys in plain `env` settings and in URLs too, and servers echo them."""
+    for name in filter(NAME_OF_A_KEY.search, values):
+        hide(values[name])
 
 
 def cause_of(error: BaseException) -> BaseException:

@@ -15,6 +15,7 @@ async def main(service: Service) -> None:
 
     # The SDK takes a second to import and stays in memory, so only an instance with servers pays for it.
     from fourgot_mcp.bridge import Bridge
+    from fourgot_mcp.server import running
 
     # It quotes the messages that it cannot read, and those may hold a query.
     for logger in ("mcp", "client"):
@@ -22,7 +23,7 @@ async def main(service: Service) -> None:
     bridge = Bridge(research.mcp_server, service.data, service.announce)
     service.answer(LIST_SERVERS, bridge.list_servers)
     service.answer(CALL_TOOL, bridge.call_tool)
-    async with bridge.running():
+    async with running(*bridge.servers.values()):
         await service.serve()
 
 

@@ -10,7 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from fourgot.config.mcp import McpServerSettings
 from fourgot.logs import hide
-from fourgot_mcp.failures import MAX_MESSAGE_BYTES, ServerFailed, TooLarge
+from fourgot_mcp.failures import MAX_MESSAGE_BYTES, ServerFailed, TooLarge, hide_keys
 
 # The SDK reports all of these as "an error response".
 REFUSALS = (401, 403, 502, 503, 504)
@@ -20,9 +20,9 @@ REFUSALS = (401, 403, 502, 503, 504)
 async def http_transport(settings: McpServerSettings) -> AsyncIterator[Any]:
     url = httpx2.URL(str(settings.url))
     headers = {name: value.reveal() for name, value in settings.header.items()}
-    tokens = (value.rpartition(" ")[2] for value in headers.values())  # without "Bearer"
-    for secret in (url.password, *url.params.values(), *tokens):
-        hide(secret)
+    hide_keys({**url.params, "password": url.password})
+    for value in headers.values():
+        hide(value.rpartition(" ")[2])  # the token without its "Bearer"
     async with (
         httpx2.AsyncClient(
             headers={"Accept-Encoding": "identity", **headers},  # so that the cap counts what is held

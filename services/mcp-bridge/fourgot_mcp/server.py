@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from time import monotonic
 
 import anyio
+from anyio.lowlevel import checkpoint_if_cancelled
 from mcp import Client, MCPError
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.types import Implementation, ToolListChangedNotification
@@ -59,10 +60,8 @@ class Server:
             try:
                 await self._connect()
             except Exception as error:
-                # A failure while stopping can take the cancellation's place.
-                if (task := asyncio.current_task()) and task.cancelling():
-                    return
                 self.error = describe(error)
+            await checkpoint_if_cancelled()  # a failure while stopping can take the cancellation's place
             self._report_outcome()
             if self._connected_at and monotonic() - self._connected_at > STEADY_SECONDS:
                 pause = FIRST_PAUSE
@@ -144,3 +143,22 @@ class Server:
         if not self.tried.done():
             self.tried.set_result(None)
         self._changed()
+
+
+@asynccontextmanager
+async def running(*servers: Server) -> AsyncIterator[None]:
+    """Start the servers in order, none waiting for another, and stop them at the end."""
+
+    # Only under anyio's kind of cancellation does the SDK limit how long it takes to say goodbye.
+    async def keep(server: Server, scope: anyio.CancelScope) -> None:
+        with scope:
+            await server.keep_connected()
+
+    scopes = {server: anyio.CancelScope() for server in servers}
+    keepers = [asyncio.create_task(keep(server, scope)) for server, scope in scopes.items()]
+    try:
+        yield
+    finally:
+        for scope in scopes.values():
+            scope.cancel()
+        await asyncio.gather(*keepers)

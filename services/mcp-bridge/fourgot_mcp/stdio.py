@@ -5,7 +5,6 @@ discard the replies that `dialect` repairs.
 """
 
 import asyncio
-import re
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
@@ -17,15 +16,13 @@ from mcp.shared.message import SessionMessage
 
 from fourgot.children import scrubbed_environment, tethered
 from fourgot.config.mcp import McpServerSettings
-from fourgot.logs import hide
 from fourgot_mcp.dialect import Dialect
-from fourgot_mcp.failures import MAX_MESSAGE_BYTES, Exited, Output, ServerFailed, TooLarge
+from fourgot_mcp.failures import MAX_MESSAGE_BYTES, Exited, Output, ServerFailed, TooLarge, hide_keys
 
 EXIT_SECONDS = 1  # for a server to end by itself once its input is closed
 MAX_STRAY_LINES = 10_000  # in a row, on standard output
 MAX_UNSENT = 1000
 SHELL_STATUSES = {126: "is not executable", 127: "was not found"}
-SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL", re.IGNORECASE)
 
 Incoming = SessionMessage | Exception
 Streams = tuple[ObjectReceiveStream[Incoming], ObjectSendStream[SessionMessage]]
@@ -54,8 +51,7 @@ async def stdio_transport(settings: McpServerSettings, data: Path, output: Outpu
 
 def _environment(settings: McpServerSettings) -> dict[str, str]:
     given = dict(variable.split("=", 1) for variable in settings.env)
-    for name in filter(SECRET_VARIABLE.search, given):
-        hide(given[name])
+    hide_keys(given)
     return scrubbed_environment() | given | {name: value.reveal() for name, value in settings.secret.items()}
 
 
