@@ -1,10 +1,5 @@
 """Research: its event stream, the oracle box and saved runs."""
 
-from aiohttp import web
-from markupsafe import Markup
+from fourgot_gateway.research.above_results import panel
 
-from fourgot.messages.search import SearchRequest
-
-
-async def panel(request: web.Request, response: web.StreamResponse, search: SearchRequest) -> Markup:
-    return Markup()
+__all__ = ["panel"]

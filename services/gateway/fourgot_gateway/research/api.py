@@ -7,38 +7,41 @@ from functools import partial
 from aiohttp import web
 
 from fourgot.messages.research import LAST_EVENTS, Event
-from fourgot.messages.search import SearchRequest
 from fourgot.runlog import RunLog
 from fourgot_gateway.context import GATEWAY, VISITOR
-from fourgot_gateway.research.following import UNKNOWN, UNLOGGED, relay, require_room
+from fourgot_gateway.research.following import STREAM_HEADERS, UNKNOWN, UNLOGGED, relay, require_room
 from fourgot_gateway.research.owners import HOLDER_OF_ID, identities, owns
+from fourgot_gateway.research.questions import read_parent, read_question
 from fourgot_gateway.research.starting import RUN_ID, admit, start
 
-HEADERS = {
-    "Content-Type": "text/event-stream; charset=utf-8",
-    "Cache-Control": "no-store, no-transform",
-    "X-Accel-Buffering": "no",
-}
+HEADERS = {"Content-Type": "text/event-stream; charset=utf-8", **STREAM_HEADERS}
 EVENT_ID = re.compile(rf"({RUN_ID}):([0-9]{{1,9}})")
 END_ID = "end"  # of an unlogged error, so that a client which reconnects after it is told to stop
 KEEP_ALIVE = ": keep-alive\n\n"
 RECONNECT_MILLISECONDS = 1000
 
+routes = web.RouteTableDef()
 
+
+@routes.get("/api/v1/research", allow_head=False)
 async def research(request: web.Request) -> web.StreamResponse:
     """Start a run, unless the client is coming back to one."""
     if last_id := request.headers.get("Last-Event-ID"):
         return await _resume(request, last_id)
     admit(request)
     require_room()
-    owner = next(iter(identities(request)), HOLDER_OF_ID)
-    run = await start(request, owner, SearchRequest(request.query.get("q", "").strip()))
+    search = await read_question(request, request.query)
+    if parent := await read_parent(request, request.query):
+        run = await start(request, parent.owner, search, parent.run)
+    else:
+        run = await start(request, next(iter(identities(request)), HOLDER_OF_ID), search)
     visitor = request[VISITOR]
     about = json.dumps({"id": run, "url": f"{visitor.origin}{visitor.root}/research/{run}"})
     # With this id in hand, even a client that is cut off at once resumes rather than starts again.
     return await _stream(request, run, 0, opening=_frame(f"{run}:0", "run", about))
 
 
+@routes.get("/api/v1/research/{run}/events", allow_head=False)
 async def events(request: web.Request) -> web.StreamResponse:
     """Follow a run that has been started, from its beginning."""
     return await _resume(request, request.headers.get("Last-Event-ID") or f"{request.match_info['run']}:0")

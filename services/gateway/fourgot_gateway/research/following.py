@@ -23,6 +23,7 @@ MAX_STREAMS = 2048  # half of a gateway's room, so that searches always have the
 BACKLOG = 64  # events held for one client; the replay log has the others
 QUIET_SECONDS = 3
 WRITE_SECONDS = 10
+STREAM_HEADERS = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
 
 UNLOGGED = -1  # the sequence number of an error that the gateway could not put in a run's log
 UNKNOWN = Event(UNLOGGED, "error", "This research is unknown or has expired. Start it again.")

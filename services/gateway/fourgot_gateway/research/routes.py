@@ -1,14 +1,12 @@
 from aiohttp import web
 
-from fourgot_gateway.research import api
+from fourgot_gateway.pages import templates
+from fourgot_gateway.research import api, live_page, saved
+from fourgot_gateway.research.double_search import form_salt
 from fourgot_gateway.research.following import release_followers
 
 
 def mount(app: web.Application) -> None:
+    templates.globals["form_salt"] = form_salt
     app.on_shutdown.append(release_followers)
-    app.add_routes(
-        [
-            web.get("/api/v1/research", api.research, allow_head=False),
-            web.get("/api/v1/research/{run}/events", api.events, allow_head=False),
-        ]
-    )
+    app.add_routes([*api.routes, *saved.routes, *live_page.routes])

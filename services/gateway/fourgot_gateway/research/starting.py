@@ -6,7 +6,7 @@ from aiohttp import web
 
 from fourgot.bus import BusError
 from fourgot.messages.research import RESEARCH, ResearchRequest
-from fourgot.messages.search import MAX_QUERY_LENGTH, SearchRequest
+from fourgot.messages.search import SearchRequest
 from fourgot.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
 from fourgot_gateway.access import is_cross_site, require
 from fourgot_gateway.context import GATEWAY
@@ -34,10 +34,6 @@ def admit(request: web.Request) -> None:
 async def start(request: web.Request, owner: str, search: SearchRequest, parent: str | None = None) -> str:
     """Queue a run for a caller who has been admitted, and give its id."""
     gateway, question = request.app[GATEWAY], search.query
-    if not question:
-        raise Refusal(400, "There is nothing to research. Give a question.")
-    if len(question) > MAX_QUERY_LENGTH:
-        raise Refusal(400, f"A question can have at most {MAX_QUERY_LENGTH} characters. Shorten it.")
     await limit(request, "research runs", allowed=gateway.config.server.research_per_hour, per_seconds=3600)
     run = secrets.token_hex(16)
     log = RunLog(gateway.bus, run)

@@ -1,0 +1,77 @@
+"""What a stream may cost a gateway. In one process, so that its limits can be made small."""
+
+import asyncio
+import socket
+
+import pytest
+from aiohttp.test_utils import TestClient, TestServer
+
+from fourgot.config import Config
+from fourgot.runlog import RunLog
+from fourgot.store import Database
+from fourgot.store.runs import Runs
+from fourgot.store.tokens import Tokens
+from fourgot_gateway.app import build_app
+from fourgot_gateway.context import Gateway
+from fourgot_gateway.research import following
+from fourgot_gateway.research.owners import HOLDER_OF_ID
+from fourgot_gateway.signing import Signer
+from tests.harness import eventually_async
+
+RUN = "a" * 32
+EVENTS = f"/api/v1/research/{RUN}/events"
+
+
+@pytest.fixture
+async def client(bus, tmp_path):
+    async with Database(f"sqlite:///{tmp_path}/4got.db") as database:
+        app = build_app(Gateway(Config(), bus, Tokens(database), Runs(database), Signer(b"key")))
+        async with TestClient(TestServer(app)) as connected:
+            yield connected
+
+
+@pytest.fixture
+async def log(bus, monkeypatch):
+    monkeypatch.setattr(following, "QUIET_SECONDS", 0.1)
+    opened = RunLog(bus, RUN)
+    await opened.open(HOLDER_OF_ID, 1)
+    return opened
+
+
+async def test_a_client_that_never_reads_holds_little_and_is_dropped(client, log, monkeypatch):
+    monkeypatch.setattr(following, "WRITE_SECONDS", 1)
+    with socket.create_connection((client.host, client.port)) as deaf:
+        deaf.sendall(f"GET {EVENTS} HTTP/1.1\r\nHost: a\r\n\r\n".encode())
+        [follower] = await eventually_async(lambda: list(following._followers))
+        [connection] = client.server.runner.server.connections
+        transport, buffered = connection.transport, []
+        async with asyncio.timeout(30):
+            while following._followers:
+                await log.renew()
+                await log.append("answer", "x" * 50_000)  # the one event that the log takes past its cap
+                buffered.append(transport.get_write_buffer_size())
+                await asyncio.sleep(0.005)
+    assert transport.is_closing()
+    assert 0 < max(buffered) < 500_000
+    assert len(follower._heard) <= following.BACKLOG
+
+
+async def test_streams_past_the_limit_are_refused_and_pages_still_answer(client, log, monkeypatch):
+    monkeypatch.setattr(following, "MAX_STREAMS", 1)
+    async with client.get(EVENTS) as first:
+        await eventually_async(lambda: following._followers)
+        for path in (EVENTS, "/api/v1/research?q=a", f"/research/{RUN}/live"):
+            refused = await client.get(path)
+            assert (refused.status, "Retry-After" in refused.headers) == (503, True)
+        assert (await client.get("/")).status == 200
+        await log.append("done", "the end")
+        assert "data: the end" in await first.text()
+
+
+async def test_a_stream_ends_with_an_error_when_redis_goes(client, log, redis_server):
+    await log.append("message", "begun")
+    async with client.get(EVENTS) as stream:
+        await stream.content.readuntil(b"begun")
+        redis_server.stop()
+        assert "event: error\ndata: Redis cannot be reached" in await stream.text()
+    assert (await client.get("/api/v1/research?q=a")).status == 503
