@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Annotated
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -46,11 +47,11 @@ async def serve(instance: Instance) -> None:
         context: Context,
     ) -> str:
         """Search, read the best pages and answer with cited sources. Can take a minute."""
-        run, reported = Run(question), 0
+        run, steps = Run(question), count(1)
         with _as_tool_error():
-            async for news in run.follow(instance):
-                reported += 1
-                await context.report_progress(reported, message=plain.one_line(news))
+            await run.follow(
+                instance, lambda news: context.report_progress(next(steps), message=plain.one_line(news))
+            )
         return plain.clean(run.markdown)
 
     await server.run_stdio_async()

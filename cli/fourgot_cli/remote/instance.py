@@ -2,11 +2,11 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager, suppress
-from time import monotonic
 from typing import Any
 
+import anyio
 import httpx2
 import msgspec
 
@@ -16,9 +16,10 @@ from fourgot.messages.search import MAX_QUERY_LENGTH
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 30  # a research stream sends a keep-alive every few seconds
-RESUME_SECONDS = 30  # how long a lost stream is tried for
-RETRY_SECONDS = 0.5
+RESUME_PAUSES = (0.2, 0.5, 1, 1, 1, 2, 2, 3, 5, 5, 10)  # before each try to get a lost stream back
+STOP_SECONDS = 2
 MAX_EVENT_BYTES = 4 * 1024 * 1024
+RESEARCH = "api/v1/research"
 WHERE = "Give its address with --url or FOURGOT_URL."
 
 
@@ -107,31 +108,34 @@ class Instance:
         found.results, whole["results"] = found.results[:limit], whole["results"][:limit]
         return found, whole
 
-    async def research(self, question: str) -> AsyncIterator[httpx2.ServerSentEvent]:
+    async def research(self, question: str) -> AsyncGenerator[httpx2.ServerSentEvent]:
         """Every event of a new run once, up to `done` or `error`. A stream that drops is resumed."""
-        question, last_id, heard_at = _checked(question), "", monotonic()
+        params = {"q": _checked(question)}
+        headers: dict[str, str] = {}
+        pauses: Iterator[float] = iter(())
         while True:
             try:
                 with self._reaching():
-                    # With an id the gateway needs no question, and cannot start a second run.
-                    params, headers = ({}, {"Last-Event-ID": last_id}) if last_id else ({"q": question}, {})
                     async with self.http.sse(
-                        "api/v1/research", params=params, headers=headers, max_event_size=MAX_EVENT_BYTES
+                        RESEARCH, params=params, headers=headers, max_event_size=MAX_EVENT_BYTES
                     ) as events:
                         await self._require(events.response, "text/event-stream")
-                        try:
-                            async for event in events:
-                                last_id = event.id or last_id
-                                yield event
-                                if event.event in LAST_EVENTS:
-                                    return
-                        finally:
-                            heard_at = monotonic()
+                        async for event in events:
+                            # Without the question, no later request can start a second run.
+                            params, headers, pauses = {}, {"Last-Event-ID": event.id}, iter(RESUME_PAUSES)
+                            yield event
+                            if event.event in LAST_EVENTS:
+                                return
                 raise Unreachable("The connection ended before the answer came. Try again.")
             except Unreachable:
-                if not last_id or monotonic() - heard_at > RESUME_SECONDS:
+                if (pause := next(pauses, None)) is None:
                     raise
-            await asyncio.sleep(RETRY_SECONDS)
+            await asyncio.sleep(pause)
+
+    async def stop(self, run: str) -> None:
+        """End a run that nobody waits for, so that it spends no more. Left alone, it ends at its time limit."""
+        with anyio.move_on_after(STOP_SECONDS, shield=True), suppress(httpx2.RequestError):
+            await self.http.post(f"research/{run}/stop")
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:

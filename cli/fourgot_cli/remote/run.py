@@ -1,7 +1,9 @@
 """What is known of a research run so far."""
 
+import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
@@ -21,11 +23,19 @@ class Run:
     answer: dict[str, Any] = field(default_factory=dict)
     markdown: str = ""
 
-    async def follow(self, instance: Instance) -> AsyncIterator[str]:
-        """Start the run and keep up with it to its end, giving each piece of news about its progress."""
-        async for event in instance.research(self.question):
-            if news := self._hear(event.event, event.data):
-                yield news
+    async def follow(
+        self, instance: Instance, report: Callable[[str], Awaitable[None]] | None = None
+    ) -> None:
+        """Start the run and keep up with it to its end. Cancelling this stops the run."""
+        try:
+            async with aclosing(instance.research(self.question)) as events:
+                async for event in events:
+                    if (news := self._hear(event.event, event.data)) and report:
+                        await report(news)
+        except asyncio.CancelledError:
+            if self.id:
+                await instance.stop(self.id)
+            raise
 
     def summary(self) -> dict[str, Any]:
         return {"question": self.question, "url": self.url, "markdown": self.markdown, **self.answer}

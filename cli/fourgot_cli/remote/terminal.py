@@ -32,8 +32,7 @@ async def ask(instance: Instance, question: str, as_json: bool) -> None:
 
     run = Run(question)
     with live_progress(run) if sys.stderr.isatty() else nullcontext():
-        async for _ in run.follow(instance):
-            pass
+        await run.follow(instance)
     if as_json:
         print(plain.as_json(run.summary()))
     elif sys.stdout.isatty():
