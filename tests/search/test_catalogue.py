@@ -12,6 +12,7 @@ from fourgot_search.catalogue import load_sources
 from fourgot_search.engines import Response
 from fourgot_search.operators import Operators
 from fourgot_search.parsing import read_results
+from tests.harness.support import ROOT
 from tests.harness.upstreams import json_engine, replay, upstream_path
 from tests.search.worker import found
 
@@ -142,3 +143,10 @@ async def test_the_doctor_tries_each_engine_names_the_fix_and_saves_responses(co
     assert "`api-key`" in findings["engine keyed"].fix
     assert (saved / "yahoo.txt").read_text() == "<h1>A new design</h1>"
     assert (saved / "keyed.txt").read_text() == "bad key [hidden]"
+
+
+def test_the_examples_in_the_manual_load(config, monkeypatch):
+    monkeypatch.setenv("BRAVE_API_KEY", "a-key")
+    monkeypatch.setenv("DOCS_AUTHORIZATION", "Bearer a-key")
+    examples = re.findall(r"```kdl\n(.*?)```", (ROOT / "docs/engines.md").read_text(), re.S)
+    assert {"brave_api", "searxng", "docs", "wiki"} < set(load_sources(config("".join(examples))))
