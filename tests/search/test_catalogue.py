@@ -94,7 +94,8 @@ def test_a_json_engine_follows_dotted_paths(config):
 def test_an_html_engine_reads_text_and_attributes(config):
     kdl = HTML.format('results "li"; link "h3 a@href"; title "h3 a"; published "@data-day"; thumbnail "img"')
     body = """<li data-day="2026-01-02"><h3><a href="one?a=1&amp;b=2">A <b>bold</b>
-        title</a></h3><img src="//cdn.example/1.png"><li>No link<li><h3><a href="javascript:x()">Script</a></h3>"""
+        title</a></h3><img src="//cdn.example/1.png"><li>No link
+        <li><h3><a href="javascript:x()">Script</a></h3>"""
     link, picture = "https://a.example/find/one?a=1&b=2", "https://cdn.example/1.png"
     assert results(config, kdl, body) == [
         Result(link, "A bold title", published="2026-01-02", thumbnail=picture)

@@ -146,8 +146,8 @@ def test_operators_admit_what_they_say(query, url, text, admitted):
 
 @pytest.mark.parametrize(
     "query",
-    ["c++", "-5 + 3", "foo!", "std::vector", "git push --force", "e-mail", "a - b", "-Wall", "site:", '27" screen',
-     '"ls -la"', "website:example.com"],
+    ["c++", "-5 + 3", "foo!", "std::vector", "git push --force", "e-mail", "a - b", "-Wall", "site:",
+     '27" screen', '"ls -la"', "website:example.com"],
 )  # fmt: skip
 def test_ordinary_queries_stay_ordinary(query):
     operators = Operators(query)
@@ -203,8 +203,8 @@ def rust():
 
 @pytest.mark.parametrize(
     "query",
-    ["rust", "rust programming", "rsut progamming", "Rust Programmierung", "what is rust", "rust 语言 programming",
-     "rustlang", "?!"],
+    ["rust", "rust programming", "rsut progamming", "Rust Programmierung", "what is rust",
+     "rust 语言 programming", "rustlang", "?!"],
 )  # fmt: skip
 def test_a_batch_about_the_query_looks_related(rust, query):
     assert looks_related(query, rust)
