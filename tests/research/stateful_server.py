@@ -23,7 +23,7 @@ def die(marker: str) -> str:
     os._exit(1)
 
 
-for number in range(130):  # more than any provider takes
+for number in range(60):  # more than a small window has room for
     server.tool(name=f"spare_{number}")(lambda: "")
 
 server.run()

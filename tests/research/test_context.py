@@ -1,12 +1,15 @@
 """Fitting the prompt into a small window."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fourgot_research.conversation import Conversation, Returned, Turn, size
+from fourgot_research.prompting import offer
+from fourgot_research.tools import BUILT_IN
 from tests.harness import reference
 from tests.harness.model import calls, refuses, says
 from tests.research.lab import ANSWER, FACT, QUESTION, offered
@@ -73,6 +76,11 @@ async def test_a_window_that_holds_nothing_ends_in_quotes(lab):
     run = await lab.research(server_with_window(512, 4))
     assert "context window is too small" in run.done and FACT in run.done
     assert not offered(lab.model.requests[-1])
+
+
+def test_at_most_128_tools_are_sent():
+    tools = [replace(BUILT_IN["send"], name=f"tool_{n}", server="large") for n in range(200)]
+    assert len(offer(tools, 1_000_000)) == 128
 
 
 @given(st.lists(st.lists(st.integers(0, 3000), min_size=1, max_size=4), max_size=5), st.integers(2, 9000))

@@ -20,7 +20,7 @@ LOOK_UP = ("search_knowledge_base", {"query": "vault"})
 @pytest.fixture(scope="module")
 def shared_office():
     settings = f"""
-        mode "bash"; require "admin"; api-key env="LAB_KEY"; context-tokens 100000
+        mode "bash"; require "admin"; api-key env="LAB_KEY"
         mcp-server "notes" {{
             command "{sys.executable}" "{reference("spec/examples/knowledge_base_mcp.py")}"
             private true
@@ -90,11 +90,11 @@ async def test_without_private_data_the_same_calls_work(office):
     assert not [result for result in office.model.tool_results() if result.startswith("Error")]
 
 
-async def test_at_most_128_tools_are_offered_and_fewer_in_a_small_window(office):
+async def test_a_small_window_gets_fewer_mcp_tools(office):
     overflow = refuses(400, {"error": "This model's maximum context length is 4096 tokens."})
     run = await office.research(overflow, says(ANSWER))
     large, small = map(offered, office.model.requests)
-    assert len(large) == 128 and len(small) < 40
+    assert "spare_59" in large - small
     assert {"fetch", "send", "search_knowledge_base", "count"} <= small
     assert "anyOf" not in json.dumps(office.model.requests[0]["tools"]) and run.answer["note"] == ""
 

@@ -24,7 +24,7 @@ def tool_prompt(
     research: Research, metaprompt: str, documents: list[Document], tools: list[Tool], budget: int
 ) -> tuple[list[Message], list[Message]]:
     system = _system(research, metaprompt)
-    offered = _offer(tools, budget // 2)
+    offered = offer(tools, budget // 2)
     unread = [
         f"[{number}] {result.title[:80]} ({result.url[:100]})"
         for number, result in research.library.unread[:UNREAD_RESULTS]
@@ -65,7 +65,7 @@ def _system(research: Research, metaprompt: str) -> Message:
     return {"role": "system", "content": _join(*parts)}
 
 
-def _offer(tools: list[Tool], room: int) -> list[Message]:
+def offer(tools: list[Tool], room: int) -> list[Message]:
     """The agent's own tools, and as many of the MCP servers' as fit."""
     offered: list[Message] = []
     for tool in tools:
