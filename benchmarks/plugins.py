@@ -67,9 +67,7 @@ async def run(cluster: Cluster, web: Web) -> None:
         await runners.install(**defaults)
         await measure(runners, "20 results, the two default plugins", lambda _: mixed_results(20), 2000)
         runner, *children = (process.memory_full_info().pss / 1e6 for process in processes(runners))
-        print(
-            f"memory: {runner:.0f} MB PSS in the runner, {sum(children) / len(defaults):.1f} MB for each plugin"
-        )
+        print(f"PSS: {runner:.0f} MB in the runner, {sum(children) / len(defaults):.1f} MB for each plugin")
 
         rewriting = 'plugin "rewrite_hosts" { enabled true; config { "reddit.com" "old.reddit.com"; }; }'
         await runners.update(rewriting, rewrite_hosts=SHIPPED / "rewrite_hosts.lua")

@@ -3,6 +3,8 @@
 import json
 from contextlib import asynccontextmanager
 
+import psutil
+
 from fourgot.bus import Bus
 from fourgot.config.load import DEFAULTS
 from fourgot.messages.plugins import (
@@ -32,6 +34,12 @@ def result(url="https://example.com/", title="Title", **fields):
 def each_result(body):
     """A plugin whose on_result has `body` on line 2."""
     return f"function on_result(result, engine)\n{body}\nreturn result\nend"
+
+
+def lua_processes(runner):
+    return [
+        child for child in psutil.Process(runner.pid).children() if "host.py" in " ".join(child.cmdline())
+    ]
 
 
 class Runners:

@@ -5,7 +5,7 @@ import asyncio
 import psutil
 import pytest
 
-from tests.plugins.support import each_result, result
+from tests.plugins.support import each_result, lua_processes, result
 
 GOOD = each_result('result.title = result.title .. "+"')
 LIMITS = "plugins { timeout-seconds 0.2; memory-megabytes 8; }"
@@ -18,7 +18,7 @@ LIMITS = "plugins { timeout-seconds 0.2; memory-megabytes 8; }"
         ('\nerror("at the start")', "bad.lua:2: at the start"),
         ("\nwhile true do end", "bad.lua:2: timed out after 0.2 s"),
         ("on_result = 5", "bad.lua: on_result must be a function, not a number"),
-        ("\nplugin = {name = “Curly”}", "bad.lua:2: unexpected symbol near '<\\226>'; replace the curly quotes"),
+        ("\nplugin = {name = “Curly”}", "bad.lua:2: unexpected symbol near '<\\226>'; replace the curly"),
         ("local café = 1", "bad.lua:1: unexpected symbol near '<\\195>'; accents, long dashes and no-break"),
         ('-- café'.encode("cp1252"), "bad.lua: is not UTF-8"),
         (GOOD.encode("utf-16"), "bad.lua: is not UTF-8"),
@@ -75,17 +75,12 @@ async def test_a_wrong_query_or_page_leaves_the_original(runners, source, error)
     assert error in info.error
 
 
-def lua_processes(runner):
-    return [
-        child for child in psutil.Process(runner.pid).children() if "host.py" in " ".join(child.cmdline())
-    ]
-
-
 async def test_a_process_killed_from_outside_is_replaced_and_its_batch_run_again(runners, site):
     url = site.serve("/held", "fetched", delay=0.5)
     await runners.install(a=each_result(f'result.title = http_get("{url}")'))
     (process,) = lua_processes(runners.cluster.processes[0])
     assert "MODEL_KEY" not in process.environ() and "FOURGOT_REDIS_URL" not in process.environ()
+    assert process.rlimit(psutil.RLIMIT_NOFILE) == (0, 0)
     batch = asyncio.create_task(runners.on_result())
     while not site.seen("/held"):
         await asyncio.sleep(0.01)

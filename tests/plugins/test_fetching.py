@@ -1,9 +1,18 @@
 """http_get."""
 
 import asyncio
+import time
+from urllib.parse import urlsplit
 
 from aiohttp import web
 
+from fourgot.config.plugins import PluginSettings, SandboxSettings
+from fourgot.config.server import FetchSettings
+from fourgot.guarded import GuardedClient
+from fourgot_plugins.chain import VERDICTS
+from fourgot_plugins.fetching import get_text
+from fourgot_plugins.plugin import Plugin
+from tests.harness import reference
 from tests.plugins.support import each_result, result
 
 FETCH_ITS_URL = each_result("local body, why = http_get(result.url); result.title = body or why")
@@ -45,7 +54,8 @@ async def test_fetching_works_while_loading_and_inside_library_callbacks(runners
         a=f'local loaded = http_get("{base}list")\n'
         + each_result(f"""
             local first = select(2, pcall(http_get, "{base}" .. result.title))
-            result.title = loaded .. first .. result.title:gsub(".", function(c) return http_get("{base}" .. c) end)
+            local each = result.title:gsub(".", function(c) return http_get("{base}" .. c) end)
+            result.title = loaded .. first .. each
         """)
     )
     batches = await asyncio.gather(*(runners.on_result(result(title=title)) for title in ("ab", "cd")))
@@ -97,3 +107,26 @@ async def test_requests_past_the_rate_are_refused(runners, site):
     await runners.install('plugin "rated" { requests-per-minute 2; }', rated=FETCH_ITS_URL)
     fetched = await titles(runners, *(f"{base}{n}" for n in range(4)))
     assert sorted(fetched) == ["fetched"] * 2 + ["more than 2 requests a minute"] * 2
+
+
+async def test_the_specifications_enricher_with_a_stand_in_for_github(site):
+    site.serve("/github/repos/lua/lua", {"stargazers_count": 9140, "language": "C"})
+    site.serve("/github/repos/a/notes", {"stargazers_count": 3, "language": None})
+    site.serve("/github/repos/a/broken", "<html>")
+    async with GuardedClient(FetchSettings(allow=(site.address,))) as client:
+
+        async def http_get(url, until):
+            return await get_text(client, site.url + "/github" + urlsplit(url).path, until)
+
+        plugin = Plugin("enrich_github", on_failure=lambda *_: None)
+        await plugin.load(
+            reference("spec/examples/enrich_github.lua"), SandboxSettings(), PluginSettings(), http_get
+        )
+        repositories = [
+            result(f"https://github.com/{name}") for name in ("lua/lua", "a/notes", "a/broken", "a/gone")
+        ]
+        lua, notes, *others = await plugin.call(
+            "on_result", repositories, ["bing"], VERDICTS, time.time() + 30
+        )
+        await plugin.remove()
+    assert (lua.snippet, notes.snippet, others) == (" [★9140 | C]", " [★3 | unknown]", [True, True])

@@ -1,10 +1,9 @@
 """How hooks pass through the plugins."""
 
-import pytest
-
-from fourgot.bus import NoReply
+from fourgot.config.plugins import SandboxSettings
+from fourgot.hooks import TOO_SLOW, Hooks
 from fourgot.messages.operations import METRICS
-from tests.harness import eventually_async
+from fourgot.messages.plugins import ON_RENDER, ON_RESULT, OnRender, OnResult
 from tests.plugins.support import each_result, result
 
 
@@ -143,8 +142,18 @@ async def test_a_batch_that_nobody_waits_for_is_abandoned_without_blame(runners)
             result.title = tostring(seen)
         """)
     )
-    with pytest.raises(NoReply):
-        await runners.on_result(*[result(title="slow")] * 2000, timeout=0.3)
-    (after,) = await eventually_async(runners.on_result)
+    await runners.announced("on_result")
+    hooks, batch = Hooks(runners.bus, SandboxSettings(wait_seconds=0.3)), [result(title="slow")] * 2000
+    assert await hooks.run(ON_RESULT, OnResult("bing", batch), batch) is batch
+    assert hooks.notice == TOO_SLOW
+    (after,) = await runners.on_result()
     assert int(after.title) < 2000
     assert [line for line in runners.logged() if line["level"] == "error"] == []
+
+
+async def test_no_message_is_sent_for_a_hook_that_no_plugin_defines(runners):
+    await runners.install(a=each_result(""))
+    await runners.announced("on_result")
+    hooks, unchanged = Hooks(runners.bus, SandboxSettings()), "only a runner would answer with the page"
+    assert await hooks.run(ON_RENDER, OnRender("page", "query", "general"), unchanged) == unchanged
+    assert hooks.notice == ""

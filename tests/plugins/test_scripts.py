@@ -11,12 +11,15 @@ from hypothesis import strategies as st
 from fourgot.messages.plugins import LuaOutput
 from tests.plugins.support import SHIPPED, each_result, result
 
-NAMES = """_G _VERSION assert error getmetatable html_escape http_get ipairs json_decode json_encode math next pairs
-pcall print rawequal rawget rawlen rawset select setmetatable string table tonumber tostring type unpack
-url_encode url_parse utf8 xpcall"""
-LIST_NAMES = (
-    'local n = {} for name in pairs(_G) do n[#n + 1] = name end table.sort(n) print(table.concat(n, " "))'
-)
+NAMES = """_G _VERSION assert error getmetatable html_escape http_get ipairs json_decode json_encode math
+next pairs pcall print rawequal rawget rawlen rawset select setmetatable string table tonumber tostring type
+unpack url_encode url_parse utf8 xpcall"""
+LIST_NAMES = """
+    local names = {}
+    for name in pairs(_G) do names[#names + 1] = name end
+    table.sort(names)
+    print(table.concat(names, " "))
+"""
 
 EXPRESSIONS = {
     "_VERSION, unpack({1, 2})": "Lua 5.4\t1\t2",
@@ -33,9 +36,12 @@ EXPRESSIONS = {
     "json_decode('\"\\xff\"')": "\ufffd",
     'json_decode((" "):rep(6e6))': "nil\tthe JSON is larger than 5 MB",
     "json_decode(nil)": "nil\tjson_decode needs a string, not nil",
-    "json_encode({[1000] = 0.1 + 0.2, nan = 0/0, empty = {}})": '{"1000":0.30000000000000004,"empty":[],"nan":null}',
+    "json_encode({[1000] = 0.1 + 0.2})": '{"1000":0.30000000000000004}',
+    "json_encode({nan = 0/0, empty = {}})": '{"empty":[],"nan":null}',
     "json_encode({print})": "nil\ta function cannot be written as JSON",
-    "json_encode((function() local t = {} t[1] = t return t end)())": "nil\ta table holds itself or is nested over 100 deep",
+    "json_encode((function() local t = {} t[1] = t return t end)())": (
+        "nil\ta table holds itself or is nested over 100 deep"
+    ),
     "http_get(nil)": "nil\thttp_get needs a string, not nil",
     'http_get("example.com")': "nil\tonly http and https URLs can be fetched",
     'url_parse("HTTPS://me:pw@WWW.Example.com.:8443/a/b?q=caf%C3%A9+x&q=2&flag#top")': (
@@ -69,7 +75,9 @@ async def test_nothing_reachable_is_a_python_object(runners):
             for _, value in pairs(library) do visit(value) end
         end
         for _, call in ipairs({json_decode, json_encode, url_parse, url_encode, html_escape, http_get}) do
-            for _, argument in ipairs({"\\xff", "{", "1e999", '{"a": "b"}', {}, 1}) do visit(pcall(call, argument)) end
+            for _, argument in ipairs({"\\xff", "{", "1e999", '{"a": "b"}', {}, 1}) do
+                visit(pcall(call, argument))
+            end
         end
         return kinds.userdata, kinds.thread, kinds.string
     """)
@@ -141,15 +149,22 @@ async def test_each_script_starts_afresh(runners):
     assert await runners.lua("left_over, string.rep('a', 2)") == LuaOutput("nil\taa")
 
 
+HOARD_WITHOUT_ALLOCATING = """
+    local text, kept = json_encode(("x"):rep(4e6)), {("x"):rep(30):byte(1, 30)}
+    for i = 1, 30 do kept[i] = json_decode(text) end
+"""
+
+
 @pytest.mark.parametrize(
     ("code", "printed", "error"),
     [
         ('print("before")\nos.time()', "before", "script:2: attempt to index a nil value (global 'os')"),
         ("print(“hi”)", "", "replace the curly quotes"),
         ('local t = {} while true do t[#t + 1] = ("x"):rep(1e6) end', "", "script:1: not enough memory"),
+        (HOARD_WITHOUT_ALLOCATING, "", "not enough memory"),
         ("x" * 100_001, "", "longer than 100000 characters"),
     ],
-    ids=["error", "quotes", "memory", "size"],
+    ids=["error", "quotes", "memory", "memory from JSON", "size"],
 )
 async def test_a_failure_is_explained_and_keeps_what_was_printed(runners, code, printed, error):
     output = await runners.lua(code)

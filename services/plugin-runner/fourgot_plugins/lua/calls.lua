@@ -9,9 +9,10 @@ local MAX_REPLY_BYTES = 4 * 1024 * 1024
 local INSTRUCTIONS_BETWEEN_CHECKS = 10000
 local GRACE_SECONDS = 0.5 -- lets `check_time`, which knows the line, come before the kill
 local REARM_SECONDS = 0.1
+local DONE = '{"type":"Done","request":%d,"seconds":%f,"values":[%s]}'
 
 local calls = {}
-local running -- the worker whose coroutine is running
+local running -- the worker whose coroutine is running, or ran last
 local fetching, tickets = {}, 0 -- workers that wait for `http_get`, by ticket
 local postponed = {} -- messages that came while a fetch blocked
 local armed_at = -math.huge
@@ -25,14 +26,16 @@ local function receive()
     return table.remove(host.inbox)
 end
 
--- The innermost line of the plugin's own that is running, as "file:line: ".
+-- As "file:line: ", the innermost line of the plugin's that is running, or else where its hook starts.
 local function place()
-    for level = 0, running and 200 or -1 do
+    if not running then return setup.file .. ": " end
+    for level = 0, 200 do
         local frame = debug.getinfo(running.thread, level, "Sl")
         if not frame then break end
         if frame.source == "=" .. setup.file then return ("%s:%d: "):format(setup.file, frame.currentline) end
     end
-    return setup.file .. ": "
+    local line = tasks.hook_lines[running.request.task]
+    return setup.file .. (line and ":" .. line or "") .. ": "
 end
 
 function calls.fail(problem)
@@ -64,7 +67,7 @@ end
 local function http_get(url)
     if type(url) ~= "string" then return nil, "http_get needs a string, not " .. type(url) end
     if #url > MAX_URL_BYTES then return nil, "the URL is too long" end
-    if running.fetches == MAX_FETCHES then return nil, "more than " .. MAX_FETCHES .. " fetches in one call" end
+    if running.fetches == MAX_FETCHES then return nil, "too many fetches in one call" end
     running.fetches, tickets = running.fetches + 1, tickets + 1
     send({ type = "Fetch", request = running.request.id, ticket = tickets, url = url })
     local answer
@@ -93,7 +96,7 @@ local function print(...)
     end
     local line, room = table.concat(words, "\t"), setup.max_output - request.printed
     request.printed = request.printed + #line + 1
-    if request.printed > setup.max_output then line = line:sub(1, room) .. "\n[the rest of the output was cut]" end
+    if #line >= room then line = line:sub(1, room) .. "\n[the rest of the output was cut]" end
     send({ type = "Printed", request = request.id, text = line })
 end
 
@@ -102,7 +105,7 @@ local env = modules.environment(http_get, print)
 -- Makes the request's calls that nobody has begun, unless its caller has stopped waiting.
 local function work(worker)
     local request = worker.request
-    local task, arguments = tasks[request.task], request.arguments
+    local task, arguments = tasks.named[request.task], request.arguments
     while request.begun < #request.subjects and rearm() < request.deadline do
         local index = request.begun + 1
         request.begun, worker.spent, worker.checked_at, worker.fetches = index, 0, nil, 0
@@ -116,7 +119,6 @@ local function resume(worker, ...)
     rearm()
     local succeeded, problem = coroutine.resume(worker.thread, ...)
     if not succeeded then calls.fail(problem) end
-    running = nil
 end
 
 -- One worker does it all, unless it stops to fetch: then another takes over the rest.
@@ -133,7 +135,7 @@ end
 local function finish(request)
     local values = table.concat(request.values, ",")
     if #values > MAX_REPLY_BYTES then calls.fail(request.task .. " returned more than 4 MB") end
-    host.send(('{"type":"Done","request":%d,"seconds":%f,"values":[%s]}'):format(request.id, request.seconds, values))
+    host.send(DONE:format(request.id, request.seconds, values))
 end
 
 function calls.serve()

@@ -40,7 +40,9 @@ return function(http_get, print)
 
     function env.setmetatable(t, metatable)
         -- A finalizer would run outside any call, and so outside its limits.
-        if type(metatable) == "table" and rawget(metatable, "__gc") ~= nil then error("__gc is not allowed", 2) end
+        if type(metatable) == "table" and rawget(metatable, "__gc") ~= nil then
+            error("__gc is not allowed", 2)
+        end
         return setmetatable(t, metatable)
     end
 

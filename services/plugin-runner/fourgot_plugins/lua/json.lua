@@ -78,7 +78,9 @@ function json.decode(text)
     -- pcall keeps Python's exceptions, which are Python objects, away from the plugin.
     local called, parsed = pcall(host.parse_json, repaired(text))
     if not (called and parsed) then return nil, "not valid JSON" end
-    return table.remove(host.inbox)
+    -- The value came in with the memory limit lifted. Making a table brings the limit to bear on it.
+    local value = table.remove(host.inbox)
+    return ({ value })[1]
 end
 
 return json

@@ -5,16 +5,14 @@ local setup = (...).setup
 local HOOKS = { "on_search", "on_result", "on_render" }
 
 local tasks = {}
-local hooks = {} -- as they stood when the file had run
+local hooks, hook_lines = {}, {} -- as they stood when the file had run
 
 local function compile(env, source)
     return load(source, "=" .. setup.file, "t", env)
 end
 
--- Puts the blame on the line where the hook starts, since it is no longer running.
 local function wrong_type(hook, value, expected)
-    local line = debug.getinfo(hooks[hook], "S").linedefined
-    error(("%s:%d: %s returned a %s; return %s or nil"):format(setup.file, line, hook, type(value), expected), 0)
+    error(("%s returned a %s; return %s or nil"):format(hook, type(value), expected), 0)
 end
 
 function tasks.load(env, source)
@@ -30,9 +28,8 @@ function tasks.load(env, source)
         local hook = env[name]
         if hook ~= nil then
             if type(hook) ~= "function" then error(name .. " must be a function, not a " .. type(hook), 0) end
-            hooks[name] = hook
-            manifest.hooks = manifest.hooks or {}
-            manifest.hooks[name] = debug.getinfo(hook, "S").linedefined
+            hooks[name], hook_lines[name] = hook, debug.getinfo(hook, "S").linedefined
+            manifest.hooks = hook_lines -- left out if there are none: an empty table would be a JSON list
         end
     end
     return manifest
@@ -83,4 +80,4 @@ function tasks.on_result(_, original, engine)
     return changed
 end
 
-return tasks
+return { named = tasks, hook_lines = hook_lines }

@@ -1,6 +1,9 @@
 -- Reading and writing URLs, which hand-made patterns get wrong in ways that let a site past a filter.
 local urls = {}
 
+-- A browser ends the host at a backslash too.
+local PARTS = "^(%a[%w+.-]*)://([^/\\?#]*)([^?#]*)%??([^#]*)#?(.*)"
+
 local function from_hex(digits)
     return string.char(tonumber(digits, 16))
 end
@@ -31,8 +34,7 @@ end
 
 function urls.parse(url)
     if type(url) ~= "string" then return nil, "url_parse needs a string, not " .. type(url) end
-    -- A browser ends the host at a backslash too.
-    local scheme, host, path, query, fragment = url:match("^(%a[%w+.-]*)://([^/\\?#]*)([^?#]*)%??([^#]*)#?(.*)")
+    local scheme, host, path, query, fragment = url:match(PARTS)
     if not scheme then return nil, "not an absolute URL" end
     local port
     if not host:find("^[^@:]*[^@:.]$") then host, port = host_and_port(host) end
