@@ -7,7 +7,6 @@ from urllib.parse import quote, unquote
 
 from aiohttp import web
 from msgspec import Meta, Struct, ValidationError, convert
-from msgspec.structs import asdict
 
 from fourgot.messages.search import SiteRule
 from fourgot_gateway.context import set_cookie
@@ -64,9 +63,11 @@ def save_preferences(request: web.Request, response: web.StreamResponse, prefere
 
 def pack(preferences: Preferences) -> tuple[str, str]:
     """The settings that differ from the defaults, and the site rules."""
-    changed = {name: value for name, value in asdict(preferences).items() if value != getattr(DEFAULTS, name)}
-    settings = {name: [str(changed[name]).lower() if name in SWITCHES else str(changed[name])]
-                for name in CHOICES + SWITCHES if name in changed}  # fmt: skip
+    settings = {
+        name: [str(getattr(preferences, name))]
+        for name in CHOICES + SWITCHES
+        if getattr(preferences, name) != getattr(DEFAULTS, name)
+    }
     engines = {"on": preferences.engines_on, "off": preferences.engines_off}
     sites = {rule: [site for site, own in preferences.sites.items() if own == rule] for rule in RULES}
     return _join({**settings, **engines}.items()), _join(sites.items())

@@ -66,7 +66,8 @@ async def change_rule(request: web.Request) -> web.Response:
     try:
         site = site_name(form[action])
         sites = {other: rule for other, rule in preferences.sites.items() if other != site}
-        sites |= {site: rule for rule in RULES if rule == action}
+        if action in RULES:
+            sites[site] = action
         save_preferences(request, response, replace(preferences, sites=sites))
     except (ValueError, CookiesFull) as problem:
         raise Refusal(400, str(problem)) from None

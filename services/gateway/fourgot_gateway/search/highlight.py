@@ -11,6 +11,9 @@ SIGNS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff"  # \w lacks accen
 LETTER = rf"(?:[^\W{UNSPACED}]|[{SIGNS}])"
 OPERATORS = re.compile(r'(?<!\S)(?:-"[^"]*"|-[^\W\d]\S*|(?:site|filetype):\S+)', re.IGNORECASE)
 TERM = re.compile(rf"([{UNSPACED}]+)|({LETTER}+(?:\+\+|#)?)")
+IN_WORD = re.compile(LETTER).match
+REST_OF_WORD = re.compile(f"{LETTER}*").match
+OPEN, CLOSE = "\x02", "\x03"  # no result holds a control character
 COMMON = frozenset(
     {"an", "and", "are", "at", "by", "do", "does", "for", "how", "in", "is", "it", "of", "on", "or"}
     | {"the", "to", "vs", "was", "what", "when", "who", "why", "with"}
@@ -50,9 +53,3 @@ class Highlighter:
                 done = end
         marked = str(escape("".join([*pieces, text[done:]])))
         return Markup(marked.replace(OPEN, "<mark>").replace(CLOSE, "</mark>"))
-
-
-IN_WORD = re.compile(LETTER).match
-REST_OF_WORD = re.compile(f"{LETTER}*").match
-# Lone surrogates cannot cross the bus, so no snippet holds one.
-OPEN, CLOSE = "\ud800", "\ud801"

@@ -113,7 +113,7 @@ class ResultsPage:
             "search/update.html",
             update=update,
             cards=cards,
-            category=self._view.category,
+            view=self._view,
             late=self._shown > 0,
             proxied=partial(proxied, self._request),
         )

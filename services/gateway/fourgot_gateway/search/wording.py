@@ -9,7 +9,7 @@ RECENT_SECONDS = 7 * 86400
 
 
 def when(published: str, now: datetime) -> str:
-    """ "3 hours ago" for a recent time, else the date. A year or a month stays as it is."""
+    """How long ago a recent time was, else the date. A year or a month stays as it is."""
     try:
         moment = datetime.fromisoformat(published)
     except ValueError:
