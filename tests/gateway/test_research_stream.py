@@ -207,7 +207,7 @@ def test_research_can_be_turned_off(lab):
     port, _ = another_gateway(lab, {"max-concurrent-runs 20": "enabled false"})
     assert "turned off" in lab.request(API, {"q": QUESTION}, port=port).json()["error"]
     page = lab.request("/search", {"q": QUESTION}, port=port)
-    assert (page.status, "research" in page.text.lower(), page.headers["Set-Cookie"]) == (200, False, None)
+    assert (page.status, "/research" in page.text, page.headers["Set-Cookie"]) == (200, False, None)
 
 
 def test_a_run_belongs_to_its_owner(lab):

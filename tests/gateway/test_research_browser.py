@@ -1,0 +1,375 @@
+"""Research as a person meets it: in Chromium, through all five services, on real articles."""
+
+import gzip
+import re
+import signal
+import sys
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from fourgot import keys
+from tests.harness import Cluster, eventually, free_port, reference
+from tests.harness.model import Model, calls, hangs, says
+from tests.harness.support import TOOLS, missing
+from tests.harness.upstreams import json_engine
+
+QUESTION = "what is the diameter of Titan"
+ANSWER = "Titan has a diameter of 3,200 miles [1]."
+NOTE = "The Titan reading group meets on Thursdays in the library."
+ARTICLES = {"titan": "359fee228518", "delhi": "16c30add7e96", "jets": "374ac9a59a85"}
+HOSTILE = '<img src=x onerror="window.hacked=1"><script>window.hacked=1</script>'
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def cluster(web):
+    for name, article in ARTICLES.items():
+        web.serve(f"/{name}", gzip.decompress(reference(f"data/articles/{article}.html.gz").read_bytes()))
+    links = [f"{web.url}/titan", "https://taboola.com/titan", f"{web.url}/delhi"]
+    engine = web.serve(
+        "/engine", {"results": [{"url": url, "title": url, "content": "Titan"} for url in links]}
+    )
+    model, server = Model(web), reference("spec/examples/knowledge_base_mcp.py")
+    config = (
+        json_engine("web", engine).replace("{query}", "{query}&page={page}&time={time-range}")
+        + json_engine("news", engine, 'category "news"')
+        + f'fetch {{ allow "{web.address}"; }}\nserver {{ trusted-proxies "127.0.0.1"; }}\n'
+    )
+    files = {"plugins/block_ads.lua": reference("spec/examples/block_ads.lua"), "kb/notes.md": NOTE}
+    site = Cluster(
+        ["research-agent", "gateway", "search-worker", "plugin-runner", "mcp-bridge"], config, files
+    )
+    notes = f'mcp-server "kb" {{ command "{sys.executable}" "{server}"; env "KB_PATH={site.data}/kb"; }}'
+    site.write("ai-research.kdl", model.settings + notes)
+    with site:
+        site.model, site.web = model, web
+        yield site
+
+
+@pytest.fixture
+def site(cluster):
+    cluster.model.script(says(ANSWER))
+    cluster.before = runs(cluster)
+    return cluster
+
+
+@pytest.fixture
+def scriptless(browser):
+    context = browser.new_context(java_script_enabled=False)
+    yield context.new_page()
+    context.close()
+
+
+def runs(site):
+    return set(site.redis.client.keys(keys.run_state("*")))
+
+
+def started(site, page):
+    """How many runs this test has started, once the page's script has had its turn."""
+    page.wait_for_load_state()
+    if page.evaluate("document.querySelector('#research')?.disabled"):
+        expect(page.locator("#research")).to_be_enabled()
+    return len(runs(site) - site.before)
+
+
+def submit(page, query=None):
+    if query:
+        page.fill("#q", query)
+    with page.expect_navigation():
+        page.press("#q", "Enter")
+
+
+def search_twice(page, url):
+    page.goto(url)
+    submit(page, QUESTION)
+    submit(page)
+    return page.locator("#oracle-slot > .oracle-box")
+
+
+def expect_answer(page):
+    expect(page.get_by_role("heading", name="Answer", exact=True)).to_be_visible()
+    return page.locator("section.oracle-box:not(.live)")
+
+
+def serious_findings(page):
+    if not (axe := TOOLS / "node_modules/axe-core/axe.min.js").exists():
+        missing("axe-core")
+    page.evaluate(axe.read_text())
+    found = page.evaluate("axe.run()")["violations"]
+    return [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
+
+
+def test_searching_twice_streams_the_work_and_then_an_answer_with_sources(site, page):
+    finish = threading.Event()
+    tools = [
+        ("send", {"text": "Looking at the map."}),
+        ("fetch", {"url": f"{site.web.url}/jets"}),
+        ("search_knowledge_base", {"query": "reading group"}),
+    ]
+    rest = f" {NOTE} Titan has a diameter of 9,999 miles [1]."
+    site.model.script(calls(*tools), says(ANSWER, finish.is_set, rest))
+    page.goto(site.url)
+    submit(page, QUESTION)
+    assert started(site, page) == 0
+    expect(page.locator(".result")).to_have_count(2)
+    assert "taboola" not in page.content()
+
+    submit(page, "What is  the diameter of TITAN ")
+    box = page.locator(".oracle-box")
+    expect(box).to_contain_text("Researching…")
+    expect(box).to_contain_text("is saved")
+    expect(box.get_by_role("log")).to_contain_text("Looking at the map.")
+    expect(box.locator(".sources")).to_contain_text("Titan")
+    expect(box.locator(".draft")).to_contain_text("3,200 miles")
+    assert box.bounding_box()["y"] < page.locator(".result").first.bounding_box()["y"]
+    _, fetched, noted = site.model.tool_results()
+    assert "Dreamliner" in fetched
+    assert NOTE in noted
+    assert serious_findings(page) == []
+
+    finish.set()
+    expect_answer(page)
+    expect(box).not_to_contain_text("Looking at the map.")
+    expect(box.locator(".sources")).to_contain_text("a tool’s result")
+    expect(box.locator("mark")).to_have_text("Titan has a diameter of 9,999 miles.")
+    expect(box.locator(".doubt")).to_have_text("figure not in the source")
+    citation, passage = box.locator(".cite > a").first, box.locator(".passage").first
+    assert citation.get_attribute("href").startswith(f"{site.web.url}/titan#:~:text=")
+    expect(passage).to_be_hidden()
+    citation.hover()
+    expect(passage).to_be_visible()
+    expect(passage).to_contain_text(re.compile("Matching passage.*5,150 km"))
+    page.mouse.move(0, 0)
+    expect(passage).to_be_hidden()
+    citation.focus()
+    expect(passage).to_be_visible()
+    assert "verified" not in box.text_content().lower()
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        assert serious_findings(page) == []
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert started(site, page) == 1
+    assert not any("titan" in cookie["value"].lower() for cookie in page.context.cookies())
+
+
+@pytest.mark.parametrize(("kind", "arrival"), [("scriptless", "form"), ("page", "search bar")])
+def test_reload_back_paging_tabs_and_filters_start_nothing(site, request, kind, arrival):
+    page = request.getfixturevalue(kind)
+    # Back must ask the server again, as it does once a page has left the browser's cache.
+    devtools = page.context.new_cdp_session(page)
+    page.goto(f"{site.url}/search?q=other")
+    if arrival == "form":
+        submit(page, QUESTION)
+    else:
+        page.goto(f"{site.url}/search?q={QUESTION}")
+
+    def follow(name):
+        with page.expect_navigation():
+            page.get_by_role("link", name=name, exact=True).click()
+
+    def back():
+        devtools.send("Network.clearBrowserCache")
+        page.go_back()
+
+    def narrow_down():
+        page.get_by_text("Any time").first.click()
+        follow("Past year")
+
+    moves = [
+        *(lambda: page.goto(f"{site.url}/healthz"), back, page.reload),
+        *(lambda: follow("Next page"), back),
+        *(lambda: follow("News"), back, page.go_forward, lambda: follow("Web"), lambda: follow("Web")),
+        narrow_down,
+    ]
+    for number, move in enumerate(moves):
+        move()
+        assert started(site, page) == 0, number
+    submit(page)
+    assert started(site, page) == 1
+    eventually(lambda: not site.redis.client.zcard(keys.LIVE_RUNS))
+
+
+def test_prefetches_api_calls_and_other_sites_start_nothing(site, page):
+    page.goto(f"{site.url}/search?q={QUESTION}")
+    again = f"{site.url}/search?q={QUESTION}&after={page.locator('[name=after]').input_value()}"
+    prefetch = (
+        "href => document.head.append(Object.assign(document.createElement('link'), {rel: 'prefetch', href}))"
+    )
+    with page.expect_response(lambda response: "after=" in response.url):
+        page.evaluate(prefetch, again)
+    for _ in range(2):
+        assert page.evaluate("url => fetch(url).then(r => r.json())", f"{again}&format=json")["results"]
+    links = f'<a href="{again}">a</a> <a href="{site.url}/api/v1/research?q=a">b</a>'
+    for name in "ab":
+        page.goto(site.web.serve("/elsewhere", links))
+        with page.expect_navigation():
+            page.get_by_role("link", name=name).click()
+        assert started(site, page) == 0
+
+
+def test_the_search_bar_starts_a_run_that_a_visitor_finds_again(site, page):
+    site.model.script(calls(("eta", {"seconds": 90, "job_name": "thinking"})), hangs())
+    for _ in range(2):
+        page.goto(f"{site.url}/search?q={QUESTION}")
+    box = page.locator(".oracle-box")
+    expect(box).to_contain_text("Researching…")
+    page.locator(".result h2 a").first.click()
+    page.wait_for_url("**/titan", wait_until="commit")
+    page.go_back()
+    expect(box.locator(".sources")).to_contain_text("Titan")
+    page.reload()
+    eta = box.locator(".eta")
+    expect(eta).to_contain_text(re.compile(r"· \d+ s"))
+    eventually(lambda: len(site.model.requests) == 2)
+    first = eta.text_content()
+    expect(eta).not_to_have_text(first)
+    submit(page)
+    page.get_by_role("button", name="Stop").click()
+    expect(box.get_by_role("alert")).to_have_text("The research was stopped.")
+    assert started(site, page) == 1
+
+    site.model.script(says(ANSWER))
+    page.get_by_role("button", name="Try again").click()
+    expect_answer(page)
+    expect(page.locator(".result")).to_have_count(2)
+
+
+def test_turning_the_double_search_off_leaves_the_button_and_its_key(site, page):
+    page.goto(f"{site.url}/preferences")
+    page.locator("[name=double_search][type=checkbox]").uncheck()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save").first.click()
+    search_twice(page, site.url)
+    assert started(site, page) == 0
+    assert "4got_last" not in [cookie["name"] for cookie in page.context.cookies()]
+    page.keyboard.press("r")
+    expect_answer(page)
+
+
+def test_an_answer_is_copied_exported_followed_up_listed_and_deleted(site, page):
+    page.context.grant_permissions(["clipboard-read"])
+    page.goto(site.url)
+    page.fill("#q", QUESTION)
+    page.get_by_role("button", name="Research").click()
+    expect_answer(page)
+    link = page.url
+    page.get_by_role("button", name="Copy").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export").click()
+    assert download.value.suggested_filename == "what-is-the-diameter-of-titan.md"
+    exported = download.value.path().read_text()
+    assert exported.startswith(f"# {QUESTION}\n\nTitan has a diameter of 3,200 miles")
+    assert page.evaluate("navigator.clipboard.readText()") == exported
+
+    site.model.script(says("Titan is larger than Mercury [1]."))
+    page.get_by_label("Follow-up question").fill("Is it larger than Mercury?")
+    page.keyboard.press("Enter")
+    expect(page.locator("#oracle-slot .cite")).to_contain_text("planet Mercury")
+    page.locator("summary", has_text=QUESTION).click()
+    expect(page.locator("details .prose")).to_be_visible()
+    assert serious_findings(page) == []
+
+    page.get_by_role("link", name="Your research").first.click()
+    expect(page.locator(".runs a")).to_have_text(["Is it larger than Mercury?", QUESTION])
+    assert serious_findings(page) == []
+    page.get_by_role("button", name=f"Delete: {QUESTION}").click()
+    expect(page.locator(".runs a")).to_have_count(1)
+    assert page.goto(link).status == 404
+
+
+def test_without_javascript_research_is_a_streamed_page(site, scriptless):
+    page, finish = scriptless, threading.Event()
+    site.model.script(says(ANSWER, finish.is_set))
+    search_twice(page, site.url).get_by_role("link", name="Watch the answer arrive").click(no_wait_after=True)
+    expect(page.locator(".live .draft").first).to_contain_text("Titan")
+    expect(page.locator(".live .eta:visible")).to_have_count(1)
+    finish.set()
+    expect(expect_answer(page)).to_contain_text("3,200 miles")
+    expect(page.locator(".live")).to_be_hidden()
+
+    site.model.script(hangs())
+    page.get_by_label("Follow-up question").fill("And its mass?")
+    page.keyboard.press("Enter")
+    page.locator(".live").get_by_role("button", name="Stop").click()
+    expect(page.get_by_role("alert")).to_have_text("The research was stopped.")
+
+
+def test_hostile_questions_titles_and_answers_run_nothing_and_load_nothing(site, page):
+    finish, spy = threading.Event(), f"{site.web.url}/spy"
+    trap = site.web.serve("/trap", f"<title>{HOSTILE.replace('<', '&lt;')}</title><p>{NOTE * 9}</p>")
+    hostile = (
+        f"{HOSTILE} ![a]({spy}) ![b]({trap}) [c](javascript:window.hacked=1) [d](/logout) [e](data:text/html,a)"
+        f'\n\n<iframe src="{spy}"></iframe><style>@import "{spy}";</style><form action="{spy}"><input></form>'
+        f'\n\n[f]({trap} "\\" onmouseover=\\"window.hacked=1") <meta http-equiv=refresh content="0;url={spy}">'
+    )
+    site.model.script(
+        calls(("send", {"text": HOSTILE}), ("fetch", {"url": trap})), says(hostile, finish.is_set)
+    )
+    asked, complaints = [], []
+    page.on("request", lambda request: asked.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))  # the policy is only the second line
+    active = page.locator(
+        ".oracle-box :is(img, script, iframe, style, meta, [onmouseover], [onerror], .prose input)"
+    )
+    page.goto(site.url)
+    page.fill("#q", f"Titan {HOSTILE}")
+    page.get_by_role("button", name="Research").click()
+    for part in (".feed", ".sources", ".draft"):
+        expect(page.locator(f".oracle-box {part}")).to_contain_text(HOSTILE)
+    expect(active).to_have_count(0)
+    assert "<img" not in page.request.get(page.url).text()
+    finish.set()
+    box = expect_answer(page)
+    expect(active).to_have_count(0)
+    assert set(box.locator(".prose a[href]").evaluate_all("links => links.map(a => a.origin)")) <= {
+        site.web.url
+    }
+    page.goto(f"{site.url}/research")
+    expect(page.locator(".runs a")).to_contain_text(HOSTILE)
+    assert page.evaluate("window.hacked") is None
+    assert [url for url in asked if not url.startswith(site.url)] == complaints == []
+
+
+def test_every_link_keeps_the_sub_path(site):
+    headers = {"X-Forwarded-Prefix": "/find", "Cookie": "4got_owner=me"}
+    finish = threading.Event()
+    site.model.script(says(finish.is_set, ANSWER))
+    link = site.request("/research", form={"q": QUESTION}, headers=headers).headers["Location"]
+    assert link.startswith("/find/research/")
+    link = link.removeprefix("/find")
+    html = site.request(link, headers=headers).text
+    with site.open(f"{link}/live", headers=headers) as live:
+        finish.set()
+        html += live.read().decode()
+    html += site.request("/research", headers=headers).text
+    paths = re.findall(r'(?:="|url=)(/[^"]*)', html)
+    assert f"/find{link}/export" in paths
+    assert [path for path in paths if not path.startswith("/find/")] == []
+
+
+def test_with_no_model_and_a_tier_a_stranger_gets_a_hint_and_a_member_gets_passages(site, page):
+    site.write("ai-research.kdl", 'require "deluxe"')
+    site.processes[0].stop(signal.SIGKILL)
+    site.start("research-agent", "gateway", port=(port := free_port()))
+    box = search_twice(page, f"http://127.0.0.1:{port}")
+    expect(page.locator(".result")).to_have_count(2)
+    expect(box).to_contain_text("tier deluxe")
+    page.reload()
+    page.get_by_role("button", name="Research").click()
+    expect(box).to_contain_text("tier deluxe")
+    assert started(site, page) == 0
+    assert serious_findings(page) == []
+
+    box.get_by_role("link", name="Sign in").click()
+    page.fill("#token", site.token("member", "deluxe"))
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    submit(page)
+    expect(expect_answer(page).locator(".prose")).to_contain_text("3,200 miles")
+    expect(box.locator(".sources a").first).to_have_attribute("href", f"{site.web.url}/titan")
+    expect(box).to_contain_text("No language model")
+    assert site.model.requests == []
