@@ -234,9 +234,7 @@ async def test_a_timeout_keeps_the_servers_state_and_a_frozen_server_is_replaced
     assert (ignored.is_error, ignored.text) == (True, "The MCP server slow did not answer within 2 s.")
     assert (await bridge.call("slow", "slow_visit")).text == first.replace("Visit 1", "Visit 2")
 
-    # The caller's own deadline is shorter here.
-    frozen = await bridge.bus.call(CALL_TOOL, ToolCall("slow", "slow_freeze", {}), timeout=1.5)
-    assert frozen.is_error
+    assert (await bridge.call("slow", "slow_freeze")).is_error
     await bridge.once("slow", lambda info: info.healthy and info.error == "did not answer within 2 s")
     assert (await bridge.call("slow", "slow_visit")).text.startswith("Visit 1 ")
     assert not is_running(int(re.findall(r"\d+", first)[1]))

@@ -131,7 +131,7 @@ def test_ask_on_a_terminal_shows_progress_as_it_happens(lab):
         says(f"**Long**{HOSTILE}. ", seen.is_set, f"{ANSWER} See <http://a.example/%1B%5B2J> &#x202e;."),
     )
     terminal = Terminal(lab, "ask", QUESTION)
-    for progress in ("Read [1]", "Measuring", " about 4", "**Long**"):
+    for progress in ("Read “", "Measuring", " about 4", "**Long**"):
         terminal.shows(progress)
     seen.set()
     assert terminal.finish() == 0
@@ -218,4 +218,4 @@ async def test_an_mcp_client_of_either_era_searches_and_researches(lab, mode):
     assert empty.is_error and "nothing to look for" in empty.content[0].text
     assert "412 metres" in answer.content[0].text and lab.results[0] in answer.content[0].text
     assert [count for count, _ in progress] == list(range(1, len(progress) + 1))
-    assert any(message.startswith("Read [1]") for _, message in progress)
+    assert any(message.startswith("Read “") for _, message in progress)

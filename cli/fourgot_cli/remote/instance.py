@@ -133,7 +133,7 @@ class Instance:
             await asyncio.sleep(pause)
 
     async def stop(self, run: str) -> None:
-        """End a run that nobody waits for, so that it spends no more. Left alone, it ends at its time limit."""
+        """End a run that nobody waits for, so that it spends no more. Failing that, it has a time limit."""
         with anyio.move_on_after(STOP_SECONDS, shield=True), suppress(httpx2.RequestError):
             await self.http.post(f"research/{run}/stop")
 

@@ -48,10 +48,6 @@ class Run:
             case "message":
                 self.steps.append(data)
                 return data
-            case "source":
-                source = json.loads(data)
-                self.steps.append(f"Read [{source['number']}] {source['title'] or source['url']}")
-                return self.steps[-1]
             case "eta":
                 eta = json.loads(data)
                 self.job, self.due = eta["job"], monotonic() + eta["seconds"]

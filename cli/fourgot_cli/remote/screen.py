@@ -28,17 +28,28 @@ def show_results(found: Results) -> None:
             Text(one_line(text), "bold" if text in found.answers else ""), "", sep="\n", width=width
         )
     for number, result in enumerate(found.results, 1):
-        console.print(Text.assemble((f"{number:>2}. ", "dim"), (one_line(result.title), "bold")), width=width)
-        # Left for the terminal to wrap, so that it can be clicked and copied whole.
-        console.print(Text.assemble("    ", (one_line(result.url), "cyan")), soft_wrap=True)
+        _show_link(console, f"{number:>2}.", result.title, result.url)
         details = filter(None, [(result.published_date or "")[:10], ", ".join(result.engines)])
         lines = [Text(one_line(result.content)), Text(one_line(" · ".join(details)), "dim")]
         console.print(Padding(Group(*filter(None, lines)), (0, 0, 1, 4), expand=False), width=width)
 
 
-def show_answer(markdown: str) -> None:
-    console = Console()
-    console.print(_Cleaned(Markdown(clean(markdown), hyperlinks=False)), width=min(console.width, MAX_WIDTH))
+def show_answer(run: Run) -> None:
+    console, sources = Console(), run.answer.get("sources", [])
+    # Rendered as Markdown, the source list would have its links broken across lines.
+    text = run.markdown.rpartition("## Sources")[0] if sources else run.markdown
+    console.print(_Cleaned(Markdown(clean(text), hyperlinks=False)), width=min(console.width, MAX_WIDTH))
+    if sources:
+        console.print()
+    for source in sources:
+        _show_link(console, f"[{source['number']}]", source["title"], source["url"])
+
+
+def _show_link(console: Console, label: str, title: str, url: str) -> None:
+    heading = Text.assemble((f"{label} ", "dim"), (one_line(title), "bold"))
+    console.print(heading, width=min(console.width, MAX_WIDTH))
+    if url:  # left for the terminal to wrap, so that it can be clicked and copied whole
+        console.print(Text.assemble("    ", (one_line(url), "cyan")), soft_wrap=True)
 
 
 def live_progress(run: Run) -> Live:

@@ -1,7 +1,6 @@
-"""`4got search` and `4got ask`."""
+"""`4got search` and `4got ask`. Only a terminal pays for importing `screen`."""
 
 import sys
-from contextlib import nullcontext
 
 from fourgot_cli.remote import plain
 from fourgot_cli.remote.instance import Instance
@@ -28,14 +27,19 @@ async def search(
 
 
 async def ask(instance: Instance, question: str, as_json: bool) -> None:
-    from fourgot_cli.remote.screen import live_progress, show_answer
-
     run = Run(question)
-    with live_progress(run) if sys.stderr.isatty() else nullcontext():
+    if sys.stderr.isatty():
+        from fourgot_cli.remote.screen import live_progress
+
+        with live_progress(run):
+            await run.follow(instance)
+    else:
         await run.follow(instance)
     if as_json:
         print(plain.as_json(run.summary()))
     elif sys.stdout.isatty():
-        show_answer(run.markdown)
+        from fourgot_cli.remote.screen import show_answer
+
+        show_answer(run)
     else:
         print(plain.clean(run.markdown).rstrip())
