@@ -30,7 +30,7 @@ def to_markdown(answer: Answer) -> str:
     """The note, the text with its citation marks and doubts, and last the source list."""
     pieces, position = [], 0
     for claim in answer.claims:
-        pieces += [answer.text[position : claim.end], _marks(claim)]
+        pieces += [answer.text[position : claim.end].removesuffix(" "), _marks(claim)]
         position = claim.end
         if answer.text.startswith(("(", ":", "["), position):  # it would turn the mark into a link
             pieces.append(" ")

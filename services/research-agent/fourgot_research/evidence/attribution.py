@@ -22,13 +22,11 @@ def attribute(statement: Statement, cited: set[int], documents: list[Document]) 
     matching = [each for each in matches if each.score >= MATCH_SCORE][:ALTERNATIVES]
     groups = [
         _contributing(statement, [each for each in matches if each.document.source.number in cited]),
-        *([each] for each in matching),
-        *(
-            _contributing(statement, [best, other])
-            for best in matching[:1]
-            for other in matches[1:ALTERNATIVES]
-        ),
     ]
+    # A second source is added only for a figure or a quotation. Adding one for its words would lend
+    # credit to a sentence in which a model has run two unrelated pages together.
+    if matching and find_doubt(statement, matching[:1]):
+        groups += [_contributing(statement, [matching[0], other]) for other in matches[1:ALTERNATIVES]]
 
     def merit(option: Attribution) -> float:
         changes = sum(each.document.source.number not in cited for each in option.matches)

@@ -23,6 +23,7 @@ PARSER = MarkdownIt("js-default").disable(["reference", "inline"])
 LINE_START = regex.compile(r"(?m)^(?:[ \t>]|(?:[-*+]|\d{1,9}[.)]|#{1,6})[ \t]|\[[ x]\] )*+")
 SOURCES_HEADING = regex.compile(rf"(?i)\W*+{SOURCE}(?: used| cited)?\W*")
 DEFINITION = regex.compile(r"\[\^[^\]]+\]:|\[[^\]]+\]: *<?(?:https?:)?/")
+SOURCES_LINE = regex.compile(rf"(?i)\W*+{SOURCE}[*_]*[:：](?:\[[^\[\]]*+\]|https?://\S++|\W)++")
 URL = regex.compile(r"https?://\S+")
 
 
@@ -66,7 +67,11 @@ def _source_list(lines: list[str], titles: list[str]) -> Iterator[int]:
             MARK.match(text) or (names_page and text != line.strip()) or URL.match(text)
         ):
             yield from (heading, number)
-        elif DEFINITION.match(text) or (MARK.match(text) and names_page and (not rest or rest in titles)):
+        elif (
+            DEFINITION.match(text)
+            or (URL.search(text) and SOURCES_LINE.fullmatch(text))
+            or (MARK.match(text) and names_page and (not rest or rest in titles))
+        ):
             yield number
         elif text:
             heading = None

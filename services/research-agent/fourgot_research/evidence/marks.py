@@ -37,7 +37,7 @@ PIECE = regex.compile(
     | (?P<open><)?(?P<url>(?:https?://|\bwww\.)(?:[^\s\p{{Ps}}\p{{Pe}}<>"`，。、]|\([^\s()]*+\))+(?<![.,;:!?*_']))(?(open)>)
     | (?P<tag></?(?:sup|br|a|img|cite)\b[^<>]*+>)
     | (?P<escaped>\\[^\w\s])
-    | (?P<markup><(?=[\w/!?])|`|(?<=\])[(:])
+    | (?P<markup><(?=[\w/!?])|`|~(?=~~)|(?<=\])[(:])
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )

@@ -20,7 +20,7 @@ ENDING = regex.compile(
 ABBREVIATION = regex.compile(
     r"""(?<=
         (?<![\w°'’])(?:
-            \p{Lu} | \p{L}\.\p{L} | [cpvг] | z\.\ B
+            \p{Lu} | \p{L}\.\p{L} | [cdpvzг]
             | Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|Sra|Mme|Rev|Gen|Col|Lt|Sgt|Capt|Gov|Sen|Rep
             | Jan|Feb|Aug|Sept?|Oct|Nov|Dec|No|Nr|[Vv]ol|[Ff]ig|pp|vs|cf|ca|al|approx|bzw|ул|им
         )

@@ -6,13 +6,16 @@ from functools import lru_cache
 import regex
 
 STEM_LETTERS = 6
+MAX_WORD_LETTERS = 24
 
 # Scripts that put no space between words, or, as Korean does, none before a particle.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 WORD = regex.compile(rf"(?V1)([{UNSPACED}]+)|([[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|\d+(?:[.,]\d+)*)")
 ACCENTS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\p{Cf}]+")
 ENDING = regex.compile(r"(?<=^.{3,})(?:ings?|i?e[dn]|[aeiouy]*(?<!s)s?|[аеиоуыьэюя]+(?:[вмх]|ми|го)?)$")
-GRAMMAR = regex.compile(r"[\p{Hiragana}的了是在和与與]+")
+GRAMMAR = regex.compile(
+    r"[\p{Hiragana}的了是在和与與]+|(?<=.)(?:[은는이가을를의와과]|에서?|으?로|[하했합한되됐됩된입였].{0,4}다)$"
+)
 
 
 def fold(text: str) -> str:
@@ -50,7 +53,7 @@ def terms(text: str) -> list[str]:
         if unspaced:
             found += _pairs(unspaced)
         elif word not in STOP_WORDS:
-            found.append(_stem(word))
+            found.append(_stem(word[:MAX_WORD_LETTERS]))
     return found
 
 
@@ -60,7 +63,7 @@ def letters(text: str) -> str:
 
 
 def _pairs(run: str) -> list[str]:
-    # Chinese and Japanese words stand between their grammar, which says nothing about the subject.
+    # Particles and endings part the words, and say nothing about the subject.
     parts = [part for part in GRAMMAR.split(run) if part] or [run] * (len(run) > 3)
     return [part[at : at + 2] for part in parts for at in range(max(1, len(part) - 1))]
 

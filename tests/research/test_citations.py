@@ -1,0 +1,352 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from fourgot.answers import link_target, to_markdown
+from fourgot.messages.answers import Answer, Source
+from fourgot_research.evidence import Document, check_citations
+from fourgot_research.evidence.citations import MAX_CLAIMS
+
+BRIDGE = Document(
+    Source(1, "https://bridges.example/varda", "The Varda bridge"),
+    "The Varda bridge is 412 metres long. It opened to traffic in 1987.\n"
+    'Its engineer called it "a ribbon thrown across the water". Repairs in 1991 closed one lane.\n'
+    "The toll office answers at http://localhost:8080 on weekdays.",
+)
+RIVER = Document(
+    Source(2, "https://rivers.example/oste_(river)", "Oste *river*"),
+    "The Oste river floods each spring. Its delta shelters 3,480 herons.",
+)
+LENGTH = "The Varda bridge is 412 metres long"
+RENDERER = MarkdownIt("commonmark").enable("table")
+
+
+def check(markdown, *documents):
+    return check_citations(markdown, list(documents) or [BRIDGE, RIVER])
+
+
+def claims(markdown, *documents):
+    answer = check(markdown, *documents)
+    return [
+        (answer.text[c.start : c.end], [each.source for each in c.citations], c.doubt) for c in answer.claims
+    ]
+
+
+def page(text, url="https://one.example/"):
+    return Document(Source(1, url, ""), text)
+
+
+def test_a_sentence_gets_its_passage_and_a_link_that_scrolls_to_it():
+    ((citation,),) = (claim.citations for claim in check(f"{LENGTH} [1].").claims)
+    assert citation.passage == f"{LENGTH}."
+    assert citation.link == f"{BRIDGE.source.url}#:~:text=The%20Varda%20bridge%20is%20412%20metres%20long."
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        *("[2]", "[^2]", "^[2]", "[[2]]", r"\[2\]", "([2])", "<sup>[2]</sup>", "［2］", "[2, p. 14]"),
+        *("【2】", "【2†L3-L5】", "【2:0†source】", "[cite: 2]", "[citation:2]", "[web:2]", "[doc2]", "[S2]"),
+        *("(Source 2)", "[Source 2]", "(source: [2])", "(see [2])", "(Quelle 2)", "[来源2]", "[#2]"),
+        *("[2](https://invented.example/)", "[[7]](https://rivers.example/oste_(river))"),
+        *("([Oste](http://www.rivers.example/oste_%28river%29?utm_source=x))", f"({RIVER.source.url})"),
+    ],
+)
+def test_marks_as_models_write_them(mark):
+    # No source matches this, so the number can only have come from the mark.
+    sentence = "Penguins enjoy opera"
+    for written in (f"{sentence} {mark}.", f"{sentence}.{mark}", f"{sentence}. {mark}"):
+        assert check(written).text == f"{sentence}."
+        assert claims(written) == [(f"{sentence}.", [2], "no-match")]
+
+
+@pytest.mark.parametrize("marks", ["[1][2]", "[1, 2]", "[1;2]", "[1-2]", "[1], [2]", "(Sources 1 and 2)"])
+def test_several_marks_at_once(marks):
+    assert claims(f"Penguins enjoy opera {marks}.") == [("Penguins enjoy opera.", [1, 2], "no-match")]
+
+
+@pytest.mark.parametrize("after", ["\n[2]", "\n\n[2]", " Source: [2]", "\n\n**Source:** [2]"])
+def test_a_mark_on_its_own_belongs_to_the_sentence_before(after):
+    assert claims(f"Penguins enjoy opera.{after}") == [("Penguins enjoy opera.", [2], "no-match")]
+
+
+@pytest.mark.parametrize(
+    "text", ["It lies in [0, 1].", "See the report [2024].", "Use `rows[1]` or [30, 40]."]
+)
+def test_other_brackets_stay(text):
+    assert check(text).text == text
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("According to [2], it is 412 metres long.", "According to one source, it is 412 metres long."),
+        ("Source 2 says it is 412 metres long.", "One source says it is 412 metres long."),
+    ],
+)
+def test_a_mark_used_as_a_word_leaves_no_hole(written, shown):
+    assert claims(written) == [(shown, [1], None)]
+
+
+@pytest.mark.parametrize("mark", ["", " [2]", " [9]", " [1, 2]"])
+def test_a_missing_wrong_invented_or_idle_number_is_put_right(mark):
+    assert claims(f"{LENGTH}{mark}.") == [(f"{LENGTH}.", [1], None)]
+
+
+def test_the_models_choice_stands_between_sources_that_agree():
+    mirror = Document(Source(3, "https://mirror.example/", ""), "At 412 metres, the Varda bridge is long.")
+    assert claims(f"{LENGTH} [3].", BRIDGE, mirror) == [(f"{LENGTH}.", [3], None)]
+
+
+def test_a_figure_moves_the_number_to_the_source_that_has_it():
+    older = Document(Source(3, "https://old.example/", ""), "The Varda bridge is 380 metres long.")
+    assert claims(f"{LENGTH} [3].", BRIDGE, older) == [(f"{LENGTH}.", [1], None)]
+
+
+@pytest.mark.parametrize("marks", [" [1][2]", " [1]", ""])
+def test_a_sentence_may_rest_on_two_sources(marks):
+    sentence = f"{LENGTH}, and the delta shelters 3,480 herons"
+    assert claims(f"{sentence}{marks}.") == [(f"{sentence}.", [1, 2], None)]
+
+
+def test_two_pages_run_together_earn_no_second_citation():
+    assert claims("The Varda bridge is 412 metres long and its delta shelters herons each spring.")[0][1] == [
+        1
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "doubt"),
+    [
+        ("The Varda bridge is 413 metres long.", "figure"),
+        ("The Varda bridge opened to traffic in 1991.", "figure"),  # on the page, but for something else
+        ("The Varda bridge opened to traffic in 1987.", None),
+        ("Its engineer called it “a ribbon thrown across the sky”.", "quotation"),
+        ("Its engineer called it “A ribbon … across the water.”", None),
+        ('The Varda bridge, or "The Long Grey Lady", opened to traffic.', None),
+        ("Napoleon designed it for his elephants.", "no-match"),
+    ],
+)
+def test_doubts(sentence, doubt):
+    assert claims(f"{sentence} [1]") == [(sentence, [1], doubt)]
+
+
+@pytest.mark.parametrize(
+    ("stated", "same", "different"),
+    [
+        ("1,200,000", "1.2 million", "1.2 billion"),
+        ("1.200.000", "1 200 000", "1 300 000"),
+        ("3,480,000", "about 3.5m", "about 3.6m"),
+        ("265,900", "over 260,000", "over 280,000"),
+        ("41,3", "41.3", "41.4"),
+        ("twenty-one", "21", "22"),
+        ("three million", "3,000,000", "3,000"),
+        ("120万", "1.2 million", "12 million"),
+        ("１２", "12", "13"),
+        ("2013", "2013", "2010"),
+        ("1995–96", "1996", "1997"),
+    ],
+)
+def test_figures_are_compared_by_value(stated, same, different):
+    source = page(f"The harbour counted {stated} visiting ships.")
+    assert claims(f"The harbour counted {same} visiting ships [1].", source)[0][2] is None
+    assert claims(f"The harbour counted {different} visiting ships [1].", source)[0][2] == "figure"
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "invented"),
+    [
+        (
+            "Der Fluss ist kalt. Die Brücke wurde am 3. Mai 1987 für den Verkehr eröffnet.",
+            "Eröffnet wurde die Brucke am 3. Mai 1987.",
+            "Die Katzen des Königs tranken gern Milch.",
+        ),
+        (
+            "Река холодная. Мост через реку открыли для движения в 1987 году.",
+            "Движение по мосту открыто в 1987 году.",
+            "Кошки короля любили молоко.",
+        ),
+        ("河水很冷。瓦尔达大桥于1987年正式通车。", "瓦尔达大桥在1987年通车。", "国王的猫喜欢喝牛奶。"),
+        (
+            "川は冷たい。ヴァルダ橋は1987年に開通しました。",
+            "ヴァルダ橋の開通は1987年です。",
+            "王様の猫は牛乳が好きでした。",
+        ),
+        (
+            "강은 차갑다. 바르다 대교는 1987년에 개통되었다.",
+            "바르다 대교가 1987년 개통했습니다.",
+            "왕의 고양이는 우유를 좋아했다.",
+        ),
+        ("नदी ठंडी है। वर्दा पुल 1987 में यातायात के लिए खुला।", "वर्दा पुल 1987 में खुला था।", "राजा बिल्ली दूध पीती।"),
+        (
+            "النهر بارد. افتُتح جسر فاردا عام ١٩٨٧ أمام السيارات.",
+            "افتتح جسر فاردا عام 1987.",
+            "قطط الملك تحب الحليب.",
+        ),
+    ],
+)
+def test_other_languages(text, right, invented):
+    wrong = right.replace("1987", "1978")
+    answer = check(f"{right}[1] {wrong}[1] {invented}[1]", page(text))
+    assert [claim.doubt for claim in answer.claims] == [None, "figure", "no-match"]
+    passage = answer.claims[0].citations[0].passage
+    assert text.endswith(passage) and passage != text
+
+
+def test_a_quotation_in_chinese():
+    source = page("工程师说这座桥是「一条抛过水面的丝带」。")
+    assert claims("工程师说这座桥是“抛过水面的丝带”[1]。", source)[0][2] is None
+    assert claims("工程师说这座桥是“飞过天空的彩虹”[1]。", source)[0][2] == "quotation"
+
+
+def test_a_tools_bare_result_supports_the_sentence_that_reports_it():
+    assert claims("17 times 23 is 391 [1].", page("391", url="")) == [("17 times 23 is 391.", [1], None)]
+    assert claims("17 times 23 is 392 [1].", page("391", url=""))[0][2] == "no-match"
+
+
+def test_what_claims_nothing_is_not_doubted():
+    assert (
+        claims(
+            "## Opera for penguins today\n\nHere are several useful details:\n\nWant more penguin facts? Sure."
+        )
+        == []
+    )
+
+
+def test_code_lists_and_tables_stay_whole():
+    code = '```python\nrows[1] = get("https://api.example/")  # [2]\n\nSources:\n[1]: https://x.example\n```'
+    written = f"""1. **Length.** {LENGTH} [2].
+   - It opened to traffic in 1987 [1].
+
+| Place | Fact | Source |
+|---|---|---|
+| Oste delta | 3,480 herons | [1] |
+| Varda bridge | 500 metres long [1] | |
+
+{code}"""
+    shown = to_markdown(check(written))
+    assert f"1. **Length.** {LENGTH}. [1]\n   - It opened to traffic in 1987. [1]\n" in shown
+    assert "| Oste delta | 3,480 herons | [2] |\n" in shown
+    assert "| Varda bridge | 500 metres long [1] *(figure not in the source)* | |\n" in shown
+    assert code in shown
+
+
+def test_code_that_was_cut_off_does_not_swallow_the_source_list():
+    assert "<h2>Sources</h2>" in RENDERER.render(to_markdown(check("Run this:\n\n```sh\nmake")))
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("See [the plans](https://invented.example/plans).", "See the plans."),
+        ("See ![a chart](https://bridges.example/varda).", "See a chart."),
+        ('See <a href="https://invented.example/">this</a>.', "See this."),
+        ("See https://invented.example/plans.", r"See \[link removed\]."),
+        ("See this (www.invented.example).", "See this."),
+        ("See [this](javascript:alert(1)).", "See this."),
+        ("See [this](http://bridges.example/varda/#top).", "See [this](https://bridges.example/varda)."),
+        ("Open http://localhost:8080.", "Open `http://localhost:8080`."),
+    ],
+)
+def test_only_pages_that_were_read_are_linked(written, shown):
+    assert check(written).text == shown
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "## Sources\n\n1. [A study](https://invented.example/)\n2. The Varda bridge",
+        "**References:**\n[1] Smith, Long Bridges, 1990",
+        "[1]: https://invented.example/\n[^2]: A footnote",
+        "[1] The Varda bridge (https://bridges.example/varda)",
+        "Sources: [The Varda bridge](https://bridges.example/varda)",
+    ],
+)
+def test_the_models_own_source_list_gives_way_to_ours(listing):
+    assert check(f"{LENGTH} [1].\r\n\r\n{listing}").text == f"{LENGTH}."
+
+
+def test_an_answer_about_sources_is_no_source_list():
+    assert check("Sources:\n- Salmon [1]\n- Eggs [2]").text == "Sources:\n- Salmon\n- Eggs"
+
+
+def test_markdown_ends_with_the_sources_and_their_titles_stay_text():
+    answer = check(f"{LENGTH}. Penguins enjoy opera [2].")
+    answer.note = "Time ran out."
+    answer.sources += [Source(7, "", "<b>tool</b>\n# x"), Source(8, "javascript:alert(1)", "[x](y)")]
+    assert to_markdown(answer).splitlines() == [
+        "Time ran out.",
+        "",
+        f"{LENGTH}. [1] Penguins enjoy opera. [2] *(no matching passage)*",
+        "",
+        "## Sources",
+        "",
+        "- [1] [The Varda bridge](https://bridges.example/varda)",
+        r"- [2] [Oste \*river\*](https://rivers.example/oste_%28river%29)",
+        r"- [7] \<b\>tool\</b\> # x",
+        r"- [8] \[x\](y)",
+    ]
+
+
+def test_an_endless_answer_is_checked_up_to_a_limit_and_says_so():
+    answer = check(f"{LENGTH} [1]. " * (MAX_CLAIMS + 1))
+    assert len(answer.claims) == MAX_CLAIMS and str(MAX_CLAIMS) in answer.note
+    assert answer.text.count(LENGTH) == MAX_CLAIMS + 1
+
+
+@pytest.mark.parametrize("unit", ["a", "[", "` ``", "[1]", "1,", "“", "桥", ". "])
+def test_a_page_or_an_answer_of_one_thing_over_and_over_is_checked(unit):
+    answer = check(f"{LENGTH}.\n\n{unit * 5000}", page(f"{LENGTH}.\n{unit * 20_000}"))
+    assert answer.claims[0].citations[0].passage == f"{LENGTH}."
+
+
+def elements(markdown):
+    blocks = RENDERER.parse(markdown)
+    return [*blocks, *(child for block in blocks for child in block.children or [])]
+
+
+PIECES = [
+    *'[]()!<>`\\|:*"。.',
+    " ",
+    "\n",
+    "\n\n",
+    "[1]",
+    "【2】",
+    "- ",
+    "> ",
+    "```",
+    "|-|-|\n",
+    "img src=x",
+    "[a]",
+]
+PIECES += [
+    "https://evil.example/",
+    "//evil.example",
+    "(//evil.example)",
+    BRIDGE.source.url,
+    LENGTH,
+    "桥",
+    "9",
+    "~~~",
+]
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_any_answer_has_ordered_claims_and_links_only_to_its_sources(markdown):
+    answer = check(markdown)
+    bounds = [bound for claim in answer.claims for bound in (claim.start, claim.end)]
+    assert [0, *bounds, len(answer.text)] == sorted([0, *bounds, len(answer.text)])
+    found = elements(to_markdown(answer))
+    assert not {"image", "html_inline", "html_block"} & {element.type for element in found}
+    links = {element.attrs["href"] for element in found if element.type == "link_open"}
+    assert links == {link_target(source.url) for source in answer.sources}
+
+
+@given(
+    st.lists(st.sampled_from([*PIECES, "_", "#", "1. ", "&amp;", "~~", "+", "="]), min_size=1).map("".join)
+)
+def test_a_note_stays_text(text):
+    found = elements(to_markdown(Answer("", note=text)))
+    assert "".join(element.content for element in found if element.type == "text") == " ".join(text.split())

@@ -1,0 +1,179 @@
+import asyncio
+from contextlib import suppress
+
+import psutil
+import pytest
+import pytest_asyncio
+
+from fourgot.config.server import FetchSettings
+from fourgot_research.reading import Reader, Unreadable, extractors
+from fourgot_research.reading import reader as reading
+from tests.harness import eventually_async
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+MEGABYTE = 1024 * 1024
+STORY = "The Varda bridge is 412 metres long, and it carries the coast road over the Oste river. " * 4
+SLOW_PAGE = "<html><body>" + "<div><p>word <a href='/'>link</a></p></div>" * 110_000
+
+
+def pdf(*lines, padding=0):
+    shown = " ".join(f"({line}) Tj T*" for line in lines)
+    return f"""%PDF-1.4
+%{"x" * padding}
+1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
+2 0 obj <</Type /Pages /Kids [3 0 R] /Count 1>> endobj
+3 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents 4 0 R
+/Resources <</Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>> >> >> >> endobj
+4 0 obj <<>> stream
+BT /F 12 Tf 14 TL 50 700 Td {shown} ET
+endstream endobj
+5 0 obj <</Title (Bridge report)>> endobj
+trailer <</Root 1 0 R /Info 5 0 R>>""".encode()
+
+
+def servers():
+    children = psutil.Process().children()
+    return [
+        child for child in children if child.status() != "zombie" and extractors.SERVER[-1] in child.cmdline()
+    ]
+
+
+def working(server):
+    return [child for child in server.children() if child.name() != "sh"]
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def reader(web):
+    async with Reader(FetchSettings(allow=(web.address,))) as opened:
+        yield opened
+
+
+async def test_a_page_gives_its_main_text_title_and_final_url(reader, web):
+    html = f"""<html><head><title> Varda\n bridge </title><script>track()</script></head><body>
+        <nav><a href="/">Home</a></nav>
+        <article><p>{STORY}</p><p>It was <b>opened</b> by\n  Queen Ilse.</p>
+        <pre><code>def span():\n    return 412</code></pre></article><footer>Cookies</footer></body></html>"""
+    url = web.serve("/story", html)
+    page = await reader.read(web.serve("/moved", "", status=302, headers={"Location": url}))
+    assert (page.url, page.title) == (url, "Varda bridge")
+    assert page.text.split("\n")[0] == STORY.strip()
+    assert "It was opened by Queen Ilse." in page.text and "def span():\n    return 412" in page.text
+    assert not any(noise in page.text for noise in ("Home", "track", "Cookies"))
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "text"),
+    [
+        (b"<p>A bare fragment.</p>", "text/html", "A bare fragment."),
+        ("<p>Мост длинный.</p>".encode("koi8-r"), "text/html; charset=KOI8-R", "Мост длинный."),
+        ('<meta charset="shift_jis"><p>橋は長い。</p>'.encode("shift_jis"), "text/html", "橋は長い。"),
+        ("“Café”".encode("cp1252"), "text/plain; charset=iso-8859-1", "“Café”"),
+        ("a <b>\r\n  é\0".encode("utf-8-sig"), "text/plain; charset=nonsense", "a <b>\n  é"),
+        ("Café".encode("utf-16"), "Text/Markdown", "Café"),
+        (b'{"metres": [412]}', "application/ld+json", '{"metres": [412]}'),
+    ],
+)
+async def test_text_as_servers_send_it(reader, web, body, content_type, text):
+    url = web.serve("/text", body, None, headers={"Content-Type": content_type})
+    assert (await reader.read(url)).text == text
+
+
+@pytest.mark.parametrize("content_type", ["application/pdf", "application/octet-stream"])
+async def test_a_pdf_may_be_larger_than_a_page_and_its_lines_are_joined(reader, web, content_type):
+    lines = "Summary", "The bridge that carries the coast road over the river at", "Varda is 412 metres long."
+    page = await reader.read(web.serve("/report", pdf(*lines, padding=6 * MEGABYTE), content_type))
+    assert (page.title, page.text) == ("Bridge report", "{}\n{} {}".format(*lines))
+
+
+@pytest.mark.parametrize(
+    ("body", "options", "reason"),
+    [
+        ("Gone", {"status": 404}, "HTTP 404"),
+        ("<html><body><script>app()</script></body></html>", {}, "no text"),
+        (
+            "<html><body><p>Enable JavaScript and cookies to continue</p></body></html>",
+            {},
+            "only to a browser",
+        ),
+        (b"\x89PNG", {"content_type": "image/png"}, "not a web page"),
+        (b"%PDF-1.4 and no more", {"content_type": "application/pdf"}, "damaged"),
+        (pdf(), {"content_type": "application/pdf"}, "no text"),
+        (5 * MEGABYTE + 1, {}, "larger than 5120 KB"),
+        (20 * MEGABYTE + 1, {"content_type": "application/pdf"}, "larger than 20480 KB"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str | bytes) else None,
+)
+async def test_what_cannot_be_read_says_why(reader, web, body, options, reason):
+    with pytest.raises(Unreadable, match=reason):
+        await reader.read(web.serve("/bad", bytes(body) if isinstance(body, int) else body, **options))
+
+
+async def test_reading_goes_through_the_guard(web):
+    async with Reader(FetchSettings()) as guarded:
+        with pytest.raises(Unreadable, match="not a public address"):
+            await guarded.read(web.serve("/private", STORY))
+    assert not web.seen("/private")
+
+
+async def test_a_slow_site_times_out(reader, web, monkeypatch):
+    monkeypatch.setattr(reading, "FETCH_SECONDS", 0.05)
+    with pytest.raises(Unreadable, match="timed out"):
+        await reader.read(web.serve("/slow", STORY, delay=60))
+
+
+async def test_more_pages_than_processes_each_get_their_own_text(reader, web):
+    names = [f"page{number}" for number in range(extractors.MAX_PROCESSES * 2)]
+    read = await asyncio.gather(*(reader.read(web.serve(f"/{name}", name)) for name in names))
+    assert [page.text for page in read] == names
+
+
+@pytest.mark.parametrize("ending", ["cancelled", "crashed"])
+async def test_a_stuck_extraction_holds_up_no_other_and_can_be_ended(reader, web, monkeypatch, ending):
+    monkeypatch.setattr(extractors, "EXTRACT_SECONDS", 60)
+    await reader.read(quick := web.serve("/quick", STORY))
+    (server,) = servers()
+    await eventually_async(lambda: not working(server))
+    stuck = asyncio.create_task(reader.read(web.serve("/heavy", SLOW_PAGE)))
+    (process,) = await eventually_async(lambda: [p for p in working(server) if p.cpu_times().user > 0.02])
+    process.suspend()
+    assert (await reader.read(quick)).text == STORY.strip()
+    if ending == "cancelled":
+        stuck.cancel()
+    else:
+        process.kill()
+        with pytest.raises(Unreadable, match="failed"):
+            await stuck
+    await eventually_async(lambda: not process.is_running())
+
+
+async def test_a_page_that_takes_too_long_to_extract_is_given_up(reader, web, monkeypatch):
+    monkeypatch.setattr(extractors, "EXTRACT_SECONDS", 0.05)
+    with pytest.raises(Unreadable, match="took too long"):
+        await reader.read(web.serve("/heavy", SLOW_PAGE))
+
+
+async def test_reading_recovers_when_the_fork_server_is_killed(reader, web):
+    await reader.read(url := web.serve("/again", STORY))
+    (server,) = servers()
+    server.kill()
+    await eventually_async(lambda: not server.is_running())
+
+    async def is_read():
+        with suppress(Unreadable):
+            return (await reader.read(url)).text == STORY.strip()
+
+    await eventually_async(is_read)
+
+
+async def test_no_process_stays_while_idle(web, monkeypatch):
+    others = set(servers())
+    monkeypatch.setattr(extractors, "IDLE_SECONDS", 1)
+    async with Reader(FetchSettings(allow=(web.address,))) as reader:
+        assert set(servers()) <= others
+        reader.warm()
+        (server,) = await eventually_async(lambda: set(servers()) - others)
+        await eventually_async(lambda: not server.is_running())
+        monkeypatch.undo()
+        assert (await reader.read(web.serve("/again", STORY))).text == STORY.strip()
+    assert set(servers()) <= others
