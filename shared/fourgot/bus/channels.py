@@ -23,6 +23,7 @@ class Channels:
         self._listeners: dict[str, list[Listener]] = {}
         self._confirmed: dict[str, asyncio.Event] = {}
         self._changes: asyncio.Queue[str] = asyncio.Queue()
+        self._closed = False
         self.connected = False
 
     @asynccontextmanager
@@ -43,8 +44,12 @@ class Channels:
                 del self._listeners[channel], self._confirmed[channel]
                 self._changes.put_nowait(channel)
 
+    def close(self) -> None:
+        """Cancelling `run` is not enough: its task group drops a cancellation that meets a failure."""
+        self._closed = True
+
     async def run(self) -> None:
-        while True:
+        while not self._closed:
             connection = self._pool.make_connection()  # type: ignore[no-untyped-call]
             try:
                 await connection.connect()

@@ -83,6 +83,7 @@ class Bus:
             reader = asyncio.create_task(self.channels.run())
             stack.push_async_callback(asyncio.wait, [reader])
             stack.callback(reader.cancel)
+            stack.callback(self.channels.close)
             await stack.enter_async_context(self.channels.listen(keys.inbox(self.instance), self._receive))
             await stack.enter_async_context(self.channels.listen(keys.HEARTBEATS, self.roster.hear))
             await self.redis.publish(keys.HEARTBEATS, ROLL_CALL)
