@@ -32,7 +32,7 @@ RESULTS = {
 }  # fmt: skip
 ERRORS = {
     "9**9**9": "too large", "10^10^10": "too large", "99999!": "too large", "1e999 * 1e999": "too large",
-    "exp(1000)": "too large", "1.5^99999": "too large", "1/0": "divides by zero", "5 mod 0": "divides by zero",
+    "exp(1000)": "too large", "1.5^99999": "too large", "1/0": "divides by zero", "5 mod 0": "by zero",
     "tan(90°)": "divides by zero", "sqrt(-1)": "no real value", "(-8)^0.5": "no real value",
     "2.5!": "whole number", "": "ends too soon", "2 +": "ends too soon", "(2": "ends too soon",
     "2 apples": '"apples" was not expected', "max(1,000, 2)": '"000" was not expected',

@@ -17,6 +17,7 @@ from fourgot_search.catalogue import Source, load_sources
 from fourgot_search.engines._configured import Configured
 from fourgot_search.exchange import Response, UpstreamError
 from fourgot_search.operators import Operators
+from fourgot_search.oracles import load_oracles
 from fourgot_search.outgoing import Client
 
 QUERY = "programming language"  # every category has something on it
@@ -34,6 +35,7 @@ FIXES: dict[Outcome, str] = {
 
 async def check(config: Config, data: Path, save_to: Path | None) -> AsyncIterator[Finding]:
     sources = load_sources(config)
+    load_oracles(config)
     if not sources:
         yield Finding("warning", "engines", "none is on", "name one, or remove `default-engines false`")
     if not config.search.contact and any(source.engine.anonymous_interval for source in sources.values()):

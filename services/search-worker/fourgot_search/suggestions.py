@@ -62,7 +62,7 @@ class Suggestions:
                 pause = min(error.retry_after or PAUSE_SECONDS, LONGEST_PAUSE_SECONDS)
                 self._paused_until = time.monotonic() + pause
             return []
-        except (TimeoutError, DecodeError, LookupError, TypeError):
+        except (TimeoutError, DecodeError, LookupError, TypeError, RecursionError):
             return []
         usable = (text for text in offered if isinstance(text, str) and text.isprintable())
         return list(dict.fromkeys(text for text in usable if 0 < len(text) <= MAX_LENGTH))[:MAX_SUGGESTIONS]

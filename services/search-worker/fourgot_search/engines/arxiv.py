@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
-from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result
+from fourgot_search.engines import ANY_TIME_RANGE, Engine, NoResults, Query, Request, Response, Result
 from fourgot_search.engines._fields import since, xml_items, xml_text
 
 PAGE_SIZE = 10
@@ -17,13 +17,16 @@ class Arxiv(Engine):
     shortcut = "arx"
     category = "science"
     min_interval = 3
+    burst = 1
     paging = True
     time_ranges = ANY_TIME_RANGE
 
     def request(self, query: Query) -> Request:
         # Left to itself, arXiv joins words with OR.
         words = [word for word in TERM.findall(query.text.lower()) if word not in STOP_WORDS]
-        terms = [f"all:{word}" for word in words or ['""']]
+        if not words:
+            raise NoResults
+        terms = [f"all:{word}" for word in words]
         if start := since(query):
             terms.append(f"submittedDate:[{start:%Y%m%d}0000 TO {start.year + 2}01010000]")
         return Request(

@@ -14,6 +14,7 @@ class Commons(Engine):
     category = "images"
     weight = 0.7
     min_interval = 1
+    anonymous_interval = 12
     paging = True
 
     def request(self, query: Query) -> Request:

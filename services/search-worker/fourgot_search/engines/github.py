@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result
+from fourgot_search.engines import ANY_TIME_RANGE, Engine, NoResults, Query, Request, Response, Result
 from fourgot_search.engines._fields import since
 
 MAX_LENGTH = 256  # a longer query is an error there
+LAST_PAGE = 100  # it answers a later one with an error
 
 
 class GitHub(Engine):
@@ -17,6 +18,8 @@ class GitHub(Engine):
     time_ranges = ANY_TIME_RANGE
 
     def request(self, query: Query) -> Request:
+        if query.page > LAST_PAGE:
+            raise NoResults
         recent = f" pushed:>={since(query)}" if query.time_range else ""
         token = {"Authorization": f"Bearer {query.api_key}"} if query.api_key else {}
         return Request(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fourgot_search.engines import Engine, Query, Request, Response, Result
+from fourgot_search.engines import Engine, NoResults, Query, Request, Response, Result
 
 SITE = "https://developer.mozilla.org"
 TRANSLATIONS = {
@@ -15,6 +15,7 @@ TRANSLATIONS = {
     "ru": "ru",
     "zh": "zh-CN",
 }
+LAST_PAGE = 10  # it answers a later one with an error
 
 
 class Mdn(Engine):
@@ -26,6 +27,8 @@ class Mdn(Engine):
     paging = language = True
 
     def request(self, query: Query) -> Request:
+        if query.page > LAST_PAGE:
+            raise NoResults
         locale = TRANSLATIONS.get(query.language, "en-US")
         return Request(f"{SITE}/api/v1/search", {"q": query.text[:200], "page": query.page, "locale": locale})
 

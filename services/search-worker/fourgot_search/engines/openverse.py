@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from fourgot_search.engines import Engine, Query, Request, Response, Result
+from fourgot_search.engines import Engine, NoResults, Query, Request, Response, Result
+
+LAST_PAGE = 12  # it answers a later one with an error
 
 
 class Openverse(Engine):
@@ -14,6 +16,8 @@ class Openverse(Engine):
     paging = safesearch = True
 
     def request(self, query: Query) -> Request:
+        if query.page > LAST_PAGE:
+            raise NoResults
         mature = "false" if query.safesearch else "true"
         return Request(
             "https://api.openverse.org/v1/images/",

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result
+from fourgot_search.engines import ANY_TIME_RANGE, Engine, NoResults, Query, Request, Response, Result
 from fourgot_search.engines._fields import since
 
 PAGE_SIZE = 10
+LAST_PAGE = 99  # it answers a later one with an error
 
 
 class SemanticScholar(Engine):
@@ -17,6 +18,8 @@ class SemanticScholar(Engine):
     time_ranges = ANY_TIME_RANGE
 
     def request(self, query: Query) -> Request:
+        if query.page > LAST_PAGE:
+            raise NoResults
         return Request(
             "https://api.semanticscholar.org/graph/v1/paper/search",
             {

@@ -4,9 +4,11 @@ from calendar import timegm
 from html import unescape
 from typing import Any
 
-from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result
+from fourgot_search.engines import ANY_TIME_RANGE, Engine, NoResults, Query, Request, Response, Result
 from fourgot_search.engines._fields import from_unix_time, since
 from fourgot_search.exchange import UpstreamError
+
+LAST_PAGE = 25  # it answers a later one with an error
 
 
 class StackExchange(Engine):
@@ -18,6 +20,8 @@ class StackExchange(Engine):
     time_ranges = ANY_TIME_RANGE
 
     def request(self, query: Query) -> Request:
+        if query.page > LAST_PAGE:
+            raise NoResults
         start = since(query)
         return Request(
             "https://api.stackexchange.com/2.3/search/advanced",

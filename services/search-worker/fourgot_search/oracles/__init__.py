@@ -31,28 +31,36 @@ def built_in() -> dict[str, Oracle[Any]]:
     return {name: import_module(f"{__name__}.{name}").ORACLE for name in names}
 
 
+def load_oracles(config: Config) -> dict[str, Oracle[Any]]:
+    known = built_in()
+    for name in config.oracle:
+        if name not in known:
+            raise OperatorError(f'there is no oracle "{name}"; {suggest(name.lower(), known)}')
+    return known
+
+
 class Oracles:
     calculate = staticmethod(calculate)
 
     def __init__(self, config: Config, bus: Bus, client: Client) -> None:
-        known = built_in()
-        for name in config.oracle:
-            if name not in known:
-                raise OperatorError(f'there is no oracle "{name}"; {suggest(name, known)}')
         self._timeout = config.search.timeout_seconds
         self._oracles: list[tuple[Oracle[Any], Upstream]] = []
-        for name, oracle in known.items():
+        for name, oracle in load_oracles(config).items():
             settings = config.oracle.get(name, OracleSettings())
             allowed = config.search.default_engines or name in config.oracle
             if settings.enabled and (allowed or oracle.network != "always"):
                 interval = settings.min_interval_seconds
+                if interval is None:
+                    interval = max(
+                        oracle.min_interval, 0 if config.search.contact else oracle.anonymous_interval
+                    )
                 upstream = Upstream(
                     name,
                     bus,
                     client,
                     allowed=allowed,
                     base_url=settings.base_url,
-                    min_interval=oracle.min_interval if interval is None else interval,
+                    min_interval=interval,
                     cache_seconds=config.search.cache_seconds,
                 )
                 self._oracles.append((oracle, upstream))

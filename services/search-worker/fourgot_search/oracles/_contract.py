@@ -38,3 +38,4 @@ class Oracle(Generic[Question]):
     answer: Callable[[Question, Params, Upstream], Awaitable[InstantAnswer | None]]
     network: Literal["never", "sometimes", "always"] = "never"
     min_interval: float = 1  # seconds between its requests, after a small burst
+    anonymous_interval: float = 0  # a longer one, where that applies to operators who give no contact

@@ -17,13 +17,13 @@ class Unit(NamedTuple):
 TABLE = """
     nm nanometer | µm micrometer um micron | mm millimeter | cm centimeter | dm decimeter | m meter
     km kilometer | in inch inches " | ft foot feet ' | yd yard | mi mile | nmi nautical_mile
-    ly light_year lightyear | au astronomical_unit | pc parsec | furlong furlong | fathom fathom
+    ly light_year lightyear | au astronomical_unit | pc parsec
     µg microgram ug mcg | mg milligram | g gram gramme | kg kilogram kilo | t metric_ton tonne
     oz ounce | lb pound | st stone | US_ton short_ton ton | ozt troy_ounce troy_oz | ct carat
     ml milliliter cc | cl centiliter | dl deciliter | l liter | tsp teaspoon | tbsp tablespoon
     US_fl_oz fluid_ounce fl_oz floz | US_cup cup | US_pt pint pt | US_qt quart qt
     UK_fl_oz imperial_fluid_ounce | UK_pt imperial_pint uk_pint | UK_gal imperial_gallon uk_gallon
-    US_gal gallon gal us_gallon | bbl oil_barrel barrel | ha hectare | acre acre
+    US_gal gallon gal us_gallon | bbl oil_barrel barrel | ha hectare | acre international_acre
     ns nanosecond | µs microsecond | ms millisecond | s second sec | min minute | h hour hr
     d day | wk week | mo month | yr year
     °C degree_Celsius c celsius celcius centigrade | °F degree_Fahrenheit f fahrenheit farenheit | K kelvin
@@ -31,13 +31,17 @@ TABLE = """
     Pa pascal | hPa hectopascal | kPa kilopascal | MPa megapascal | bar bar | mbar millibar | psi psi
     atm atmosphere | mmHg mmHg | inHg inHg | torr torr | N newton | kN kilonewton | lbf force_pound
     J joule | kJ kilojoule | MJ megajoule | cal calorie | kcal kilocalorie | eV electron_volt | BTU Btu
-    Wh watt_hour | kWh kilowatt_hour | MWh megawatt_hour | W watt | kW kilowatt | hp horsepower
+    Wh watt_hour | kWh kilowatt_hour | MWh megawatt_hour | hp horsepower
+    mW milliwatt | W watt | kW kilowatt | MW megawatt | GW gigawatt
     Hz hertz | kHz kilohertz | MHz megahertz | GHz gigahertz | ° degree deg | rad radian
     bit bit | kbit kilobit | Mbit megabit | Gbit gigabit | B byte | kB kilobyte | MB megabyte | GB gigabyte
     TB terabyte | PB petabyte | KiB kibibyte | MiB mebibyte | GiB gibibyte | TiB tebibyte
     kbps kilobit/second | Mbps megabit/second | Gbps gigabit/second
     US_mpg mile/gallon mpg | l/100_km centiliter/kilometer l/100km
 """
+# Where letter case does make a difference. "Mb" is taken for bits only beside a "B" for bytes.
+MILLIWATTS = re.compile(r"(?<![A-Za-z])mW\b")
+BITS = re.compile(r"(?<![A-Za-z])([kKMG])b\b")
 DEGREES = re.compile(r"(?:° ?|deg(?:rees?)? )(?=[cfk])")
 POWERS = {
     re.compile(r"(?:sq|square) ?(.+)|(.+?)(?:\^?2| squared)"): ("²", 2),
@@ -58,6 +62,12 @@ def _by_spelling() -> dict[str, Unit]:
 
 
 UNITS = _by_spelling()
+
+
+def spell_out(typed: str) -> str:
+    """`typed`, with the symbols written out that lower case would turn into others."""
+    typed = MILLIWATTS.sub("milliwatt", typed)
+    return BITS.sub(r"\1bit", typed) if "B" in typed else typed
 
 
 def find_unit(name: str) -> Unit | None:

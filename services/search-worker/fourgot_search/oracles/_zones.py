@@ -35,10 +35,14 @@ OTHER_PLACES = {
     "America/Los_Angeles": "San_Francisco Seattle San_Diego Las_Vegas California",
     "America/Toronto": "Montreal Ottawa",
     "America/Sao_Paulo": "Rio_de_Janeiro",
+    "America/Santiago": "Chile",
     "Pacific/Honolulu": "Hawaii",
     "Europe/London": "UK United_Kingdom England Scotland Wales Edinburgh",
     "Europe/Berlin": "Germany Munich Frankfurt Hamburg",
-    "Europe/Madrid": "Barcelona",
+    "Europe/Madrid": "Spain Barcelona",
+    "Europe/Lisbon": "Portugal",
+    "Europe/Moscow": "Saint_Petersburg St_Petersburg",
+    "Europe/Prague": "Czechia",
     "Europe/Rome": "Milan",
     "Europe/Zurich": "Geneva",
     "Europe/Kyiv": "Ukraine Kiev",
@@ -48,7 +52,7 @@ OTHER_PLACES = {
     "Asia/Shanghai": "China Beijing Shenzhen",
     "Asia/Seoul": "Korea South_Korea",
     "Asia/Tokyo": "Osaka Kyoto",
-    "Pacific/Auckland": "Wellington",
+    "Pacific/Auckland": "New_Zealand Wellington",
 }
 OTHER_COUNTRY_NAMES = {"us": "united states", "usa": "united states", "america": "united states"}
 
@@ -66,7 +70,9 @@ def _regions() -> dict[str, Region]:
     for code, zone in _rows("zone.tab", 2):
         zones.setdefault(countries[code], []).append(zone)
         regions += [Region(city(zone), (zone,)), Region(zone, (zone,))]
-    regions += [Region(country, tuple(its_zones)) for country, its_zones in zones.items()]
+    for country, its_zones in zones.items():
+        best_known_first = sorted(its_zones, key=lambda zone: zone not in ZONE_NAMES | OTHER_PLACES)
+        regions.append(Region(country, tuple(best_known_first)))
     for zone, names in (*ZONE_NAMES.items(), *OTHER_PLACES.items()):
         regions += [Region(name.replace("_", " "), (zone,)) for name in names.split()]
     return {fold(region.name): region for region in regions}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from fourgot.messages.search import InstantAnswer, Params
 from fourgot_search.oracles._contract import Oracle, Query
 from fourgot_search.oracles._numbers import AMOUNT, read_amount, show
-from fourgot_search.oracles._unit_names import UNITS, Unit, find_unit
+from fourgot_search.oracles._unit_names import UNITS, Unit, find_unit, spell_out
 from fourgot_search.oracles._upstream import Upstream
 
 MAX_LENGTH = 100
@@ -21,7 +21,7 @@ HOW_MANY = re.compile(r"how many (.+?) (?:(?:are |is )?(?:there )?in|is|are|per|
 MEASURE = re.compile(rf"(?:(-)?({AMOUNT}) ?|an? |one )?(\D.*)")
 TWO_MEASURES = re.compile(rf"(\d+) ?([a-z]+|') ?(?:and )?({AMOUNT}) ?([a-z]+|\"|'')?")
 SMALLER = {"ft": UNITS["in"], "st": UNITS["lb"], "lb": UNITS["oz"], "h": UNITS["min"], "min": UNITS["s"]}
-FLUID = {"oz": UNITS["fl oz"]}  # "8 oz in ml"
+OTHER_MEANING = {"oz": UNITS["fl oz"], "K": UNITS["km"]}  # "8 oz in ml", "5k in miles"
 
 # Pint takes most of a second to load, and is not safe to share between threads.
 _pint_thread = ThreadPoolExecutor(1)
@@ -38,9 +38,9 @@ class Conversion(NamedTuple):
 
 
 def recognise(query: Query) -> Conversion | None:
-    text = query.text
-    if len(text) > MAX_LENGTH:
+    if len(query.text) > MAX_LENGTH or not (LINK.search(query.text) or HOW_MANY.match(query.text)):
         return None
+    text = Query.read(spell_out(query.raw)).text
     if question := HOW_MANY.fullmatch(text):
         text = f"{question[2]} to {question[1]}"
     for link in LINK.finditer(text):
@@ -68,11 +68,11 @@ async def answer(conversion: Conversion, params: Params, upstream: Upstream) -> 
 
 
 def _answer(conversion: Conversion) -> InstantAnswer | None:
-    as_fluid = Conversion(
-        [Measure(amount, FLUID.get(unit.symbol, unit)) for amount, unit in conversion.parts],
-        FLUID.get(conversion.target.symbol, conversion.target),
+    otherwise = Conversion(
+        [Measure(amount, OTHER_MEANING.get(unit.symbol, unit)) for amount, unit in conversion.parts],
+        OTHER_MEANING.get(conversion.target.symbol, conversion.target),
     )
-    for parts, target in (conversion, as_fluid):
+    for parts, target in (conversion, otherwise):
         if (value := _convert(parts, target)) is not None:
             given = " ".join(f"{show(amount)} {unit.symbol}" for amount, unit in parts)
             text = f"{given} = {show(value, SHOWN_DIGITS)} {target.symbol}"
@@ -111,7 +111,9 @@ def _in_feet_and_inches(feet: float) -> str:
 def _registry() -> Any:
     from pint import UnitRegistry
 
-    return UnitRegistry()
+    registry: Any = UnitRegistry()
+    registry.define("international_acre = 4840 * yard ** 2")  # Pint's acre is the old survey one
+    return registry
 
 
 ORACLE = Oracle(recognise, answer)

@@ -1,0 +1,211 @@
+"""The oracles that ask an upstream. Open-Meteo has no capture, so its replies are made up."""
+
+import asyncio
+from contextlib import aclosing
+
+import pytest
+from aiohttp.web import json_response
+
+from fourgot import keys
+from fourgot.bus import Bus
+from fourgot.config import Config
+from fourgot.config.oracles import OracleSettings
+from fourgot.config.search import SearchSettings
+from fourgot.messages.search import Params
+from fourgot_search.oracles import Oracles
+from fourgot_search.outgoing import Client
+from tests.harness import RedisServer, reference
+
+RATES = "/stats/eurofxref/eurofxref-daily.xml"
+SUMMARY = "/api/rest_v1/page/summary/"
+TOWNS = [
+    ("Paris", "Île-de-France", "France", "FR", "Europe/Paris", 2_138_551),
+    ("Paris", "Texas", "United States", "US", "America/Chicago", 24_782),
+    ("Pune", "Maharashtra", "India", "IN", "Asia/Kolkata", 3_124_458),
+    ("Java", "South Dakota", "United States", "US", "America/Chicago", 130),
+    ("Balloonville", "Ohio", "United States", "US", "America/New_York", 50_000),
+]
+FORECAST = {
+    "current": {
+        "temperature_2m": 11.6,
+        "apparent_temperature": -0.2,
+        "relative_humidity_2m": 81,
+        "wind_speed_10m": 16.1,
+        "weather_code": 61,
+    },
+    "daily": {
+        "time": ["2026-12-25", "2026-12-26"],
+        "weather_code": [3, None],
+        "temperature_2m_min": [5.0, None],
+        "temperature_2m_max": [12.4, None],
+    },
+}
+
+
+async def geocode(request):
+    fields = ("name", "admin1", "country", "country_code", "timezone", "population")
+    towns = [town for town in TOWNS if town[0].lower().startswith(request.query["name"])]
+    found = [dict(zip(fields, town, strict=True), latitude=TOWNS.index(town), longitude=2) for town in towns]
+    return json_response({"results": found} if found else {})
+
+
+@pytest.fixture(scope="module")
+def redis_server():
+    with RedisServer() as server:
+        yield server
+
+
+@pytest.fixture
+async def oracles(web, bus):
+    """Makes an Oracles in which only the named ones may use the network."""
+    captures = reference("data/captures")
+    web.serve(RATES, (captures / "ecb/eurofxref-daily.xml").read_bytes(), "text/xml")
+    web.serve("/w/api.php", (captures / "wikipedia/opensearch.json").read_bytes(), "application/json")
+    web.serve(SUMMARY + "*", (captures / "wikipedia/summary.json").read_bytes(), "application/json")
+    web.handle("/v1/search", geocode)
+    web.serve("/v1/forecast", FORECAST)
+    web.requests.clear()
+    await bus.redis.flushall()
+
+    def make(*names, interval=0, timeout=30, bus=bus):
+        settings = OracleSettings(base_url=web.url, min_interval_seconds=interval)
+        search = SearchSettings(default_engines=False, timeout_seconds=timeout)
+        return Oracles(Config(search=search, oracle=dict.fromkeys(names, settings)), bus, client)
+
+    async with Client(SearchSettings(timeout_seconds=30)) as client:
+        yield make
+
+
+async def answers(oracles, query, language="all"):
+    return [answer async for answer in oracles.consult(query, Params(language=language))]
+
+
+async def texts(oracles, query, language="all"):
+    return [answer.text for answer in await answers(oracles, query, language)]
+
+
+async def test_currency_takes_what_people_type_and_fetches_the_rates_once(oracles, web):
+    expected = {
+        "100 usd to eur": "100 USD = 91.14 EUR",
+        "$100 in euros": "100 USD = 91.14 EUR",
+        "100€ in $": "100 EUR = 109.72 USD",
+        "How much is 1.234,50 EUR in Swiss francs?": "1234.5 EUR = 1213.64 CHF",
+        "£2.5k to yen": "2500 GBP = 416624.12 JPY",
+        "2 million yen in dollars": "2000000 JPY = 14939.07 USD",
+        "50 gbp cad": "50 GBP = 83.27 CAD",
+        "eur usd": "1 EUR = 1.10 USD",
+        "INR/EUR exchange rate": "1 INR = 0.01111 EUR",
+    }
+    for typed, text in expected.items():
+        (answer,) = await answers(oracles("currency"), typed)
+        assert answer.text == text
+        assert "2023-04-18" in answer.note
+    assert len(web.requests) == 1
+
+
+async def test_what_does_not_parse_is_not_kept(oracles, web, bus):
+    web.serve(RATES, "<html><body>Down for maintenance</body></html>")
+    assert await texts(oracles("currency"), "1 usd to eur") == []
+    assert await bus.redis.keys(keys.oracle_cache("currency", "*")) == []
+
+
+async def test_a_rate_limit_is_obeyed_by_every_worker(oracles, web, bus):
+    web.serve(RATES, "", status=429, headers={"Retry-After": "900"})
+    for _ in range(3):
+        assert await texts(oracles("currency"), "1 usd to eur") == []
+    assert len(web.requests) == 1
+    assert 600 < await bus.redis.ttl(keys.oracle_pause("currency")) <= 901
+
+
+async def test_requests_are_paced_and_all_keys_expire(oracles, web, bus):
+    for letter in "abcdefghij":
+        await texts(oracles("wikipedia", interval=600), letter)
+    assert len(web.requests) == 6
+    assert min([await bus.redis.ttl(key) for key in await bus.redis.keys()]) > 0
+
+
+async def test_without_default_engines_nothing_is_asked_unless_named(oracles, web):
+    for query in ("1 usd to eur", "weather in paris", "time in pune", "moscow"):
+        assert await texts(oracles(), query) == []
+    assert web.requests == []
+
+
+async def test_a_slow_oracle_delays_no_other_and_ends_at_the_deadline(oracles, web):
+    web.serve("/w/api.php", "", delay=600)
+    async with aclosing(oracles("wikipedia", timeout=600).consult("md5 abc", Params())) as coming:
+        assert (await asyncio.wait_for(anext(coming), 20)).oracle == "hashes"
+    assert await asyncio.wait_for(texts(oracles("wikipedia", timeout=0.1), "moscow"), 20) == []
+
+
+async def test_losing_redis_costs_only_the_oracles_that_need_it(oracles):
+    with RedisServer() as server:
+        async with Bus(server.url) as lost:
+            server.stop()
+            assert await texts(oracles("wikipedia", bus=lost), "rot13 abc") == ["nop"]
+
+
+async def test_weather(oracles, web):
+    (answer,) = await answers(oracles("weather"), "What's the weather like in Paris today?")
+    assert answer.text == "12 °C (53 °F), light rain in Paris, Île-de-France, France"
+    assert dict(answer.facts) == {
+        "Feels like": "0 °C",
+        "Wind": "16 km/h",
+        "Humidity": "81%",
+        "Friday": "5 °C to 12 °C, overcast",
+    }
+    assert web.seen("/v1/search")[0].query["name"] == "paris"
+
+
+@pytest.mark.parametrize("typed", ["paris tx weather", "weather paris, texas", "forecast for Paris, USA"])
+async def test_weather_follows_the_region(oracles, web, typed):
+    assert await texts(oracles("weather"), typed) == [
+        "53 °F (12 °C), light rain in Paris, Texas, United States"
+    ]
+    assert web.seen("/v1/forecast")[0].query["latitude"] == "1.0"
+
+
+@pytest.mark.parametrize("typed", ["weather balloon", "java weather", "time in java", "time in a bottle"])
+async def test_a_near_miss_or_a_hamlet_is_not_a_place(oracles, typed):
+    assert await texts(oracles("weather", "time"), typed) == []
+
+
+async def test_time_asks_the_geocoder_only_for_places_it_does_not_know(oracles, web):
+    assert await texts(oracles("time"), "time in tokyo")
+    assert web.requests == []
+    (answer,) = await answers(oracles("time"), "time in pune")
+    assert answer.text.endswith("in Pune, Maharashtra, India")
+    assert "UTC+05:30" in answer.note
+
+
+async def test_the_wikipedia_panel(oracles, web):
+    web.serve("/w/api.php", ["moscow", ["Moscow Metro", "Moscow"], [], []])
+    (answer,) = await answers(oracles("wikipedia"), "MOSCOW", "de-AT")
+    assert (answer.title, answer.note, answer.panel) == ("Moscow", "Capital and largest city of Russia", True)
+    assert answer.text.startswith("Moscow is the capital")
+    assert answer.url == "https://de.wikipedia.org/wiki/Moscow"
+    assert answer.image.startswith("https://upload.wikimedia.org/")
+    assert web.requests[-1].path == SUMMARY + "Moscow"
+
+
+async def test_the_panel_needs_the_title_itself(oracles, web):
+    assert await texts(oracles("wikipedia"), "rust programming") == []
+    assert await texts(oracles("wikipedia"), "rust programming language")
+    assert web.requests[-1].path == SUMMARY + "Rust_(programming_language)"
+
+
+async def test_there_is_no_panel_for_a_disambiguation(oracles, web):
+    web.serve(SUMMARY + "*", {"type": "disambiguation", "title": "Robust", "extract": "It may refer to:"})
+    assert await texts(oracles("wikipedia"), "robust programming") == []
+
+
+async def test_wikipedia_is_not_asked_about_what_cannot_be_a_title(oracles, web):
+    for query in (
+        "how to tie a tie",
+        "rust site:docs.rs",
+        '"a phrase"',
+        "jaguar -car",
+        "2 * 2",
+        "a b c d e f",
+    ):
+        await texts(oracles("wikipedia"), query)
+    assert web.requests == []
