@@ -1,5 +1,6 @@
 import asyncio
 import os
+import resource
 from contextlib import suppress
 
 from aiohttp import web
@@ -18,9 +19,12 @@ from fourgot_gateway.signing import Signer
 
 DRAIN_SECONDS = 15
 WORKER_WAIT_SECONDS = 20
+OPEN_FILES = 8192  # each connection takes one, and the usual limit of 1,024 is less than the streams allowed
 
 
 async def main(service: Service) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
     server = service.config.server
     host, port = os.environ.get("FOURGOT_HOST", server.host), int(os.environ.get("FOURGOT_PORT", server.port))
     config = replace(service.config, server=replace(server, host=host, port=port))
