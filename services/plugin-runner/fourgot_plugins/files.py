@@ -12,7 +12,7 @@ from fourgot_plugins.sandbox import LuaError
 MAX_PLUGINS = 64
 MAX_FILE_BYTES = 2 * 1024 * 1024
 
-STRAY_CHARACTER = re.compile(r":(\d+): .* near '<\\\d+>'")
+STRAY_CHARACTER = re.compile(r":(\d+): .* near '<\\(?:19[4-9]|2\d\d)>'")
 
 
 def plugin_files(data: Path) -> dict[str, Path]:

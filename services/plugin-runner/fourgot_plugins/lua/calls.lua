@@ -47,13 +47,6 @@ function calls.fail(problem)
     os.exit()
 end
 
--- Reading the clock costs more than most calls do, so a call's time starts at its first check.
-local function check_time()
-    local now = os.clock()
-    running.spent, running.checked_at = running.spent + now - (running.checked_at or now), now
-    if running.spent > setup.seconds then calls.fail(("timed out after %g s"):format(setup.seconds)) end
-end
-
 -- Puts off the kill that ends what `check_time` cannot, and gives the time of day.
 local function rearm()
     local now = host.now()
@@ -62,6 +55,14 @@ local function rearm()
         host.die_after(setup.seconds + GRACE_SECONDS)
     end
     return now
+end
+
+-- Reading the clock costs more than most calls do, so a call's time starts at its first check.
+local function check_time()
+    local now = os.clock()
+    running.spent, running.checked_at = running.spent + now - (running.checked_at or now), now
+    if running.spent > setup.seconds then calls.fail(("timed out after %g s"):format(setup.seconds)) end
+    rearm() -- the kernel's timer is coarser, and on a busy machine could otherwise come first
 end
 
 local function http_get(url)
