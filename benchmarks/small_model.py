@@ -101,12 +101,13 @@ def main() -> int:
     parser.add_argument("template", type=Path, help="a Jinja chat template for it that has tools")
     parser.add_argument("--server", default="llama-server", help="llama.cpp's server program")
     parser.add_argument("--threads", default="2")
+    parser.add_argument("--rounds", type=int, default=1, help="how often to ask each question")
     given = parser.parse_args()
     for path in (given.model, given.template, Path(shutil.which(given.server) or given.server)):
         if not path.is_file():
             parser.error(f"{path} was not found")
 
-    failures = 0
+    cases, failures = QUESTIONS * given.rounds, 0
     for wants_tools in (False, True):
         command = [given.server, "-m", str(given.model), "-t", given.threads]
         command += ["--chat-template-file", str(given.template)] if wants_tools else []
@@ -115,8 +116,8 @@ def main() -> int:
             if has_tools != wants_tools:
                 sys.exit(f"The server reports supports_tools={has_tools} for this chat template.")
             with Instance(configuration(web, url)) as instance:
-                failures += sum(not ask(instance, *case) for case in QUESTIONS)
-    print(f"\n{2 * len(QUESTIONS) - failures} of {2 * len(QUESTIONS)} runs cited the right source")
+                failures += sum(not ask(instance, *case) for case in cases)
+    print(f"\n{2 * len(cases) - failures} of {2 * len(cases)} runs cited the right source")
     return failures
 
 

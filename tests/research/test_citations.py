@@ -206,12 +206,8 @@ def test_a_tools_bare_result_supports_the_sentence_that_reports_it():
 
 
 def test_what_claims_nothing_is_not_doubted():
-    assert (
-        claims(
-            "## Opera for penguins today\n\nHere are several useful details:\n\nWant more penguin facts? Sure."
-        )
-        == []
-    )
+    lines = ["## Opera for penguins today", "Here are several useful details:", "Want penguin facts? Sure."]
+    assert claims("\n\n".join(lines)) == []
 
 
 def test_code_lists_and_tables_stay_whole():

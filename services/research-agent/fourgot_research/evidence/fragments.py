@@ -27,9 +27,9 @@ def cite(document: Document, positions: list[int]) -> Citation:
 
 
 def _directive(sentence: str) -> str:
-    # A match cannot cross from one cell of a table into the next.
-    longest_cell = max(FOOTNOTES.sub("", sentence).split("|"), key=len)
-    pieces = PIECE.findall(" ".join(longest_cell.split()))
+    # A match cannot cross from one line, or one cell of a table, into the next.
+    longest = max(regex.split(r"[|\n]", FOOTNOTES.sub("", sentence)), key=len)
+    pieces = PIECE.findall(" ".join(longest.split()))
     half = WHOLE_WORDS // 2
     parts = [pieces] if len(pieces) <= WHOLE_WORDS else [pieces[:half], pieces[-half:]]
     encoded = (quote("".join(part).strip(), safe="", errors="replace") for part in parts)
