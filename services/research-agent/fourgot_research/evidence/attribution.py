@@ -22,6 +22,7 @@ def attribute(statement: Statement, cited: set[int], documents: list[Document]) 
     matching = [each for each in matches if each.score >= MATCH_SCORE][:ALTERNATIVES]
     groups = [
         _contributing(statement, [each for each in matches if each.document.source.number in cited]),
+        *([each] for each in matching),
     ]
     # A second source is added only for a figure or a quotation. Adding one for its words would lend
     # credit to a sentence in which a model has run two unrelated pages together.
