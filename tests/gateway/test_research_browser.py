@@ -146,6 +146,8 @@ def test_searching_twice_streams_the_work_and_then_an_answer_with_sources(site, 
     expect(passage).to_be_hidden()
     citation.focus()
     expect(passage).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(passage).to_be_hidden()
     assert "verified" not in box.text_content().lower()
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
@@ -167,9 +169,9 @@ def test_reload_back_paging_tabs_and_filters_start_nothing(site, request, kind, 
     else:
         page.goto(f"{site.url}/search?q={QUESTION}")
 
-    def follow(name):
+    def follow(name, role="link"):
         with page.expect_navigation():
-            page.get_by_role("link", name=name, exact=True).click()
+            page.get_by_role(role, name=name, exact=True).click()
 
     def back():
         devtools.send("Network.clearBrowserCache")
@@ -177,7 +179,7 @@ def test_reload_back_paging_tabs_and_filters_start_nothing(site, request, kind, 
 
     def narrow_down():
         page.get_by_text("Any time").first.click()
-        follow("Past year")
+        follow("Past year", "button")
 
     moves = [
         *(lambda: page.goto(f"{site.url}/healthz"), back, page.reload),
@@ -223,7 +225,7 @@ def test_the_search_bar_starts_a_run_that_a_visitor_finds_again(site, page):
     expect(box.locator(".sources")).to_contain_text("Titan")
     page.reload()
     eta = box.locator(".eta")
-    expect(eta).to_contain_text(re.compile(r"· \d+ s"))
+    expect(eta).to_contain_text(re.compile(r"\d+ s$"))
     eventually(lambda: len(site.model.requests) == 2)
     first = eta.text_content()
     expect(eta).not_to_have_text(first)
@@ -248,6 +250,10 @@ def test_turning_the_double_search_off_leaves_the_button_and_its_key(site, page)
     assert "4got_last" not in [cookie["name"] for cookie in page.context.cookies()]
     page.keyboard.press("r")
     expect_answer(page)
+    page.goto(f"{site.url}/healthz")
+    page.go_back()
+    expect_answer(page)
+    assert started(site, page) == 1
 
 
 def test_an_answer_is_copied_exported_followed_up_listed_and_deleted(site, page):
@@ -281,6 +287,17 @@ def test_an_answer_is_copied_exported_followed_up_listed_and_deleted(site, page)
     assert page.goto(link).status == 404
 
 
+def test_on_a_phone_one_tap_shows_the_passage_and_the_next_opens_it(site, browser):
+    with browser.new_context(has_touch=True, is_mobile=True, viewport={"width": 360, "height": 700}) as phone:
+        page = phone.new_page()
+        search_twice(page, site.url)
+        expect_answer(page).locator(".cite").tap()
+        expect(page.locator(".passage")).to_be_in_viewport(ratio=1)
+        assert page.url.startswith(site.url)
+        page.locator(".cite > a").tap()
+        page.wait_for_url(f"{site.web.url}/titan*", wait_until="commit")
+
+
 def test_without_javascript_research_is_a_streamed_page(site, scriptless):
     page, finish = scriptless, threading.Event()
     site.model.script(says(ANSWER, finish.is_set))
@@ -302,9 +319,10 @@ def test_hostile_questions_titles_and_answers_run_nothing_and_load_nothing(site,
     finish, spy = threading.Event(), f"{site.web.url}/spy"
     trap = site.web.serve("/trap", f"<title>{HOSTILE.replace('<', '&lt;')}</title><p>{NOTE * 9}</p>")
     hostile = (
-        f"{HOSTILE} ![a]({spy}) ![b]({trap}) [c](javascript:window.hacked=1) [d](/logout) [e](data:text/html,a)"
+        f"{HOSTILE} ![a]({spy}) ![b]({trap}) [c](javascript:window.hacked=1) [d](/logout) [e](data:,a)"
         f'\n\n<iframe src="{spy}"></iframe><style>@import "{spy}";</style><form action="{spy}"><input></form>'
-        f'\n\n[f]({trap} "\\" onmouseover=\\"window.hacked=1") <meta http-equiv=refresh content="0;url={spy}">'
+        f'\n\n[f]({trap} "\\" onmouseover=\\"window.hacked=1")'
+        f'<meta http-equiv=refresh content="0;url={spy}">'
     )
     site.model.script(
         calls(("send", {"text": HOSTILE}), ("fetch", {"url": trap})), says(hostile, finish.is_set)

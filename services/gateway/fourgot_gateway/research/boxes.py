@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from aiohttp import web
 from markupsafe import Markup
@@ -43,6 +44,14 @@ class Box:
     @property
     def markdown(self) -> str:
         return f"# {escape(self.question)}\n\n{to_markdown(self.answer)}\n" if self.answer else ""
+
+
+def host(url: str) -> str:
+    """The site that a source's link leads to."""
+    try:
+        return (urlsplit(url).hostname or "").removeprefix("www.")
+    except ValueError:
+        return ""
 
 
 async def find_box(request: web.Request, run: str) -> Box | None:

@@ -27,7 +27,7 @@ async def live(request: web.Request) -> web.StreamResponse:
     top, middle, bottom = html.split(GAP)
 
     def progress(events: list[Event]) -> str:
-        steps = [(e.name, json.loads(e.data) if e.name in ("eta", "source") else e.data) for e in events]
+        steps = [(e.name, json.loads(e.data) if e.name == "eta" else e.data) for e in events]
         return render(request, "research/progress.html", steps=steps) or KEEP_ALIVE
 
     response = web.StreamResponse(headers={"Content-Type": "text/html; charset=utf-8", **STREAM_HEADERS})

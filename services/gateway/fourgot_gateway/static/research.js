@@ -12,11 +12,18 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-/** Replace the box with the one on another page of ours. */
+function complain(text) {
+  unfollow();
+  slot.replaceChildren(element("p", { className: "oracle-box", role: "alert" }, text));
+}
+
+/** Replace the box with the one on another page of ours. Throws if trying again may help. */
 async function load(url, options) {
   const response = await fetch(url, options);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const box = page.querySelector("#oracle-slot > section");
+  if (!box && response.status === 404) return slot.replaceChildren(); // it has been deleted
+  if (!box && response.status === 401) return complain("You have been signed out. Sign in again.");
   if (!box) throw new Error(`no box in a response with status ${response.status}`);
   box.querySelector("noscript")?.remove();
   const hadFocus = slot.contains(document.activeElement);
@@ -34,9 +41,7 @@ async function start() {
   try {
     await load(formAction, { method: "POST", body: new URLSearchParams(new FormData(form)) });
   } catch {
-    const problem = element("p", { className: "oracle-box", role: "alert" });
-    problem.textContent = "The server did not answer. Check your connection, and press Research again.";
-    slot.replaceChildren(problem);
+    complain("The server did not answer. Check your connection, and press Research again.");
   }
   researchButton.disabled = false;
 }
@@ -55,7 +60,8 @@ function follow(box) {
 
   function tick() {
     const left = Math.ceil((due - Date.now()) / 1000);
-    eta.replaceChildren(element("bdi", {}, job), left > 0 ? ` · ${left} s` : "");
+    eta.replaceChildren(element("bdi", {}, job));
+    if (left > 0) eta.append(element("span", {}, `${left} s`));
   }
 
   function write(text) {
@@ -78,7 +84,10 @@ function follow(box) {
       [job, due] = [expected.job, Date.now() + expected.seconds * 1000];
       tick();
     },
-    source: (data) => sources.append(sourceLine(JSON.parse(data))),
+    source(data) {
+      const line = sourceLine(JSON.parse(data));
+      sources.insertBefore(line, [...sources.children].find((other) => other.value > line.value) ?? null);
+    },
     delta: (text) => write(written + text),
     reset: () => write(""),
     done: finish,
@@ -150,6 +159,4 @@ slot.addEventListener("keydown", ({ key, target }) => key === "Escape" && target
 enliven();
 const arrival = performance.getEntriesByType("navigation")[0].type;
 if (arrival === "navigate" && "unlessBack" in slot.dataset) start();
-if (arrival === "back_forward" && history.state?.research && !slot.querySelector("section")) {
-  load(history.state.research).catch(() => {}); // it has been deleted since
-}
+if (arrival === "back_forward" && history.state?.research && !slot.querySelector("section")) load(history.state.research);

@@ -1,0 +1,137 @@
+"""Research latency, and many open streams on one gateway: python -m benchmarks.streams [--streams N]"""
+
+import argparse
+import asyncio
+import resource
+import secrets
+import time
+from statistics import median, quantiles
+
+import aiohttp
+
+from benchmarks.workload import Product, client, engines, fourgot_with, new_query, stand_ins
+from fourgot import keys
+from fourgot.bus import Bus
+from fourgot.runlog import RunLog
+from fourgot_gateway.research.owners import HOLDER_OF_ID
+from tests.harness import RedisServer, Web, free_port
+from tests.harness.model import Model, says
+from tests.harness.upstreams import json_engine
+
+RUNS = 20
+PAGE_SECONDS = (0.1, 0.2, 0.3, 0.4)
+MODEL_SECONDS = 0.6
+FACT = "The Kestrel canal is 41 kilometres long."
+PARAGRAPHS = 150  # about 20 KB of text a page
+EVENTS = 15  # for each stream, one a second
+
+
+def outside_world(web: Web) -> str:
+    """Serve pages and a model that take a known time, and give the settings that lead to them."""
+    text = "".join(
+        f"<p>Lock {n} lifts barges of grain, timber and slate by {n % 7 + 2} feet, and its keeper lives in "
+        f"cottage {n} beside the towpath of the canal.</p>"
+        for n in range(PARAGRAPHS)
+    )
+    page = f"<title>Kestrel canal</title><article><p>{FACT}</p>{text}</article>"
+    results = [{"url": web.serve(f"/{delay}", page, delay=delay), "title": "Canal"} for delay in PAGE_SECONDS]
+    model = Model(web)
+    model.script(says(f"{FACT} [1]", pause=MODEL_SECONDS / 4))  # the text, its end, the usage and [DONE]
+    return (
+        json_engine("canals", web.serve("/engine", {"results": results}), 'category "news"')
+        + f'fetch {{ allow "{web.address}"; }}\nai-research {{\n{model.settings}}}\n'
+    )
+
+
+async def one_run(session: aiohttp.ClientSession, url: str) -> tuple[float, float]:
+    """Milliseconds to the agent's first event, and those beyond the model and the slowest page."""
+    started, first, body = time.perf_counter(), 0.0, b""
+    params = {"q": f"how long is the Kestrel canal {new_query()}", "categories": "news"}
+    async with session.get(f"{url}/api/v1/research", params=params) as response:
+        async for chunk in response.content.iter_any():
+            body += chunk
+            if not first and b":1\nevent: " in body:  # the gateway's own opening event is number 0
+                first = time.perf_counter() - started
+    answer = body.partition(b"event: done\n")[2]
+    if not answer.startswith(f"data: {FACT}".encode()) or body.count(b"event: source\n") != len(PAGE_SECONDS):
+        raise RuntimeError(f"the run did not read every page and give the model's answer: {body[-500:]!r}")
+    return first * 1000, (time.perf_counter() - started - MODEL_SECONDS - max(PAGE_SECONDS)) * 1000
+
+
+async def latency(product: Product) -> None:
+    async with client() as session:
+        cold, *warm = [await one_run(session, product.url) for _ in range(RUNS + 1)]
+    for column, title in enumerate(("First event", "Beyond the model and the slowest page")):
+        figures = [run[column] for run in warm]
+        print(
+            f"{title} (ms): median {median(figures):.0f}, worst {max(figures):.0f} of {RUNS} runs; "
+            f"{cold[column]:.0f} in the first run after a start"
+        )
+
+
+async def listen(response: aiohttp.ClientResponse, delays: list[float]) -> int:
+    """How many of a run's events were lost, repeated or out of order."""
+    numbers = []
+    async for line in response.content:
+        if line.startswith(b"data: "):
+            number, sent = line.split()[1:]
+            numbers.append(int(number))
+            delays.append(time.perf_counter() - float(sent))
+    return abs(EVENTS - len(numbers)) + sum(got != wanted for wanted, got in enumerate(numbers))
+
+
+async def publish(logs: list[RunLog]) -> None:
+    """Stand in for the agents: one event a second for each run, evenly spread."""
+    started = time.perf_counter()
+    for number in range(EVENTS):
+        for place, log in enumerate(logs):
+            await asyncio.sleep(started + number + place / len(logs) - time.perf_counter())
+            await log.append("done" if number == EVENTS - 1 else "delta", f"{number} {time.perf_counter()}")
+
+
+async def many_streams(product: Product, redis_url: str, count: int) -> None:
+    runs, delays, searches = [secrets.token_hex(16) for _ in range(count)], [], []
+    unlimited = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), raise_for_status=True)
+    async with Bus(redis_url) as bus, unlimited as session, client() as searcher:
+        logs = [RunLog(bus, run) for run in runs]
+        for run, log in zip(runs, logs, strict=True):
+            await log.open(HOLDER_OF_ID, count)
+            await bus.redis.zadd(keys.LIVE_RUNS, {run: time.time() + 600})  # a lease that needs no renewing
+        before = product.megabytes()
+        responses = [await session.get(f"{product.url}/api/v1/research/{run}/events") for run in runs]
+        grown = product.megabytes() - before
+        listening = asyncio.gather(*(listen(response, delays) for response in responses))
+        started, publishing = time.perf_counter(), asyncio.create_task(publish(logs))
+        while not publishing.done():
+            searches.append(await product.search(searcher, new_query()))
+            await asyncio.sleep(0.5)
+        await publishing
+        lost, seconds = sum(await listening), time.perf_counter() - started
+    percentiles = quantiles(delays, n=100)
+    print(
+        f"{count} streams of as many runs, {len(delays) / seconds:.0f} events a second, {grown:.0f} MB more"
+    )
+    print(f"Events lost, repeated or out of order: {lost} of {count * EVENTS}")
+    print(f"Delivery (ms): median {percentiles[49] * 1000:.1f}, p99 {percentiles[98] * 1000:.1f}")
+    print(
+        f"Searches meanwhile: {len(searches)}, all whole; first results in {median(searches) * 1000:.0f} ms"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--streams", type=int, default=1000)
+    options, port = parser.parse_args(), free_port()
+    with Web() as web, RedisServer() as redis, stand_ins(port):
+        config = engines(port) + outside_world(web) + f'server {{ redis-url "{redis.url}"; }}\n'
+        with fourgot_with(config) as instance:
+            # Only now, so that 4got does not inherit it.
+            most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+            product = Product("4got", instance.url, instance.process.pid)
+            asyncio.run(latency(product))
+            asyncio.run(many_streams(product, redis.url, options.streams))
+
+
+if __name__ == "__main__":
+    main()
