@@ -58,7 +58,7 @@ class Search:
         try:
             await self._start_engines()
             if self._request.streamed:
-                await self._stream()
+                await self._stream(consulting)
             await self._gathering.until(self._gathering.is_complete, self._deadline)
             await self._gathering.close(self._cutoff)
             if not consulting.done():
@@ -101,10 +101,13 @@ class Search:
             plan.questions, self._soft_deadline if request.streamed else self._deadline
         )
 
-    async def _stream(self) -> None:
+    async def _stream(self, consulting: asyncio.Task[None]) -> None:
         """Send the first results when half the engines have some, and later ones as they come."""
         gathering = self._gathering
         await gathering.until(gathering.has_quorum, self._soft_deadline)
+        # When all is cached, an answer is only a moment behind the results that it belongs above.
+        if not consulting.done():
+            await asyncio.wait([consulting], timeout=LINGER_SECONDS)
         while True:
             await gathering.until(gathering.has_news, self._deadline)
             await gathering.until(gathering.is_complete, self._now() + LINGER_SECONDS)

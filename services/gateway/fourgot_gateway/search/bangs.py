@@ -1,5 +1,6 @@
 """External bangs, which send a query to another site."""
 
+import re
 from collections.abc import Mapping
 from urllib.parse import quote, urlsplit
 
@@ -61,6 +62,8 @@ BUILT_IN = {
     "x": "https://x.com/search?q={query}",
     "yt": "https://www.youtube.com/results?search_query={query}",
 }
+# A query that could choose the host would make a bang an open redirect.
+DESTINATION = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?#]\S*)?")
 
 
 class Bangs:
@@ -83,10 +86,7 @@ BANGS = web.AppKey("bangs", Bangs)
 
 
 def _checked(name: str, url: str) -> str:
-    scheme, _, rest = url.partition("://")
-    # A query that could choose the host would make this an open redirect.
-    host = rest.partition("/")[0].partition("?")[0]
-    if scheme not in ("http", "https") or not host or "{" in host or not url.isprintable():
+    if not DESTINATION.fullmatch(url):
         raise OperatorError(f'bang "{name}" needs an http or https URL, with {{query}} after its host')
     if len(name.split()) != 1:
         raise OperatorError(f'bang "{name}" needs a name of one word')

@@ -42,7 +42,9 @@ async def search(request: web.Request) -> web.StreamResponse:
     engines, bangs = await request.app[DIRECTORY].last_known(), request.app[BANGS]
     modifiers = read_modifiers(typed, engines, bangs, for_program=wants_json)
     if modifiers.bang:
-        raise web.HTTPFound(bangs.destination(modifiers.bang, modifiers.query))
+        return web.Response(
+            status=302, headers={"Location": bangs.destination(modifiers.bang, modifiers.query)}
+        )
     if not modifiers.query:
         if wants_json:
             raise Refusal(400, "No query")

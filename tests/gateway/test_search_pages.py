@@ -1,0 +1,314 @@
+"""The pages, in Chromium."""
+
+import re
+import signal
+
+import pytest
+from playwright.sync_api import expect
+
+from fourgot import keys
+from tests.gateway.upstreams import HOSTILE, PAGES, RTL, Upstreams
+from tests.harness import Cluster, eventually
+from tests.harness.support import TOOLS, missing
+
+TITLES = ".result h2"
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def upstreams(web):
+    return Upstreams(web)
+
+
+@pytest.fixture(scope="module")
+def site(upstreams):
+    config = upstreams.config() + "plugins { wait-seconds 60; }"
+    with Cluster(["gateway", "search-worker", "plugin-runner"], config, {"plugins/.keep": ""}) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def visit(site, browser, upstreams):
+    """Opens a page in a browser of its own, which must ask nothing of any other site."""
+    contexts, requested = [], []
+
+    def opened(path, *, wait_until="load", **options):
+        contexts.append(browser.new_context(base_url=site.url, **options))
+        page = contexts[-1].new_page()
+        page.on("request", lambda request: requested.append(request.url))
+        page.goto(path, wait_until=wait_until)
+        return page
+
+    upstreams.release.clear()
+    yield opened
+    upstreams.release.set()
+    for context in contexts:
+        context.close()
+    assert [url for url in requested if not url.startswith(site.url)] == []
+
+
+with_and_without_scripts = pytest.mark.parametrize("scripts", [True, False], ids=["scripts", "no scripts"])
+
+
+def submit(page, query):
+    page.fill("#q", query)
+    with page.expect_navigation():
+        page.press("#q", "Enter")
+
+
+def follow(page, selector):
+    # Without scripts, Playwright is slow to decide that an element has stopped moving.
+    with page.expect_navigation():
+        page.click(selector, force=True)
+
+
+def choose(page, menu, option):
+    page.click(f"{menu} summary", force=True)
+    follow(page, f"{menu} button:text('{option}')")
+
+
+@with_and_without_scripts
+def test_searching_filtering_and_paging(visit, upstreams, scripts):
+    page, query = visit("/", java_script_enabled=scripts), f"moon {scripts}"
+    submit(page, query)
+    first = page.locator(".result").first
+    assert first.locator("h2 a").get_attribute("href") == PAGES[0][0]
+    assert first.locator("mark").all_inner_texts() == ["Moon", "moon", str(scripts)]
+    assert sorted(first.locator(".engines").inner_text().split(", ")) == ["Alpha", "Beta"]
+
+    choose(page, ".filters .menu:has-text('Any time')", "Past week")
+    assert "Beta, Slow, each of which cannot limit results to the past week" in page.inner_text(".notice")
+    choose(page, ".filters .menu:has-text('Any language')", "Deutsch")
+    follow(page, "a[rel=next]")
+    assert page.locator(TITLES).all_inner_texts() == ["Page 2"]
+    assert upstreams.asked("alpha") == {
+        "q": query,
+        "page": "2",
+        "language": "de",
+        "time": "week",
+        "safe": "1",
+    }
+
+    submit(page, f"sun {scripts}")
+    assert [upstreams.asked("alpha")[name] for name in ("page", "language", "time")] == ["1", "de", "week"]
+    follow(page, ".tabs a:text('Images')")
+    assert (page.input_value("#q"), page.locator("a.picture img").count()) == (f"sun {scripts}", 12)
+
+
+@pytest.mark.parametrize(("scripts", "width"), [(True, 1300), (False, 360)])
+def test_late_results_and_answers_are_appended_and_nothing_moves(visit, upstreams, scripts, width):
+    options = {"java_script_enabled": scripts, "viewport": {"width": width, "height": 700}}
+    page = visit(f"/search?q=weather+slow{'ly' * scripts}", wait_until="commit", **options)
+    results = page.locator(".result")
+    expect(results).to_have_count(7)
+    expect(results.first).to_have_css("position", "relative")  # the stylesheet is in
+    before = [result.bounding_box() for result in results.all()]
+    assert page.locator(".instant, .summary").count() == 0
+
+    upstreams.release.set()
+    page.wait_for_load_state()
+    assert [result.bounding_box() for result in results.all()[:7]] == before
+    assert page.locator(TITLES).all_inner_texts()[7:] == ["A late result"]
+    answer = page.locator(".instant").bounding_box()
+    assert "light rain in Brest" in page.inner_text(".instant")
+    assert 0 < answer["y"] < answer["y"] + answer["height"] <= 700
+
+
+def test_the_top_of_the_page_does_not_wait_for_any_engine(visit, upstreams):
+    page = visit("/search?q=!slow+slow+top", wait_until="commit")
+    expect(page.locator("#q")).to_have_value("slow top")
+    expect(page.locator(".filters .chip")).to_have_text("Only Slow ×")
+    assert page.locator(".result").count() == 0
+    upstreams.release.set()
+    expect(page.locator(TITLES)).to_have_text(["A late result"])
+
+
+def test_each_kind_of_result_shows_its_facts(visit):
+    page = visit("/search?q=!videos+tides")
+    first = page.locator(".result").first
+    assert re.search(r"12:34.*Shore School · 9 Mar 2024", first.inner_text(), re.DOTALL)
+    eventually(lambda: first.locator("img").evaluate("image => image.naturalWidth") == 24)
+    page.goto("/search?q=!news+tides")
+    assert first.locator(".about").inner_text() == "3 hours ago"
+    page.goto("/search?q=!papers+tides")
+    assert first.locator(".about").inner_text().endswith("C. Author et al. · Journal of Shores · 2019")
+    assert first.get_by_role("link", name="PDF").get_attribute("href") == PAGES[0][0] + ".pdf"
+    page.goto("/search?q=tides")
+    assert (
+        page.locator(".panel").bounding_box()["x"] > first.bounding_box()["x"] + first.bounding_box()["width"]
+    )
+    expect(page.locator(TITLES, has_text=RTL["title"])).to_have_css("direction", "rtl")
+
+
+def test_empty_and_failed_searches_say_why_and_what_to_do(visit):
+    page = visit("/search?q=nothing&time_range=day")
+    assert page.inner_text(".empty h2") == "No results for nothing"
+    assert page.get_by_role("link", name="Search the whole web").get_attribute("href") == "/search?q=nothing"
+    page.goto("/search?q=!broken+tides")
+    assert page.inner_text(".empty h2") == "No engine answered"
+    assert re.search(r"Broken\s.*HTTP 403", page.inner_text(".reports .failed"))
+
+
+def test_the_keyboard(visit):
+    page = visit("/search?q=keys")
+    for key in "jjjk":
+        page.keyboard.press(key)
+    expect(page.locator(f"{TITLES} a").nth(1)).to_be_focused()
+    page.keyboard.press("?")
+    expect(page.locator("#help")).to_be_visible()
+    page.keyboard.press("Escape")
+    with page.expect_navigation():
+        page.keyboard.press("l")
+    assert page.locator(TITLES).all_inner_texts() == ["Page 2"]
+    page.keyboard.type("/jr?")
+    assert page.input_value("#q") == "jr?"
+    page.keyboard.press("Escape")
+    with page.expect_request("**/research") as research:
+        page.keyboard.press("r")
+    assert research.value.post_data_json["q"] == "jr?"
+
+
+def test_enter_opens_a_result_and_tells_it_nothing(site, page, web):
+    page.goto(f"{site.url}/search?q=!beta+local")
+    page.keyboard.type("j")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    assert "Referer" not in web.seen("/opened")[0].headers
+
+
+def test_completions(visit):
+    page = visit("/")
+    page.keyboard.type("!imag")
+    page.get_by_role("option", name="!images").click()
+    page.keyboard.type("tid")
+    expect(page.get_by_role("option")).to_have_text(
+        ["!images Tides", "!images Tide tables", f"!images {HOSTILE}"]
+    )
+    for key in ("ArrowUp", "ArrowUp"):
+        page.keyboard.press(key)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    assert (page.input_value("#q"), page.inner_text(".tabs [aria-current]")) == ("Tide tables", "Images")
+
+
+@with_and_without_scripts
+def test_site_rules_from_a_result_with_undo(visit, scripts):
+    page = visit("/search?q=rules", java_script_enabled=scripts)
+    titles, physics = page.locator(TITLES), ".result:has-text('physics.example')"
+    original = titles.all_inner_texts()
+    choose(page, physics, "Pin site")
+    assert (titles.first.inner_text(), page.inner_text(".rule")) == (PAGES[4][1], "pinned")
+    choose(page, physics, "Block site")
+    assert PAGES[4][1] not in titles.all_inner_texts()
+    assert "physics.example is blocked" in page.inner_text(".toast")
+    assert "1 hidden by your site rules" in page.inner_text(".reports")
+    follow(page, ".toast button")
+    assert titles.first.inner_text() == PAGES[4][1]
+    choose(page, physics, "Remove rule")
+    assert titles.all_inner_texts() == original
+    page.reload()
+    assert page.locator(".toast, .oracle-box").count() == 0
+
+
+def test_preferences_are_saved_and_carried_to_another_browser(visit, upstreams):
+    page = visit("/preferences", java_script_enabled=False)
+    for name, value in {"theme": "dark", "language": "fr", "safesearch": "0"}.items():
+        page.select_option(f"#{name}", value, force=True)
+    for name in ("double_search", "new_tab", "engine:beta"):
+        page.click(f"[name='{name}']", force=True)
+    page.fill("[name=block]", "https://www.Tides.example/page\nnot<a>site")
+    follow(page, "button:text('Save')")
+    assert "“not<a>site” is not a site" in page.inner_text("[role=alert]")
+    page.fill("[name=block]", "https://www.Tides.example/page")
+    follow(page, "button:text('Save')")
+
+    other = visit(page.input_value("#link"))
+    assert other.context.cookies() == []
+    follow(other, "button:text('Save')")
+    assert not other.is_checked("#double_search")
+    submit(other, "carried")
+    expect(other.locator("body")).to_have_css("color-scheme", "dark")
+    assert (upstreams.asked("alpha")["language"], upstreams.asked("alpha")["safe"]) == ("fr", "0")
+    assert other.locator(f"{TITLES} a[target=_blank]").all_inner_texts() == [title for _, title in PAGES[1:]]
+
+    follow(other, ".settings")
+    follow(other, "button:text('Restore defaults')")
+    assert (other.input_value("#theme"), other.input_value("[name=block]")) == ("auto", "tides.example")
+
+
+def test_hostile_text_stays_text(visit):
+    # With the policy off, so that it is the escaping that is tested.
+    page = visit("/", bypass_csp=True)
+    for bang in ("", "!images", "!videos", "!news", "!papers"):
+        submit(page, f"{bang} hostile {HOSTILE}")
+        assert page.input_value("#q") == f"hostile {HOSTILE}"
+        assert HOSTILE in page.title()
+        assert HOSTILE in page.inner_text(".results")
+        assert page.evaluate("window.hacked") is None
+        assert page.locator("[onerror], script:not([src])").count() == 0
+        assert set(page.evaluate("[...document.links].map(link => link.protocol)")) <= {"http:", "https:"}
+        if not bang:
+            assert page.locator(".result:has([href*='bank.example']) cite").inner_text() == "b.example"
+
+
+AXE = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter(found => ["serious", "critical"].includes(found.impact))
+    .map(found => `${found.id}: ${found.nodes[0].html}`)"""
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1300), ("dark", 360)])
+def test_pages_are_accessible_and_fit_the_window(visit, upstreams, scheme, width):
+    axe = TOOLS / "node_modules/axe-core/axe.min.js"
+    if not axe.exists():
+        missing("axe-core (make tools)")
+    page = visit("/", color_scheme=scheme, viewport={"width": width, "height": 800})
+    upstreams.release.set()
+
+    def check():
+        page.evaluate(axe.read_text())
+        assert page.evaluate(AXE) == [], page.url
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
+
+    page.keyboard.type("!g")
+    expect(page.get_by_role("listbox")).to_be_visible()
+    check()
+    searches = ["weather+brest", "!images+a", "!videos+a", "!papers+a", "!broken+" + "a" * 300]
+    for path in ("/preferences", "/no-such-page", *(f"/search?q={query}" for query in searches)):
+        page.goto(path)
+        check()
+    page.goto("/search?q=tides&language=de&engines=broken&categories=general")
+    choose(page, ".result:has-text('physics.example')", "Raise site")
+    page.click(".filters summary:text('Deutsch')")
+    check()
+
+
+ON_RENDER = """
+function on_render(html, query, category)
+    local banner = '<p id="banner" style="color: rgb(1, 2, 3)">' .. query .. " in " .. category
+    local _, results = html:gsub('class="result"', "")
+    local script = "<script>window.hacked = 1</script>"
+    return (html:gsub("</body>", banner .. ": " .. results .. "</p>" .. script .. "</body>"))
+end
+"""
+
+
+def test_a_plugin_sees_the_whole_page_and_adds_markup_but_no_script(site, visit):
+    site.write("plugins/banner.lua", ON_RENDER)
+    eventually(lambda: 'id="banner"' in site.request("/search?q=plugin").text)
+    page = visit("/search?q=plugin")
+    assert page.inner_text("#banner") == "plugin in general: 7"
+    expect(page.locator("#banner")).to_have_css("color", "rgb(1, 2, 3)")
+    assert page.evaluate("window.hacked") is None
+    (site.data / "plugins/banner.lua").unlink()
+    eventually(lambda: site.request("/search?q=plugin").headers["Transfer-Encoding"] == "chunked")
+
+
+def test_without_a_search_worker_the_page_says_so_and_the_rest_works(site, visit):
+    site.processes[1].stop(signal.SIGKILL)
+    eventually(lambda: site.redis.client.pubsub_numsub(keys.jobs("search-worker"))[0][1] == 0)
+    page = visit("/search?q=kept")
+    assert "no search-worker is running" in page.inner_text(".empty")
+    assert page.input_value("#q") == "kept"
+    assert site.request("/search?q=!w+tides").status == 302
+    assert site.request("/autocompleter?q=tid").json()[1] == []
+    assert site.request("/preferences").status == 200
