@@ -1,0 +1,126 @@
+"""The admin panel and `4got doctor`, on an instance where several things are wrong."""
+
+import csv
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.harness import Instance, fourgot, free_port
+from tests.harness.model import refuses
+from tests.harness.sse import research
+from tests.harness.support import TOOLS, missing
+from tests.harness.upstreams import json_engine
+from tests.system.world import QUESTION, World
+
+KEY = "sk-not-for-any-page"
+PAGES = ("/admin", "/admin/runs", "/admin/friction")
+
+
+@pytest.fixture(scope="module")
+def world(web):
+    return World(web)
+
+
+@pytest.fixture(scope="module")
+def site(world, web):
+    limited = web.serve("/limited", "Slow down", status=429, headers={"Retry-After": "600"})
+    config = f"""{world.config}{json_engine("limited", limited)}
+    ai-research {{
+        api-key "{KEY}"
+        mcp-server "broken" {{ command "sh" "-c" "echo no licence file >&2; exit 1"; }}
+    }}"""
+    instance = Instance(
+        config, world.files | {"plugins/typo.lua": "\nfunction on_result(result) retrun 1 end"}
+    )
+    instance.write("ai-research.kdl", world.knowledge_base(instance.data))
+    with instance:
+        instance.secret = instance.token("operator", "admin")
+        instance.run = world.check_research(instance)
+        yield instance
+
+
+@pytest.fixture
+def admin(site, page):
+    page.goto(f"{site.url}/login?next=/admin")
+    page.fill("input[name=token]", site.secret)
+    page.press("input[name=token]", "Enter")
+    page.wait_for_url("**/admin")
+    return page
+
+
+def row(page, name):
+    return page.get_by_role("row").filter(has=page.get_by_role("rowheader", name=re.compile(f"^{name}")))
+
+
+def test_the_overview_shows_what_is_wrong(admin):
+    assert admin.get_by_text("1 running").count() == 5
+    assert "100%" in row(admin, "local").inner_text()
+    assert "typo.lua:2" in row(admin, "typo").inner_text()
+    assert "active" in row(admin, "block_ads").inner_text()
+    assert "search_knowledge_base" in row(admin, "kb").inner_text()
+    assert "no licence file" in row(admin, "broken").text_content()
+
+
+def test_a_suspended_engine_is_resumed(admin, site, web):
+    assert "suspended" in row(admin, "limited").inner_text()
+    site.search("while suspended")
+    assert len(web.seen("/limited")) == 1
+    with admin.expect_navigation():
+        admin.get_by_role("button", name="Resume").click()
+    site.search("after resuming")
+    assert len(web.seen("/limited")) == 2
+
+
+def test_a_run_shows_its_trace_tokens_and_outcome(admin):
+    admin.get_by_role("link", name="Research runs").click()
+    admin.get_by_role("link", name=QUESTION).last.click()
+    assert "41000" in row(admin, "lua").inner_text()
+    assert "answered" in admin.inner_text("main")
+    assert "200 tokens" in admin.inner_text("main")
+
+
+def test_friction_is_found_by_text_and_date_and_exported_as_text(site):
+    def export(**params):
+        response = site.request("/admin/friction.csv", params, headers={"X-API-Key": site.secret})
+        return [report["report"] for report in csv.DictReader(response.text.splitlines())]
+
+    today = datetime.now(UTC).date()
+    assert export(text="KNOWS canals", to=today) == ["'=No engine knows canals"]
+    assert export(text="%") == export(**{"from": today + timedelta(1)}) == []
+    assert site.request("/admin/friction?from=soon", headers={"X-API-Key": site.secret}).status == 400
+
+
+def test_a_wrong_key_is_named_to_the_admin_and_never_shown(site, world):
+    world.model.script(refuses(401, {"error": {"message": f"Incorrect API key provided: {KEY}"}}))
+    run = research(site, QUESTION)[-1].run
+    paths = (*PAGES, f"/admin/runs/{run}", "/metrics", "/config")
+    shown = "".join(site.request(path, headers={"X-API-Key": site.secret}).text for path in paths)
+    assert "Incorrect API key" in shown
+    assert KEY not in shown + site.log
+
+
+def test_no_page_has_a_serious_accessibility_fault(admin, site):
+    axe = TOOLS / "node_modules/axe-core/axe.min.js"
+    if not axe.exists():
+        missing("axe-core")
+    for path in (*PAGES, f"/admin/runs/{site.run}"):
+        admin.goto(site.url + path)
+        admin.evaluate(axe.read_text())
+        found = admin.evaluate("axe.run()")["violations"]
+        assert [fault["id"] for fault in found if fault["impact"] in ("serious", "critical")] == []
+
+
+def test_the_doctor_names_each_fault_and_its_fix(site, world, tmp_path):
+    world.model.script(refuses(401, {"error": {"message": f"Incorrect API key provided: {KEY}"}}))
+    elsewhere = {"FOURGOT_REDIS_URL": f"redis://127.0.0.1:{free_port()}", "FOURGOT_HOST": "0.0.0.0"}
+    report = fourgot("doctor", "--data", site.data, "--save-responses", tmp_path, env=elsewhere)
+    print(report.stdout)
+    failures = "\n".join(line for line in report.stdout.splitlines() if line.startswith("failure"))
+    assert report.returncode == 1
+    assert all(word in failures for word in ("Redis", "typo", "broken", "limited", "key"))
+    assert not any(word in failures for word in ("database", "block_ads", "kb", "local"))
+    assert report.stdout.count("fix: ") >= 4
+    assert re.search(r"^warning .*\n.*require", report.stdout, re.MULTILINE)
+    assert KEY not in report.stdout + report.stderr
+    assert any(world.page in saved.read_text() for saved in tmp_path.iterdir())
