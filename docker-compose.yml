@@ -10,6 +10,7 @@ x-service: &service
   environment:
     FOURGOT_REDIS_URL: redis://redis:6379
     FOURGOT_METRICS_ADDRESS: :9464
+    FOURGOT_HOST: 0.0.0.0 # for all, since the agent warns of a key that others can reach
   depends_on:
     redis: {condition: service_healthy}
   healthcheck:
@@ -27,7 +28,7 @@ x-with-keys: &with-keys
 services:
   gateway:
     <<: *with-keys
-    command: [run, gateway, --host, 0.0.0.0, --port, "8080"]
+    command: [run, gateway, --port, "8080"]
     ports: ["${FOURGOT_PUBLISH:-127.0.0.1:8080}:8080"]
     volumes: [./data:/data:ro, state:/data/state]
     depends_on:

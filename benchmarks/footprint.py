@@ -40,8 +40,9 @@ def report_redis(product: Product, server: redis.Redis, searches: int = 400) -> 
         return sum(after[name] - before[name] for name in names) / searches
 
     print(
-        f"Redis, for each search: {each('total_commands_processed'):.0f} commands (those in scripts included), "
-        f"{each('total_net_input_bytes') / 1000:.0f} KB in, {each('total_net_output_bytes') / 1000:.0f} KB out, "
+        f"Redis, for each search: {each('total_commands_processed'):.0f} commands (with those in scripts), "
+        f"{each('total_net_input_bytes') / 1000:.0f} KB in, "
+        f"{each('total_net_output_bytes') / 1000:.0f} KB out, "
         f"{each('used_cpu_sys', 'used_cpu_user') * 1000:.2f} ms of CPU"
     )
 

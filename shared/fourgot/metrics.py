@@ -30,7 +30,7 @@ def metrics_response(text: bytes) -> web.Response:
 
 @asynccontextmanager
 async def metrics_listener(address: str, service: ServiceName, bus: Bus) -> AsyncIterator[None]:
-    """Serve `/metrics` and `/healthz` on `address`, a `host:port` for a private network: there is no token."""
+    """Serve `/metrics` and `/healthz` on `address`, a `host:port`. There is no token, so keep it private."""
 
     async def handle(request: web.BaseRequest) -> web.Response:
         if request.path == "/healthz":

@@ -11,7 +11,7 @@ MAX_SNIPPET_LENGTH = 1000
 MAX_URL_LENGTH = 4096
 MAX_AUTHORS = 20
 
-WEB_LINK = re.compile(r"https?://[^\s/\\?#]+(?:[/?#][^\x00-\x20\x7f]*)?", re.IGNORECASE)
+WEB_LINK = re.compile(r"https?://[^\s/\\?#<>^|]+(?:[/?#][^\x00-\x20\x7f]*)?", re.IGNORECASE)
 # Controls, and the overrides that make text read backwards.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -260,7 +260,7 @@ def test_completions_of_words_bangs_and_languages(site, web):
 
 def test_the_research_stream_and_health_are_as_documented(site):
     assert documented(site, "/api/v1/research").status == 400
-    assert documented(site, "/api/v1/research", {"q": "tides"}).status == 503
+    assert "no research-agent is running" in documented(site, "/api/v1/research", {"q": "tides"}).text
     lost = documented(site, "/api/v1/research", headers={"Last-Event-ID": "unheard-of"})
     assert "event: error" in lost.text
     assert [documented(site, path).status for path in ("/healthz", "/readyz")] == [200, 503]

@@ -95,10 +95,10 @@ def test_searching_filtering_and_paging(visit, upstreams, scripts):
     assert (page.input_value("#q"), page.locator("a.picture img").count()) == (f"sun {scripts}", 12)
 
 
-@pytest.mark.parametrize(("scripts", "width"), [(True, 1300), (False, 360)])
-def test_late_results_and_answers_are_appended_and_nothing_moves(visit, upstreams, scripts, width):
+@pytest.mark.parametrize(("scripts", "width", "town"), [(True, 1300, "Winslow"), (False, 360, "Hounslow")])
+def test_late_results_and_answers_are_appended_and_nothing_moves(visit, upstreams, scripts, width, town):
     options = {"java_script_enabled": scripts, "viewport": {"width": width, "height": 700}}
-    page = visit(f"/search?q=weather+slow{'ly' * scripts}", wait_until="commit", **options)
+    page = visit(f"/search?q=weather+{town}", wait_until="commit", **options)
     results = page.locator(".result")
     expect(results).to_have_count(7)
     expect(results.first).to_have_css("position", "relative")  # the stylesheet is in
@@ -110,7 +110,7 @@ def test_late_results_and_answers_are_appended_and_nothing_moves(visit, upstream
     assert [result.bounding_box() for result in results.all()[:7]] == before
     assert page.locator(TITLES).all_inner_texts()[7:] == ["A late result"]
     answer = page.locator(".instant").bounding_box()
-    assert "light rain in Brest" in page.inner_text(".instant")
+    assert f"light rain in {town}" in page.inner_text(".instant")
     assert 0 < answer["y"] < answer["y"] + answer["height"] <= 700
 
 
@@ -294,12 +294,14 @@ end
 
 def test_a_plugin_sees_the_whole_page_and_adds_markup_but_no_script(site, visit):
     site.write("plugins/banner.lua", ON_RENDER)
+    site.processes[2].popen.send_signal(signal.SIGHUP)
     eventually(lambda: 'id="banner"' in site.request("/search?q=plugin").text)
     page = visit("/search?q=plugin")
     assert page.inner_text("#banner") == "plugin in general: 7"
     expect(page.locator("#banner")).to_have_css("color", "rgb(1, 2, 3)")
     assert page.evaluate("window.hacked") is None
     (site.data / "plugins/banner.lua").unlink()
+    site.processes[2].popen.send_signal(signal.SIGHUP)
     eventually(lambda: site.request("/search?q=plugin").headers["Transfer-Encoding"] == "chunked")
 
 

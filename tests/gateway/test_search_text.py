@@ -145,7 +145,8 @@ def test_a_damaged_cookie_costs_only_the_damaged_part():
 
 
 def test_sites_are_read_as_people_paste_them():
-    pasted = "\ufeffExample.COM\r\n\r\n# mine\r\n https://www.b.example:8443/a?b, *://*.c.example/*\n“.gov” bücher.example."
+    pasted = "\ufeffExample.COM\r\n\r\n# mine\r\n"
+    pasted += " https://www.b.example:8443/a?b, *://*.c.example/*\n“.gov” bücher.example."
     assert listed_sites(pasted) == ["example.com", "b.example", "c.example", "gov", "xn--bcher-kva.example"]
     with pytest.raises(ValueError, match="“a<b” is not a site"):
         listed_sites("a.example\na<b")

@@ -26,6 +26,7 @@ RTL = {
     "title": "المد والجزر: شرح مبسط",
     "content": "ظاهرة طبيعية في البحار.",
 }
+PLACES = ("Brest", "Winslow", "Hounslow")
 
 JSON = 'type "json"; results "results"; link "url"; title "title"; snippet "content";'
 FILTERS = "page={page}&language={language}&time={time-range}&safe={safesearch}"
@@ -59,8 +60,8 @@ class Upstreams:
         server.handle("/graph/v1/paper/search", self._papers)
         server.handle("/w/api.php", self._titles)
         server.handle("/v1/forecast", self._forecast)
-        place = {"name": "Brest", "latitude": 48.4, "longitude": -4.5, "population": 140000}
-        server.serve("/v1/search", {"results": [place | {"timezone": "Europe/Paris", "country": "France"}]})
+        place = {"latitude": 48.4, "longitude": -4.5, "population": 140000, "timezone": "Europe/Paris"}
+        server.serve("/v1/search", {"results": [place | {"name": name} for name in PLACES]})
         about = {"type": "standard", "title": "Tides", "description": "Rise and fall of the sea"}
         server.serve("/api/rest_v1/page/summary/Tides", about | {"extract": PROSE.format("tides") * 3})
 

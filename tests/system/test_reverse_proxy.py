@@ -92,5 +92,6 @@ def test_a_person_searches_twice_and_gets_an_answer(site, world, page):
     for _ in range(2):
         with page.expect_navigation():
             page.press("input[name=q]", "Enter")
-    page.get_by_text("41 kilometres").first.wait_for()
+    page.get_by_role("link", name="Export").wait_for()
+    assert FACT in page.inner_text(".oracle-box")
     assert failures == []

@@ -56,7 +56,7 @@ def failed_start(tmp_path, config="", port=None, env=None):
     (tmp_path / "4got.kdl").write_text(config + "\nsearch { default-engines false; }")
     result = fourgot("serve", "--data", tmp_path, "--port", port or free_port(), env=env)
     assert result.returncode != 0
-    (line,) = result.stderr.splitlines()
+    (line,) = [line for line in result.stderr.splitlines() if '"level": "info"' not in line]
     return line
 
 
