@@ -178,7 +178,7 @@ def test_enter_opens_a_result_and_tells_it_nothing(site, page, web):
 
 def test_completions(visit):
     page = visit("/")
-    page.keyboard.type("!imag")
+    page.locator("#q").press_sequentially("!imag")
     page.get_by_role("option", name="!images").click()
     page.keyboard.type("tid")
     expect(page.get_by_role("option")).to_have_text(
@@ -269,7 +269,7 @@ def test_pages_are_accessible_and_fit_the_window(visit, upstreams, scheme, width
         assert page.evaluate(AXE) == [], page.url
         assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
 
-    page.keyboard.type("!g")
+    page.locator("#q").press_sequentially("!g")
     expect(page.get_by_role("listbox")).to_be_visible()
     check()
     searches = ["weather+brest", "!images+a", "!videos+a", "!papers+a", "!broken+" + "a" * 300]

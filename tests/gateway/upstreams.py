@@ -60,8 +60,9 @@ class Upstreams:
         server.handle("/graph/v1/paper/search", self._papers)
         server.handle("/w/api.php", self._titles)
         server.handle("/v1/forecast", self._forecast)
-        place = {"latitude": 48.4, "longitude": -4.5, "population": 140000, "timezone": "Europe/Paris"}
-        server.serve("/v1/search", {"results": [place | {"name": name} for name in PLACES]})
+        place = {"longitude": -4.5, "population": 140000, "timezone": "Europe/Paris"}
+        places = [place | {"name": name, "latitude": 48 + n} for n, name in enumerate(PLACES)]
+        server.serve("/v1/search", {"results": places})
         about = {"type": "standard", "title": "Tides", "description": "Rise and fall of the sea"}
         server.serve("/api/rest_v1/page/summary/Tides", about | {"extract": PROSE.format("tides") * 3})
 
