@@ -15,7 +15,6 @@ from fourgot.messages.plugins import (
     RELOAD_PLUGINS,
     RUN_LUA,
     OnRender,
-    OnResult,
     OnSearch,
     RunLua,
     RunnerStatus,
@@ -83,8 +82,8 @@ class Runners:
         return await self.bus.call(ON_SEARCH, OnSearch(query, category, Params(**params)), timeout=PATIENCE)
 
     async def on_result(self, *results, engine="bing", timeout=PATIENCE, instance=None):
-        request = OnResult(engine, list(results) or [result()])
-        return await self.bus.call(ON_RESULT, request, timeout=timeout, instance=instance)
+        batch = {engine: list(results) or [result()]}
+        return (batch | await self.bus.call(ON_RESULT, batch, timeout=timeout, instance=instance))[engine]
 
     async def on_render(self, html, query="query"):
         return await self.bus.call(ON_RENDER, OnRender(html, query, "general"), timeout=PATIENCE)

@@ -86,7 +86,7 @@ def test_bad_results_are_explained(tmp_path, text, problem):
 
 def test_a_plain_list_of_results_is_read(tmp_path):
     (tmp_path / "results.json").write_text('[{"url": "https://example.com/", "title": "Title", "width": 3}]')
-    assert [sample.results for sample in read_samples(tmp_path / "results.json")] == [[result(width=3)]]
+    assert [sample.result for sample in read_samples(tmp_path / "results.json")] == [result(width=3)]
 
 
 async def test_the_doctor_tries_each_plugin(tmp_path):

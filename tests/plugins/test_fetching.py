@@ -126,7 +126,7 @@ async def test_the_specifications_enricher_with_a_stand_in_for_github(site):
             result(f"https://github.com/{name}") for name in ("lua/lua", "a/notes", "a/broken", "a/gone")
         ]
         lua, notes, *others = await plugin.call(
-            "on_result", repositories, ["bing"], VERDICTS, time.time() + 30
+            "on_result", [repositories, ["bing"] * 4], VERDICTS, time.time() + 30
         )
         await plugin.remove()
     assert (lua.snippet, notes.snippet, others) == (" [★9140 | C]", " [★3 | unknown]", [True, True])

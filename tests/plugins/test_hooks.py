@@ -3,7 +3,7 @@
 from fourgot.config.plugins import SandboxSettings
 from fourgot.hooks import TOO_SLOW, Hooks
 from fourgot.messages.operations import METRICS
-from fourgot.messages.plugins import ON_RENDER, ON_RESULT, OnRender, OnResult
+from fourgot.messages.plugins import ON_RENDER, ON_RESULT, OnRender
 from tests.plugins.support import each_result, result
 
 
@@ -144,7 +144,7 @@ async def test_a_batch_that_nobody_waits_for_is_abandoned_without_blame(runners)
     )
     await runners.announced("on_result")
     hooks, batch = Hooks(runners.bus, SandboxSettings(wait_seconds=0.3)), [result(title="slow")] * 2000
-    assert await hooks.run(ON_RESULT, OnResult("bing", batch), batch) is batch
+    assert await hooks.run(ON_RESULT, {"bing": batch}, {}) == {}
     assert hooks.notice == TOO_SLOW
     (after,) = await runners.on_result()
     assert int(after.title) < 2000
@@ -157,3 +157,13 @@ async def test_no_message_is_sent_for_a_hook_that_no_plugin_defines(runners):
     hooks, unchanged = Hooks(runners.bus, SandboxSettings()), "only a runner would answer with the page"
     assert await hooks.run(ON_RENDER, OnRender("page", "query", "general"), unchanged) == unchanged
     assert hooks.notice == ""
+
+
+async def test_a_batch_keeps_its_engines_apart_and_only_changes_come_back(runners):
+    await runners.install(
+        a=each_result('if engine == "bing" then return nil end'),
+        b=each_result('if engine ~= "yahoo" then result.title = engine end'),
+    )
+    batch = {engine: [result(), result()] for engine in ("brave", "bing", "yahoo")}
+    changed = await runners.bus.call(ON_RESULT, batch, timeout=30)
+    assert changed == {"brave": [result(title="brave")] * 2, "bing": []}

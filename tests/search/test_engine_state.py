@@ -6,7 +6,7 @@ from fourgot import keys
 from fourgot.bus import Bus
 from fourgot.config.search import SearchSettings
 from fourgot.messages.search import Result
-from fourgot_search.cache import Answer, Cache, Key
+from fourgot_search.cache import Answer, Cache, Key, Settlement
 from fourgot_search.exchange import UpstreamError
 from fourgot_search.health import HISTORY_LENGTH, Health
 from tests.harness import eventually_async
@@ -22,9 +22,9 @@ async def states(cache, *questions):
 async def test_a_full_cache_evicts_its_own_oldest_entries_and_nothing_else(bus):
     cache = Cache(bus, ONE_MEGABYTE, engines=10)
     await bus.redis.set("someone-elses", "kept")
-    await cache.settle(Key("quiet", "0"), GOOD, 0.1)
+    await cache.settle([Settlement(Key("quiet", "0"), GOOD, 0.1)])
     for number in range(HISTORY_LENGTH + 20):
-        await cache.settle(Key("busy", str(number)), GOOD, 0.1)
+        await cache.settle([Settlement(Key("busy", str(number)), GOOD, 0.1)])
 
     stored = await bus.redis.mget(await bus.redis.keys(keys.engine_answer("busy", "*")))
     assert 0.8 * 1024**2 / 10 < sum(map(len, stored)) <= 1024**2 / 10
@@ -47,7 +47,7 @@ async def test_a_full_cache_evicts_its_own_oldest_entries_and_nothing_else(bus):
 )
 async def test_nothing_is_kept_of_a_failure_or_with_the_cache_off(bus, settings, answer):
     cache = Cache(bus, settings, engines=1)
-    await cache.settle(Key("e", "0"), answer, 0.1)
+    await cache.settle([Settlement(Key("e", "0"), answer, 0.1)])
     assert await states(cache, Key("e", "0")) == ["ours"]
 
 
@@ -90,7 +90,7 @@ async def test_back_off_depends_on_the_kind_of_failure(bus, failure, expected):
 
 async def test_a_success_starts_the_count_again(bus):
     await suspensions(bus, UpstreamError("timeout", ""), 2)
-    await Cache(bus, ONE_MEGABYTE, engines=1).settle(Key("e", "0"), GOOD, 0.1)
+    await Cache(bus, ONE_MEGABYTE, engines=1).settle([Settlement(Key("e", "0"), GOOD, 0.1)])
     assert await suspensions(bus, UpstreamError("timeout", ""), 2) == [0, 0]
 
 

@@ -11,7 +11,7 @@ from msgspec import Meta, json
 from fourgot.config.load import Config
 from fourgot.config.plugins import PluginSettings
 from fourgot.guarded import GuardedClient
-from fourgot.messages.plugins import Hook, OnRender, OnResult, OnSearch, PluginInfo
+from fourgot.messages.plugins import Batch, Hook, OnRender, OnSearch, PluginInfo
 from fourgot.messages.search import MAX_QUERY_LENGTH, Result
 from fourgot.results import tidy
 from fourgot_plugins.fetching import PluginFetcher, RateLimit
@@ -72,41 +72,45 @@ class Chain:
         )
 
     async def on_search(self, request: OnSearch, until: float) -> str:
-        arguments = [request.category, request.params]
+        columns = [request.query], [request.category], [request.params]
         for plugin in self.plugins.values():
-            match await plugin.call("on_search", [request.query], arguments, QUERIES, until):
+            match await plugin.call("on_search", columns, QUERIES, until):
                 case [str(query)]:
                     return " ".join(query.split()) or request.query
         return request.query
 
-    async def on_result(self, request: OnResult, until: float) -> list[Result]:
-        results = request.results
+    async def on_result(self, batch: Batch, until: float) -> Batch:
+        """The results of those engines for which a plugin changed or dropped any."""
+        changed: Batch = {}
         for plugin in self.plugins.values():
-            if not results:
+            before = batch | changed
+            found = [(result, engine) for engine, results in before.items() for result in results]
+            if not found:
                 break
-            if verdicts := await plugin.call("on_result", results, [request.engine], VERDICTS, until):
-                kept = _apply(verdicts, results)
-                if len(kept) < len(results):
-                    plugin.count_drops(len(results) - len(kept))
-                results = kept
-        return results
+            verdicts = await plugin.call("on_result", list(zip(*found, strict=True)), VERDICTS, until)
+            if verdicts and verdicts.count(True) < len(found):
+                kept = _apply(verdicts, found)
+                plugin.count_drops(len(found) - sum(map(len, kept.values())))
+                changed |= {engine: results for engine, results in kept.items() if results != before[engine]}
+        return changed
 
     async def on_render(self, request: OnRender, until: float) -> str:
         html = request.html
         for plugin in self.plugins.values():
-            match await plugin.call("on_render", [html], [request.query, request.category], PAGES, until):
+            columns = [html], [request.query], [request.category]
+            match await plugin.call("on_render", columns, PAGES, until):
                 case [str(changed)]:
                     html = changed
         return html
 
 
-def _apply(verdicts: list[bool | Result], results: list[Result]) -> list[Result]:
+def _apply(verdicts: list[bool | Result], found: list[tuple[Result, str]]) -> Batch:
     """A verdict keeps, drops or replaces its result. A replacement must pass the check that engines do."""
-    kept = []
-    for verdict, result in zip(verdicts, results, strict=True):
+    kept: Batch = {engine: [] for _, engine in found}
+    for verdict, (result, engine) in zip(verdicts, found, strict=True):
         if verdict is True:
-            kept.append(result)
+            kept[engine].append(result)
         elif verdict:
             with suppress(ValueError):
-                kept.append(tidy(verdict))
+                kept[engine].append(tidy(verdict))
     return kept

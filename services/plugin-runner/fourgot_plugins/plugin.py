@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -12,6 +12,7 @@ from prometheus_client import Counter, Gauge
 from fourgot.config.plugins import PluginSettings, SandboxSettings
 from fourgot.messages.plugins import Hook, PluginInfo
 from fourgot_plugins.program import Program
+from fourgot_plugins.protocol import Columns
 from fourgot_plugins.sandbox import HttpGet, LuaError
 
 log = logging.getLogger(__name__)
@@ -70,23 +71,16 @@ class Plugin:
     def defines(self, hook: Hook) -> bool:
         return self._program is not None and hook in self._program.manifest.hooks
 
-    async def call(
-        self,
-        hook: Hook,
-        subjects: Sequence[object],
-        arguments: Sequence[object],
-        kind: json.Decoder[T],
-        until: float,
-    ) -> T | None:
-        """The hook's values for all subjects; None if it did not run or it failed. Raises TimeoutError."""
+    async def call(self, hook: Hook, columns: Columns, kind: json.Decoder[T], until: float) -> T | None:
+        """The hook's values for all its calls; None if it did not run or it failed. Raises TimeoutError."""
         program = self._program
         if program is None or hook not in program.manifest.hooks:
             return None
         try:
-            done = await program.call(hook, subjects, arguments, until)
-            self.info.calls += len(subjects)
+            done = await program.call(hook, columns, until)
+            self.info.calls += len(columns[0])
             self.info.seconds += done.seconds
-            CALLS.labels(self.info.id, hook).inc(len(subjects))
+            CALLS.labels(self.info.id, hook).inc(len(columns[0]))
             SECONDS.labels(self.info.id, hook).inc(done.seconds)
             return kind.decode(done.values)
         except ValidationError as error:

@@ -5,7 +5,7 @@ import hashlib
 import itertools
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import json
@@ -13,7 +13,7 @@ from msgspec import json
 from fourgot.config.plugins import PluginSettings, SandboxSettings
 from fourgot.messages.plugins import Hook
 from fourgot_plugins.files import explained, read_source
-from fourgot_plugins.protocol import Done, Manifest, Setup
+from fourgot_plugins.protocol import Columns, Done, Manifest, Setup
 from fourgot_plugins.sandbox import Ended, HttpGet, LuaError, Sandbox
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ class Program:
         try:
             done = await sandbox.call(
                 "load",
-                [self._source],
+                [[self._source]],
                 seconds=START_SECONDS + self._limits.timeout_seconds,
                 fetch_seconds=LOAD_FETCH_SECONDS,
                 on_print=self._logger(),
@@ -69,9 +69,7 @@ class Program:
         sandbox.ended.add_done_callback(self._report)
         self._sandbox = sandbox
 
-    async def call(
-        self, hook: Hook, subjects: Sequence[object], arguments: Sequence[object], until: float
-    ) -> Done:
+    async def call(self, hook: Hook, columns: Columns, until: float) -> Done:
         """Raises TimeoutError, or LuaError if the plugin is at fault."""
         for _ in range(2):  # a process that was killed from outside gets another chance
             if self._sandbox.ended.done():
@@ -82,8 +80,7 @@ class Program:
             try:
                 return await self._sandbox.call(
                     hook,
-                    subjects,
-                    arguments,
+                    columns,
                     seconds=seconds,
                     fetch_seconds=fetch_seconds,
                     on_print=self._logger(),

@@ -9,6 +9,7 @@ from fourgot.messages.plugins import Hook
 from fourgot.messages.search import Result
 
 Task = Hook | Literal["load", "script"]
+Columns = Sequence[Sequence[object]]  # one for each argument; far quicker to hand to Lua than rows
 
 
 # To Lua
@@ -26,12 +27,11 @@ class Setup(Struct):
 
 
 class Request(Struct):
-    """Call `task(subject, *arguments)` for each subject."""
+    """Asks for `map(task, *columns)`."""
 
     id: int
     task: Task
-    subjects: Sequence[object]
-    arguments: Sequence[object]
+    columns: Columns
     deadline: float
 
 
@@ -58,7 +58,7 @@ class Printed(Struct, tag=True):
 class Done(Struct, tag=True):
     request: int
     seconds: float
-    values: Raw  # one for each subject
+    values: Raw  # one for each call
 
 
 class Failed(Struct, tag=True):

@@ -6,7 +6,7 @@ import signal
 import sys
 import time
 from asyncio.subprocess import DEVNULL, PIPE, Process
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ from msgspec import DecodeError, json
 
 from fourgot.children import scrubbed_environment, tethered
 from fourgot.guarded import FetchError
-from fourgot_plugins.protocol import Done, Failed, Fetch, Fetched, Printed, Request, Setup, Task
+from fourgot_plugins.protocol import Columns, Done, Failed, Fetch, Fetched, Printed, Request, Setup, Task
 
 COMMAND = (sys.executable, "-P", str(Path(__file__).parent / "lua" / "host.py"))
 MAX_LINE_BYTES = 5 * 1024 * 1024
@@ -61,8 +61,7 @@ class Sandbox:
     async def call(
         self,
         task: Task,
-        subjects: Sequence[object],
-        arguments: Sequence[object] = (),
+        columns: Columns,
         *,
         seconds: float,
         fetch_seconds: float,
@@ -78,7 +77,7 @@ class Sandbox:
                 await self._started.wait()
                 if self.ended.done():
                     raise self.ended.result()
-                await self._send(Request(request, task, subjects, arguments, now + seconds))
+                await self._send(Request(request, task, columns, now + seconds))
                 return await done  # type: ignore[no-any-return]
         finally:
             del self._pending[request]

@@ -56,7 +56,7 @@ class Scripts:
         sandbox = Sandbox(Setup("script", seconds, self._megabytes, MAX_OUTPUT_BYTES), http_get)
         try:
             await sandbox.call(
-                "script", [request.code], seconds=seconds, fetch_seconds=seconds, on_print=lines.append
+                "script", [[request.code]], seconds=seconds, fetch_seconds=seconds, on_print=lines.append
             )
         finally:
             await sandbox.close()

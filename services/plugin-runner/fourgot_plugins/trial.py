@@ -6,13 +6,14 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
+from itertools import starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from fourgot.errors import OperatorError
-from fourgot.messages.plugins import OnRender, OnResult, OnSearch
+from fourgot.messages.plugins import OnRender, OnSearch
 from fourgot.messages.search import Category, Params, Result
 from fourgot.results import tidy
 from fourgot_plugins.chain import Chain
@@ -22,8 +23,13 @@ MAX_RESULTS = 500
 NO_HOOKS = "define on_search, on_result or on_render as a global function, without `local`"
 
 
+class Sample(NamedTuple):
+    engine: str
+    result: Result
+
+
 SAMPLES = tuple(
-    OnResult(engine, [Result(url, title, snippet)])
+    Sample(engine, Result(url, title, snippet))
     for engine, url, title, snippet in (
         (
             "duckduckgo",
@@ -48,7 +54,7 @@ SAMPLES = tuple(
 class Trial:
     query: str = "lua programming"
     category: Category = "general"
-    samples: tuple[OnResult, ...] = SAMPLES  # one result in each, so that its fate is plain
+    samples: tuple[Sample, ...] = SAMPLES
 
     async def run(self, chain: Chain, seconds: float) -> list[str]:
         """A report on each hook that is defined and does not fail. Raises TimeoutError."""
@@ -68,9 +74,11 @@ class Trial:
         return [] if query == self.query else [f"- {self.query}", f"+ {query}"]
 
     async def _results(self, chain: Chain, until: float) -> list[str]:
-        outcomes = await asyncio.gather(*(chain.on_result(sample, until) for sample in self.samples))
-        pairs = zip(self.samples, outcomes, strict=True)
-        return [line for sample, after in pairs for line in _fate(sample.results[0], after)]
+        async def fate(engine: str, result: Result) -> Iterator[str]:
+            changed = await chain.on_result({engine: [result]}, until)  # alone, so that its fate is plain
+            return _fate(result, changed.get(engine, [result]))
+
+        return [line for lines in await asyncio.gather(*starmap(fate, self.samples)) for line in lines]
 
     async def _render(self, chain: Chain, until: float) -> list[str]:
         page = self._page()
@@ -81,8 +89,7 @@ class Trial:
     def _page(self) -> str:
         items = [
             f'<li><a href="{escape(result.url)}">{escape(result.title)}</a></li>'
-            for sample in self.samples
-            for result in sample.results
+            for _, result in self.samples
         ]
         head = ["<head>", f"<title>{escape(self.query)}</title>", "</head>"]
         body = ["<body>", "<main>", "<ol>", *items, "</ol>", "</main>", "</body>"]
@@ -98,7 +105,7 @@ def _fate(before: Result, kept: list[Result]) -> Iterator[str]:
                 yield f"  + {field}: {getattr(after, field)}"
 
 
-def read_samples(file: Path) -> tuple[OnResult, ...]:
+def read_samples(file: Path) -> tuple[Sample, ...]:
     """A JSON list of results, or a whole answer of `/search?format=json`."""
     try:
         if file.stat().st_size > MAX_RESULTS_BYTES:
@@ -118,9 +125,9 @@ def read_samples(file: Path) -> tuple[OnResult, ...]:
     return tuple(_sample(item, f"{file}: result {number}") for number, item in enumerate(items, 1))
 
 
-def _sample(item: dict[str, Any], place: str) -> OnResult:
+def _sample(item: dict[str, Any], place: str) -> Sample:
     fields = {name: value for name, value in ({"snippet": item.get("content")} | item).items() if value}
     try:
-        return OnResult(str(item.get("engine", "sample")), [tidy(msgspec.convert(fields, Result))])
+        return Sample(str(item.get("engine", "sample")), tidy(msgspec.convert(fields, Result)))
     except ValueError as error:
         raise OperatorError(f"{place}: {error}") from None

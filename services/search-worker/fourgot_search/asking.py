@@ -4,15 +4,16 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from prometheus_client import Counter, Histogram
 
 from fourgot import keys
-from fourgot.bus import Bus
+from fourgot.bus import Bus, BusError
 from fourgot.messages.search import Result
 from fourgot.turns import take_turn
-from fourgot_search.cache import Answer, Cache, Found, Key
+from fourgot_search.cache import Answer, Cache, Found, Key, Settlement
 from fourgot_search.catalogue import Source
 from fourgot_search.engines import Query, Request, Response
 from fourgot_search.exchange import UpstreamError
@@ -50,6 +51,12 @@ class Question(NamedTuple):
         return cls(source, query, Key(source.id, source.digest(query)))
 
 
+class Heard(NamedTuple):
+    source: Source
+    answer: Answer
+    owed: Settlement | None = None  # others may be waiting for it: pass it to `Asker.settle`
+
+
 class Asker:
     def __init__(self, bus: Bus, client: Client, cache: Cache, health: Health, timeout: float) -> None:
         self._bus = bus
@@ -67,11 +74,22 @@ class Asker:
                 LOOKUPS.labels(question.source.id, LOOKUP_RESULTS[state]).inc()
         return found
 
-    async def answer(self, question: Question, found: Found, turn_by: float) -> Answer:
+    async def answer(self, question: Question, found: Found, turn_by: float) -> Heard:
         """`turn_by` is the latest time, on the event loop's clock, at which a paced engine may be asked."""
-        if found.state == "in flight":
-            found = await self._await_flight(question.key)
-        return found.answer or await self._ask(question, turn_by)
+        try:
+            if found.state == "in flight":
+                found = await self._await_flight(question.key)
+            if found.answer:
+                return Heard(question.source, found.answer)
+            owed = await self._ask(question, turn_by)
+        except BusError:
+            return Heard(question.source, Answer("error", "was not asked, because Redis cannot be reached"))
+        return Heard(question.source, owed.answer, owed)
+
+    async def settle(self, batch: list[Heard]) -> None:
+        if owed := [heard.owed for heard in batch if heard.owed]:
+            with suppress(BusError):  # the answers are good without the cache
+                await self._cache.settle(owed)
 
     async def _await_flight(self, key: Key) -> Found:
         try:
@@ -85,12 +103,11 @@ class Asker:
         except TimeoutError:
             return Found("in flight", Answer("timeout", TOO_SLOW))
 
-    async def _ask(self, question: Question, turn_by: float) -> Answer:
+    async def _ask(self, question: Question, turn_by: float) -> Settlement:
         source, query, key = question
         if source.min_interval and not await self._wait_for_turn(source, turn_by):
             SKIPS.labels(source.id, "paced").inc()
-            await self._cache.settle(key, answer := Answer("paced", PACED), None)
-            return answer
+            return Settlement(key, Answer("paced", PACED), None)
 
         started = time.monotonic()
         try:
@@ -101,8 +118,7 @@ class Asker:
         seconds = time.monotonic() - started
         REQUESTS.labels(source.id, answer.outcome).inc()
         LATENCY.labels(source.id).observe(seconds)
-        await self._cache.settle(key, answer, seconds)
-        return answer
+        return Settlement(key, answer, seconds)
 
     async def _wait_for_turn(self, source: Source, turn_by: float) -> bool:
         turn = await take_turn(

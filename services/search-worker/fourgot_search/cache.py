@@ -37,34 +37,38 @@ return found
 
 # `cached` lists the engine's entries as "bytes:key", oldest first, and `cached_bytes` is their sum.
 SETTLE = f"""
-local flight, entry, cached, cached_bytes, history, strikes = unpack(KEYS)
-local answer, event, succeeded = ARGV[1], ARGV[4], ARGV[5]
-local seconds, room = tonumber(ARGV[2]), tonumber(ARGV[3])
-redis.call('DEL', flight)
-redis.call('PUBLISH', flight, answer)
-if event ~= '' then
-    redis.call('LPUSH', history, event)
-    redis.call('LTRIM', history, 0, {health.HISTORY_LENGTH - 1})
-    redis.call('EXPIRE', history, {health.MEMORY_SECONDS})
-end
-if succeeded == '0' then return end
-redis.call('DEL', strikes)
+local seconds, room = tonumber(ARGV[1]), tonumber(ARGV[2])
+local function settle(answer, event, succeeded, flight, entry, cached, cached_bytes, history, strikes)
+    redis.call('DEL', flight)
+    redis.call('PUBLISH', flight, answer)
+    if event ~= '' then
+        redis.call('LPUSH', history, event)
+        redis.call('LTRIM', history, 0, {health.HISTORY_LENGTH - 1})
+        redis.call('EXPIRE', history, {health.MEMORY_SECONDS})
+    end
+    if succeeded == '0' then return end
+    redis.call('DEL', strikes)
 
-local size = #answer + 3 * #entry  -- with an allowance for its key and its place in the list
-if seconds == 0 or size > room then return end
-local total = redis.call('INCRBY', cached_bytes, size)
-while true do
-    local oldest_size, oldest = string.match(redis.call('LINDEX', cached, 0) or '', '(%d+):(.*)')
-    if not oldest or (total <= room and redis.call('EXISTS', oldest) == 1) then break end
-    redis.call('DEL', oldest)
-    redis.call('LPOP', cached)
-    total = redis.call('DECRBY', cached_bytes, oldest_size)
+    local size = #answer + 3 * #entry  -- with an allowance for its key and its place in the list
+    if seconds == 0 or size > room then return end
+    local total = redis.call('INCRBY', cached_bytes, size)
+    while true do
+        local oldest_size, oldest = string.match(redis.call('LINDEX', cached, 0) or '', '(%d+):(.*)')
+        if not oldest or (total <= room and redis.call('EXISTS', oldest) == 1) then break end
+        redis.call('DEL', oldest)
+        redis.call('LPOP', cached)
+        total = redis.call('DECRBY', cached_bytes, oldest_size)
+    end
+    redis.call('SET', entry, answer, 'EX', seconds)
+    redis.call('RPUSH', cached, size .. ':' .. entry)
+    redis.call('EXPIRE', cached, seconds)
+    redis.call('EXPIRE', cached_bytes, seconds)
 end
-redis.call('SET', entry, answer, 'EX', seconds)
-redis.call('RPUSH', cached, size .. ':' .. entry)
-redis.call('EXPIRE', cached, seconds)
-redis.call('EXPIRE', cached_bytes, seconds)
+for n = 1, #KEYS / 6 do
+    settle(ARGV[3 * n], ARGV[3 * n + 1], ARGV[3 * n + 2], unpack(KEYS, 6 * n - 5, 6 * n))
+end
 """
+STATE_PARTS = ("cached", "cached-bytes", "history", "strikes")
 
 
 class Answer(Struct, array_like=True):
@@ -83,6 +87,12 @@ class Found(NamedTuple):
 
     state: Literal["cached", "suspended", "in flight", "ours"]
     answer: Answer | None
+
+
+class Settlement(NamedTuple):
+    key: Key
+    answer: Answer
+    seconds: float | None  # that the engine took, if it was asked
 
 
 class Cache:
@@ -105,20 +115,16 @@ class Cache:
         replies = await self._bus.script(LOOK_UP, names, keys.inbox(self._bus.instance), self._flight_ms)
         return [_found(state, value) for state, value in replies]
 
-    async def settle(self, key: Key, answer: Answer, seconds: float | None) -> None:
-        """Share the answer, keep it if it is good and, if the engine was asked, add it to its history."""
-        state = (
-            keys.engine_state(key.engine, part) for part in ("cached", "cached-bytes", "history", "strikes")
-        )
-        await self._bus.script(
-            SETTLE,
-            [keys.engine_flight(*key), keys.engine_answer(*key), *state],
-            encode(answer),
-            self._seconds,
-            self._bytes_each,
-            b"" if seconds is None else encode(health.Event(answer.outcome, answer.detail, seconds)),
-            int(answer.outcome in ("ok", "empty", "unrelated")),
-        )
+    async def settle(self, settlements: Sequence[Settlement]) -> None:
+        """Share each answer, keep it if it is good and, if the engine was asked, add it to its history."""
+        names: list[str] = []
+        arguments: list[bytes | int] = [self._seconds, self._bytes_each]
+        for key, answer, seconds in settlements:
+            names += [keys.engine_flight(*key), keys.engine_answer(*key)]
+            names += [keys.engine_state(key.engine, part) for part in STATE_PARTS]
+            event = b"" if seconds is None else encode(health.Event(answer.outcome, answer.detail, seconds))
+            arguments += [encode(answer), event, int(answer.outcome in ("ok", "empty", "unrelated"))]
+        await self._bus.script(SETTLE, names, *arguments)
 
     @asynccontextmanager
     async def watch(self, key: Key) -> AsyncIterator[asyncio.Queue[Answer]]:

@@ -13,13 +13,12 @@ from fourgot.messages.plugins import ON_SEARCH, OnSearch
 from fourgot.messages.search import MAX_QUERY_LENGTH, InstantAnswer, SearchRequest, SearchUpdate, SiteRule
 from fourgot_search.asking import Asker
 from fourgot_search.catalogue import Source, chosen
-from fourgot_search.gathering import Gathering
+from fourgot_search.gathering import LINGER_SECONDS, Gathering
 from fourgot_search.merging import Merger, site_rules
 from fourgot_search.operators import Operators
 from fourgot_search.oracles import Oracles
 from fourgot_search.planning import plan_search
 
-LINGER_SECONDS = 0.015  # engines that answer this close together are ranked together
 REPLY_SECONDS = 0.1  # kept back from the caller's deadline, for the last update to reach it
 ALL_FILTERED = "The engines found results, but none that the query's site:, filetype: or -word allows."
 
@@ -110,7 +109,6 @@ class Search:
             await asyncio.wait([consulting], timeout=LINGER_SECONDS)
         while True:
             await gathering.until(gathering.has_news, self._deadline)
-            await gathering.until(gathering.is_complete, self._now() + LINGER_SECONDS)
             if gathering.is_complete() or self._now() >= self._deadline or not gathering.has_news():
                 return
             await self._send(self._update())

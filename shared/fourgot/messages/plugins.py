@@ -9,6 +9,7 @@ from fourgot.messages import Endpoint
 from fourgot.messages.search import Category, Params, Result
 
 Hook = Literal["on_search", "on_result", "on_render"]
+Batch = dict[str, list[Result]]  # by engine
 
 
 class RunnerStatus(Struct, frozen=True):
@@ -21,11 +22,6 @@ class OnSearch(Struct):
     query: str
     category: Category
     params: Params
-
-
-class OnResult(Struct):
-    engine: str
-    results: list[Result]
 
 
 class OnRender(Struct):
@@ -60,7 +56,8 @@ class PluginInfo(Struct):
 
 
 ON_SEARCH = Endpoint("plugin-runner", "on_search", OnSearch, str)
-ON_RESULT = Endpoint("plugin-runner", "on_result", OnResult, list[Result])
+# The reply leaves out the engines whose results are unchanged.
+ON_RESULT = Endpoint("plugin-runner", "on_result", Batch, Batch)
 ON_RENDER = Endpoint("plugin-runner", "on_render", OnRender, str)
 RUN_LUA = Endpoint("plugin-runner", "run_lua", RunLua, LuaOutput)
 # These two concern the runner that answers: ask each one.

@@ -106,11 +106,12 @@ local env = modules.environment(http_get, print)
 -- Makes the request's calls that nobody has begun, unless its caller has stopped waiting.
 local function work(worker)
     local request = worker.request
-    local task, arguments = tasks.named[request.task], request.arguments
-    while request.begun < #request.subjects and rearm() < request.deadline do
+    local task, first, second, third = tasks.named[request.task], table.unpack(request.columns)
+    while request.begun < #first and rearm() < request.deadline do
         local index = request.begun + 1
         request.begun, worker.spent, worker.checked_at, worker.fetches = index, 0, nil, 0
-        request.values[index] = json.encode((task(env, request.subjects[index], table.unpack(arguments))))
+        local value = task(env, first[index], second and second[index], third and third[index])
+        request.values[index] = json.encode(value)
         request.unfinished = request.unfinished - 1
     end
 end
@@ -124,7 +125,7 @@ end
 
 -- One worker does it all, unless it stops to fetch: then another takes over the rest.
 local function start(request)
-    request.values, request.begun, request.unfinished = {}, 0, #request.subjects
+    request.values, request.begun, request.unfinished = {}, 0, #request.columns[1]
     request.printed, request.seconds = 0, 0
     repeat
         local worker = { request = request, thread = coroutine.create(work), spent = 0 }

@@ -1,5 +1,5 @@
--- What the runner can ask for. Each task takes the environment, a subject and the request's further
--- arguments, and returns a value for the runner.
+-- What the runner can ask for. Each task takes the environment and one call's arguments, and returns a
+-- value for the runner.
 local setup = (...).setup
 
 local HOOKS = { "on_search", "on_result", "on_render" }
