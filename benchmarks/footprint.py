@@ -1,8 +1,9 @@
-"""Start-up, idling, Redis traffic and memory over many searches: python -m benchmarks.footprint [SEARCHES]"""
+"""Start-up, idling, Redis, memory and CPU by process: python -m benchmarks.footprint [SEARCHES]"""
 
 import asyncio
 import sys
 import time
+from collections import Counter
 
 import redis
 
@@ -12,6 +13,13 @@ from tests.harness import Instance, free_port
 IDLE_SECONDS = 20
 CLIENTS = 4
 SAMPLES = 10
+PARTS = {  # by a word of the command line
+    "host.py": "Lua",
+    "fourgot_gateway": "gateway",
+    "fourgot_search": "search worker",
+    "fourgot_plugins": "plugin runner",
+    "-server": "Redis",
+}
 
 
 async def search_many(product: Product, count: int) -> None:
@@ -47,6 +55,27 @@ def report_redis(product: Product, server: redis.Redis, searches: int = 400) -> 
     )
 
 
+def report_shares(product: Product, searches: int = 1000) -> None:
+    async def search_in_turn(form: str) -> None:
+        async with client() as session:
+            for _ in range(searches):
+                await product.search(session, new_query(), form=form)
+
+    def cpu_seconds() -> Counter[str]:
+        used: Counter[str] = Counter()
+        for process in product.processes():
+            command = " ".join(process.cmdline())
+            part = next((name for word, name in PARTS.items() if word in command), "the rest")
+            used[part] += sum(process.cpu_times()[:2])
+        return used
+
+    for form in ("html", "json"):
+        before = cpu_seconds()
+        asyncio.run(search_in_turn(form))
+        shares = (f"{part} {used / searches * 1000:.1f}" for part, used in (cpu_seconds() - before).items())
+        print(f"CPU a search, {form} (ms): {', '.join(shares)}")
+
+
 def report_growth(product: Product, server: redis.Redis, searches: int) -> None:
     for sample in range(1, SAMPLES + 1):
         asyncio.run(search_many(product, searches // SAMPLES))
@@ -73,6 +102,7 @@ def main(searches: int = 20_000) -> None:
             report_idling(product)
             report_redis(product, private_redis(instance))
             report_growth(product, private_redis(instance), searches)
+            report_shares(product)
 
 
 if __name__ == "__main__":

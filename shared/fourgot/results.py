@@ -43,7 +43,7 @@ def _link(url: str) -> str:
 
 
 def _line(text: str, limit: int) -> str:
-    text = " ".join(text.split())
-    if not text.isprintable():
-        text = UNPRINTABLE.sub("", text)
+    if not text.isprintable():  # which any white space but the space is not, either
+        text = UNPRINTABLE.sub("", " ".join(text.split()))
+    text = " ".join(text.split()) if "  " in text else text.strip()
     return text if len(text) <= limit else text[: limit - 1] + "…"
