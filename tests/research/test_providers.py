@@ -236,6 +236,7 @@ WITHOUT_TOOLS = {
     ),
     "a refused schema": refuses(400, {"message": "Unsupported schema", "code": "wrong_api_format"}),
     "only thinking": streams(delta("length", content="<think>SECRET")),
+    "a loop that never ends": says(*["<friction>\n"] * 100, lambda: False),
 }
 
 
@@ -285,8 +286,19 @@ async def test_a_model_that_only_ever_calls_tools_ends_in_quotes(lab):
 
 
 async def test_a_runaway_reply_is_cut_off(lab):
-    run = await lab.research(says(*["again " * 5000] * 4))
+    run = await lab.research(says(" ".join(f"word{number}" for number in range(20_000))))
     assert run.record.outcome == "quoted" and "100,000 characters" in run.record.details.cause
+
+
+@pytest.mark.parametrize("written", ["2", "[1]", "[1], [2]."])
+async def test_an_answer_that_is_only_a_source_number_gives_way_to_quotes(lab, written):
+    run = await lab.research(says(written))
+    assert run.record.outcome == "quoted" and "wrote no answer" in run.done and FACT in run.done
+
+
+async def test_the_bare_result_of_a_tool_is_an_answer(lab):
+    run = await lab.research(calls(("calculate", {"expression": "6 * 7"})), says("42"))
+    assert (run.record.outcome, run.answer["text"]) == ("answered", "42")
 
 
 async def test_an_answer_cut_off_by_the_cap_says_so(lab):

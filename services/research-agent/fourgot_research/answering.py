@@ -7,7 +7,7 @@ from fourgot.store.runs import Outcome
 from fourgot_research.asking import meet_model
 from fourgot_research.evidence import check_citations, quote
 from fourgot_research.gathering import gather_sources
-from fourgot_research.loop import write_answer
+from fourgot_research.loop import REASONS, write_answer
 from fourgot_research.mcp_tools import mcp_tools
 from fourgot_research.record import logging_failure
 from fourgot_research.state import Failure, Research
@@ -33,12 +33,19 @@ async def answer(research: Research) -> tuple[Outcome, Answer | None]:
         return "no-sources", None
     if written:
         checked = await asyncio.to_thread(check_citations, written, documents)
-        checked.note = f"{research.note} {checked.note}".strip()
-        return "answered", checked
+        if _says_something(checked):
+            checked.note = f"{research.note} {checked.note}".strip()
+            return "answered", checked
+        research.step_down(REASONS["empty"], "The model's answer had no words.")
     await research.feed.draft("")
     quoted = await asyncio.to_thread(quote, research.request.question, documents)
     quoted.note = f"{research.note} {quoted.note or QUOTED}".strip()
     return "quoted", quoted
+
+
+def _says_something(checked: Answer) -> bool:
+    """A small model may write nothing but the number of a source. A tool's bare result is an answer."""
+    return any(map(str.isalpha, checked.text)) or any(not claim.doubt for claim in checked.claims)
 
 
 async def _recall_parent(research: Research) -> None:

@@ -33,8 +33,9 @@ REASONS: dict[Kind, str] = {
     "broken": "The model's server failed.",
     "refused": "The model's provider refused the request.",
     "empty": "The model wrote no answer.",
+    "loop": "The model kept repeating itself.",
 }
-MAY_WORK_WITHOUT_TOOLS = ("overflow", "no-tools", "bad-call", "broken", "refused", "empty")
+MAY_WORK_WITHOUT_TOOLS = ("overflow", "no-tools", "bad-call", "broken", "refused", "empty", "loop")
 
 
 async def write_answer(research: Research, model: Model, toolbox: Toolbox) -> str | None:

@@ -18,6 +18,8 @@ FRAMING_BYTES = 100  # what goes around the messages
 EARLIER_ANSWER_CHARACTERS = 1200
 UNREAD_RESULTS = 6
 SHORT_OUTPUT = 600  # characters; shown whole, as a result may share no word with the question
+# After a bare "Question:", a small model often imitates the tools instead of answering.
+ASKING = "Based on the sources above, answer this question: "
 
 
 def tool_prompt(
@@ -31,7 +33,7 @@ def tool_prompt(
     ]
     closing = _join(
         "\n".join(["Results not read yet:", *unread]) if unread else "",
-        f"Question: {research.request.question}",
+        ASKING + research.request.question,
     )
     room = _room(budget, system, closing, offered)
     history = research.conversation.history(room * 3 // 4)
@@ -42,7 +44,7 @@ def tool_prompt(
 def plain_prompt(research: Research, metaprompt: str, budget: int) -> tuple[list[Message], list[Message]]:
     """One request with no tools and no history, from everything that has been read."""
     system = _system(research, without_tools(metaprompt))
-    closing = f"Based on the sources above, answer this question: {research.request.question}"
+    closing = ASKING + research.request.question
     passages = _passages(research, research.library.documents, _room(budget, system, closing))
     return [system, {"role": "user", "content": _join(passages, closing)}], []
 

@@ -17,6 +17,7 @@ from fourgot_research.model.errors import Kind, ModelError, provider_error
 from fourgot_research.model.probing import Abilities, ModelList, probe
 from fourgot_research.model.providers import PROVIDERS
 from fourgot_research.model.reply import Reply
+from fourgot_research.model.text import is_looping
 from fourgot_research.model.wire import Chunk
 
 CONNECT_SECONDS = 5
@@ -121,6 +122,8 @@ def _take(data: str | bytes, reply: Reply) -> None:
     reply.add(chunk)
     if len(reply.content) > MAX_ANSWER_CHARACTERS:
         raise ModelError("refused", f"The reply was longer than {MAX_ANSWER_CHARACTERS:,} characters.")
+    if is_looping(reply.content):
+        raise ModelError("loop", "The model wrote the same text over and over, and was stopped.")
 
 
 def _json_or_text(data: str) -> object:

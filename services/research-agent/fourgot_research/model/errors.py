@@ -11,7 +11,7 @@ from fourgot.logs import printable, redact
 
 Kind = Literal[
     "key", "credit", "model", "rate-limit", "overflow", "no-tools", "bad-call",
-    "unreachable", "broken", "refused", "empty", "budget",
+    "unreachable", "broken", "refused", "empty", "loop", "budget",
 ]  # fmt: skip
 
 MAX_TEXT = 2000

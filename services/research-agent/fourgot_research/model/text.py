@@ -1,8 +1,11 @@
-"""Telling a model's answer from the thinking and the tool calls that some models write into it."""
+"""Telling a model's answer from the thinking, tool calls and repetition that some write into it."""
 
 import json
 import re
 from collections.abc import Collection
+
+LOOP_CHARACTERS = 200
+LOOP_REPEATS = 4
 
 THINKING = re.compile(r"<(think|thinking|thought)>.*?(</\1>|\Z)", re.S)
 END_OF_THINKING = re.compile(r"</(?:think|thinking|thought)>")
@@ -25,6 +28,11 @@ def without_thinking(text: str) -> str:
 
 def thinks_unannounced(text: str) -> bool:
     return bool(END_OF_THINKING.search(THINKING.sub("", text)))
+
+
+def is_looping(unfinished: str) -> bool:
+    """A small model that has begun to repeat itself goes on until its output cap."""
+    return unfinished.count(unfinished[-LOOP_CHARACTERS:]) >= LOOP_REPEATS
 
 
 def safe_to_show(unfinished: str) -> str:
