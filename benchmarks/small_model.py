@@ -101,6 +101,7 @@ def main() -> int:
     parser.add_argument("template", type=Path, help="a Jinja chat template for it that has tools")
     parser.add_argument("--server", default="llama-server", help="llama.cpp's server program")
     parser.add_argument("--threads", default="2")
+    parser.add_argument("--temperature", default="0", help="llama.cpp's own default is 0.8")
     parser.add_argument("--rounds", type=int, default=1, help="how often to ask each question")
     given = parser.parse_args()
     for path in (given.model, given.template, Path(shutil.which(given.server) or given.server)):
@@ -109,7 +110,7 @@ def main() -> int:
 
     cases, failures = QUESTIONS * given.rounds, 0
     for wants_tools in (False, True):
-        command = [given.server, "-m", str(given.model), "-t", given.threads]
+        command = [given.server, "-m", str(given.model), "-t", given.threads, "--temp", given.temperature]
         command += ["--chat-template-file", str(given.template)] if wants_tools else []
         with model_server(command) as (url, has_tools), Web() as web:
             print(f"\n{'With' if wants_tools else 'Without'} tool support", flush=True)
