@@ -100,7 +100,7 @@ async def test_an_http_server_that_has_forgotten_the_session_is_joined_again(lab
     async with Bus(lab.redis.url) as bus:
 
         async def echoes():
-            return (await Caller(bus).call("remote", "remote_echo", message="back")).text == "Echo: back"
+            return (await Caller(bus).call("remote", "echo", message="back")).text == "Echo: back"
 
         await eventually_async(echoes)
         assert (await Caller(bus).once("remote")).error

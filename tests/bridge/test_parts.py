@@ -13,11 +13,11 @@ from fourgot.errors import OperatorError
 from fourgot.logs import hide
 from fourgot_mcp.dialect import Dialect
 from fourgot_mcp.failures import MAX_OUTPUT_LENGTH, Output
-from fourgot_mcp.names import AGENT_TOOLS, assign_names, own_name
 from fourgot_mcp.results import as_text
+from fourgot_research.mcp_names import assign_names
 from fourgot_research.tools import BUILT_IN
 
-names = st.text("ab_.1é", max_size=3) | st.sampled_from([*AGENT_TOOLS, "a" * 64, "a" * 65, "a" * 66])
+names = st.text("ab_.1é", max_size=3) | st.sampled_from([*BUILT_IN, "a" * 64, "a" * 65, "a" * 66])
 json_values = st.recursive(
     st.none() | st.integers() | st.text(max_size=3) | st.just("2.0"),
     lambda inner: (
@@ -28,18 +28,12 @@ json_values = st.recursive(
 )
 
 
-def test_every_tool_of_the_agent_is_reserved():
-    assert set(AGENT_TOOLS) == set(BUILT_IN)
-
-
 @given(st.dictionaries(names, st.lists(names, unique=True), max_size=5))
-def test_names_are_unique_safe_and_lead_back_to_their_tools(servers):
+def test_names_are_unique_and_safe(servers):
     assigned = assign_names(servers)
     offered = [name for tools in assigned.values() for name in tools.values()]
-    assert len({*offered, *AGENT_TOOLS}) == sum(map(len, servers.values())) + len(AGENT_TOOLS)
+    assert len({*offered, *BUILT_IN}) == sum(map(len, servers.values())) + len(BUILT_IN)
     assert all(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,63}", name) for name in offered)
-    for server, tools in assigned.items():
-        assert all(own_name(name, server, tools) == tool for tool, name in tools.items())
 
 
 def test_a_tool_keeps_its_own_name_where_it_can():
@@ -47,12 +41,6 @@ def test_a_tool_keeps_its_own_name_where_it_can():
         "wiki": {"page_get": "page_get", "page.get": "wiki_page_get", "search": "wiki_search"},
         "my notes": {"page_get": "my_notes_page_get", "add": "add"},
     }
-
-
-def test_a_name_still_works_after_an_earlier_server_has_taken_it():
-    assert assign_names({"slow": [], "quick": ["read"]})["quick"] == {"read": "read"}
-    later = assign_names({"slow": ["read"], "quick": ["read"]})["quick"]
-    assert own_name("read", "quick", later) == "read"
 
 
 @pytest.mark.parametrize(

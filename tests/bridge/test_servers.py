@@ -147,23 +147,22 @@ async def test_the_specifications_sample_works_unchanged(bridge):
 
 async def test_a_server_that_must_hear_initialize_first_connects(bridge):
     await bridge.once("unruly")
-    assert await bridge.tools("strict") == ["strict_pid"]
+    assert await bridge.tools("strict") == ["pid"]
 
 
-async def test_all_pages_are_listed_and_an_earlier_server_keeps_its_names(bridge):
+async def test_all_pages_are_listed_and_each_server_answers_for_its_own_tools(bridge):
     tools = await bridge.tools("unruly")
-    assert tools[:4] == ["pid", "visit", "surroundings", "unruly_search"]
+    assert tools[:4] == ["pid", "visit", "surroundings", "search"]
     assert "grow" in tools
-    assert await bridge.tools("twin") == ["twin_pid", "twin_surroundings"]
-    assert (await bridge.call("unruly", "unruly_search", words="found")).text == "found"
-    assert (await bridge.call("twin", "twin_pid")).text != (await bridge.call("unruly", "pid")).text
+    assert await bridge.tools("twin") == ["pid", "surroundings"]
+    assert (await bridge.call("unruly", "search", words="found")).text == "found"
+    assert (await bridge.call("twin", "pid")).text != (await bridge.call("unruly", "pid")).text
 
 
 async def test_an_allow_list_holds_for_calls_too_and_a_slip_in_it_is_named(bridge):
     assert (await bridge.once("twin")).error == 'has no tool "serch"; did you mean "search"?'
-    for name in ("spawn", "twin_spawn"):
-        result = await bridge.call("twin", name)
-        assert result.is_error and "does not offer" in result.text
+    result = await bridge.call("twin", "spawn")
+    assert result.is_error and "does not offer" in result.text
 
 
 async def test_too_many_tools_are_cut_with_a_warning(bridge):
@@ -187,7 +186,7 @@ async def test_list_changes_are_followed_in_both_eras(bridge, name, change, new)
 async def test_a_subprocess_gets_its_own_variables_and_none_of_4gots(bridge, cluster):
     await bridge.once("unruly")
     first = json.loads((await bridge.call("unruly", "surroundings")).text)
-    twin = json.loads((await bridge.call("twin", "twin_surroundings")).text)
+    twin = json.loads((await bridge.call("twin", "surroundings")).text)
     assert (first["cwd"], twin["cwd"]) == (str(cluster.data), str(cluster.data / "sub"))
     assert (first["env"]["PLAIN"], first["env"]["API_KEY"], twin["env"]["GIVEN"]) == (
         "a=b",
@@ -223,20 +222,20 @@ async def test_the_sdks_structured_copy_is_not_repeated(bridge):
 
 
 async def test_calls_that_overlap_get_their_own_replies(bridge):
-    results = await asyncio.gather(*(bridge.call("unruly", "unruly_search", words=str(n)) for n in range(30)))
+    results = await asyncio.gather(*(bridge.call("unruly", "search", words=str(n)) for n in range(30)))
     assert [result.text for result in results] == [str(n) for n in range(30)]
 
 
 async def test_a_timeout_keeps_the_servers_state_and_a_frozen_server_is_replaced(bridge):
     await bridge.once("unruly")
-    first = (await bridge.call("slow", "slow_visit")).text
-    ignored = await bridge.call("slow", "slow_ignore")
+    first = (await bridge.call("slow", "visit")).text
+    ignored = await bridge.call("slow", "ignore")
     assert (ignored.is_error, ignored.text) == (True, "The MCP server slow did not answer within 2 s.")
-    assert (await bridge.call("slow", "slow_visit")).text == first.replace("Visit 1", "Visit 2")
+    assert (await bridge.call("slow", "visit")).text == first.replace("Visit 1", "Visit 2")
 
-    assert (await bridge.call("slow", "slow_freeze")).is_error
+    assert (await bridge.call("slow", "freeze")).is_error
     await bridge.once("slow", lambda info: info.healthy and info.error == "did not answer within 2 s")
-    assert (await bridge.call("slow", "slow_visit")).text.startswith("Visit 1 ")
+    assert (await bridge.call("slow", "visit")).text.startswith("Visit 1 ")
     assert not is_running(int(re.findall(r"\d+", first)[1]))
 
 

@@ -124,3 +124,12 @@ async def test_the_guides_examples(runners, site):
     assert site.seen("/wayback")[0].query == {"url": "https://gone.example/?a&b"}
     page = await runners.on_render("<main></main>", query="100% <b>")
     assert "?q=100%25%20%3Cb%3E" in page and "100% &lt;b&gt;</a></p></main>" in page
+
+
+def test_a_checkout_has_the_plugins_that_an_installed_copy_gets():
+    def contents(folder):
+        return {
+            path.name: (folder / path.relative_to(SHIPPED)).read_text() for path in SHIPPED.rglob("*.lua")
+        }
+
+    assert contents(ROOT / "data/plugins") == contents(SHIPPED) != {}

@@ -1,4 +1,4 @@
-"""All the configured servers, as one set of tools."""
+"""All the configured servers, as the agents see them."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,9 +7,8 @@ from time import monotonic
 
 from fourgot.bus.server import seconds_left
 from fourgot.config.mcp import McpServerSettings
-from fourgot.messages.mcp import BridgeStatus, McpServerInfo, McpTool, ToolCall, ToolResult
+from fourgot.messages.mcp import BridgeStatus, McpServerInfo, ToolCall, ToolResult
 from fourgot_mcp.calls import call_tool
-from fourgot_mcp.names import assign_names, own_name
 from fourgot_mcp.server import Server
 
 # For this long after start-up, a listing waits for servers that are still starting.
@@ -37,25 +36,20 @@ class Bridge:
         server = self.servers.get(call.server)
         if server is None:
             return ToolResult(f"This bridge has no server named {call.server}.", is_error=True)
-        name = own_name(call.tool, server.name, self._names[server.name])
-        tool = None if name is None else server.tools[name]
+        tool = server.tools.get(call.tool)
         return await call_tool(server, tool, call.arguments, seconds_left() - REPLY_SECONDS)
 
     def _changed(self) -> None:
-        # A server that is down keeps its names, so that its restart renames no other server's tools.
-        self._names = assign_names({name: list(server.tools) for name, server in self.servers.items()})
         healthy = tuple(name for name, server in self.servers.items() if server.client)
         starting = not all(server.tried.done() for server in self.servers.values())
         self._announce(BridgeStatus(healthy, starting))
 
     def _describe(self, server: Server) -> McpServerInfo:
-        names = self._names[server.name]
-        tools = [McpTool(names[own], tool.description, tool.schema) for own, tool in server.tools.items()]
         return McpServerInfo(
             server.name,
             healthy=server.client is not None,
             private=server.settings.private,
-            tools=tools if server.client else [],
+            tools=list(server.tools.values()) if server.client else [],
             error=server.warning or server.error,
             stderr=server.output.text,
         )

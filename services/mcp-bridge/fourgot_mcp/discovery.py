@@ -18,7 +18,7 @@ MAX_SCHEMA_LENGTH = 50_000
 
 
 async def discover(client: Client, allowed: tuple[str, ...]) -> tuple[dict[str, McpTool], str]:
-    """The tools by their own names, and a warning about any that are missing or left out."""
+    """The tools by name, and a warning about any that are missing or left out."""
     listed = await _all_pages(client)
     warnings = [
         f'has no tool "{name}"; {suggest(name, listed)}' for name in allowed if listed and name not in listed

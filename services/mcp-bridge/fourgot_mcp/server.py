@@ -41,7 +41,7 @@ class Server:
         self.name = name
         self.settings = settings
         self.client: Client | None = None  # None while it is down
-        self.tools: dict[str, McpTool] = {}  # as last listed, by their own names
+        self.tools: dict[str, McpTool] = {}  # as last listed
         self.error = "is starting"  # stays after a restart, as the last thing that went wrong
         self.warning = ""
         self.output = Output()

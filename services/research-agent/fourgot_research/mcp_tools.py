@@ -7,6 +7,7 @@ from typing import Any
 
 from fourgot.bus import Bus, BusError
 from fourgot.messages.mcp import CALL_TOOL, LIST_SERVERS, BridgeStatus, McpServerInfo, McpTool, ToolCall
+from fourgot_research.mcp_names import assign_names
 from fourgot_research.model.schemas import simple_schema
 from fourgot_research.prompting import heading
 from fourgot_research.state import Research
@@ -22,13 +23,17 @@ async def mcp_tools(bus: Bus) -> list[Tool]:
     bridges = [name for name, status in statuses.items() if status.healthy or status.starting]
     random.shuffle(bridges)  # spreads the runs over the bridges
     listings = await asyncio.gather(*(_servers_of(bus, bridge) for bridge in bridges))
-    chosen = {
-        server.name: (bridge, server)
-        for bridge, servers in zip(bridges, listings, strict=True)
-        for server in servers
-        if server.healthy
-    }
-    return [_tool(bridge, server, listed) for bridge, server in chosen.values() for listed in server.tools]
+    chosen: dict[str, tuple[str, McpServerInfo]] = {}
+    for bridge, servers in zip(bridges, listings, strict=True):
+        for server in servers:
+            if server.healthy or server.name not in chosen:  # one that is down holds its place in the order
+                chosen[server.name] = bridge, server
+    names = assign_names({name: [tool.name for tool in server.tools] for name, (_, server) in chosen.items()})
+    return [
+        _tool(names[server.name][listed.name], bridge, server, listed)
+        for bridge, server in chosen.values()
+        for listed in server.tools
+    ]
 
 
 async def _servers_of(bus: Bus, bridge: str) -> list[McpServerInfo]:
@@ -37,7 +42,7 @@ async def _servers_of(bus: Bus, bridge: str) -> list[McpServerInfo]:
     return []
 
 
-def _tool(bridge: str, server: McpServerInfo, listed: McpTool) -> Tool:
+def _tool(name: str, bridge: str, server: McpServerInfo, listed: McpTool) -> Tool:
     def offered(research: Research) -> bool:
         # Private data may go back to where it came from, and nowhere else.
         return research.library.private_servers <= {server.name}
@@ -58,4 +63,4 @@ def _tool(bridge: str, server: McpServerInfo, listed: McpTool) -> Tool:
         return f"{heading(document)}\n{result.text}"
 
     description = listed.description[:MAX_DESCRIPTION]
-    return Tool(listed.name, description, simple_schema(listed.schema), run, offered, server.name)
+    return Tool(name, description, simple_schema(listed.schema), run, offered, server.name)

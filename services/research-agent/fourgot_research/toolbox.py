@@ -27,7 +27,7 @@ TRACED_CHARACTERS = 500
 class Toolbox:
     def __init__(self, research: Research, mcp_tools: list[Tool]) -> None:
         self._research = research
-        self._tools = BUILT_IN | {tool.name: tool for tool in mcp_tools if tool.name not in BUILT_IN}
+        self._tools = BUILT_IN | {tool.name: tool for tool in mcp_tools}
         self._memory: dict[tuple[str, bytes], asyncio.Task[str]] = {}
         self._idle_turns = 0
         self.names = set(self._tools)

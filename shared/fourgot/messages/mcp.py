@@ -16,7 +16,7 @@ class BridgeStatus(Struct, frozen=True):
 
 
 class McpTool(Struct):
-    name: str  # unique among all servers' tools and the agent's own, and safe for every provider
+    name: str  # the server's own; a model may see another
     description: str
     schema: dict[str, Any]
 

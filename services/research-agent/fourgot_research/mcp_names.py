@@ -1,17 +1,17 @@
-"""The names under which a model sees the tools."""
+"""The names under which a model sees the MCP servers' tools."""
 
 import re
 from collections.abc import Iterator
 from hashlib import sha256
-from itertools import chain
 
-AGENT_TOOLS = ("send", "eta", "fetch", "search", "lua", "pin", "forget", "friction", "calculate", "bash")
+from fourgot_research.tools import BUILT_IN
+
 MAX_LENGTH = 64
 
 
 def assign_names(servers: dict[str, list[str]]) -> dict[str, dict[str, str]]:
     """For each server, its tools' own names mapped to unique ones. An earlier server has first choice."""
-    taken = set(AGENT_TOOLS)
+    taken = set(BUILT_IN)
     names: dict[str, dict[str, str]] = {server: {} for server in servers}
     for server, tools in servers.items():
         # `a_b` keeps its name even when `a.b` is listed before it.
@@ -19,16 +19,6 @@ def assign_names(servers: dict[str, list[str]]) -> dict[str, dict[str, str]]:
             names[server][tool] = next(name for name in _choices(server, tool) if name not in taken)
             taken.add(names[server][tool])
     return names
-
-
-def own_name(name: str, server: str, assigned: dict[str, str]) -> str | None:
-    """What `server` calls the tool that was offered as `name`.
-
-    An earlier server may have connected and taken the name since, and a run keeps the list it began with.
-    """
-    current = (tool for tool, given in assigned.items() if given == name)
-    former = (tool for tool in assigned if name in (_safe(tool), _safe(f"{server}_{tool}")))
-    return next(chain(current, former), None)
 
 
 def _choices(server: str, tool: str) -> Iterator[str]:
