@@ -2,15 +2,17 @@
 
 import secrets
 import signal
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 import pytest
 
 from fourgot.store import Database
 from fourgot.store.runs import Runs
-from tests.harness import eventually, eventually_async
+from tests.harness import eventually, eventually_async, program
 from tests.harness.model import hangs, says
 from tests.harness.sse import Stream, research
 from tests.system.hosts import two_hosts
@@ -146,3 +148,32 @@ async def test_a_killed_agent_loses_no_finished_run_and_its_own_is_recorded(host
         assert (finished.name, (await runs.get(finished.run)).outcome) == ("done", "answered")
         await eventually_async(is_interrupted)
     hosts.add("research-agent", "research-agent")
+
+
+@contextmanager
+def database_away(url):
+    name = urlsplit(url).path[1:]
+
+    def sql(*statements):
+        commands = [word for statement in statements for word in ("-c", statement)]
+        subprocess.run([program("psql"), url.replace(name, "postgres"), *commands], check=True)
+
+    sql(
+        f"ALTER DATABASE {name} ALLOW_CONNECTIONS false",
+        f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{name}'",
+    )
+    try:
+        yield
+    finally:
+        sql(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+
+
+def test_without_the_database_only_tokens_stop_working(hosts, world):
+    admin = {"Authorization": f"Bearer {hosts.token('keeper', 'admin')}"}
+    world.model.script(says(f"{FACT} [1]"))
+    with database_away(hosts.env["FOURGOT_DATABASE_URL"]):
+        world.check_search(hosts)
+        assert world.page in hosts.request("/search", {"q": QUESTION}).text
+        assert research(hosts, QUESTION)[-1].data.startswith(FACT)
+        assert hosts.request("/admin", headers=admin).status == 503
+    assert hosts.request("/admin", headers=admin).status == 200
