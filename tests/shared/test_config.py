@@ -118,6 +118,23 @@ def test_files_as_people_save_them_read_like_clean_ones(load, saved):
         ("server {\n  port 80\n", "has no partner"),
         ('model "abc\nenabled true\n', "quote"),
         ('mcp-server "a" {\n  command "C:\\Users\\x"\n}', "backslash"),
+        ('model "a”\nprovider "ollama"\n', "line 1: replace the curly quotes"),
+        ('model "a"\u200b', "invisible character"),
+        ("enabled true".encode("utf-16-le"), "invisible character"),
+        ('\u200bmodel "a"', "\\u200bmodel: unknown setting"),
+        ("-- a comment\n", "start a comment with //"),
+        ("server\n{\n  port 80\n}", "line 2: put the { at the end of the line above"),
+        ('model:"a"', "separate a setting from its value"),
+        ('fetch {\n  allow "a", "b"\n}', "separate values with spaces"),
+        ("max-runtime-seconds 60s", "no unit or comma"),
+        ("tokens-per-day 100,000", "no unit or comma"),
+        ("tokens-per-day 100.000", "must be a whole number, at least 0 (without a dot)"),
+        ("api-key env=KEY", 'write env="NAME", with quotes'),
+        ('api-key env=""', 'or env="NAME"'),
+        ('contact "me@example.com"', "contact: belongs inside search { }"),
+        ('base-url "http://localhost:port/v1"', "http:// or https://"),
+        ('base-url "http://[::1/v1"', "http:// or https://"),
+        ('mcp-server "a" { command "x"; }\nmcp-server "a" { command "y"; }', "command: is already set"),
         ("server {\n  port 1e999\n}", "too large"),
         pytest.param("a {\n" * 2000, "nested too deeply", id="deep"),
         pytest.param("// padding\n" * 30_000, "larger than 256 KB", id="large"),
@@ -128,6 +145,29 @@ def test_a_mistake_is_named_with_its_file_and_its_fix(load, text, expected):
     message = problem(load, text)
     assert "4got.kdl" in message
     assert expected in message
+
+
+def test_a_block_in_the_wrong_file_is_sent_to_the_right_one(load):
+    assert problem(load, "", "server {\n  port 80\n}").endswith(
+        "ai-research.kdl: server: belongs in 4got.kdl"
+    )
+
+
+def test_numbers_keep_their_value_and_their_kind(load):
+    plugin = 'plugin "a" { config { id 9007199254740993; share 2.0; day (date)"2020-01-01"; }; }'
+    config = load(plugin, "tokens-per-day 2e6")
+    assert config.ai_research.tokens_per_day == 2_000_000
+    assert repr(config.plugin["a"].config) == "{'id': 9007199254740993, 'share': 2.0, 'day': '2020-01-01'}"
+
+
+@pytest.mark.parametrize("url", ["http://[::1]:8000/v1", "https://me:p@ss@bücher.example", "http://a_b?q=1"])
+def test_unusual_urls_are_taken(load, url):
+    assert load(f'base-url "{url}"').ai_research.base_url == url
+
+
+def test_the_home_of_an_unknown_user_is_a_folder_that_does_not_exist(load, tmp_path):
+    server = load('mcp-server "a" { command "x"; cwd "~no-such-user/a"; }').ai_research.mcp_server["a"]
+    assert server.folder(tmp_path) == tmp_path / "~no-such-user/a"
 
 
 def test_a_conflict_between_the_files_names_both(load):
@@ -145,6 +185,7 @@ def test_an_error_never_repeats_a_key(load, text):
 
 def test_a_secret_is_resolved_only_when_it_is_used(load, monkeypatch):
     key = load("", 'api-key env="A_TEST_KEY"').ai_research.api_key
+    assert load("", 'API_KEY ENV="A_TEST_KEY"').ai_research.api_key == key
     with pytest.raises(OperatorError, match="A_TEST_KEY"):
         key.reveal()
     monkeypatch.setenv("A_TEST_KEY", "value-of-key\r")

@@ -2,6 +2,7 @@
 
 port: int                 port 8080
 allow: tuple[str, ...]    allow "a" "b"              may be repeated
+command: list[str]        command "a" "b"            may not
 api_key: Secret           api-key env="NAME"
 server: Section           server { ... }
 engine: dict[str, T]      engine "bing" { ... }      or a block of them: config { key "value" }
@@ -19,6 +20,7 @@ from kdl.types import Node
 
 from fourgot.config.values import Secret, Section
 from fourgot.errors import OperatorError
+from fourgot.logs import printable
 
 S = TypeVar("S", bound=Section)
 
@@ -41,7 +43,7 @@ class Entry:
         return [Entry(node, self.file, f"{self.trail} > {node.name}") for node in self.node.nodes]
 
     def error(self, problem: str) -> OperatorError:
-        return OperatorError(f"{self.file}: {self.trail}: {problem}")
+        return OperatorError(printable(f"{self.file}: {self.trail}: {problem}"))
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -52,14 +54,28 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f"choose from {', '.join(names)}"
 
 
+def settings_of(kind: type[Section]) -> dict[str, msgspec.structs.FieldInfo]:
+    return {field.encode_name: field for field in msgspec.structs.fields(kind)}
+
+
 def decode_section(kind: type[S], entries: list[Entry]) -> S:
-    fields = {field.encode_name: field for field in msgspec.structs.fields(kind)}
+    fields = settings_of(kind)
     by_name: dict[str, list[Entry]] = {}
     for entry in entries:
         if entry.name not in fields:
-            raise entry.error(f"unknown setting; {suggest(entry.name, fields)}")
+            raise entry.error(_misplaced(entry.name, kind))
         by_name.setdefault(entry.name, []).append(entry)
     return kind(**{fields[name].name: _decode(fields[name].type, same) for name, same in by_name.items()})
+
+
+def _misplaced(name: str, kind: type[Section]) -> str:
+    fields = settings_of(kind)
+    homes = [
+        f"{block} {{ }}"
+        for block, field in fields.items()
+        if isinstance(field.default, Section) and name in settings_of(field.type)
+    ]
+    return f"belongs inside {' or '.join(homes)}" if homes else f"unknown setting; {suggest(name, fields)}"
 
 
 def _decode(kind: Any, entries: list[Entry]) -> object:
@@ -106,9 +122,11 @@ def _by_key(entries: list[Entry]) -> dict[str, list[Entry]]:
 
 
 def _single(kind: Any, entry: Entry) -> object:
-    if kind is Secret and not entry.node.args and list(entry.node.props) == ["env"]:
-        return Secret(env=str(entry.node.props["env"]))
+    if kind is Secret and entry.node.props:
+        return Secret(env=_variable(entry))
     values = _values(entry)
+    if get_origin(kind) is list:
+        return [_scalar(get_args(kind)[0], value, entry) for value in values]
     if kind is object:
         return values[0] if len(values) == 1 else values
     if len(values) > 1:
@@ -116,11 +134,17 @@ def _single(kind: Any, entry: Entry) -> object:
     return Secret(_scalar(str, values[0], entry)) if kind is Secret else _scalar(kind, values[0], entry)
 
 
+def _variable(entry: Entry) -> str:
+    match [*entry.node.args, *entry.node.props.items()]:
+        case [(key, str(name))] if key.lower() == "env" and name:
+            return name
+    raise entry.error('write either its value in quotes, or env="NAME"')
+
+
 def _values(entry: Entry) -> list[object]:
     if entry.node.props or entry.node.nodes or not entry.node.args:
-        raise entry.error("write its value after its name, with no = and no { }")
-    # KDL reads every decimal number as a float.
-    return [int(v) if isinstance(v, float) and v.is_integer() else v for v in entry.node.args]
+        raise entry.error("write its value after its name, with no { } and no = outside quotes")
+    return entry.node.args
 
 
 def _scalar(kind: Any, value: object, entry: Entry) -> Any:
@@ -132,8 +156,12 @@ def _scalar(kind: Any, value: object, entry: Entry) -> Any:
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError:
-        quoted = " (without quotes)" if isinstance(value, str) and "text" not in _describe(kind) else ""
-        raise entry.error(f"must be {_describe(kind)}{quoted}") from None
+        wanted = _describe(kind)
+        if isinstance(value, str) and "text" not in wanted:
+            wanted += " (without quotes)"
+        if isinstance(value, float) and "whole" in wanted:
+            wanted += " (without a dot)"
+        raise entry.error(f"must be {wanted}") from None
 
 
 def _describe(kind: Any) -> str:

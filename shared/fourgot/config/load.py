@@ -4,10 +4,9 @@ import os
 import shutil
 from pathlib import Path
 
-import msgspec
 from kdl.types import Node
 
-from fourgot.config.decode import Entry, decode_section
+from fourgot.config.decode import Entry, decode_section, settings_of
 from fourgot.config.oracles import OracleSettings
 from fourgot.config.plugins import PluginSettings, SandboxSettings
 from fourgot.config.research import ResearchSettings
@@ -18,7 +17,6 @@ from fourgot.config.values import Secret, Section
 from fourgot.errors import OperatorError
 
 DEFAULTS = Path(__file__).parent.parent / "defaults"
-RESEARCH_SETTINGS = {field.encode_name for field in msgspec.structs.fields(ResearchSettings)}
 
 
 class Config(Section, frozen=True):
@@ -48,10 +46,11 @@ def load_config(data: Path) -> Config:
     for file in (data / "4got.kdl", data / "ai-research.kdl"):
         for node in read_nodes(file):
             entry = Entry(node, file, node.name)
+            for_research = file.stem == "ai-research" and entry.name != "ai-research"
+            if for_research and entry.name in settings_of(Config):
+                raise entry.error("belongs in 4got.kdl")
             # Research settings may stand without their block, in either file.
-            bare = entry.name in RESEARCH_SETTINGS or (
-                file.stem == "ai-research" and entry.name != "ai-research"
-            )
+            bare = for_research or entry.name in settings_of(ResearchSettings)
             entries.append(Entry(Node("ai-research", nodes=[node]), file, "ai-research") if bare else entry)
     return decode_section(Config, entries)
 

@@ -1,5 +1,6 @@
 """Settings of an MCP server."""
 
+import os
 import re
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from fourgot.config.values import HttpUrl, Positive, Seconds, Secret, Section
 
 
 class McpServerSettings(Section, frozen=True):
-    command: tuple[str, ...] = ()
+    command: list[str] = []
     env: tuple[str, ...] = ()
     secret: dict[str, Secret] = {}
     cwd: str | None = None
@@ -35,4 +36,4 @@ class McpServerSettings(Section, frozen=True):
 
     def folder(self, data: Path) -> Path:
         """Where `command` runs."""
-        return data / Path(self.cwd or ".").expanduser()
+        return data / os.path.expanduser(self.cwd or ".")  # noqa: PTH111 - pathlib raises for an unknown user

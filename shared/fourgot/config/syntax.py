@@ -2,25 +2,34 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from kdl.errors import ParseError
 from kdl.parsefuncs import parse
-from kdl.types import Node
+from kdl.parsing import ParseConfig
+from kdl.types import Decimal, Node
 
 from fourgot.errors import OperatorError
 
 MAX_FILE_BYTES = 256 * 1024
+STRAIGHT_QUOTES = 'replace the curly quotes with straight ones (")'
+HALF_CURLY = re.compile(r'[^"]*"[^"]*[“”„][^"]*')
 
 # Tried in order, on the faulty line with its strings emptied. A line may hold a key, so none is echoed.
 HINTS = (
     (r"#(true|false|null)\b", "write true and false without the #"),
-    (r"[“”„‘’]", 'replace the curly quotes with straight ones (")'),
+    (r"[“”„‘’]", STRAIGHT_QUOTES),
+    (r"[\0-\x08\x0e-\x1f\u200b-\u200f\u2060]", "holds an invisible character; type the line again"),
     (r"'", 'use double quotes (") around text'),
-    (r"#", "start a comment with //"),
+    (r"#|^\s*(;|--)", "start a comment with //"),
+    (r"^\s*\{\s*$", "put the { at the end of the line above"),
+    (r"(?i)\senv\s*=(?!\")", 'write env="NAME", with quotes and no spaces'),
     (
-        r"^\s*[\w-]+(\s*[=:]\s|=)",
+        r'^\s*[\w-]+(\s*[=:]|")',
         "separate a setting from its value with a space: port 8080, not port = 8080",
     ),
+    (r'""\s*,|\[\s*""', 'separate values with spaces, and no brackets: "a" "b"'),
+    (r"^\s*[\w-]+\s+\d[\d,]*[a-zA-Z]*\s*$", "write a number with no unit or comma, or put text in quotes"),
     (r"\b(True|False|TRUE|FALSE|yes|no|on|off)\s*$", "write true or false, or put text in quotes"),
     (r'^[^"]*(""[^"]*)*"[^"]*$', "close the quotes"),
     (
@@ -37,7 +46,7 @@ def read_nodes(path: Path) -> list[Node]:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise OperatorError(f"{path}: is larger than {MAX_FILE_BYTES // 1024} KB")
         text = path.read_text(encoding="utf-8-sig")
-        return list(parse(text).nodes)
+        return list(parse(text, ParseConfig(valueConverters={...: _plain})).nodes)
     except FileNotFoundError:
         return []
     except OSError as error:
@@ -45,9 +54,24 @@ def read_nodes(path: Path) -> list[Node]:
     except UnicodeDecodeError:
         raise OperatorError(f"{path}: is not UTF-8; save it with that encoding") from None
     except ParseError as error:
-        raise OperatorError(f"{path}, line {error.line}: {_hint(text, error)}") from None
+        raise OperatorError(f"{path}, {_explain(text, error)}") from None
     except (OverflowError, RecursionError, ValueError):
         raise OperatorError(f"{path}: holds a number that is too large or blocks nested too deeply") from None
+
+
+def _plain(value: Any, _: object) -> object:
+    """The library makes a float of every number, and 100.000 must not pass for the whole number 100."""
+    if isinstance(value, Decimal) and isinstance(value.mantissa, int) and value.exponent >= 0:
+        return int(value.value) if value.exponent else value.mantissa
+    return value.value
+
+
+def _explain(text: str, error: ParseError) -> str:
+    # Text that a curly quote fails to close runs on, and the parser stumbles only further down.
+    for number, line in enumerate(text.split("\n")[: error.line], 1):
+        if HALF_CURLY.fullmatch(line) and not line.lstrip().startswith("//"):
+            return f"line {number}: {STRAIGHT_QUOTES}"
+    return f"line {error.line}: {_hint(text, error)}"
 
 
 def _hint(text: str, error: ParseError) -> str:

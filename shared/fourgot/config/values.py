@@ -12,7 +12,13 @@ from fourgot.logs import hide
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=3600)]
-HttpUrl = Annotated[str, Meta(pattern=r"^https?://\S+$", description="an http:// or https:// URL")]
+HttpUrl = Annotated[
+    str,
+    Meta(
+        pattern=r"^https?://([^\s/]*@)?(\[[\da-fA-F:.]+\]|[^\s/?#:@\[\]]+)(:\d{1,5})?([/?#]\S*)?\Z",
+        description='an http:// or https:// URL with no spaces, such as "http://localhost:8000/path"',
+    ),
+]
 
 Tier = Literal["user", "deluxe", "admin"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
