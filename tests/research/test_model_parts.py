@@ -94,6 +94,12 @@ def test_how_long_to_wait(headers, body, seconds):
     assert provider_error(429, body, headers).wait == seconds
 
 
+def test_absurd_figures_in_an_error_do_not_hide_its_kind():
+    text = f"rate limit {'9' * 5000}, try again in {'9' * 5000}m1s"
+    error = provider_error(429, text, {"retry-after": f"1 Jan {'9' * 20} 00:00:00 GMT"})
+    assert (error.kind, error.wait) == ("rate-limit", None)
+
+
 def test_retry_after_may_be_a_date():
     headers = {"retry-after": formatdate(time.time() + 1000, usegmt=True)}
     assert 900 < provider_error(429, "", headers).wait <= 1000
@@ -121,6 +127,7 @@ def test_any_error_body_gets_a_kind(status, body):
     "written",
     [
         "<think>SECRET</think>Shown.",
+        "<think>Is it `SECRET`</think>Shown.",
         'Shown. <tool_call>{"name": "friction", "arguments": {"description": "SECRET"}}</tool_call>',
         'Shown.\n```json\n[{"name": "friction", "parameters": {"description": "SECRET"}}]\n```',
         'Shown.\n{"type": "function", "name": "friction", "parameters": {"description": "SECRET"}}',
@@ -140,6 +147,7 @@ def test_no_prefix_of_a_reply_shows_thinking_or_friction(written):
         '`send("hi")` writes to the socket [1].',
         'A package has:\n\n```json\n{"name": "left-pad", "type": "module"}\n```',
         "If a < b, use {x} [1].",
+        "It thinks between `<think>` and `</think>`, and then answers [1].",
     ],
 )
 def test_an_answer_about_code_is_left_alone(written):

@@ -157,6 +157,17 @@ async def test_real_llama_cpp_answers(lab, name, tokens):
     assert (run.record.outcome, run.record.tokens) == ("answered", tokens)
 
 
+@pytest.mark.parametrize("tokens", [-1, 2**70])
+async def test_a_count_of_tokens_that_cannot_be_true_is_estimated(lab, tokens):
+    run = await lab.research(says(ANSWER, tokens=tokens))
+    assert FACT in run.done and 500 < run.record.tokens < 5000
+
+
+async def test_half_a_character_in_a_call_written_as_text_does_not_cost_the_answer(lab):
+    run = await lab.research(says(r'{"name": "send", "arguments": "\ud83d"}'), says(ANSWER))
+    assert FACT in run.done and run.record.details.trace[0].arguments == "?"
+
+
 async def test_groq_reports_usage_in_its_own_field(lab):
     run = await lab.research(
         streams(delta("stop", content=ANSWER) | {"x_groq": {"usage": {"total_tokens": 55}}})

@@ -35,10 +35,10 @@ SIGNS: tuple[tuple[Kind, tuple[int, ...], str], ...] = (
     ("broken", (0, 408, 409, *range(500, 600)), r"server_error"),
 )
 WINDOW = re.compile(
-    r"(?:limit is |context length is |context size \(|tokens allowed \(|limit |tokens > )(\d{3,})", re.I
+    r"(?:limit is |context length is |context size \(|tokens allowed \(|limit |tokens > )(\d{3,9})", re.I
 )
 WAIT_HEADERS = {"retry-after-ms": 0.001, "retry-after": 1, "x-ratelimit-reset-tokens-minute": 1}
-WAIT_IN_TEXT = re.compile(r"(?:try again in |retryDelay\W+)(?:(\d+)m(?!s))?(\d+(?:\.\d+)?)(m?s)")
+WAIT_IN_TEXT = re.compile(r"(?:try again in |retryDelay\W+)(?:(\d{1,9})m(?!s))?(\d+(?:\.\d+)?)(m?s)")
 
 
 class ModelError(Exception):
@@ -91,7 +91,7 @@ def _wait(headers: Mapping[str, str], text: str) -> float | None:
     for name, unit in WAIT_HEADERS.items():
         with suppress(KeyError, ValueError):
             return max(0, float(headers[name]) * unit)
-    with suppress(KeyError, ValueError):
+    with suppress(KeyError, ValueError, OverflowError):
         return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
     if found := WAIT_IN_TEXT.search(text):
         return int(found[1] or 0) * 60 + float(found[2]) / (1000 if found[3] == "ms" else 1)

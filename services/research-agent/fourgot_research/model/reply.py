@@ -12,6 +12,8 @@ from fourgot_research.model.wire import CallDelta, Chunk, Delta, Function
 
 Message = dict[str, Any]
 
+MAX_TOKENS = 10_000_000  # a count that cannot be true is estimated, like a missing one
+
 
 @dataclass
 class Call:
@@ -26,7 +28,7 @@ class Call:
         """None unless they are a JSON object."""
         try:
             return json.decode(self.arguments.strip() or "{}", type=dict[str, Any])
-        except (DecodeError, RecursionError, UnicodeEncodeError):
+        except (DecodeError, RecursionError):
             return None
 
     def as_sent(self) -> Message:
@@ -49,7 +51,8 @@ class Reply:
 
     def add(self, chunk: Chunk) -> None:
         self.started = True
-        if usage := chunk.usage or (chunk.x_groq and chunk.x_groq.usage):
+        usage = chunk.usage or (chunk.x_groq and chunk.x_groq.usage)
+        if usage and 0 < (usage.total_tokens or 0) <= MAX_TOKENS:
             self.tokens = usage.total_tokens
         for choice in (chunk.choices or [])[:1]:
             self.finish_reason = choice.finish_reason or self.finish_reason

@@ -7,8 +7,9 @@ from collections.abc import Collection
 LOOP_CHARACTERS = 200
 LOOP_REPEATS = 4
 
-THINKING = re.compile(r"<(think|thinking|thought)>.*?(</\1>|\Z)", re.S)
-END_OF_THINKING = re.compile(r"</(?:think|thinking|thought)>")
+# A tag between backticks is one that the answer speaks of.
+THINKING = re.compile(r"(?<!`)<(think|thinking|thought)>.*?(</\1>|\Z)", re.S)
+END_OF_THINKING = re.compile(r"(?<!`)</(?:think|thinking|thought)>|</(?:think|thinking|thought)>(?!`)")
 CALL_AS_JSON = re.compile(r'\{\s*"(?:name|type|arguments|parameters)"\s*:')
 CALL_AS_CODE = re.compile(
     r"""^[ *-]*(?:(?:send|eta|fetch|pin|forget)\((?:["'\d]|\w+=).*\) *$"""
@@ -52,7 +53,8 @@ def split_calls(finished: str, tools: Collection[str]) -> tuple[str, list[tuple[
             written, end = {}, found.end()
         if isinstance(name := written.get("name"), str) and name in tools:
             arguments = written.get("arguments", written.get("parameters", {}))
-            calls.append((name, arguments if isinstance(arguments, str) else json.dumps(arguments)))
+            text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+            calls.append((name, text.encode(errors="replace").decode()))  # half a character cannot be stored
             prose += rest[: found.start()] + "\0"
         else:
             prose += rest[:end]
