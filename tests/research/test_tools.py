@@ -5,6 +5,7 @@ import json
 import pytest
 
 from fourgot.messages.search import Params, SearchRequest
+from fourgot_research.metaprompt import default_metaprompt, without_tools
 from tests.harness.model import calls, says
 from tests.research.lab import ANSWER, FACT, QUESTION, offered, rendezvous
 
@@ -92,6 +93,13 @@ async def test_the_last_step_has_no_tools_and_all_that_was_found(lab):
     assert "Note 0." in system and "Ilse Brandt" in user
     assert "send(" not in system and "number of its source" in system
     assert run.answer["note"] == ""
+
+
+@pytest.mark.parametrize("added", ["Answer in French.", "### Language\nFrench.", "## Length\nBe brief."])
+def test_what_is_added_to_the_metaprompt_also_holds_without_tools(added):
+    default = default_metaprompt()
+    assert without_tools(f"{default}{added}") == without_tools(default) + added
+    assert "(" not in without_tools(default) and "management" not in without_tools(default)
 
 
 BAD_CALLS = [

@@ -7,9 +7,11 @@ from fourgot.config.load import DEFAULTS
 from fourgot.errors import OperatorError
 
 MAX_BYTES = 64 * 1024
+# The default ends with "Context management", so what else stands under it is the operator's addition.
 ABOUT_TOOLS = re.compile(
-    r"^## (?:Tools|Context management)\b(?s:.*?)(?=^## |\Z)"
-    r"|^.*\b(?:send|eta|fetch|search|pin|friction)\(.*\n?",
+    r"^##\s+Tools\b(?s:.*?)(?=^##?\s|\Z)"
+    r"|^##\s+Context management\s*$\n*"
+    r"|^.*\b(?:send|eta|fetch|search|pin|forget|friction)\(.*\n?",
     re.M | re.I,
 )
 
