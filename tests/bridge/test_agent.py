@@ -94,6 +94,13 @@ async def test_the_agent_calls_the_sample_and_third_party_servers(lab):
     assert "local-kb: search_knowledge_base" in sources
 
 
+async def test_a_number_too_long_for_the_bus_gets_an_error_that_says_what_to_do(lab):
+    await bridges_ready(lab, 1)
+    lab.model.script(calls(("get-sum", {"a": 2**70, "b": 1})), says(NOTE))
+    research(lab, QUESTION)
+    assert "give a longer one as text" in lab.model.tool_results()[0]
+
+
 async def test_an_http_server_that_has_forgotten_the_session_is_joined_again(lab):
     await bridges_ready(lab, 1)
     lab.restart_remote()

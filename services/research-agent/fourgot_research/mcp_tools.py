@@ -52,7 +52,10 @@ def _tool(name: str, bridge: str, server: McpServerInfo, listed: McpTool) -> Too
         if settings := research.agent.config.ai_research.mcp_server.get(server.name):
             timeout = min(timeout, settings.timeout_seconds + MARGIN_SECONDS)
         call = ToolCall(server.name, listed.name, arguments)
-        result = await research.agent.bus.call(CALL_TOOL, call, timeout=timeout, instance=bridge)
+        try:
+            result = await research.agent.bus.call(CALL_TOOL, call, timeout=timeout, instance=bridge)
+        except OverflowError:  # from the bus's encoding
+            raise ToolError("a whole number can have 18 digits at most; give a longer one as text") from None
         if server.private:  # an error can hold data too
             research.library.private_servers.add(server.name)
         if result.is_error:
