@@ -160,11 +160,12 @@ HOARD_WITHOUT_ALLOCATING = """
     [
         ('print("before")\nos.time()', "before", "script:2: attempt to index a nil value (global 'os')"),
         ("print(“hi”)", "", "replace the curly quotes"),
+        ('print("hi”)\n', "", "replace the curly quotes"),
         ('local t = {} while true do t[#t + 1] = ("x"):rep(1e6) end', "", "script:1: not enough memory"),
         (HOARD_WITHOUT_ALLOCATING, "", "not enough memory"),
         ("x" * 100_001, "", "longer than 100000 characters"),
     ],
-    ids=["error", "quotes", "memory", "memory from JSON", "size"],
+    ids=["error", "quotes", "closing quote", "memory", "memory from JSON", "size"],
 )
 async def test_a_failure_is_explained_and_keeps_what_was_printed(runners, code, printed, error):
     output = await runners.lua(code)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fourgot.config.decode import suggest
 from fourgot.config.load import Config
+from fourgot.config.syntax import STRAIGHT_QUOTES
 from fourgot.errors import OperatorError
 from fourgot_plugins.sandbox import LuaError
 
@@ -13,6 +14,7 @@ MAX_PLUGINS = 64
 MAX_FILE_BYTES = 2 * 1024 * 1024
 
 STRAY_CHARACTER = re.compile(r":(\d+): .* near '<\\(?:19[4-9]|2\d\d)>'")
+UNFINISHED_BY_A_CURLY_QUOTE = re.compile("unfinished string near .*[“”„‘’]")
 
 
 def plugin_files(data: Path) -> dict[str, Path]:
@@ -52,9 +54,11 @@ def read_source(file: Path) -> str:
 
 def explained(error: str, source: str) -> str:
     """Lua names a character from outside ASCII by its first byte, which tells an author nothing."""
+    if UNFINISHED_BY_A_CURLY_QUOTE.search(error):
+        return f"{error}; {STRAIGHT_QUOTES}"
     if not (match := STRAY_CHARACTER.search(error)):
         return error
     line = "".join(source.split("\n")[int(match[1]) - 1 :][:1])
     if re.search("[“”„‘’]", line):
-        return f'{error}; replace the curly quotes with straight ones (")'
+        return f"{error}; {STRAIGHT_QUOTES}"
     return f"{error}; accents, long dashes and no-break spaces can stand only in strings and comments"
