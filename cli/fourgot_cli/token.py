@@ -27,8 +27,9 @@ def add(
     name: str, tier: Annotated[Tier, typer.Option(case_sensitive=False)] = "user", data: Data = None
 ) -> None:
     """Create a token and print its secret, which cannot be shown again."""
+    name = name.strip()
     if not re.fullmatch(r"[\w.@ -]{1,64}", name):
-        raise OperatorError("a token's name is up to 64 letters, digits, spaces and . @ _ -")
+        raise OperatorError("a token's name is 1 to 64 letters, digits, spaces and . @ _ -")
     secret = _with_tokens(data, lambda tokens: tokens.add(name, tier))
     if secret is None:
         raise OperatorError(f'a token named "{name}" exists; revoke it first or choose another name')

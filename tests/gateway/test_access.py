@@ -6,7 +6,7 @@ from aiohttp.test_utils import make_mocked_request
 
 from fourgot.config.server import ServerSettings
 from fourgot_gateway.proxies import Proxies
-from tests.harness import Cluster, fourgot
+from tests.harness import Cluster, eventually, fourgot
 
 PRIVATE = """
 server {
@@ -56,6 +56,18 @@ def cookie_of(response):
 def test_a_private_instance_shows_a_stranger_nothing(site, path):
     assert site.request(path).status == 401
     assert site.request(path, headers=bearer("4got_wrong")).status == 401
+
+
+@pytest.mark.parametrize("path", ["/login", "/admin/engines/resume"])
+def test_a_form_that_cannot_be_read_is_a_400(site, path):
+    odd = {"Content-Type": "multipart/form-data"} | bearer(site.token(path.replace("/", ""), "admin"))
+    response = site.request(path, form={"token": "a"}, headers=odd)
+    assert (response.status, "The form cannot be read" in response.text) == (400, True)
+
+
+def test_a_token_needs_a_name_that_shows(site):
+    refused = fourgot("token", "add", " ", "--data", site.data)
+    assert (refused.stdout, "name is 1 to 64" in refused.stderr) == ("", True)
 
 
 def test_health_needs_no_token(site):
@@ -147,3 +159,15 @@ def test_the_public_url_overrides_any_header():
 def test_an_ipv6_client_is_its_network():
     networks = [visitor(peer, {}).network for peer in ("2001:db8::1", "2001:db8::ffff:2", "2001:db8:0:1::1")]
     assert networks[0] == networks[1] != networks[2]
+
+
+def test_the_admin_is_told_when_redis_is_away():
+    with Cluster(["gateway"]) as alone:
+        admin = bearer(alone.token("boss", "admin"))
+
+        def is_told():
+            return "Redis cannot be reached" in alone.request("/admin", headers=admin).text
+
+        assert not is_told()
+        alone.redis.stop()
+        eventually(is_told)

@@ -5,6 +5,7 @@ from aiohttp import web
 from fourgot.store.tokens import digest_of
 from fourgot_gateway.access import sign_in, sign_out
 from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.forms import fields
 from fourgot_gateway.limits import limit
 from fourgot_gateway.pages import page, redirect
 
@@ -30,9 +31,9 @@ async def login_form(request: web.Request) -> web.Response:
 @routes.post("/login")
 async def login(request: web.Request) -> web.Response:
     await limit(request, "sign-ins", allowed=ATTEMPTS_PER_MINUTE, per_seconds=60)
-    form = await request.post()
-    destination = str(form.get("next", "/"))
-    token = await request.app[GATEWAY].tokens.find(digest_of(str(form.get("token", "")).strip()))
+    form = await fields(request)
+    destination = form.get("next", "/")
+    token = await request.app[GATEWAY].tokens.find(digest_of(form.get("token", "").strip()))
     if token is None:
         problem = "That token is not valid. It may have been revoked."
         return page(request, "login.html", status=401, problem=problem, next=destination)

@@ -20,6 +20,7 @@ ASK_SECONDS = 2
 class Overview:
     """A part whose service does not answer stays empty: the panel matters most when something is down."""
 
+    has_redis: bool
     copies: dict[ServiceName, list[Heartbeat]]
     depths: dict[ServiceName, int] = field(default_factory=dict)
     engines: list[EngineHealth] = field(default_factory=list)
@@ -28,7 +29,7 @@ class Overview:
 
 
 async def gather_overview(bus: Bus) -> Overview:
-    overview = Overview({service: bus.roster.alive(service) for service in SERVICES})
+    overview = Overview(bus.channels.connected, {service: bus.roster.alive(service) for service in SERVICES})
     plugins, servers = await asyncio.gather(
         bus.call_each(LIST_PLUGINS, None, timeout=ASK_SECONDS),
         bus.call_each(LIST_SERVERS, None, timeout=ASK_SECONDS),

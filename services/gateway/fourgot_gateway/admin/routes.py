@@ -11,6 +11,7 @@ from fourgot_gateway.access import require
 from fourgot_gateway.admin.friction import as_csv, find_reports
 from fourgot_gateway.admin.overview import ASK_SECONDS, gather_overview
 from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.forms import fields
 from fourgot_gateway.pages import page, redirect
 from fourgot_gateway.refusals import Refusal
 
@@ -37,7 +38,7 @@ async def overview(request: web.Request) -> web.Response:
 
 
 async def resume_engine(request: web.Request) -> web.Response:
-    engine = str((await request.post()).get("engine", ""))
+    engine = (await fields(request)).get("engine", "")
     await request.app[GATEWAY].bus.call(RESUME_ENGINE, engine, timeout=ASK_SECONDS)
     return redirect(request, "/admin#engines")
 

@@ -13,6 +13,7 @@ from msgspec import json
 from fourgot.messages.search import SearchRequest
 from fourgot_gateway.access import is_cross_site
 from fourgot_gateway.context import GATEWAY, set_cookie
+from fourgot_gateway.forms import fields
 from fourgot_gateway.research.starting import is_prefetch
 
 COOKIE = "4got_last"
@@ -42,7 +43,7 @@ def form_salt(request: web.Request) -> str:
 
 async def note_search(request: web.Request, response: web.StreamResponse, search: SearchRequest) -> Repeat:
     """Remember this search in the cookie, and say whether it repeats the one before."""
-    if search.params.page > 1 or request.method == "HEAD" or is_prefetch(request):
+    if search.params.page > 1 or is_prefetch(request):
         return Repeat.NO
     signer, text = request.app[GATEWAY].signer, subject(search)
     salt, _, signature = request.cookies.get(COOKIE, "").partition(".")
@@ -51,8 +52,7 @@ async def note_search(request: web.Request, response: web.StreamResponse, search
     set_cookie(request, response, COOKIE, remembered, COOKIE_SECONDS)
     if is_cross_site(request) or not signer.verify("last-search", salt + text, signature):
         return Repeat.NO
-    fields = await request.post() if request.method == "POST" else request.query
-    if fields.get(FIELD) == salt:
+    if (await fields(request)).get(FIELD) == salt:
         return Repeat.YES
     is_link = "Referer" in request.headers or request.headers.get("Sec-Fetch-Site") == "same-origin"
     is_reload = "Cache-Control" in request.headers
