@@ -102,6 +102,8 @@ def test_parameters_reach_the_engine(site, upstreams):
     }
     search(site, "auto", {"Accept-Language": "fr-CH, fr;q=0.9"}, language="auto", time_range="None")
     assert upstreams.asked("alpha") == {"q": "auto", "page": "1", "language": "fr", "time": "", "safe": "1"}
+    search(site, "latin", {"Accept-Language": "es-419,es;q=0.9"}, language="auto")
+    assert upstreams.asked("alpha")["language"] == "es"
 
 
 @pytest.mark.parametrize("limit", [{"q": "slow one", "timeout_limit": "0.2"}, {"q": "<200 slow two"}])
@@ -141,7 +143,30 @@ def test_bytes_that_are_not_text_do_not_break_a_search(site):
     assert site.request("/search", form={"q": "a"}, headers=odd).status == 400
 
 
+@pytest.mark.parametrize(
+    ("path", "meant"),
+    [
+        ("//search?q=a%26b//&format=json", "/4got/search?q=a%26b//&format=json"),
+        ("/search/?q=a", "/4got/search?q=a"),
+        ("/admin/", "/4got/admin"),
+        ("//a.example/", "/4got/a.example"),
+        ("/\\a.example/", "/4got/"),
+    ],
+)
+def test_a_stray_slash_leads_to_the_route_that_was_meant(site, path, meant):
+    response = site.request(path, headers={"X-Forwarded-Prefix": "/4got"})
+    assert (response.status, response.headers["Location"]) == (308, meant)
+    assert site.request("/a.example").status == 404
+
+
+def test_a_wrong_method_is_told_the_right_one(site):
+    response = site.request("/api/v1/research", form={"q": "a"})
+    assert (response.status, response.headers["Allow"]) == (405, "GET")
+    assert response.json() == {"error": "This address takes only GET."}
+
+
 def test_formats_that_are_not_offered_say_so(site):
+    assert documented(site, "/search", {"q": "a", "format": "RSS"}).status == 403
     assert documented(site, "/search", {"q": "a", "format": "csv"}).status == 403
     assert TITLE in documented(site, "/search", {"q": "a", "format": "unheard-of"}).text
 

@@ -12,11 +12,13 @@ LANGUAGES = {
     "th": "ไทย", "tr": "Türkçe", "uk": "Українська", "ur": "اردو", "vi": "Tiếng Việt", "zh": "中文",
 }  # fmt: skip
 
-LOCALE = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}))?", re.ASCII | re.IGNORECASE)
+LOCALE = re.compile(
+    r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2})|[-_][0-9]{3})?", re.ASCII | re.IGNORECASE
+)
 
 
 def locale(text: str) -> str | None:
-    """`pt-BR` for "PT_br", `zh` for "zh-Hans", and None for what is not a language code."""
+    """`pt-BR` for "PT_br", `zh` for "zh-Hans", `es` for "es-419", and None for anything else."""
     if not (match := LOCALE.fullmatch(text)):
         return None
     language, region = match.groups()

@@ -13,6 +13,7 @@ from fourgot.logs import request_id
 from fourgot.store import StoreError
 from fourgot_gateway.access import identify, is_cross_site, require
 from fourgot_gateway.context import GATEWAY, VISITOR
+from fourgot_gateway.pages import redirect
 from fourgot_gateway.proxies import Proxies
 from fourgot_gateway.refusals import Refusal
 
@@ -85,10 +86,17 @@ def _answer_to(error: Exception, request: web.Request, route: str) -> web.Stream
     match error:
         case Refusal():
             refusal = error
-        case web.HTTPException() if error.status < 400:
-            return web.Response(status=error.status, headers={"Location": error.headers["Location"]})
         case web.HTTPNotFound():
+            # A client whose base URL ends in a slash asks for //search.
+            path, mark, query = request.raw_path.partition("?")
+            if (tidy := "/" + "/".join(filter(None, path.split("/")))) != path:
+                return redirect(request, tidy + mark + query, 308)
             refusal = Refusal(404, "There is no such page.")
+        case web.HTTPMethodNotAllowed():
+            methods = sorted(error.allowed_methods)
+            response = Refusal(405, f"This address takes only {', '.join(methods)}.").response(request)
+            response.headers["Allow"] = ", ".join(methods)
+            return response
         case web.HTTPException():
             refusal = Refusal(error.status, error.text or error.reason)
         case BusError():

@@ -51,10 +51,12 @@ def page(request: web.Request, template: str, /, *, status: int = 200, **values:
     return web.Response(body=body, status=status, content_type="text/html", charset="utf-8")
 
 
-def redirect(request: web.Request, path: str) -> web.Response:
-    """A 303 to a path of this instance, given without its root. Anything else leads home."""
+def redirect(request: web.Request, path: str, status: int = 303) -> web.Response:
+    """Lead to a path of this instance, given without its root. Anything else leads home."""
     is_local = path.startswith("/") and not path.startswith("//") and "\\" not in path and path.isprintable()
-    return web.Response(status=303, headers={"Location": request[VISITOR].root + (path if is_local else "/")})
+    return web.Response(
+        status=status, headers={"Location": request[VISITOR].root + (path if is_local else "/")}
+    )
 
 
 @cache

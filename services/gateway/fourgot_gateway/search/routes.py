@@ -30,11 +30,12 @@ routes = web.RouteTableDef()
 @routes.post("/search")
 async def search(request: web.Request) -> web.StreamResponse:
     sent = await fields(request)
-    wants_json = request[WANTS_JSON] = sent.get("format", "").lower() == "json"
+    output = sent.get("format", "").lower()
+    wants_json = request[WANTS_JSON] = output == "json"
     typed = sent.get("q", "")
     if len(typed) > MAX_QUERY_LENGTH:
         raise Refusal(400, f"The query has {len(typed):,} characters, and the limit is {MAX_QUERY_LENGTH:,}.")
-    if sent.get("format") in ("csv", "rss"):
+    if output in ("csv", "rss"):
         raise Refusal(403, "This instance answers in html or json. Set format to one of those.")
     if not (typed.strip() or wants_json):
         return await home(request)
