@@ -188,6 +188,16 @@ def test_a_refusal_is_a_status_with_a_reason(lab, params, headers, status):
     assert not lab.redis.client.zcard(keys.LIVE_RUNS)
 
 
+def test_the_button_researches_the_words_that_the_page_searched_for(lab):
+    link = lab.request("/research", form={"q": "<3 on the Varda bridge"}, headers=ALICE).headers["Location"]
+    Stream(lab, path=f"{API}/{link.rpartition('/')[2]}/events", headers=ALICE).rest()
+    assert lab.web.seen("/engine")[0].query["q"] == "<3 on the Varda bridge"
+
+
+def test_research_reads_the_first_page_of_results_whatever_page_a_link_names(lab):
+    assert "412 metres" in research(lab, QUESTION, pageno=4)[-1].data
+
+
 def test_head_starts_nothing(lab):
     assert lab.request(API, {"q": QUESTION}, method="HEAD").status == 405
 

@@ -30,7 +30,7 @@ async def research(request: web.Request) -> web.StreamResponse:
         return await _resume(request, last_id)
     admit(request)
     require_room()
-    search = await read_question(request, request.query)
+    search = await read_question(request, request.query, for_program=True)
     if parent := await read_parent(request, request.query):
         run = await start(request, parent.owner, search, parent.run)
     else:

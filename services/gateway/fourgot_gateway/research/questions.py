@@ -14,19 +14,19 @@ from fourgot_gateway.search.modifiers import read_modifiers
 from fourgot_gateway.search.parameters import search_request
 
 
-async def read_question(request: web.Request, sent: Mapping[str, str]) -> SearchRequest:
-    """The search that `/search` would make of the same fields."""
+async def read_question(request: web.Request, sent: Mapping[str, str], *, for_program: bool) -> SearchRequest:
+    """The first page of the search that `/search` would make of the same fields."""
     typed = sent.get("q", "")
     if len(typed) > MAX_QUERY_LENGTH:
         raise Refusal(
             400, f"The question has {len(typed):,} characters, and the limit is {MAX_QUERY_LENGTH:,}."
         )
     engines = await request.app[DIRECTORY].last_known()
-    modifiers = read_modifiers(typed, engines, request.app[BANGS], for_program=True)
+    modifiers = read_modifiers(typed, engines, request.app[BANGS], for_program=for_program)
     if not modifiers.query:
         raise Refusal(400, "There is nothing to research. Type a question first.")
     accepted = request.headers.get("Accept-Language", "")
-    return search_request(sent, modifiers, read_preferences(request), engines, accepted)
+    return search_request({**sent, "pageno": "1"}, modifiers, read_preferences(request), engines, accepted)
 
 
 async def read_parent(request: web.Request, sent: Mapping[str, str]) -> Box | None:

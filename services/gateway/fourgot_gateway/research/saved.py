@@ -31,7 +31,7 @@ async def ask(request: web.Request) -> web.Response:
     sent, response = await fields(request), web.Response(status=303)
     try:
         admit(request)
-        search = await read_question(request, sent)
+        search = await read_question(request, sent, for_program=False)
         if parent := await read_parent(request, sent):
             enrol(request, response)  # the cookie must last as long as the newest run
             run = await start(request, parent.owner, search, parent.run)
