@@ -65,7 +65,7 @@ def ask(
 
 @app.command()
 def mcp(url: Url = LOCAL, token: Token = "") -> None:
-    """Offer a running instance's search and research to an MCP client, over stdio."""
+    """Offer a running instance to an MCP client, over stdio."""
     from fourgot_cli.remote import assistant
 
     _run(url, token, assistant.serve)

@@ -28,7 +28,7 @@ def doctor(
     ] = None,
     data: Data = None,
 ) -> None:
-    """Check the configuration, Redis, the database, plugins, MCP servers, engines and the model."""
+    """Try everything, and name the fix for what fails."""
     logging.disable()  # the findings say it all
     if not asyncio.run(_examine(data_folder(data), save_responses)):
         raise typer.Exit(1)

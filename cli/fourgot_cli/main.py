@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs only when it runs, so that all start quickly."""
 
+import io
 import sys
 
 import typer
@@ -23,6 +24,8 @@ app.add_typer(plugin.app, name="plugin")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the web holds more than a legacy locale can
     try:
         app(prog_name="4got")
     except OperatorError as error:

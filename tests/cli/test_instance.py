@@ -74,6 +74,7 @@ async def test_resuming_is_given_up_in_the_end(web, name):
         ("<h1>My router</h1>", {}, "does not answer as 4got does"),
         ({"hello": "world"}, {}, "does not answer as 4got does"),
         ("", {"status": 301, "headers": {"Location": "/moved"}}, "redirects to /moved"),
+        ({"error": "There is no such page."}, {"status": 404}, r"\(HTTP 404\). Give its address with --url"),
         ({"error": "Wait a minute."}, {"status": 429}, "^Wait a minute.$"),
         ({"results": [], "unresponsive_engines": [["bing", "timeout"]]}, {}, r"from bing \(timeout\)"),
     ],

@@ -89,6 +89,13 @@ def test_search_in_a_pipe_is_markdown(lab):
     assert found.stdout == f"1. [{title}]({lab.results[0]})\n   {title}\n"
 
 
+def test_what_the_locale_cannot_show_is_escaped(lab):
+    found = fourgot("search", "潮", "-n", 1, env=lab.client_env | {"PYTHONIOENCODING": "latin-1"})
+    assert (found.returncode, found.stdout.partition("]")[0]) == (0, r"1. [\u6f6e 1")
+    found = fourgot("search", "é 🌊", "--json", env=lab.client_env | {"PYTHONIOENCODING": "latin-1"})
+    assert json.loads(found.stdout)["query"] == "é 🌊"
+
+
 def test_search_as_json_is_the_apis_response(lab):
     found = fourgot("search", "brücke", "--json", env=lab.client_env)
     assert json.loads(found.stdout) == lab.search("brücke")

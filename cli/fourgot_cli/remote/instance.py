@@ -159,8 +159,9 @@ class Instance:
         reason = f"{self._shown} does not answer as 4got does (HTTP {status}). {WHERE}"
         if status >= 500:
             reason = f"{self._shown} answered HTTP {status}. Try again, or tell its operator."
-        with suppress(ValueError, LookupError, TypeError):
-            reason = str(msgspec.json.decode(await response.aread())["error"])
+        if status != 404:  # which means a wrong path in the address, whatever its body says
+            with suppress(ValueError, LookupError, TypeError):
+                reason = str(msgspec.json.decode(await response.aread())["error"])
         if status == 401:
             reason += " Give a token with --token or FOURGOT_TOKEN."
         raise (Unreachable if status >= 500 else InstanceError)(reason)

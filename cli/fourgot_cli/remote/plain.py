@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from urllib.parse import quote
 
 from fourgot.answers import escape
@@ -20,8 +21,8 @@ def one_line(text: str) -> str:
 
 
 def as_json(value: object) -> str:
-    """Control characters are kept, as escapes."""
-    text = json.dumps(value, ensure_ascii=False, indent=2)
+    """Control characters are kept, as escapes. JSON is UTF-8 or ASCII, whatever the locale."""
+    text = json.dumps(value, ensure_ascii=sys.stdout.encoding != "utf-8", indent=2)
     return CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
