@@ -13,7 +13,7 @@ from fourgot.errors import OperatorError
 from fourgot.messages.search import EngineInfo
 from fourgot_gateway.directory import Engines
 from fourgot_gateway.preferences.cookies import Preferences, pack, unpack
-from fourgot_gateway.preferences.sites import RULES, listed_sites
+from fourgot_gateway.preferences.sites import RULES, as_list, listed_sites
 from fourgot_gateway.search.bangs import BUILT_IN, Bangs
 from fourgot_gateway.search.highlight import Highlighter
 from fourgot_gateway.search.modifiers import Modifiers, read_modifiers
@@ -150,6 +150,17 @@ def test_sites_are_read_as_people_paste_them():
     assert listed_sites(pasted) == ["example.com", "b.example", "c.example", "gov", "xn--bcher-kva.example"]
     with pytest.raises(ValueError, match="“a<b” is not a site"):
         listed_sites("a.example\na<b")
+
+
+@pytest.mark.parametrize("slip", ["pinterest", "Stack Overflow", "w3-schools", "example,com"])
+def test_a_bare_word_is_not_taken_for_a_site(slip):
+    with pytest.raises(ValueError, match="is not a site"):
+        listed_sites(slip)
+
+
+def test_a_list_reads_back_as_it_is_shown():
+    shown = as_list({"gov": "pin", "a.example": "pin", "b.example": "block"}, "pin")
+    assert (shown, listed_sites(shown)) == (".gov\na.example", ["gov", "a.example"])
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from fourgot_gateway.preferences.cookies import (
     save_preferences,
     unpack,
 )
-from fourgot_gateway.preferences.sites import RULES, listed_sites, site_name
+from fourgot_gateway.preferences.sites import RULES, as_list, listed_sites, site_name
 from fourgot_gateway.refusals import Refusal
 
 routes = web.RouteTableDef()
@@ -37,7 +37,7 @@ async def show(request: web.Request) -> web.Response:
     if carried := "settings" in query or "sites" in query:
         linked = unpack(query.get("settings", ""), query.get("sites", ""))
         shown = replace(linked, sites=shown.sites | linked.sites)
-    lists = {rule: "\n".join(site for site, own in shown.sites.items() if own == rule) for rule in RULES}
+    lists = {rule: as_list(shown.sites, rule) for rule in RULES}
     return await _form(request, shown, lists, carried=carried)
 
 

@@ -30,7 +30,18 @@ def site_name(written: str) -> str:
 def listed_sites(text: str) -> list[str]:
     """The sites in a pasted list. Lines that begin with # are comments."""
     lines = (line for line in text.replace("\ufeff", "").splitlines() if not line.lstrip().startswith("#"))
-    return [site_name(word) for line in lines for word in re.findall(r"[^\s,;]+", line)]
+    words = [word for line in lines for word in re.findall(r"[^\s,;]+", line)]
+    for word in words:
+        if re.fullmatch(r"[\w-]+", word):  # a rule for "pinterest" would be saved, and match nothing
+            raise ValueError(
+                f"“{word[:80]}” is not a site. Write one like example.com, or an ending like .gov."
+            )
+    return [site_name(word) for word in words]
+
+
+def as_list(rules: Mapping[str, SiteRule], rule: SiteRule) -> str:
+    """The sites that have `rule`, as `listed_sites` reads them."""
+    return "\n".join(site if "." in site else f".{site}" for site, own in rules.items() if own == rule)
 
 
 def ruling_site(rules: Mapping[str, SiteRule], host: str) -> str:
