@@ -147,6 +147,9 @@ def test_empty_and_failed_searches_say_why_and_what_to_do(visit):
     page.goto("/search?q=!broken+tides")
     assert page.inner_text(".empty h2") == "No engine answered"
     assert re.search(r"Broken\s.*HTTP 403", page.inner_text(".reports .failed"))
+    page.goto("/search?q=!code+tides")
+    assert page.inner_text(".empty h2") == "No engine was asked"
+    assert page.get_attribute(".empty p a", "href") == "/preferences"
 
 
 def test_the_keyboard(visit):
