@@ -31,6 +31,10 @@ redis.call('EXPIRE', KEYS[2], {KEEP_SECONDS})
 return 1
 """
 
+COUNT_LIVE = f"""{NOW}
+return redis.call('ZCOUNT', KEYS[1], now, '+inf')
+"""
+
 RENEW = f"""{NOW}
 if not redis.call('ZSCORE', KEYS[1], ARGV[1]) then return 0 end
 redis.call('ZADD', KEYS[1], now + {LEASE_SECONDS}, ARGV[1])
@@ -61,6 +65,10 @@ redis.call('EXPIRE', KEYS[3], {KEEP_SECONDS})
 redis.call('PUBLISH', channel, event)
 return sequence
 """
+
+
+async def live_runs(bus: Bus) -> int:
+    return int(await bus.script(COUNT_LIVE, [keys.LIVE_RUNS]))
 
 
 class RunLog:

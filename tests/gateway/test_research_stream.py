@@ -207,7 +207,8 @@ def test_runs_are_limited_at_once_and_by_the_hour(lab):
     busy = lab.request(API, {"q": QUESTION}, port=lab.strict_port)
     assert (busy.status, busy.headers["Retry-After"]) == (503, "10")
     puppet.append(("done", ""))
-    assert research(lab, QUESTION, port=lab.strict_port)[-1].name == "done"
+    for _ in range(2):  # the refusal cost neither of them
+        assert research(lab, QUESTION, port=lab.strict_port)[-1].name == "done"
     spent = lab.request(API, {"q": QUESTION}, port=lab.strict_port)
     assert spent.status == 429
     assert 1 <= int(spent.headers["Retry-After"]) <= 1800

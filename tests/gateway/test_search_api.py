@@ -91,6 +91,11 @@ def test_a_posted_form_wins_over_the_url(site):
         assert response.json()["query"] == "form"
 
 
+def test_the_next_page_keeps_an_engine_that_was_named_beside_a_category(site):
+    page = site.request("/search", {"q": "!general !pictures tides"}).text
+    assert "/search?q=tides&amp;engines=pictures&amp;pageno=2" in page
+
+
 def test_parameters_reach_the_engine(site, upstreams):
     search(site, "filters", pageno=3, language="de-at", time_range="week", safesearch=2, timeout_limit="50")
     assert upstreams.asked("alpha") == {

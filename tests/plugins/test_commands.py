@@ -40,6 +40,13 @@ def test_the_guide_shows_what_test_prints(tmp_path):
     assert tried.stdout.startswith(shown[1])
 
 
+@pytest.mark.parametrize("slip", ["on_results", "onResult", "On_result"])
+def test_a_misspelt_hook_is_pointed_out(tmp_path, slip):
+    (tmp_path / "mine.lua").write_text(f"function on_search() end function {slip}() end function only() end")
+    tried = fourgot("plugin", "test", tmp_path / "mine.lua", "--data", tmp_path)
+    assert re.findall(r"(\w+) is not a hook", tried.stdout + tried.stderr) == [slip]
+
+
 def test_test_shows_the_log_and_the_failure(tmp_path):
     file, results = tmp_path / "mine.lua", tmp_path / "results.json"
     file.write_text(each_result('log(engine, result.snippet, "\\27[2J"); error("oops")'))

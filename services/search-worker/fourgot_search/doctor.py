@@ -62,7 +62,8 @@ async def _try(client: Client, source: Source, timeout: float, save_to: Path | N
     subject = f"engine {source.id}"
     saved = f"; saved as {_save(source, responses[-1], save_to)}" if save_to and responses else ""
     if answer.outcome == "ok":
-        return Finding("ok", subject, f"{len(answer.results)} results in {took:.1f} s{saved}")
+        found = "1 result" if len(answer.results) == 1 else f"{len(answer.results)} results"
+        return Finding("ok", subject, f"{found} in {took:.1f} s{saved}")
     detail = answer.detail or f'found nothing for "{QUERY}"'
     doubtful = answer.outcome in ("empty", "unrelated")
     return Finding(

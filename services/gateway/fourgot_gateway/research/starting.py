@@ -7,7 +7,7 @@ from aiohttp import web
 from fourgot.bus import BusError
 from fourgot.messages.research import RESEARCH, ResearchRequest
 from fourgot.messages.search import SearchRequest
-from fourgot.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
+from fourgot.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog, live_runs
 from fourgot_gateway.access import is_cross_site, require
 from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.limits import limit
@@ -34,11 +34,15 @@ def admit(request: web.Request) -> None:
 async def start(request: web.Request, owner: str, search: SearchRequest, parent: str | None = None) -> str:
     """Queue a run for a caller who has been admitted, and give its id."""
     gateway, question = request.app[GATEWAY], search.query
+    most = gateway.config.ai_research.max_concurrent_runs
+    busy = Refusal(503, "Too much research is under way. Try again in a moment.", retry_after=BUSY_SECONDS)
+    if await live_runs(gateway.bus) >= most:  # first, so that trying again does not use up the hour's runs
+        raise busy
     await limit(request, "research runs", allowed=gateway.config.server.research_per_hour, per_seconds=3600)
     run = secrets.token_hex(16)
     log = RunLog(gateway.bus, run)
-    if not await log.open(owner, gateway.config.ai_research.max_concurrent_runs, question):
-        raise Refusal(503, "Too much research is under way. Try again in a moment.", retry_after=BUSY_SECONDS)
+    if not await log.open(owner, most, question):
+        raise busy
     try:
         # An agent must take the job while there is still time to renew the lease.
         job = ResearchRequest(run, owner, question, search, parent)

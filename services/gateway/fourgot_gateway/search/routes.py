@@ -4,6 +4,7 @@ import time
 
 from aiohttp import web
 from msgspec import json
+from msgspec.structs import replace
 
 from fourgot.messages.search import MAX_QUERY_LENGTH, SEARCH, SearchRequest
 from fourgot_gateway import images
@@ -58,7 +59,7 @@ async def search(request: web.Request) -> web.StreamResponse:
     )
     if wants_json:
         return await _json(request, asked)
-    usual = resolve_language(preferences.language, accepted), preferences.safesearch
+    usual = replace(preferences, language=resolve_language(preferences.language, accepted))
     return await results_page(request, View(asked, engines, usual))
 
 

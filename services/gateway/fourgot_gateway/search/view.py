@@ -4,12 +4,12 @@ from urllib.parse import urlencode
 
 from fourgot.messages.search import Category, SearchRequest
 from fourgot_gateway.directory import Engines
+from fourgot_gateway.preferences import Preferences
 from fourgot_gateway.search.parameters import MAX_PAGE
 
 
 class View:
-    def __init__(self, search: SearchRequest, engines: Engines, usual: tuple[str, int]) -> None:
-        """`usual` is the language and safe search level of the visitor's preferences."""
+    def __init__(self, search: SearchRequest, engines: Engines, usual: Preferences) -> None:
         self.search = search
         self.engines = engines
         self.only = [] if search.categories else [engines.by_id[name] for name in search.engines]
@@ -17,10 +17,10 @@ class View:
         params = search.params
         state = {
             "categories": "" if search.categories == ("general",) else ",".join(search.categories),
-            "engines": ",".join(search.engines) if self.only else "",
-            "language": "" if params.language == usual[0] else params.language,
+            "engines": ",".join(name for name in search.engines if self.only or name not in usual.engines_on),
+            "language": "" if params.language == usual.language else params.language,
             "time_range": params.time_range or "",
-            "safesearch": "" if params.safesearch == usual[1] else str(params.safesearch),
+            "safesearch": "" if params.safesearch == usual.safesearch else str(params.safesearch),
         }
         # What the next search from this page keeps.
         self.filters = {name: value for name, value in state.items() if value}

@@ -18,6 +18,7 @@ end
 function tasks.load(env, source)
     local chunk, problem = compile(env, source)
     if not chunk then error(problem, 0) end
+    local log = env.log
     chunk()
     local about = type(env.plugin) == "table" and env.plugin or {}
     local manifest = { enabled = about.enabled ~= false }
@@ -30,6 +31,11 @@ function tasks.load(env, source)
             if type(hook) ~= "function" then error(name .. " must be a function, not a " .. type(hook), 0) end
             hooks[name], hook_lines[name] = hook, debug.getinfo(hook, "S").linedefined
             manifest.hooks = hook_lines -- left out if there are none: an empty table would be a JSON list
+        end
+    end
+    for name, value in next, env do
+        if type(value) == "function" and type(name) == "string" and not hooks[name] and name:find("^[Oo]n[_%u]") then
+            log(name .. " is not a hook; the hooks are " .. table.concat(HOOKS, ", "))
         end
     end
     return manifest
