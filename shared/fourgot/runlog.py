@@ -25,7 +25,7 @@ OPEN = f"""{NOW}
 redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', '(' .. now)
 if redis.call('ZCARD', KEYS[1]) >= tonumber(ARGV[3]) then return 0 end
 redis.call('ZADD', KEYS[1], now + {LEASE_SECONDS}, ARGV[1])
-redis.call('HSET', KEYS[2], 'owner', ARGV[2], 'question', ARGV[4])
+redis.call('HSET', KEYS[2], 'owner', ARGV[2], 'question', ARGV[4], 'parent', ARGV[5])
 redis.call('EXPIRE', KEYS[1], {KEEP_SECONDS})
 redis.call('EXPIRE', KEYS[2], {KEEP_SECONDS})
 return 1
@@ -77,9 +77,12 @@ class RunLog:
         self._run = run
         self._keys = [keys.LIVE_RUNS, keys.run_state(run), keys.run_log(run)]
 
-    async def open(self, owner: str, max_live_runs: int, question: str = "") -> bool:
+    async def open(
+        self, owner: str, max_live_runs: int, question: str = "", parent: str | None = None
+    ) -> bool:
         """Take the lease. False if too many runs are live."""
-        return bool(await self._bus.script(OPEN, self._keys, self._run, owner, max_live_runs, question))
+        arguments = self._run, owner, max_live_runs, question, parent or ""
+        return bool(await self._bus.script(OPEN, self._keys, *arguments))
 
     async def renew(self) -> bool:
         """False if the run has ended, or Redis has forgotten it."""
@@ -98,6 +101,9 @@ class RunLog:
 
     async def question(self) -> str | None:
         return await self._state("question")
+
+    async def parent(self) -> str | None:
+        return await self._state("parent") or None
 
     async def append(self, name: EventName, data: str) -> bool:
         """Number, keep and publish an event. False once the run has ended: it ends exactly once."""

@@ -257,6 +257,13 @@ def test_a_follow_up_reuses_the_sources(lab):
     assert QUESTION in lab.request(f"/research/{events[0].run}").text
 
 
+def test_a_follow_up_shows_its_thread_before_the_agent_has_recorded_it(lab):
+    parent = research(lab, QUESTION)[0].run
+    run = research(lab, "When did it open?", parent=parent)[0].run
+    lab.sql(f"DELETE FROM ai_research WHERE id = '{run}'")
+    assert f"{QUESTION}</summary>" in lab.request(f"/research/{run}").text
+
+
 def test_an_answer_outlasts_either_the_log_or_the_record(lab):
     unlogged, unrecorded = (research(lab, QUESTION)[0].run for _ in range(2))
     lab.redis.client.delete(keys.run_log(unlogged), keys.run_state(unlogged))

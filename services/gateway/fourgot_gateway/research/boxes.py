@@ -62,9 +62,8 @@ async def find_box(request: web.Request, run: str) -> Box | None:
     box = None
     if record is None or record.outcome == "running":
         box = await _from_log(RunLog(gateway.bus, run), run)
-    if record:
-        box = box or _from_record(record)
-        box.parent = record.parent
+    if record and not box:
+        box = _from_record(record)
     return box if box and owns(request, box.owner) else None
 
 
@@ -90,13 +89,13 @@ async def earlier_in_thread(request: web.Request, box: Box) -> list[Box]:
 def _from_record(record: Run) -> Box:
     answer = record.details.answer
     error = "" if answer else record.details.error or INTERRUPTED
-    return Box(record.id, record.owner, record.question, answer=answer, error=error)
+    return Box(record.id, record.owner, record.question, record.parent, answer, error)
 
 
 async def _from_log(log: RunLog, run: str) -> Box | None:
     if (owner := await log.owner()) is None:
         return None
-    box = Box(run, owner, await log.question() or "")
+    box = Box(run, owner, await log.question() or "", await log.parent())
     for event in [] if await log.is_live() else await log.read():
         if event.name == "answer":
             box.answer = json.decode(event.data, type=Answer)

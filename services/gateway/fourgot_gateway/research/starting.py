@@ -41,7 +41,7 @@ async def start(request: web.Request, owner: str, search: SearchRequest, parent:
     await limit(request, "research runs", allowed=gateway.config.server.research_per_hour, per_seconds=3600)
     run = secrets.token_hex(16)
     log = RunLog(gateway.bus, run)
-    if not await log.open(owner, most, question):
+    if not await log.open(owner, most, question, parent):
         raise busy
     try:
         # An agent must take the job while there is still time to renew the lease.
