@@ -271,11 +271,12 @@ def test_pages_are_accessible_and_fit_the_window(visit, upstreams, scheme, width
         page.evaluate(axe.read_text())
         assert page.evaluate(AXE) == [], page.url
         assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
+        assert page.locator(".tabs").evaluate_all("all => all.every(t => t.scrollWidth <= t.clientWidth)")
 
     page.locator("#q").press_sequentially("!g")
     expect(page.get_by_role("listbox")).to_be_visible()
     check()
-    searches = ["weather+brest", "!images+a", "!videos+a", "!papers+a", "!broken+" + "a" * 300]
+    searches = ["weather+brest", "!images+a", "!videos+a", "!papers+a", "!it+a", "!broken+" + "a" * 300]
     for path in ("/preferences", "/no-such-page", *(f"/search?q={query}" for query in searches)):
         page.goto(path)
         check()

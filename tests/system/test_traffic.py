@@ -1,0 +1,45 @@
+"""Traffic through `4got serve`: too much coming in, and a proxy on the way out."""
+
+import asyncio
+
+import aiohttp
+
+from fourgot.bus.client import MAX_QUEUE_LENGTH
+from tests.harness import Instance, free_port
+from tests.harness.upstreams import json_engine
+from tests.system.world import QUESTION, World
+
+
+async def test_a_full_queue_is_refused_at_once_and_the_instance_recovers(web):
+    world = World(web)
+    with Instance(world.config, world.files) as instance:
+        world.check_search(instance)
+        (worker,) = instance.children("fourgot_search")
+        async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
+
+            async def search():
+                params = {"q": QUESTION, "format": "json"}
+                async with session.get(f"{instance.url}/search", params=params) as response:
+                    return response.status, "Retry-After" in response.headers, await response.json()
+
+            worker.suspend()
+            searches = [asyncio.create_task(search()) for _ in range(MAX_QUEUE_LENGTH + 50)]
+            status, says_when, body = await next(asyncio.as_completed(searches))
+            worker.resume()
+            assert (status, says_when) == (503, True) and "overloaded" in body["error"]
+            assert {status for status, *_ in await asyncio.gather(*searches)} == {200, 503}
+        world.check_search(instance)
+
+
+def test_engines_go_through_the_common_proxy_or_their_own(web):
+    web.serve("/proxied", {"results": [{"url": "https://a.example/", "title": "Tides"}]})
+    nowhere = f"http://127.0.0.1:{free_port()}/proxied"  # so only a proxy can answer
+    config = (
+        f'search {{ proxy "http://all:x@{web.address}"; }}\n'
+        + json_engine("common", nowhere)
+        + json_engine("own", nowhere, f'proxy "http://own:x@{web.address}"')
+    )
+    with Instance(config) as instance:
+        assert sorted(instance.search("tides")["results"][0]["engines"]) == ["common", "own"]
+    sent = {request.headers["Proxy-Authorization"] for request in web.seen("/proxied")}
+    assert sent == {"Basic YWxsOng=", "Basic b3duOng="}
