@@ -1,7 +1,10 @@
 """Reading what a request sent."""
 
+from collections.abc import Mapping
+
 from aiohttp import web
 
+from fourgot.messages.search import MAX_QUERY_LENGTH
 from fourgot_gateway.refusals import Refusal
 
 
@@ -15,3 +18,10 @@ async def fields(request: web.Request) -> dict[str, str]:
             raise Refusal(400, "The form cannot be read. Send it URL-encoded, in UTF-8.") from None
         sent |= {name: value for name, value in form.items() if isinstance(value, str)}
     return sent
+
+
+def typed_query(sent: Mapping[str, str]) -> str:
+    typed = sent.get("q", "")
+    if len(typed) > MAX_QUERY_LENGTH:
+        raise Refusal(400, f"The query has {len(typed):,} characters, and the limit is {MAX_QUERY_LENGTH:,}.")
+    return typed

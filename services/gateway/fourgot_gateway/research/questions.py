@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from aiohttp import web
 
-from fourgot.messages.search import MAX_QUERY_LENGTH, SearchRequest
+from fourgot.messages.search import SearchRequest
 from fourgot_gateway.directory import DIRECTORY
+from fourgot_gateway.forms import typed_query
 from fourgot_gateway.preferences import read_preferences
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.boxes import Box, require_box
@@ -16,11 +17,7 @@ from fourgot_gateway.search.parameters import search_request
 
 async def read_question(request: web.Request, sent: Mapping[str, str], *, for_program: bool) -> SearchRequest:
     """The first page of the search that `/search` would make of the same fields."""
-    typed = sent.get("q", "")
-    if len(typed) > MAX_QUERY_LENGTH:
-        raise Refusal(
-            400, f"The question has {len(typed):,} characters, and the limit is {MAX_QUERY_LENGTH:,}."
-        )
+    typed = typed_query(sent)
     engines = await request.app[DIRECTORY].last_known()
     modifiers = read_modifiers(typed, engines, request.app[BANGS], for_program=for_program)
     if not modifiers.query:

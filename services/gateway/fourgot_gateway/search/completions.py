@@ -3,15 +3,14 @@
 from aiohttp import web
 
 from fourgot.bus import BusError
-from fourgot.messages.search import MAX_QUERY_LENGTH, SUGGEST, SuggestRequest
+from fourgot.messages.search import SUGGEST, SuggestRequest
 from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.directory import DIRECTORY, Engines
-from fourgot_gateway.forms import fields
+from fourgot_gateway.forms import fields, typed_query
 from fourgot_gateway.languages import LANGUAGES, locale
 from fourgot_gateway.limits import limit
 from fourgot_gateway.pages import TABS
 from fourgot_gateway.preferences import read_preferences
-from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.search.bangs import BANGS, Bangs
 from fourgot_gateway.search.modifiers import CATEGORY_BANGS, read_modifiers
 from fourgot_gateway.search.parameters import resolve_language
@@ -27,9 +26,7 @@ routes = web.RouteTableDef()
 @routes.post("/autocompleter")
 async def autocompleter(request: web.Request) -> web.Response:
     sent = await fields(request)
-    typed = sent.get("q", "")
-    if len(typed) > MAX_QUERY_LENGTH:
-        raise Refusal(400, f"The query is longer than {MAX_QUERY_LENGTH:,} characters.")
+    typed = typed_query(sent)
     engines = await request.app[DIRECTORY].last_known()
     described = _modifiers(typed, engines, request.app[BANGS])
     found = list(described) or await _suggestions(request, typed, sent.get("lang", ""), engines)

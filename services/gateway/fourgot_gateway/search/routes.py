@@ -6,11 +6,11 @@ from aiohttp import web
 from msgspec import json
 from msgspec.structs import replace
 
-from fourgot.messages.search import MAX_QUERY_LENGTH, SEARCH, SearchRequest
+from fourgot.messages.search import SEARCH, SearchRequest
 from fourgot_gateway import images
 from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.directory import DIRECTORY, Directory
-from fourgot_gateway.forms import fields
+from fourgot_gateway.forms import fields, typed_query
 from fourgot_gateway.limits import limit
 from fourgot_gateway.pages import page
 from fourgot_gateway.preferences import read_preferences
@@ -33,9 +33,7 @@ async def search(request: web.Request) -> web.StreamResponse:
     sent = await fields(request)
     output = sent.get("format", "").lower()
     wants_json = request[WANTS_JSON] = output == "json"
-    typed = sent.get("q", "")
-    if len(typed) > MAX_QUERY_LENGTH:
-        raise Refusal(400, f"The query has {len(typed):,} characters, and the limit is {MAX_QUERY_LENGTH:,}.")
+    typed = typed_query(sent)
     if output in ("csv", "rss"):
         raise Refusal(403, "This instance answers in html or json. Set format to one of those.")
     if not (typed.strip() or wants_json):
