@@ -1,6 +1,7 @@
-"""Traffic through `4got serve`: too much coming in, and a proxy on the way out."""
+"""Traffic through `4got serve`: too much coming in, a proxy on the way out, and its trace in the log."""
 
 import asyncio
+import json
 
 import aiohttp
 
@@ -43,3 +44,11 @@ def test_engines_go_through_the_common_proxy_or_their_own(web):
         assert sorted(instance.search("tides")["results"][0]["engines"]) == ["common", "own"]
     sent = {request.headers["Proxy-Authorization"] for request in web.seen("/proxied")}
     assert sent == {"Basic YWxsOng=", "Basic b3duOng="}
+
+
+def test_a_request_keeps_its_id_as_far_as_a_plugins_log(web):
+    world = World(web)
+    with Instance(world.config, world.files) as instance:
+        ids = [instance.request("/search", {"q": QUESTION}).headers["X-Request-Id"] for _ in range(2)]
+        logged = [json.loads(line) for line in instance.log.splitlines() if "Blocked ad" in line]
+    assert [line["request_id"] for line in logged] == ids

@@ -6,6 +6,7 @@ import itertools
 import logging
 import time
 from collections.abc import Callable
+from contextvars import copy_context
 from pathlib import Path
 
 from msgspec import json
@@ -122,9 +123,10 @@ class Program:
 
     def _logger(self) -> Callable[[str], None]:
         lines = itertools.count()
+        caller = copy_context()  # it holds the request id, which the sandbox's own task lacks
 
         def write(text: str) -> None:
             if next(lines) < MAX_LOG_LINES:
-                log.info("%s", text, extra={"plugin": self._file.stem})
+                caller.run(log.info, "%s", text, extra={"plugin": self._file.stem})
 
         return write
