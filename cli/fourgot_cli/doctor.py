@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from fourgot.config.load import Config, data_folder, database_url, load_config, redis_url
+from fourgot.diagnostics import Diagnostic
 from fourgot.errors import OperatorError
-from fourgot.findings import Finding
 from fourgot.logs import printable, redact
 from fourgot_cli.options import Data
 from fourgot_cli.redis_server import installed_server
@@ -29,7 +29,7 @@ def doctor(
     data: Data = None,
 ) -> None:
     """Try everything, and name the fix for what fails."""
-    logging.disable()  # the findings say it all
+    logging.disable()  # the diagnostics say it all
     if not asyncio.run(_examine(data_folder(data), save_responses)):
         raise typer.Exit(1)
 
@@ -43,9 +43,9 @@ async def _examine(data: Path, save_to: Path | None) -> bool:
     try:
         config = load_config(data)
     except OperatorError as error:
-        _show(Finding("failure", "configuration", str(error)))
+        _show(Diagnostic("failure", "configuration", str(error)))
         return False
-    _show(Finding("ok", "configuration", f"read from {data}"))
+    _show(Diagnostic("ok", "configuration", f"read from {data}"))
     checks = {
         "Redis": _check_redis(config),
         "database": _check_database(config, data),
@@ -55,40 +55,40 @@ async def _examine(data: Path, save_to: Path | None) -> bool:
         "model": research.check(config, data),
     }
     failures = 0
-    for subject, findings in checks.items():
+    for subject, diagnostics in checks.items():
         try:
-            async for finding in findings:
-                _show(finding)
-                failures += finding.level == "failure"
+            async for diagnostic in diagnostics:
+                _show(diagnostic)
+                failures += diagnostic.level == "failure"
         except OperatorError as error:
-            _show(Finding("failure", subject, str(error)))
+            _show(Diagnostic("failure", subject, str(error)))
             failures += 1
     typer.echo(f"\n{failures} to fix." if failures else "\nNothing to fix.")
     return not failures
 
 
-async def _check_redis(config: Config) -> AsyncIterator[Finding]:
+async def _check_redis(config: Config) -> AsyncIterator[Diagnostic]:
     from fourgot.bus import Bus
 
     if url := redis_url(config):
         async with Bus(url):
-            yield Finding("ok", "Redis", "answers")
+            yield Diagnostic("ok", "Redis", "answers")
     elif program := installed_server():
-        yield Finding("ok", "Redis", f"`4got serve` will start {program}")
+        yield Diagnostic("ok", "Redis", f"`4got serve` will start {program}")
     else:
         fix = "`4got serve` will download Valkey; to avoid that, install Redis 7 or set FOURGOT_REDIS_URL"
-        yield Finding("warning", "Redis", "none is configured or installed", fix)
+        yield Diagnostic("warning", "Redis", "none is configured or installed", fix)
 
 
-async def _check_database(config: Config, data: Path) -> AsyncIterator[Finding]:
+async def _check_database(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
     from fourgot.store import Database
 
     async with Database(database_url(config, data)) as database:
-        yield Finding("ok", "database", f"{database.place} is up to date")
+        yield Diagnostic("ok", "database", f"{database.place} is up to date")
 
 
-def _show(finding: Finding) -> None:
-    level = typer.style(f"{finding.level:8}", fg=COLOURS[finding.level])
-    typer.echo(f"{level} {printable(redact(f'{finding.subject}: {finding.detail}'))}")
-    if finding.fix:
-        typer.echo(f"{'':8} fix: {printable(redact(finding.fix))}")
+def _show(diagnostic: Diagnostic) -> None:
+    level = typer.style(f"{diagnostic.level:8}", fg=COLOURS[diagnostic.level])
+    typer.echo(f"{level} {printable(redact(f'{diagnostic.subject}: {diagnostic.detail}'))}")
+    if diagnostic.fix:
+        typer.echo(f"{'':8} fix: {printable(redact(diagnostic.fix))}")

@@ -39,8 +39,8 @@ def doorbell(consumer: str) -> str:
 # Rate limits and pacing
 
 
-def turns(kind: str, who: str) -> str:
-    return f"4got:turns:{kind}:{who}"
+def rate_limit(kind: str, who: str) -> str:
+    return f"4got:rate-limit:{kind}:{who}"
 
 
 # Research

@@ -16,7 +16,9 @@ async def test_each_server_is_tried_and_each_failure_has_a_fix(tmp_path):
     (tmp_path / "4got.kdl").write_text("".join(servers))
     before = set(psutil.Process().children())
 
-    no_model, good, slip, broken, away = [finding async for finding in check(load_config(tmp_path), tmp_path)]
+    no_model, good, slip, broken, away = [
+        diagnostic async for diagnostic in check(load_config(tmp_path), tmp_path)
+    ]
 
     assert no_model.level == "warning" and "`model`" in no_model.fix
     assert good[:3] == ("ok", "MCP server good", "offers pid, visit")

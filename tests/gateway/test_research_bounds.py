@@ -13,7 +13,7 @@ from fourgot.store.runs import Runs
 from fourgot.store.tokens import Tokens
 from fourgot_gateway.app import build_app
 from fourgot_gateway.context import Gateway
-from fourgot_gateway.research import following
+from fourgot_gateway.research import event_relay
 from fourgot_gateway.research.owners import HOLDER_OF_ID
 from fourgot_gateway.signing import Signer
 from tests.harness import eventually_async
@@ -32,34 +32,34 @@ async def client(bus, tmp_path):
 
 @pytest.fixture
 async def log(bus, monkeypatch):
-    monkeypatch.setattr(following, "QUIET_SECONDS", 0.1)
+    monkeypatch.setattr(event_relay, "QUIET_SECONDS", 0.1)
     opened = RunLog(bus, RUN)
     await opened.open(HOLDER_OF_ID, 1)
     return opened
 
 
 async def test_a_client_that_never_reads_holds_little_and_is_dropped(client, log, monkeypatch):
-    monkeypatch.setattr(following, "WRITE_SECONDS", 1)
+    monkeypatch.setattr(event_relay, "WRITE_SECONDS", 1)
     with socket.create_connection((client.host, client.port)) as deaf:
         deaf.sendall(f"GET {EVENTS} HTTP/1.1\r\nHost: a\r\n\r\n".encode())
-        [follower] = await eventually_async(lambda: list(following._followers))
+        [follower] = await eventually_async(lambda: list(event_relay._followers))
         [connection] = client.server.runner.server.connections
         transport, buffered = connection.transport, []
         async with asyncio.timeout(30):
-            while following._followers:
+            while event_relay._followers:
                 await log.renew()
                 await log.append("answer", "x" * 50_000)  # the one event that the log takes past its cap
                 buffered.append(transport.get_write_buffer_size())
                 await asyncio.sleep(0.005)
     assert transport.is_closing()
     assert 0 < max(buffered) < 500_000
-    assert len(follower._heard) <= following.BACKLOG
+    assert len(follower._heard) <= event_relay.BACKLOG
 
 
 async def test_streams_past_the_limit_are_refused_and_pages_still_answer(client, log, monkeypatch):
-    monkeypatch.setattr(following, "MAX_STREAMS", 1)
+    monkeypatch.setattr(event_relay, "MAX_STREAMS", 1)
     async with client.get(EVENTS) as first:
-        await eventually_async(lambda: following._followers)
+        await eventually_async(lambda: event_relay._followers)
         for path in (EVENTS, "/api/v1/research?q=a", f"/research/{RUN}/live"):
             refused = await client.get(path)
             assert (refused.status, "Retry-After" in refused.headers) == (503, True)

@@ -104,11 +104,11 @@ async def test_the_doctor_tries_each_plugin(tmp_path):
         "throws": each_result("result.nothing.here = 1"),
     }.items():
         create_plugin(tmp_path, name).write_text(source)
-    findings = [finding async for finding in doctor.check(load_config(tmp_path), tmp_path)]
-    assert [(finding.level, finding.subject) for finding in findings] == [
+    diagnostics = [diagnostic async for diagnostic in doctor.check(load_config(tmp_path), tmp_path)]
+    assert [(diagnostic.level, diagnostic.subject) for diagnostic in diagnostics] == [
         ("warning", "plugins"),
         ("ok", "plugin fine"),
         ("warning", "plugin idle"),
         ("failure", "plugin throws"),
     ]
-    assert findings[-1].detail.startswith("throws.lua:2: attempt to index")
+    assert diagnostics[-1].detail.startswith("throws.lua:2: attempt to index")

@@ -37,13 +37,13 @@ def configure(tmp_path):
 @pytest.fixture
 def doctor(configure, tmp_path):
     async def doctor(settings):
-        return [finding async for finding in check(configure(settings), tmp_path)]
+        return [diagnostic async for diagnostic in check(configure(settings), tmp_path)]
 
     return doctor
 
 
-def levels(findings):
-    return [finding.level for finding in findings]
+def levels(diagnostics):
+    return [diagnostic.level for diagnostic in diagnostics]
 
 
 async def test_a_working_model(doctor, model, web, monkeypatch):
@@ -68,13 +68,17 @@ async def test_no_model_is_fine(doctor):
 )
 async def test_each_failure_names_its_fix(doctor, model, reply, detail, fix):
     model.script(reply)
-    (finding,) = await doctor(model.settings + ("max-runtime-seconds 0.2" if fix.startswith("max") else ""))
-    assert finding.level == "failure" and detail in finding.detail and fix in finding.fix
+    (diagnostic,) = await doctor(
+        model.settings + ("max-runtime-seconds 0.2" if fix.startswith("max") else "")
+    )
+    assert diagnostic.level == "failure" and detail in diagnostic.detail and fix in diagnostic.fix
 
 
 async def test_a_server_that_is_not_running(doctor):
-    (finding,) = await doctor(f'provider "ollama"; model "m"; base-url "http://127.0.0.1:{free_port()}/v1"')
-    assert finding.level == "failure" and "start the model's server" in finding.fix
+    (diagnostic,) = await doctor(
+        f'provider "ollama"; model "m"; base-url "http://127.0.0.1:{free_port()}/v1"'
+    )
+    assert diagnostic.level == "failure" and "start the model's server" in diagnostic.fix
 
 
 async def test_a_model_that_refuses_or_ignores_tools(doctor, model):
@@ -134,8 +138,8 @@ async def test_a_hosted_provider_needs_only_a_key(doctor, configure, model, prov
     with pytest.raises(OperatorError, match="needs an api-key"):
         Endpoint(provider, configure(f'provider "{provider}"').ai_research)
     model.script(CALLS)
-    findings = await doctor(f'provider "{provider}"; api-key "sk-test-key"; base-url "{model.url}/"')
-    assert levels(findings) == ["ok", "ok", "ok"]
+    diagnostics = await doctor(f'provider "{provider}"; api-key "sk-test-key"; base-url "{model.url}/"')
+    assert levels(diagnostics) == ["ok", "ok", "ok"]
     assert model.requests[0]["model"] == model_id and cap in model.requests[0]
 
 

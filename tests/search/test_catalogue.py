@@ -138,11 +138,14 @@ async def test_the_doctor_tries_each_engine_names_the_fix_and_saves_responses(co
     ]
     web.serve(upstream_path("yahoo"), "<h1>A new design</h1>")
     saved = tmp_path / "saved"
-    findings = {f.subject: f async for f in doctor.check(config("".join(kdl)), tmp_path, saved)}
-    assert [subject for subject, f in findings.items() if f.level == "ok"] == ["engine bing", "engine good"]
-    assert "bug report" in findings["engine yahoo"].fix
-    assert "`results`" in findings["engine changed"].fix
-    assert "`api-key`" in findings["engine keyed"].fix
+    diagnostics = {f.subject: f async for f in doctor.check(config("".join(kdl)), tmp_path, saved)}
+    assert [subject for subject, f in diagnostics.items() if f.level == "ok"] == [
+        "engine bing",
+        "engine good",
+    ]
+    assert "bug report" in diagnostics["engine yahoo"].fix
+    assert "`results`" in diagnostics["engine changed"].fix
+    assert "`api-key`" in diagnostics["engine keyed"].fix
     assert (saved / "yahoo.txt").read_text() == "<h1>A new design</h1>"
     assert (saved / "keyed.txt").read_text() == "bad key [hidden]"
 

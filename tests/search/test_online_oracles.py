@@ -12,8 +12,8 @@ from fourgot.config import Config
 from fourgot.config.oracles import OracleSettings
 from fourgot.config.search import SearchSettings
 from fourgot.messages.search import Params
+from fourgot_search.http_client import Client
 from fourgot_search.oracles import Oracles
-from fourgot_search.outgoing import Client
 from tests.harness import RedisServer, reference
 
 RATES = "/stats/eurofxref/eurofxref-daily.xml"

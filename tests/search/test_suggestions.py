@@ -3,7 +3,7 @@ import pytest
 from fourgot.config import Config
 from fourgot.config.search import EngineSettings, SearchSettings
 from fourgot.messages.search import SuggestRequest
-from fourgot_search.outgoing import Client
+from fourgot_search.http_client import Client
 from fourgot_search.suggestions import Suggestions
 from tests.harness import reference
 

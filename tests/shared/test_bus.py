@@ -9,7 +9,7 @@ from fourgot.bus.server import Server
 from fourgot.errors import OperatorError
 from fourgot.logs import request_id
 from fourgot.messages import Endpoint
-from fourgot.turns import take_turn
+from fourgot.rate_limit import reserve
 from tests.harness import eventually_async, free_port
 
 CALL = Endpoint("search-worker", "call", str, str)
@@ -116,7 +116,7 @@ async def test_a_bad_address_is_one_line_without_the_password(url):
 
 async def test_turns_allow_a_burst_and_then_keep_their_distance(bus):
     async def turn(max_wait):
-        return await take_turn(bus, "key", interval=100, burst=2, max_wait=max_wait)
+        return await reserve(bus, "key", interval=100, burst=2, max_wait=max_wait)
 
     assert [await turn(0), await turn(0)] == [(True, 0), (True, 0)]
     assert await turn(0) == (False, pytest.approx(100, abs=20))

@@ -5,7 +5,7 @@ import math
 from aiohttp import web
 
 from fourgot import keys
-from fourgot.turns import take_turn
+from fourgot.rate_limit import reserve
 from fourgot_gateway.context import GATEWAY, VISITOR
 from fourgot_gateway.refusals import Refusal
 
@@ -17,8 +17,8 @@ async def limit(request: web.Request, what: str, *, allowed: int, per_seconds: i
     gateway, visitor = request.app[GATEWAY], request[VISITOR]
     # People behind one address each have their own allowance once they sign in.
     client = gateway.signer.sign("client", visitor.token.digest if visitor.token else visitor.network)
-    turn = await take_turn(
-        gateway.bus, keys.turns(what, client), interval=per_seconds / allowed, burst=allowed
+    slot = await reserve(
+        gateway.bus, keys.rate_limit(what, client), interval=per_seconds / allowed, burst=allowed
     )
-    if not turn.granted:
-        raise Refusal(429, f"Too many {what}. Try again in {math.ceil(turn.wait)} s.", retry_after=turn.wait)
+    if not slot.granted:
+        raise Refusal(429, f"Too many {what}. Try again in {math.ceil(slot.wait)} s.", retry_after=slot.wait)

@@ -7,41 +7,41 @@ from typing import TYPE_CHECKING
 
 from fourgot.config.load import Config
 from fourgot.config.mcp import McpServerSettings
-from fourgot.findings import Finding
+from fourgot.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
     from fourgot_mcp.server import Server
 
 
-async def check(config: Config, data: Path) -> AsyncIterator[Finding]:
+async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
     research = config.ai_research
     if not research.mcp_server:
-        yield Finding("ok", "MCP servers", "none is configured")
+        yield Diagnostic("ok", "MCP servers", "none is configured")
         return
     if not (research.enabled and research.provider):
         fix = "enable `ai-research` and give it a `provider` and a `model`"
-        yield Finding("warning", "MCP servers", "only a model calls their tools, and none is in use", fix)
+        yield Diagnostic("warning", "MCP servers", "only a model calls their tools, and none is in use", fix)
 
     examinations = (_examine(name, settings, data) for name, settings in research.mcp_server.items())
-    for finding in await asyncio.gather(*examinations):
-        yield finding
+    for diagnostic in await asyncio.gather(*examinations):
+        yield diagnostic
 
 
-async def _examine(name: str, settings: McpServerSettings, data: Path) -> Finding:
+async def _examine(name: str, settings: McpServerSettings, data: Path) -> Diagnostic:
     from fourgot_mcp.server import Server, running
 
     server = Server(name, settings, data, changed=lambda: None)
     async with running(server):
         await server.tried
-        return _finding(server, data)
+        return _diagnostic(server, data)
 
 
-def _finding(server: "Server", data: Path) -> Finding:
+def _diagnostic(server: "Server", data: Path) -> Diagnostic:
     subject = f"MCP server {server.name}"
     if server.warning:
-        return Finding("warning", subject, server.warning, "list the ones you want in its `tools` setting")
+        return Diagnostic("warning", subject, server.warning, "list the ones you want in its `tools` setting")
     if server.client:
-        return Finding("ok", subject, f"offers {', '.join(server.tools)}")
+        return Diagnostic("ok", subject, f"offers {', '.join(server.tools)}")
     if server.settings.url:
         fix = (
             "check that it is running, that `url` is its Streamable HTTP endpoint, and any `header` it needs"
@@ -50,4 +50,4 @@ def _finding(server: "Server", data: Path) -> Finding:
         folder = server.settings.folder(data)
         fix = f"try its `command` by hand in {folder}; pass the variables it needs with `env` or `secret`"
     last_line = server.output.text.rpartition("\n")[2]
-    return Finding("failure", subject, f"{server.error} ({last_line})" if last_line else server.error, fix)
+    return Diagnostic("failure", subject, f"{server.error} ({last_line})" if last_line else server.error, fix)

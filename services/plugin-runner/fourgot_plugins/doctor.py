@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from fourgot.config.load import Config
-from fourgot.findings import Finding
+from fourgot.diagnostics import Diagnostic
 from fourgot.guarded import GuardedClient
 from fourgot.messages.plugins import PluginInfo
 from fourgot_plugins.chain import Chain
@@ -12,12 +12,12 @@ from fourgot_plugins.files import plugin_files, settings_without_a_file
 from fourgot_plugins.trial import NO_HOOKS, Trial
 
 
-async def check(config: Config, data: Path) -> AsyncIterator[Finding]:
+async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
     files = plugin_files(data)
     for warning in settings_without_a_file(config, files):
-        yield Finding("warning", "plugins", warning, "name a plugin after its file, without .lua")
+        yield Diagnostic("warning", "plugins", warning, "name a plugin after its file, without .lua")
     if not files:
-        yield Finding("ok", "plugins", f"there are none in {data / 'plugins'}")
+        yield Diagnostic("ok", "plugins", f"there are none in {data / 'plugins'}")
     async with GuardedClient(config.fetch) as client:
         for id, file in files.items():
             async with Chain(client) as chain:
@@ -26,21 +26,21 @@ async def check(config: Config, data: Path) -> AsyncIterator[Finding]:
                     await Trial().run(chain, config.plugins.wait_seconds)
                 except TimeoutError:
                     fix = "make it faster, or raise `wait-seconds`"
-                    yield Finding("failure", f"plugin {id}", "takes longer than a search waits", fix)
+                    yield Diagnostic("failure", f"plugin {id}", "takes longer than a search waits", fix)
                 else:
                     yield _verdict(chain.plugins[id].info, file)
 
 
-def _verdict(info: PluginInfo, file: Path) -> Finding:
+def _verdict(info: PluginInfo, file: Path) -> Diagnostic:
     subject = f"plugin {info.id}"
     if info.error:
-        return Finding(
+        return Diagnostic(
             "failure", subject, info.error, f"correct it, and try it with `4got plugin test {file}`"
         )
     if info.state == "off":
-        return Finding("ok", subject, "is off")
+        return Diagnostic("ok", subject, "is off")
     if not info.hooks:
-        return Finding("warning", subject, "does nothing", NO_HOOKS)
+        return Diagnostic("warning", subject, "does nothing", NO_HOOKS)
     if "on_render" in info.hooks:
-        return Finding("ok", subject, "works; its on_render turns the streaming of pages off")
-    return Finding("ok", subject, "works")
+        return Diagnostic("ok", subject, "works; its on_render turns the streaming of pages off")
+    return Diagnostic("ok", subject, "works")

@@ -15,8 +15,8 @@ from fourgot.config.load import load_config
 from fourgot.errors import OperatorError
 from fourgot.guarded import GuardedClient
 from fourgot.messages.plugins import PluginInfo, RunnerStatus
+from fourgot.rate_limit import reserve
 from fourgot.service import Service
-from fourgot.turns import take_turn
 from fourgot_plugins.chain import Chain
 from fourgot_plugins.files import plugin_files, settings_without_a_file
 from fourgot_plugins.plugin import Plugin
@@ -106,12 +106,12 @@ class Runner:
 
     async def _may_fetch(self, plugin: str, per_minute: int) -> bool:
         try:
-            turn = await take_turn(
-                self._bus, keys.turns("plugin", plugin), interval=60 / per_minute, burst=per_minute
+            slot = await reserve(
+                self._bus, keys.rate_limit("plugin", plugin), interval=60 / per_minute, burst=per_minute
             )
         except BusError:
             return False
-        return turn.granted
+        return slot.granted
 
     def _in_background(self, work: Coroutine[None, None, object]) -> None:
         task = asyncio.create_task(work)

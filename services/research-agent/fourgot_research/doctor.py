@@ -7,8 +7,8 @@ from pathlib import Path
 
 from fourgot.addresses import parse_address
 from fourgot.config import Config
+from fourgot.diagnostics import Diagnostic
 from fourgot.errors import OperatorError
-from fourgot.findings import Finding
 from fourgot_research.asking import MAX_REPAIRS
 from fourgot_research.metaprompt import read_metaprompt
 from fourgot_research.model.dialect import Dialect
@@ -32,36 +32,38 @@ TOOLS_FIX = "choose a model that calls tools, or turn them on in its server; it 
 WINDOW_FIX = "give the server a larger one (Ollama: OLLAMA_CONTEXT_LENGTH=16384; llama.cpp: -c 16384)"
 
 
-def warnings(config: Config) -> Iterator[Finding]:
+def warnings(config: Config) -> Iterator[Diagnostic]:
     settings, server = config.ai_research, config.server
     if not settings.enabled:
         return
     if settings.mode == "bash":
         detail = 'mode "bash" gives the model a shell on this host, and any page it reads can steer it'
-        yield Finding(
+        yield Diagnostic(
             "warning", "research", detail, 'use mode "lua" unless 4got runs in an isolated container'
         )
     if settings.provider is None and (settings.model or settings.api_key or settings.base_url):
         fix = 'add one, such as provider "custom" for any OpenAI-compatible API'
-        yield Finding("warning", "research", "the model is not used, as no `provider` is set", fix)
+        yield Diagnostic("warning", "research", "the model is not used, as no `provider` is set", fix)
     is_open = _beyond_loopback(config) and not (settings.require or server.require)
     if is_open and settings.provider and settings.api_key:
         detail = "anyone who can reach this instance can spend its API key"
-        yield Finding("warning", "research", detail, 'add require "user" to ai-research, and hand out tokens')
+        yield Diagnostic(
+            "warning", "research", detail, 'add require "user" to ai-research, and hand out tokens'
+        )
 
 
-async def check(config: Config, data: Path) -> AsyncIterator[Finding]:
+async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
     settings = config.ai_research
     for warning in warnings(config):
         yield warning
     if not settings.enabled or settings.provider is None:
         state = "none is configured, so research quotes passages" if settings.enabled else "research is off"
-        yield Finding("ok", "model", state)
+        yield Diagnostic("ok", "model", state)
         return
     try:
         read_metaprompt(data)
     except OperatorError as error:
-        yield Finding(
+        yield Diagnostic(
             "failure", "metaprompt", str(error), "correct the file, or delete it to use the default"
         )
 
@@ -74,18 +76,20 @@ async def check(config: Config, data: Path) -> AsyncIterator[Finding]:
                 reply = await _try(model)
         except TimeoutError:
             detail = f"{endpoint.model} did not answer within {settings.max_runtime_seconds:g} s"
-            yield Finding("failure", "model", detail, "raise `max-runtime-seconds`, or choose a faster model")
+            yield Diagnostic(
+                "failure", "model", detail, "raise `max-runtime-seconds`, or choose a faster model"
+            )
             return
         except ModelError as error:
-            yield Finding("failure", "model", str(error), FIXES.get(error.kind, OTHER_FIX))
+            yield Diagnostic("failure", "model", str(error), FIXES.get(error.kind, OTHER_FIX))
             return
-    yield Finding(
+    yield Diagnostic(
         "ok", "model", f"{endpoint.model} answers" + (", and takes the key" if settings.api_key else "")
     )
     if reply.calls:
-        yield Finding("ok", "model's tools", "it calls them")
+        yield Diagnostic("ok", "model's tools", "it calls them")
     else:
-        yield Finding("warning", "model's tools", "it did not call one when asked to", TOOLS_FIX)
+        yield Diagnostic("warning", "model's tools", "it did not call one when asked to", TOOLS_FIX)
     yield _window(model)
 
 
@@ -106,17 +110,17 @@ async def _try(model: Model) -> Reply:
             return reply
 
 
-def _window(model: Model) -> Finding:
+def _window(model: Model) -> Diagnostic:
     subject, reported = "model's context window", model.abilities.context_tokens
     if reported and reported < model.window:
         detail = f"`context-tokens` is {model.window:,}, but the server reports {reported:,}"
-        return Finding(
+        return Diagnostic(
             "warning", subject, detail, "remove `context-tokens`, or give the server a larger window"
         )
     if model.window < COMFORTABLE_WINDOW:
-        return Finding("warning", subject, f"{model.window:,} tokens hold few passages", WINDOW_FIX)
+        return Diagnostic("warning", subject, f"{model.window:,} tokens hold few passages", WINDOW_FIX)
     origin = "as the server reports" if reported == model.window else "as configured or assumed"
-    return Finding("ok", subject, f"{model.window:,} tokens, {origin}")
+    return Diagnostic("ok", subject, f"{model.window:,} tokens, {origin}")
 
 
 def _beyond_loopback(config: Config) -> bool:

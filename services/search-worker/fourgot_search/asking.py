@@ -12,14 +12,14 @@ from prometheus_client import Counter, Histogram
 from fourgot import keys
 from fourgot.bus import Bus, BusError
 from fourgot.messages.search import Result
-from fourgot.turns import take_turn
+from fourgot.rate_limit import reserve
 from fourgot_search.cache import Answer, Cache, Found, Key, Settlement
 from fourgot_search.catalogue import Source
 from fourgot_search.engines import Query, Request, Response
 from fourgot_search.exchange import UpstreamError
 from fourgot_search.health import Health
+from fourgot_search.http_client import Client
 from fourgot_search.operators import Operators
-from fourgot_search.outgoing import Client
 from fourgot_search.parsing import read_results, refuse_if_failed, unreadable
 from fourgot_search.relevance import looks_related
 
@@ -121,9 +121,9 @@ class Asker:
         return Settlement(key, answer, seconds)
 
     async def _wait_for_turn(self, source: Source, turn_by: float) -> bool:
-        turn = await take_turn(
+        turn = await reserve(
             self._bus,
-            keys.turns("engine", source.id),
+            keys.rate_limit("engine", source.id),
             interval=source.min_interval,
             burst=source.burst,
             max_wait=max(0, turn_by - asyncio.get_running_loop().time()),

@@ -15,8 +15,8 @@ from fourgot.errors import OperatorError
 from fourgot.messages.search import EngineInfo, Params, SearchRequest
 from fourgot_search.engines import Engine, Query, built_in
 from fourgot_search.engines._configured import HtmlEngine, JsonEngine
+from fourgot_search.http_client import proxy_url
 from fourgot_search.operators import Operators
-from fourgot_search.outgoing import proxy_url
 
 TYPES = {"json": JsonEngine, "html": HtmlEngine}
 # Strict, because some engines put the language into a host name.

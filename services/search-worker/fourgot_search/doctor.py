@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from fourgot.config import Config
+from fourgot.diagnostics import Diagnostic
 from fourgot.errors import OperatorError
-from fourgot.findings import Finding
 from fourgot.logs import redact
 from fourgot.messages.search import Outcome, Params
 from fourgot_search.asking import fetch, judge
@@ -16,9 +16,9 @@ from fourgot_search.cache import Answer
 from fourgot_search.catalogue import Source, load_sources
 from fourgot_search.engines._configured import Configured
 from fourgot_search.exchange import Response, UpstreamError
+from fourgot_search.http_client import Client
 from fourgot_search.operators import Operators
 from fourgot_search.oracles import load_oracles
-from fourgot_search.outgoing import Client
 
 QUERY = "programming language"  # every category has something on it
 BUG_REPORT = "run `4got doctor --save-responses DIR` and attach the file to a bug report"
@@ -33,23 +33,23 @@ FIXES: dict[Outcome, str] = {
 }
 
 
-async def check(config: Config, data: Path, save_to: Path | None) -> AsyncIterator[Finding]:
+async def check(config: Config, data: Path, save_to: Path | None) -> AsyncIterator[Diagnostic]:
     sources = load_sources(config)
     load_oracles(config)
     if not sources:
-        yield Finding("warning", "engines", "none is on", "name one, or remove `default-engines false`")
+        yield Diagnostic("warning", "engines", "none is on", "name one, or remove `default-engines false`")
     if not config.search.contact and any(source.engine.anonymous_interval for source in sources.values()):
         fix = 'add contact "you@example.org" to `search`'
-        yield Finding(
+        yield Diagnostic(
             "warning", "engines", "Wikimedia allows few requests from operators with no contact", fix
         )
     async with Client(config.search) as client:
         trials = (_try(client, source, config.search.timeout_seconds, save_to) for source in sources.values())
-        for finding in await asyncio.gather(*trials):
-            yield finding
+        for diagnostic in await asyncio.gather(*trials):
+            yield diagnostic
 
 
-async def _try(client: Client, source: Source, timeout: float, save_to: Path | None) -> Finding:
+async def _try(client: Client, source: Source, timeout: float, save_to: Path | None) -> Diagnostic:
     query = source.query(Operators(QUERY), Params())
     responses: list[Response] = []
     started = time.monotonic()
@@ -63,10 +63,10 @@ async def _try(client: Client, source: Source, timeout: float, save_to: Path | N
     saved = f"; saved as {_save(source, responses[-1], save_to)}" if save_to and responses else ""
     if answer.outcome == "ok":
         found = "1 result" if len(answer.results) == 1 else f"{len(answer.results)} results"
-        return Finding("ok", subject, f"{found} in {took:.1f} s{saved}")
+        return Diagnostic("ok", subject, f"{found} in {took:.1f} s{saved}")
     detail = answer.detail or f'found nothing for "{QUERY}"'
     doubtful = answer.outcome in ("empty", "unrelated")
-    return Finding(
+    return Diagnostic(
         "warning" if doubtful else "failure", subject, detail + saved, _fix(source, answer.outcome)
     )
 

@@ -12,9 +12,9 @@ from fourgot_search.asking import Asker
 from fourgot_search.cache import Cache
 from fourgot_search.catalogue import load_sources
 from fourgot_search.health import Health
+from fourgot_search.http_client import Client
 from fourgot_search.merging import site_rules
 from fourgot_search.oracles import Oracles
-from fourgot_search.outgoing import Client
 from fourgot_search.search import Searcher
 from fourgot_search.suggestions import Suggestions
 

@@ -12,7 +12,7 @@ from fourgot.messages.search import SuggestRequest
 from fourgot_search.engines import Query
 from fourgot_search.engines._duckduckgo import region
 from fourgot_search.exchange import Request, UpstreamError
-from fourgot_search.outgoing import Client, proxy_url
+from fourgot_search.http_client import Client, proxy_url
 
 MAX_LENGTH = 200  # of a prefix, and of a suggestion
 MAX_SUGGESTIONS = 10

@@ -9,7 +9,7 @@ from aiohttp import web
 from fourgot.messages.research import LAST_EVENTS, Event
 from fourgot.runlog import RunLog
 from fourgot_gateway.context import GATEWAY, VISITOR
-from fourgot_gateway.research.following import STREAM_HEADERS, UNKNOWN, UNLOGGED, relay, require_room
+from fourgot_gateway.research.event_relay import STREAM_HEADERS, UNKNOWN, UNLOGGED, relay, require_room
 from fourgot_gateway.research.owners import HOLDER_OF_ID, identities, owns
 from fourgot_gateway.research.questions import read_parent, read_question
 from fourgot_gateway.research.starting import RUN_ID, admit, start

@@ -16,7 +16,7 @@ from fourgot.store import StoreError
 from fourgot.store.runs import Run
 from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.refusals import Refusal
-from fourgot_gateway.research.following import INTERRUPTED
+from fourgot_gateway.research.event_relay import INTERRUPTED
 from fourgot_gateway.research.markdown import to_html
 from fourgot_gateway.research.owners import owns
 from fourgot_gateway.research.starting import RUN_ID

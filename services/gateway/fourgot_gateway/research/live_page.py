@@ -8,7 +8,7 @@ from markupsafe import Markup
 from fourgot.messages.research import Event
 from fourgot_gateway.pages import redirect, render
 from fourgot_gateway.research.boxes import earlier_in_thread, find_box, require_box
-from fourgot_gateway.research.following import STREAM_HEADERS, relay, require_room
+from fourgot_gateway.research.event_relay import STREAM_HEADERS, relay, require_room
 
 GAP = Markup("<!--gap-->")
 KEEP_ALIVE = "<!---->"

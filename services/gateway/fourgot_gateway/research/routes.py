@@ -4,7 +4,7 @@ from fourgot_gateway.pages import templates
 from fourgot_gateway.research import api, live_page, saved
 from fourgot_gateway.research.boxes import host
 from fourgot_gateway.research.double_search import form_salt
-from fourgot_gateway.research.following import release_followers
+from fourgot_gateway.research.event_relay import release_followers
 
 
 def mount(app: web.Application) -> None:

@@ -16,10 +16,10 @@ from fourgot.config.oracles import OracleSettings
 from fourgot.errors import OperatorError
 from fourgot.messages.search import InstantAnswer, Params
 from fourgot_search.exchange import UpstreamError
+from fourgot_search.http_client import Client
 from fourgot_search.oracles._contract import Oracle, Query
 from fourgot_search.oracles._upstream import Upstream
 from fourgot_search.oracles.calculator import calculate
-from fourgot_search.outgoing import Client
 
 log = logging.getLogger(__name__)
 

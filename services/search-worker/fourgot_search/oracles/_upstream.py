@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from fourgot import keys
 from fourgot.bus import Bus
-from fourgot.turns import take_turn
+from fourgot.rate_limit import reserve
 from fourgot_search.exchange import Request, Response, UpstreamError
-from fourgot_search.outgoing import Client
+from fourgot_search.http_client import Client
 
 Parsed = TypeVar("Parsed")
 
@@ -51,8 +51,8 @@ class Upstream:
 
     async def _fetch(self, request: Request) -> Response:
         if self.min_interval:
-            turns = keys.turns("oracle", self.oracle)
-            if not (await take_turn(self.bus, turns, interval=self.min_interval, burst=BURST)).granted:
+            turns = keys.rate_limit("oracle", self.oracle)
+            if not (await reserve(self.bus, turns, interval=self.min_interval, burst=BURST)).granted:
                 raise UpstreamError("paced", "was asked too recently")
         try:
             return await self.client.fetch(request, base_url=self.base_url)

@@ -14,7 +14,7 @@ from yarl import URL
 from fourgot.config.search import SearchSettings
 from fourgot.config.values import Secret
 from fourgot_search.exchange import Request, Response, UpstreamError
-from fourgot_search.outgoing import MAX_BYTES, Client, proxy_url
+from fourgot_search.http_client import MAX_BYTES, Client, proxy_url
 from tests.harness import free_port
 
 either_way = pytest.mark.parametrize("browser", [False, True])

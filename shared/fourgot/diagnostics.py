@@ -1,7 +1,7 @@
 from typing import Literal, NamedTuple
 
 
-class Finding(NamedTuple):
+class Diagnostic(NamedTuple):
     """One line of `4got doctor`'s report. Each service's `doctor.check` yields them."""
 
     level: Literal["ok", "warning", "failure"]
