@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from statistics import harmonic_mean, mean
 from typing import NamedTuple
 
-from fourgot.config.server import FetchSettings
+from fourgot.config.fetch import FetchSettings
 from fourgot.messages.answers import Claim, Source
 from fourgot_research.evidence import Document, check_citations, choose_passages, quote
 from fourgot_research.reading import Reader, Unreadable

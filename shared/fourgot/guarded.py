@@ -11,7 +11,7 @@ from yarl import URL
 
 from fourgot import __version__
 from fourgot.addresses import AllowList, parse_address
-from fourgot.config.server import FetchSettings
+from fourgot.config.fetch import FetchSettings
 
 MAX_BYTES = 5 * 1024 * 1024
 MAX_REDIRECTS = 5

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
+from fourgot.config.fetch import FetchSettings
 from fourgot.config.plugins import PluginSettings, SandboxSettings
-from fourgot.config.server import FetchSettings
 from fourgot.guarded import GuardedClient
 from fourgot_plugins.chain import VERDICTS
 from fourgot_plugins.fetching import get_text

@@ -5,7 +5,7 @@ import psutil
 import pytest
 import pytest_asyncio
 
-from fourgot.config.server import FetchSettings
+from fourgot.config.fetch import FetchSettings
 from fourgot_research.reading import Reader, Unreadable, extractors
 from fourgot_research.reading import reader as reading
 from tests.harness import eventually_async

@@ -1,7 +1,8 @@
 import pytest
 
 from fourgot.config import Config
-from fourgot.config.search import EngineSettings, SearchSettings
+from fourgot.config.engines import EngineSettings
+from fourgot.config.search import SearchSettings
 from fourgot.messages.search import SuggestRequest
 from fourgot_search.http_client import Client
 from fourgot_search.suggestions import Suggestions

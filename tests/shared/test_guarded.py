@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from fourgot.addresses import AllowList, is_public, parse_address
-from fourgot.config.server import FetchSettings
+from fourgot.config.fetch import FetchSettings
 from fourgot.guarded import FetchError, GuardedClient
 from tests.harness import Web
 

@@ -10,7 +10,7 @@ from yarl import URL
 from fourgot import __version__
 from fourgot.config import Config
 from fourgot.config.decode import suggest
-from fourgot.config.search import EngineSettings
+from fourgot.config.engines import EngineSettings
 from fourgot.errors import OperatorError
 from fourgot.messages.search import EngineInfo, Params, SearchRequest
 from fourgot_search.engines import Engine, Query, built_in

@@ -7,7 +7,7 @@ import time
 from msgspec import DecodeError, convert
 
 from fourgot.config import Config
-from fourgot.config.search import EngineSettings
+from fourgot.config.engines import EngineSettings
 from fourgot.messages.search import SuggestRequest
 from fourgot_search.engines import Query
 from fourgot_search.engines._duckduckgo import region

@@ -7,11 +7,13 @@ from pathlib import Path
 from kdl.types import Node
 
 from fourgot.config.decode import Entry, decode_section, settings_of
+from fourgot.config.engines import EngineSettings
+from fourgot.config.fetch import FetchSettings
 from fourgot.config.oracles import OracleSettings
 from fourgot.config.plugins import PluginSettings, SandboxSettings
 from fourgot.config.research import ResearchSettings
-from fourgot.config.search import EngineSettings, SearchSettings
-from fourgot.config.server import FetchSettings, ServerSettings
+from fourgot.config.search import SearchSettings
+from fourgot.config.server import ServerSettings
 from fourgot.config.syntax import read_nodes
 from fourgot.config.values import Secret, Section
 from fourgot.errors import OperatorError

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from fourgot.addresses import AllowList
 from fourgot.config.values import Count, HttpUrl, Secret, Section, Tier
 
 Port = Annotated[int, Meta(ge=1, le=65535)]
@@ -34,10 +33,3 @@ class ServerSettings(Section, frozen=True):
         host = "localhost" if self.host in ("0.0.0.0", "::") else self.host
         local = f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
         return (self.public_url or local).rstrip("/")
-
-
-class FetchSettings(Section, frozen=True):
-    allow: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        AllowList(self.allow)

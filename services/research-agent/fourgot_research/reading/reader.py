@@ -1,7 +1,7 @@
 from contextlib import AsyncExitStack
 from typing import Self
 
-from fourgot.config.server import FetchSettings
+from fourgot.config.fetch import FetchSettings
 from fourgot.guarded import FetchError, GuardedClient
 from fourgot_research.extraction.pages import Download, Page, Unreadable
 from fourgot_research.reading.extractors import Extractors

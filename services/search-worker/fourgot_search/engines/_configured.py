@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from yarl import URL
 
 from fourgot.config.decode import suggest
-from fourgot.config.search import EngineSettings
+from fourgot.config.engines import EngineSettings
 from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")

@@ -1,0 +1,11 @@
+"""Settings of fetching addresses that others chose."""
+
+from fourgot.addresses import AllowList
+from fourgot.config.values import Section
+
+
+class FetchSettings(Section, frozen=True):
+    allow: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        AllowList(self.allow)
