@@ -9,36 +9,17 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from statistics import harmonic_mean, mean
-from typing import NamedTuple
 
+from benchmarks.measures import DATA, Measure, share
 from fourgot.config.fetch import FetchSettings
 from fourgot.messages.answers import Claim, Source
 from fourgot_research.evidence import Document, check_citations, choose_passages, quote
 from fourgot_research.reading import Reader, Unreadable
 from tests.harness import Web
-from tests.harness.support import REFERENCE
 
-DATA = REFERENCE / "data"
 UNRELATED_PAGES = 10  # for each claim
 PROMPT_CHARACTERS = 4000
 FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
-
-
-class Measure(NamedTuple):
-    name: str
-    value: float
-    count: int
-    at_least: float = 0
-    at_most: float = 1
-
-    @property
-    def is_met(self) -> bool:
-        return self.at_least <= self.value <= self.at_most
-
-
-def share(name: str, outcomes: Iterable[bool], **target: float) -> Measure:
-    counted = list(outcomes)
-    return Measure(name, sum(counted) / len(counted), len(counted), **target)
 
 
 def shingles(text: str) -> Counter[tuple[str, ...]]:
@@ -173,9 +154,7 @@ def main() -> int:
     missed = 0
     for measures in (measure_extraction, measure_quoting, measure_citations, measure_moving):
         for each in measures():
-            target = f">= {each.at_least}" if each.at_least else f"<= {each.at_most}" * (each.at_most < 1)
-            verdict = f"{'meets' if each.is_met else 'MISSES'} {target}" if target else ""
-            print(f"{each.name:48} {each.value:.3f} of {each.count:<5} {verdict}".rstrip(), flush=True)
+            print(each, flush=True)
             missed += not each.is_met
     return missed
 
