@@ -3,13 +3,10 @@
 import re
 from urllib.parse import quote
 
-from fourgot.messages.answers import Answer, Claim, Doubt, Source
+from fourgot.messages.answers import DOUBTS as DOUBTS
+from fourgot.messages.answers import Answer, Claim, Source
 
-DOUBTS: dict[Doubt, str] = {
-    "no-match": "no matching passage",
-    "figure": "figure not in the source",
-    "quotation": "quotation not in the source",
-}
+NOT_FOUND = "The sources do not answer this question."
 
 # What is markup anywhere in a line, and what is markup only at its start.
 INLINE_MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
@@ -26,15 +23,26 @@ def link_target(url: str) -> str:
     return quote(url, safe="%/:?#@!$&+,;=~*", errors="replace")
 
 
+def opening(answer: Answer) -> str:
+    """What is said before the answer's text."""
+    return answer.note if answer.found else f"{NOT_FOUND} {answer.note}".strip()
+
+
 def to_markdown(answer: Answer) -> str:
-    """The note, the text with its citation marks and doubts, and last the source list."""
+    """The note, the text with its citation marks and warnings, what contradicts it, and the source list."""
     pieces, position = [], 0
     for claim in answer.claims:
         pieces += [answer.text[position : claim.end].removesuffix(" "), _marks(claim)]
         position = claim.end
         if answer.text.startswith(("(", ":", "["), position):  # it would turn the mark into a link
             pieces.append(" ")
-    sections = [escape(answer.note), "".join([*pieces, answer.text[position:]]).strip("\n")]
+    sections = [escape(opening(answer)), "".join([*pieces, answer.text[position:]]).strip("\n")]
+    sections += [
+        f"**Source [{citation.source}] says otherwise:**\n\n> {escape(citation.passage)}"
+        for claim in answer.claims
+        if claim.verdict == "contradicted"
+        for citation in claim.citations
+    ]
     if answer.sources:
         sections += ["## Sources", "\n".join(map(_entry, answer.sources))]
     return "\n\n".join(filter(None, sections))
@@ -42,8 +50,9 @@ def to_markdown(answer: Answer) -> str:
 
 def _marks(claim: Claim) -> str:
     numbers = "".join(f"[{citation.source}]" for citation in claim.citations)
-    doubt = f"*({DOUBTS[claim.doubt]})*" if claim.doubt else ""
-    return "".join(f" {mark}" for mark in (numbers, doubt) if mark)
+    emphasis = "**" if claim.verdict == "contradicted" else "*"
+    warning = claim.warning and f"{emphasis}({claim.warning}){emphasis}"
+    return "".join(f" {mark}" for mark in (numbers, warning) if mark)
 
 
 def _entry(source: Source) -> str:

@@ -4,7 +4,14 @@ from typing import Literal
 
 from msgspec import Struct
 
+Verdict = Literal["supported", "contradicted", "not-found", "unchecked"]
 Doubt = Literal["no-match", "figure", "quotation"]
+
+DOUBTS: dict[Doubt, str] = {
+    "no-match": "no matching passage",
+    "figure": "figure not in the source",
+    "quotation": "quotation not in the source",
+}
 
 
 class Source(Struct):
@@ -15,7 +22,7 @@ class Source(Struct):
 
 class Citation(Struct):
     source: int
-    passage: str  # the matching passage; empty if there is none
+    passage: str  # the passage that matches the claim, or contradicts it; empty if there is none
     link: str  # the source's URL, with a text fragment that scrolls to the passage
 
 
@@ -25,7 +32,19 @@ class Claim(Struct):
     start: int
     end: int
     citations: list[Citation] = []
-    doubt: Doubt | None = None
+    doubt: Doubt | None = None  # set whenever the sentence is marked; "no-match" for a contradiction
+    verdict: Verdict = "supported"
+
+    def __post_init__(self) -> None:
+        if self.doubt and self.verdict == "supported":  # runs that were saved with no verdicts
+            self.verdict = "not-found"
+
+    @property
+    def warning(self) -> str:
+        """What a reader is told beside a marked sentence. Empty if it is not marked."""
+        if self.verdict == "contradicted":
+            return "contradicted by the source"
+        return DOUBTS[self.doubt] if self.doubt else ""
 
 
 class Answer(Struct):
@@ -33,3 +52,4 @@ class Answer(Struct):
     claims: list[Claim] = []
     sources: list[Source] = []
     note: str = ""  # why research stepped down, if it did
+    found: bool = True  # false when the sources do not answer the question
