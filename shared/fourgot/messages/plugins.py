@@ -1,21 +1,43 @@
 """Messages to and from the plugin runner."""
 
 from types import NoneType
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from fourgot.messages import Endpoint
-from fourgot.messages.search import Category, Params, Result
+from fourgot.messages.search import Category, Hit, InstantAnswer, Params, Result
 
-Hook = Literal["on_search", "on_result", "on_render"]
+Hook = Literal["on_search", "on_result", "on_render", "on_answer", "on_engine", "on_rank", "on_tool"]
 Batch = dict[str, list[Result]]  # by engine
 
 
+class PluginEngine(Struct, frozen=True):
+    id: str  # the plugin's
+    name: str
+    category: str
+    digest: str  # of its code and settings, so that a new version does not answer from the old one's cache
+    shortcut: str = ""
+    paging: bool = False
+    language: bool = False
+    time_range: bool = False
+    safesearch: bool = False
+    min_interval: float = 0
+
+
 class RunnerStatus(Struct, frozen=True):
-    """In a runner's heartbeat, so that nobody sends a message for a hook that no plugin defines."""
+    """What a runner's plugins offer. It is in the heartbeat, so a hook that none defines costs no message."""
 
     hooks: frozenset[Hook] = frozenset()
+    engines: tuple[PluginEngine, ...] = ()
+    answers: tuple[str, ...] = ()  # the plugins that define on_answer
+
+
+class PluginTool(Struct, frozen=True):
+    plugin: str
+    name: str
+    description: str
+    parameters: dict[str, Any]  # a JSON Schema
 
 
 class OnSearch(Struct):
@@ -28,6 +50,44 @@ class OnRender(Struct):
     html: str
     query: str
     category: Category
+
+
+class OnRank(Struct):
+    hits: list[Hit]
+    query: str
+
+
+class OnAnswer(Struct):
+    plugin: str
+    query: str
+
+
+class OnEngine(Struct):
+    plugin: str
+    query: str
+    params: Params
+
+
+class OnTool(Struct):
+    plugin: str
+    name: str
+    arguments: dict[str, Any]
+
+
+class EngineReply(Struct):
+    results: list[Result] = []
+    error: str = ""
+
+
+class ToolReply(Struct):
+    text: str = ""
+    error: str = ""
+
+
+class StoreEntry(Struct):
+    plugin: str
+    key: str
+    value: str | None = None  # JSON; None where there is no value
 
 
 class RunLua(Struct):
@@ -59,7 +119,17 @@ ON_SEARCH = Endpoint("plugin-runner", "on_search", OnSearch, str)
 # The reply leaves out the engines whose results are unchanged.
 ON_RESULT = Endpoint("plugin-runner", "on_result", Batch, Batch)
 ON_RENDER = Endpoint("plugin-runner", "on_render", OnRender, str)
+# The reply holds each index of `hits` once, in the new order.
+ON_RANK = Endpoint("plugin-runner", "on_rank", OnRank, list[int])
+ON_ANSWER = Endpoint("plugin-runner", "on_answer", OnAnswer, list[InstantAnswer])  # one, or none
+ON_ENGINE = Endpoint("plugin-runner", "on_engine", OnEngine, EngineReply)
+ON_TOOL = Endpoint("plugin-runner", "on_tool", OnTool, ToolReply)
+LIST_TOOLS = Endpoint("plugin-runner", "list_tools", NoneType, list[PluginTool])
 RUN_LUA = Endpoint("plugin-runner", "run_lua", RunLua, LuaOutput)
 # These two concern the runner that answers: ask each one.
 LIST_PLUGINS = Endpoint("plugin-runner", "list_plugins", NoneType, list[PluginInfo])
 RELOAD_PLUGINS = Endpoint("plugin-runner", "reload_plugins", NoneType, list[PluginInfo])
+
+# The gateway keeps the plugins' store, since a runner has no database.
+STORE_GET = Endpoint("gateway", "store_get", StoreEntry, StoreEntry)
+STORE_SET = Endpoint("gateway", "store_set", StoreEntry, bool)  # False: the plugin's quota is used up
