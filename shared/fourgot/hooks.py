@@ -1,5 +1,10 @@
 """Calling the plugins' hooks, for the search worker and the gateway."""
 
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from fourgot import keys
 from fourgot.bus import Bus, BusError, NoReply
 from fourgot.config.plugins import SandboxSettings
 from fourgot.messages import Endpoint, Reply, Request
@@ -30,3 +35,41 @@ class Hooks:
         except BusError as error:
             self.notice = TOO_SLOW if isinstance(error, NoReply) else ABSENT
             return unchanged
+
+
+class PluginOffer:
+    """What the plugins offer. It is kept while no runner is alive, so that a restart removes no engine."""
+
+    def __init__(self, bus: Bus) -> None:
+        self._bus = bus
+        self.current = RunnerStatus()
+        self._update()
+
+    @asynccontextmanager
+    async def watch(self, on_change: Callable[[], Awaitable[object]]) -> AsyncIterator[None]:
+        """Await `on_change` whenever the engines or the answers have changed."""
+        changed = asyncio.Event()
+
+        def hear(_: bytes) -> None:
+            if self._update():
+                changed.set()
+
+        async def follow() -> None:
+            while await changed.wait():
+                changed.clear()
+                await on_change()
+
+        async with self._bus.channels.listen(keys.HEARTBEATS, hear):
+            following = asyncio.create_task(follow())
+            hear(b"")
+            try:
+                yield
+            finally:
+                following.cancel()
+
+    def _update(self) -> bool:
+        runners = self._bus.roster.statuses("plugin-runner", RunnerStatus)
+        if not runners:
+            return False
+        before, self.current = self.current, runners[min(runners)]  # the same runner in every process
+        return (before.engines, before.answers) != (self.current.engines, self.current.answers)
