@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from benchmarks import ranking
 from fourgot.messages.search import Result
+from fourgot.urls import identity
 from fourgot_search.merging import Merger, Voter, site_rules
 from fourgot_search.operators import Operators
-from fourgot_search.relevance import deserves_pardon, looks_related
-from fourgot_search.urls import identity
+from fourgot_search.relevance import is_confirmed, looks_related
 from tests.search.captures import capture, parse
 
 
@@ -232,12 +232,12 @@ def test_other_scripts_and_accents_look_related(query, title):
 
 def test_other_engines_decide_about_a_doubted_batch(rust):
     bread = [Result("https://bread.example/", "Sourdough starter")]
-    assert not deserves_pardon("sourdough starter", "all", rust, [bread])
-    assert deserves_pardon("ржавчина язык", "all", rust, [pages("rust.example")])  # they translated it too
-    assert deserves_pardon("sourdough starter", "all", rust, [bread + rust[:3]])  # they found the same pages
+    assert not is_confirmed("sourdough starter", "all", rust, [bread])
+    assert is_confirmed("ржавчина язык", "all", rust, [pages("rust.example")])  # they translated it too
+    assert is_confirmed("sourdough starter", "all", rust, [bread + rust[:3]])  # they found the same pages
 
 
-def test_with_no_other_engine_only_a_likely_translation_is_pardoned(rust):
-    assert not deserves_pardon("sourdough starter", "all", rust, [])
-    assert deserves_pardon("ржавчина язык", "all", rust, [])
-    assert deserves_pardon("rost sprache", "de", rust, [])
+def test_with_no_other_engine_only_a_likely_translation_is_kept(rust):
+    assert not is_confirmed("sourdough starter", "all", rust, [])
+    assert is_confirmed("ржавчина язык", "all", rust, [])
+    assert is_confirmed("rost sprache", "de", rust, [])

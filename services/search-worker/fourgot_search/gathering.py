@@ -14,7 +14,7 @@ from fourgot_search.asking import TOO_SLOW, Asker, Heard, Question
 from fourgot_search.cache import Answer, Found
 from fourgot_search.catalogue import Source
 from fourgot_search.merging import Merger, Voter
-from fourgot_search.relevance import deserves_pardon
+from fourgot_search.relevance import is_confirmed
 
 LINGER_SECONDS = 0.015  # engines that answer this close together are a batch
 
@@ -109,7 +109,7 @@ class Gathering:
         await self._accept(trusted)
 
     def _verdict(self, doubted: Answer) -> Answer:
-        if deserves_pardon(self._terms, self._language, doubted.results, self._accepted):
+        if is_confirmed(self._terms, self._language, doubted.results, self._accepted):
             return Answer("ok", results=doubted.results)
         return Answer(doubted.outcome, doubted.detail)
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
+from fourgot import urls
 from fourgot.messages.search import Category, Hit, Result, SiteRule
-from fourgot_search import urls
 from fourgot_search.operators import Operators
 
 # The larger this is, the more that agreement between engines counts against one engine's top place.
@@ -33,7 +33,7 @@ class Vote(NamedTuple):
 
 
 def site_rules(written: Mapping[str, SiteRule]) -> dict[str, SiteRule]:
-    return {urls.host(site): rule for site, rule in written.items()}
+    return {urls.host(site).lstrip("*."): rule for site, rule in written.items()}
 
 
 class Merger:
@@ -126,7 +126,7 @@ def _best_of(versions: list[Result], operators: Operators) -> Result:
 def _rule(rules: Mapping[str, SiteRule], url: str) -> SiteRule | None:
     if not rules:
         return None
-    return next((rules[domain] for domain in urls.domains(url) if domain in rules), None)
+    return next((rules[domain] for domain in urls.domains(urls.host(url)) if domain in rules), None)
 
 
 def _ranked(tiered: list[tuple[tuple[bool, int], Hit]]) -> list[Hit]:

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from fourgot import urls
 from fourgot.messages.search import Result
-from fourgot_search import urls
-from fourgot_search.words import UNSPACED, fold
+from fourgot.words import UNSPACED, fold
 
 QUOTES = str.maketrans(dict.fromkeys("“”„«»＂", '"'))
 TOKEN = re.compile(
@@ -28,7 +28,7 @@ class Site:
     path: str
 
     def holds(self, url: str) -> bool:
-        return self.host in urls.domains(url) and urls.split(url)[1].lower().startswith(self.path)
+        return self.host in urls.domains(urls.host(url)) and urls.split(url)[1].lower().startswith(self.path)
 
 
 class Operators:
@@ -69,7 +69,7 @@ class Operators:
         """Note one operator, and give what is left of it in the plain query."""
         if site := token["site"]:
             sites = self._without_sites if token["minus"] else self._sites
-            sites.append(Site(urls.host(site), urls.split(site)[1].lower().rstrip("/*")))
+            sites.append(Site(urls.host(site).lstrip("*."), urls.split(site)[1].lower().rstrip("/*")))
         elif filetype := token["filetype"]:
             self._endings.append(f".{filetype.lower()}")
         elif (

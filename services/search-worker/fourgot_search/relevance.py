@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 
 from fourgot.messages.search import Result
-from fourgot_search.urls import identity
-from fourgot_search.words import UNSPACED, fold
+from fourgot.urls import identity
+from fourgot.words import COMMON_WORDS, UNSPACED, fold
 
 MAX_TERMS = 12
 MAX_RESULTS = 20
@@ -17,12 +17,6 @@ ENOUGH = 0.2  # of a batch must mention the query
 SIMILARITY = 0.75  # between a misspelt word and its correction
 SHARED_LINKS = 3
 WORD = re.compile(r"[^\W_]+")
-COMMON = frozenset(
-    WORD.findall(
-        "a an and are as at be best by can do does for from how i in is it me my not of on or the to vs was"
-        " what when where which who why with you de del der des die das el en et ist la le les los und"
-    )
-)
 
 
 def looks_related(terms: str, results: Sequence[Result]) -> bool:
@@ -37,7 +31,7 @@ def looks_related(terms: str, results: Sequence[Result]) -> bool:
     return mentioned(_holds) or mentioned(_holds_correction)
 
 
-def deserves_pardon(
+def is_confirmed(
     terms: str, language: str, doubted: Sequence[Result], others: Sequence[Sequence[Result]]
 ) -> bool:
     """Whether a batch that does not look related is the right answer after all."""
@@ -55,7 +49,7 @@ def _evidence(query: str) -> list[str]:
     pairs = [run[at : at + 2] for run in UNSPACED.findall(query) for at in range(max(1, len(run) - 1))]
     first, _, rest = UNSPACED.sub(" ", query).strip().partition(" ")
     for part in (rest, first):
-        words = [word for word in WORD.findall(part) if len(word) > 1 and word not in COMMON]
+        words = [word for word in WORD.findall(part) if len(word) > 1 and word not in COMMON_WORDS]
         if words:
             break
     return words[:MAX_TERMS] + pairs[:MAX_TERMS]

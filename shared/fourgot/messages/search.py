@@ -1,22 +1,25 @@
 """Messages to and from the search worker."""
 
 from types import NoneType
-from typing import Literal, get_args
+from typing import Literal
 
 from msgspec import Struct
 
 from fourgot.messages import Endpoint
+from fourgot.sites import Sites
+from fourgot.tiers import Tier
 
 MAX_QUERY_LENGTH = 2000
 
-Category = Literal["general", "images", "videos", "news", "science", "it"]
-CATEGORIES: tuple[Category, ...] = get_args(Category)
+Category = str  # one of CATEGORIES, or a name that the operator or a plugin gives
+CATEGORIES = ("general", "images", "videos", "news", "maps", "science", "it", "social", "books", "music")
 TimeRange = Literal["day", "week", "month", "year"]
 SiteRule = Literal["pin", "raise", "lower", "block"]
-Outcome = Literal[
+EngineOutcome = Literal[
     "ok", "empty", "blocked", "rate-limited", "timeout", "unparsable", "unrelated", "error",
     "paced", "suspended", "unsupported",
 ]  # fmt: skip
+Outcome = EngineOutcome
 
 
 class Params(Struct, frozen=True):
@@ -24,6 +27,18 @@ class Params(Struct, frozen=True):
     language: str = "all"  # or "de", or "de-AT"
     time_range: TimeRange | None = None
     safesearch: int = 1  # 0 off, 1 moderate, 2 strict
+
+
+class Lens(Struct, frozen=True):
+    """The sites that a search or a run keeps to, as patterns of `fourgot.sites`."""
+
+    name: str = ""
+    sites: tuple[str, ...] = ()  # if there are any, only these...
+    without_sites: tuple[str, ...] = ()  # ...and never these
+
+    def admits(self, url: str) -> bool:
+        wanted = not self.sites or Sites(self.sites).match(url)
+        return bool(wanted) and not Sites(self.without_sites).match(url)
 
 
 class SearchRequest(Struct, frozen=True):
@@ -35,6 +50,9 @@ class SearchRequest(Struct, frozen=True):
     site_rules: dict[str, SiteRule] = {}  # the visitor's own; the worker adds the operator's
     streamed: bool = False  # otherwise there is one update, when every engine has answered
     timeout: float | None = None  # can shorten the configured deadline
+    lens: Lens = Lens()
+    tier: Tier | None = None  # the visitor's, for engines that `require` one
+    client: str = ""  # a keyed hash of who asks, for their share of the paced engines
 
 
 class Result(Struct, omit_defaults=True):
@@ -80,7 +98,7 @@ class InstantAnswer(Struct, omit_defaults=True):
 
 class EngineReport(Struct):
     engine: str
-    outcome: Outcome
+    outcome: EngineOutcome
     detail: str = ""  # a few words for the visitor
     results: int = 0
     seconds: float = 0
@@ -93,6 +111,8 @@ class SearchUpdate(Struct, omit_defaults=True):
     hits: list[Hit] = []
     reports: list[EngineReport] = []
     notices: list[str] = []
+    corrections: list[str] = []  # the query as engines would spell it
+    related: list[str] = []  # searches that engines suggest
     blocked: int = 0  # results hidden by the visitor's site rules
     last: bool = False
 
@@ -107,6 +127,8 @@ class EngineInfo(Struct, frozen=True):
     language: bool
     time_range: bool
     safesearch: bool
+    timeout: float = 0  # seconds
+    require: Tier | None = None
 
 
 class EngineHealth(Struct):
@@ -115,7 +137,7 @@ class EngineHealth(Struct):
     success_rate: float
     median_seconds: float
     suspended_seconds: float  # 0 when it is being asked
-    last_outcome: Outcome | None
+    last_outcome: EngineOutcome | None
     last_error: str
 
 
