@@ -36,6 +36,15 @@ def doorbell(consumer: str) -> str:
     return f"4got:doorbell:{consumer}"
 
 
+def durable_jobs(service: str) -> str:
+    return f"4got:durable-jobs:{service}"
+
+
+# Reloading
+
+LAST_RELOAD = "4got:last-reload"
+
+
 # Rate limits and pacing
 
 

@@ -1,4 +1,4 @@
-"""The life of a service: connect, announce itself, answer, and drain on SIGTERM."""
+"""The life of a service: connect, announce itself, answer, reload on SIGHUP, and drain on SIGTERM."""
 
 import asyncio
 import os
@@ -6,9 +6,10 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 import uvloop
 from msgspec import Raw
@@ -17,6 +18,7 @@ from redis.exceptions import RedisError
 
 from fourgot import __version__, keys
 from fourgot.bus import Bus
+from fourgot.bus.durable import DurableJobs
 from fourgot.bus.roster import BEAT_SECONDS
 from fourgot.bus.server import Server
 from fourgot.bus.wire import encode
@@ -24,25 +26,61 @@ from fourgot.config.load import Config, data_folder, load_config, redis_url
 from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError
 from fourgot.logs import redact, set_up_logging
 from fourgot.messages import ServiceName
-from fourgot.messages.operations import METRICS, Heartbeat
+from fourgot.messages.operations import FINISH_RELOAD, METRICS, PREPARE_RELOAD, Decision, Heartbeat, Prepared
 from fourgot.metrics import metrics_listener, own_metrics
+from fourgot.reloading import Participant, reload_all
+from fourgot.runner_settings import RUNNER_SETTINGS, Excerpt, excerpt, settings_from_worker
+from fourgot.snapshots import Build, Snapshots
+
+T = TypeVar("T")
 
 
 class Service:
-    """Handed to a service's `main`, which sets itself up, registers handlers and awaits `serve`."""
+    """Handed to a service's `main`, which opens `snapshots`, registers handlers and awaits `serve`."""
 
     def __init__(self, name: ServiceName, data: Path, config: Config, bus: Bus) -> None:
         self.name = name
         self.data = data
-        self.config = config
         self.bus = bus
+        self.durable = DurableJobs(bus, name)
         self._server = Server(bus, name)
         self.answer = self._server.answer
         self.work = self._server.work
+        self._first_config = config
+        self._snapshots: Snapshots[Any] | None = None
         self._stopping = asyncio.Event()
+        self._reloads: set[asyncio.Task[object]] = set()
         replica = os.environ.get("FOURGOT_REPLICA") or f"{socket.gethostname()}-{os.getpid()}"
         self._heartbeat = Heartbeat(name, bus.instance, replica, __version__, time.time(), Raw(encode(None)))
         self.answer(METRICS, self._metrics)
+        self.answer(RUNNER_SETTINGS, self._runner_settings)
+        self.answer(PREPARE_RELOAD, _unwired)
+        self.answer(FINISH_RELOAD, _unwired_finish)
+
+    @property
+    def config(self) -> Config:
+        """The current settings."""
+        return self._snapshots.config if self._snapshots else self._first_config
+
+    @asynccontextmanager
+    async def snapshots(
+        self, build: Build[T], on_swap: Callable[[T], None] | None = None
+    ) -> AsyncIterator[Snapshots[T]]:
+        """Build the first snapshot, and a new one at each reload.
+
+        `build` raises OperatorError for a mistake. It must change nothing that can be seen, because another
+        process may refuse the reload; that belongs in `on_swap`, which gets each snapshot as it takes over.
+        """
+        snapshots = Snapshots(build, on_swap)
+        try:
+            snapshots.swap(await snapshots.prepare(self.config))
+            self._snapshots = snapshots
+            participant = Participant(snapshots, lambda: read_settings(self.data, self.bus))
+            self.answer(PREPARE_RELOAD, participant.prepare)
+            self.answer(FINISH_RELOAD, participant.finish)
+            yield snapshots
+        finally:
+            await snapshots.close()
 
     def announce(self, status: object) -> None:
         """Put `status` in this process's heartbeat, and send one now."""
@@ -54,17 +92,26 @@ class Service:
         loop = asyncio.get_running_loop()
         loop.add_signal_handler(signal.SIGTERM, self._stopping.set)
         loop.add_signal_handler(signal.SIGINT, self._abandon)
+        loop.add_signal_handler(signal.SIGHUP, self._reload)
         async with AsyncExitStack() as stack:
             if address := os.environ.get("FOURGOT_METRICS_ADDRESS"):
                 await stack.enter_async_context(metrics_listener(address, self.name, self.bus))
             for consumer in self._server.consumers:
                 await consumer.start()
             beating = asyncio.create_task(self._keep_beating())
+            durable = asyncio.create_task(self.durable.run())
             await self._stopping.wait()
+            durable.cancel()
             self._heartbeat.leaving = True
             self.bus.roster.beat_now.set()
             await asyncio.gather(*(consumer.drain() for consumer in self._server.consumers))
+            await asyncio.wait([durable])
             beating.cancel()
+
+    def _reload(self) -> None:
+        task = asyncio.create_task(reload_all(self.bus))
+        self._reloads.add(task)
+        task.add_done_callback(self._reloads.discard)
 
     def _abandon(self) -> None:
         self._stopping.set()
@@ -84,21 +131,37 @@ class Service:
     async def _metrics(self, _: None) -> bytes:
         return await own_metrics(self.name, self.bus)
 
+    async def _runner_settings(self, _: None) -> Excerpt:
+        return excerpt(self.data)
+
+
+async def _unwired(_: str) -> Prepared:
+    return Prepared()
+
+
+async def _unwired_finish(_: Decision) -> None:
+    pass
+
+
+async def read_settings(data: Path, bus: Bus) -> Config:
+    if os.environ.get("FOURGOT_SETTINGS_FROM_WORKER"):
+        return await settings_from_worker(data, bus)
+    return load_config(data)
+
 
 def run_service(name: ServiceName, main: Callable[[Service], Awaitable[None]]) -> None:
     async def connect_and_run() -> None:
         data = data_folder()
-        config = load_config(data)
-        if not (url := redis_url(config)):
+        if not (url := redis_url(load_config(data))):
             raise OperatorError(
                 "a service on its own needs FOURGOT_REDIS_URL; `4got serve` brings its own Redis"
             )
         async with Bus(url) as bus:
-            await main(Service(name, data, config, bus))
+            await main(Service(name, data, await read_settings(data, bus), bus))
 
     set_up_logging(name)
     disable_created_metrics()  # type: ignore[no-untyped-call]
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # only the plugin runner has something to reload
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until the service is up
     try:
         uvloop.run(connect_and_run())
     except OperatorError as error:

@@ -23,9 +23,10 @@ from tests.harness.support import eventually, free_port
 FOURGOT = str(Path(sys.executable).parent / "4got")
 START_SECONDS = 120  # generous: test workers share the cores
 
-# No test may reach a real upstream, and none should trip over a visitor's limits by accident.
+# Unless it asks to, no test reaches an upstream, loads a model or trips over a visitor's limits.
 TEST_DEFAULTS = {
     "default-engines": "search { default-engines false; }",
+    "local-models": "local-models { enabled false; }",
     "searches-per-minute": "server { searches-per-minute 0; }",
     "research-per-hour": "server { research-per-hour 0; }",
 }

@@ -5,7 +5,7 @@ import pytest
 
 from fourgot.bus import Bus, Failed, NoReply, Overloaded, Unavailable
 from fourgot.bus.client import MAX_QUEUE_LENGTH
-from fourgot.bus.server import Server
+from fourgot.bus.server import Limits, Server
 from fourgot.errors import OperatorError
 from fourgot.logs import request_id
 from fourgot.messages import Endpoint
@@ -21,7 +21,7 @@ async def serving(url, *, call=None, job=None, concurrency=10):
     async with Bus(url) as bus:
         server = Server(bus, "search-worker")
         server.answer(CALL, call)
-        server.work(JOB, job, concurrency=concurrency, timeout=30)
+        server.work(JOB, job, limits=lambda: Limits(concurrency, 30))
         for consumer in server.consumers:
             await consumer.start()
         yield bus
@@ -114,7 +114,7 @@ async def test_a_bad_address_is_one_line_without_the_password(url):
     assert "hunter22" not in str(raised.value)
 
 
-async def test_turns_allow_a_burst_and_then_keep_their_distance(bus):
+async def test_slots_allow_a_burst_and_then_keep_their_distance(bus):
     async def turn(max_wait):
         return await reserve(bus, "key", interval=100, burst=2, max_wait=max_wait)
 

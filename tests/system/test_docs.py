@@ -71,9 +71,9 @@ def test_every_command_and_option_is_documented():
 
 
 def test_every_hook_event_and_tool_is_documented():
-    assert undocumented(get_args(Hook), page("plugins")) == []
-    assert undocumented(get_args(EventName), page("research-api")) == []
-    assert undocumented(modules("research-agent/fourgot_research/tools"), page("research")) == []
+    assert undocumented(get_args(Hook)) == []
+    assert undocumented(get_args(EventName)) == []
+    assert undocumented(modules("research-agent/fourgot_research/tools")) == []
 
 
 def test_the_documented_metrics_are_the_real_ones():

@@ -8,7 +8,6 @@ from fourgot_gateway.context import GATEWAY, Gateway
 from fourgot_gateway.middleware import Front, add_headers
 from fourgot_gateway.pages import STATIC
 from fourgot_gateway.preferences import routes as preferences
-from fourgot_gateway.proxies import Proxies
 from fourgot_gateway.research import routes as research
 from fourgot_gateway.search import routes as search
 
@@ -20,7 +19,7 @@ MAX_LINE_BYTES = (
 
 def build_app(gateway: Gateway) -> web.Application:
     app = web.Application(
-        middlewares=[Front(Proxies(gateway.config.server)).handle],
+        middlewares=[Front().handle],
         client_max_size=MAX_BODY_BYTES,
         handler_args={"max_line_size": MAX_LINE_BYTES, "max_field_size": MAX_LINE_BYTES},
     )

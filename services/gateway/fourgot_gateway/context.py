@@ -1,27 +1,38 @@
-"""What every handler can ask about: the gateway, and who is calling."""
+"""What every handler can ask about: the gateway, its settings, and who is calling."""
 
 import asyncio
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from aiohttp import web
 
 from fourgot.bus import Bus
 from fourgot.config import Config
 from fourgot.config.values import Tier
+from fourgot.snapshots import Snapshots
 from fourgot.store.runs import Runs
 from fourgot.store.tokens import Token, Tokens
 from fourgot_gateway.signing import Signer
 
+if TYPE_CHECKING:  # its parts import this module
+    from fourgot_gateway.snapshot import Snapshot
+
 
 @dataclass(frozen=True)
 class Gateway:
-    config: Config
+    """What lasts as long as the process."""
+
+    snapshots: "Snapshots[Snapshot]"
     bus: Bus
     tokens: Tokens
     runs: Runs
     signer: Signer
     # Set on SIGTERM. Requests in flight finish; endless streams should end, so that clients reconnect.
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def config(self) -> Config:
+        return self.snapshots.current.config
 
 
 @dataclass
@@ -37,6 +48,7 @@ class Visitor:
 
 
 GATEWAY = web.AppKey("gateway", Gateway)
+SNAPSHOT: "web.RequestKey[Snapshot]" = web.RequestKey("snapshot")
 VISITOR = web.RequestKey("visitor", Visitor)
 
 

@@ -3,13 +3,12 @@
 import asyncio
 import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import AsyncIterator
 
 from aiohttp import web
 from prometheus_client import Counter
 
-from fourgot.guarded import FetchError, GuardedClient
-from fourgot_gateway.context import GATEWAY, VISITOR
+from fourgot.guarded import FetchError
+from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.refusals import Refusal
 
 MAX_BYTES = 4 * 1024 * 1024
@@ -24,7 +23,6 @@ RASTER = re.compile(
 )
 HEADERS = {"Cache-Control": "private, max-age=86400", "Cross-Origin-Resource-Policy": "same-origin"}
 
-CLIENT = web.AppKey("image_client", GuardedClient)
 SLOTS = web.AppKey("image_slots", asyncio.Semaphore)
 IMAGES = Counter("fourgot_proxied_images", "Images asked of the proxy with a valid signature", ["outcome"])
 
@@ -41,7 +39,9 @@ async def image(request: web.Request) -> web.Response:
         raise Refusal(403, "This image link was not made by this instance.")
     try:
         async with asyncio.timeout(TIMEOUT_SECONDS), request.app[SLOTS]:
-            fetched = await request.app[CLIENT].get(urlsafe_b64decode(packed).decode(), max_bytes=MAX_BYTES)
+            fetched = await request[SNAPSHOT].client.get(
+                urlsafe_b64decode(packed).decode(), max_bytes=MAX_BYTES
+            )
     except (FetchError, TimeoutError) as error:
         IMAGES.labels("failed").inc()
         raise Refusal(502, f"The image could not be fetched: {str(error) or 'timed out'}.") from None
@@ -52,12 +52,6 @@ async def image(request: web.Request) -> web.Response:
     return web.Response(body=fetched.body, content_type=f"image/{kind.lastgroup}", headers=HEADERS)
 
 
-async def _keep_client(app: web.Application) -> AsyncIterator[None]:
-    async with GuardedClient(app[GATEWAY].config.fetch) as app[CLIENT]:
-        yield
-
-
 def mount(app: web.Application) -> None:
     app[SLOTS] = asyncio.Semaphore(MAX_AT_ONCE)
-    app.cleanup_ctx.append(_keep_client)
     app.router.add_get("/image/{signature}/{packed}", image)

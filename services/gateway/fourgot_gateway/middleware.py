@@ -12,9 +12,8 @@ from fourgot.bus import BusError
 from fourgot.logs import request_id
 from fourgot.store import StoreError
 from fourgot_gateway.access import identify, is_cross_site, require
-from fourgot_gateway.context import GATEWAY, VISITOR
+from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.pages import redirect
-from fourgot_gateway.proxies import Proxies
 from fourgot_gateway.refusals import Refusal
 
 log = logging.getLogger(__name__)
@@ -44,16 +43,19 @@ IN_FLIGHT = Gauge("fourgot_http_requests_in_flight", "HTTP requests being answer
 
 
 class Front:
-    def __init__(self, proxies: Proxies) -> None:
-        self._proxies = proxies
+    def __init__(self) -> None:
         self._in_flight = 0
         IN_FLIGHT.set_function(lambda: self._in_flight)
 
     @web.middleware
     async def handle(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        with request.app[GATEWAY].snapshots.hold() as request[SNAPSHOT]:
+            return await self._handle(request, handler)
+
+    async def _handle(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         started = time.perf_counter()
         request_id.set(secrets.token_hex(8))
-        request[VISITOR] = self._proxies.visitor(request)
+        request[VISITOR] = request[SNAPSHOT].proxies.visitor(request)
         resource = request.match_info.route.resource
         route = resource.canonical if resource else "unmatched"
         self._in_flight += 1
@@ -77,7 +79,7 @@ class Front:
             )
         request[VISITOR].token = await identify(request)
         if route not in OWN_RULES:
-            require(request, request.app[GATEWAY].config.server.require)
+            require(request, request[SNAPSHOT].config.server.require)
         if request.method not in ("GET", "HEAD") and route not in READING_POSTS and is_cross_site(request):
             raise Refusal(403, "Another site sent this request, so nothing was changed.")
 

@@ -14,7 +14,7 @@ from fourgot.messages import SERVICES
 from fourgot.messages.operations import METRICS
 from fourgot.metrics import metrics_response, own_metrics
 from fourgot_gateway.access import require
-from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.refusals import Refusal
 
 GATHER_SECONDS = 2
@@ -40,7 +40,7 @@ async def readyz(request: web.Request) -> web.Response:
 @routes.get("/metrics")
 async def metrics(request: web.Request) -> web.Response:
     gateway = request.app[GATEWAY]
-    _admit_scraper(request, gateway.config.server)
+    _admit_scraper(request, request[SNAPSHOT].config.server)
     beats = gateway.bus.roster.alive()
     texts = await gateway.bus.call_each(METRICS, None, timeout=GATHER_SECONDS)
     if gateway.bus.instance not in texts:  # Redis is away

@@ -8,7 +8,7 @@ from typing import Any
 from aiohttp import web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fourgot_gateway.context import GATEWAY, VISITOR
+from fourgot_gateway.context import SNAPSHOT, VISITOR
 from fourgot_gateway.languages import LANGUAGES
 from fourgot_gateway.preferences import read_preferences
 
@@ -39,7 +39,7 @@ def render(request: web.Request, template: str, /, **values: Any) -> str:
         "request": request,
         "visitor": visitor,
         "root": visitor.root,
-        "config": request.app[GATEWAY].config,
+        "config": request[SNAPSHOT].config,
         "preferences": read_preferences(request),
         "static": lambda name: visitor.root + _versioned(name),
     }

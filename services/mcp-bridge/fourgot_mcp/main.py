@@ -1,35 +1,20 @@
-import logging
-
-from fourgot.messages.mcp import CALL_TOOL, LIST_SERVERS, BridgeStatus, McpServerInfo, ToolCall, ToolResult
+from fourgot.messages.mcp import CALL_TOOL, LIST_SERVERS, McpServerInfo, ToolCall, ToolResult
 from fourgot.service import Service
+from fourgot_mcp.bridge import Bridge
 
 
 async def main(service: Service) -> None:
-    research = service.config.ai_research
-    service.announce(BridgeStatus())
-    if not (research.enabled and research.mcp_server):
-        service.answer(LIST_SERVERS, _no_servers)
-        service.answer(CALL_TOOL, _no_tools)
+    bridge = Bridge(service.data, service.announce)
+    async with service.snapshots(bridge.build, bridge.connect) as snapshots:
+
+        async def list_servers(_: None) -> list[McpServerInfo]:
+            with snapshots.hold() as servers:
+                return await bridge.list_servers(servers)
+
+        async def call_tool(call: ToolCall) -> ToolResult:
+            with snapshots.hold() as servers:
+                return await bridge.call_tool(servers, call)
+
+        service.answer(LIST_SERVERS, list_servers)
+        service.answer(CALL_TOOL, call_tool)
         await service.serve()
-        return
-
-    # The SDK takes a second to import and stays in memory, so only an instance with servers pays for it.
-    from fourgot_mcp.bridge import Bridge
-    from fourgot_mcp.server import running
-
-    # It quotes the messages that it cannot read, and those may hold a query.
-    for logger in ("mcp", "client"):
-        logging.getLogger(logger).setLevel(logging.CRITICAL)
-    bridge = Bridge(research.mcp_server, service.data, service.announce)
-    service.answer(LIST_SERVERS, bridge.list_servers)
-    service.answer(CALL_TOOL, bridge.call_tool)
-    async with running(*bridge.servers.values()):
-        await service.serve()
-
-
-async def _no_servers(_: None) -> list[McpServerInfo]:
-    return []
-
-
-async def _no_tools(_: ToolCall) -> ToolResult:
-    return ToolResult("This bridge has no MCP server configured.", is_error=True)

@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 RECONNECT_SECONDS = 0.25
 CONFIRM_SECONDS = 2
-QUIET_SECONDS = 6  # with a ping in between, this much silence means a dead connection
+QUIET_SECONDS = 5  # with a ping in between, this much silence means a dead connection
 
 Listener = Callable[[bytes], None]
 
@@ -52,7 +52,8 @@ class Channels:
         while not self._closed:
             connection = self._pool.make_connection()  # type: ignore[no-untyped-call]
             try:
-                await connection.connect()
+                async with asyncio.timeout(QUIET_SECONDS):
+                    await connection.connect()
                 async with asyncio.TaskGroup() as tasks:
                     tasks.create_task(self._subscribe(connection))
                     tasks.create_task(self._read(connection))

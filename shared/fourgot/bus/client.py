@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -12,7 +12,7 @@ from arq.connections import ArqRedis
 from arq.jobs import serialize_job
 from msgspec import Raw
 from redis.asyncio import BlockingConnectionPool
-from redis.exceptions import RedisError
+from redis.exceptions import ConnectionError, OutOfMemoryError, RedisError
 
 from fourgot import keys
 from fourgot.bus.channels import Channels
@@ -21,9 +21,11 @@ from fourgot.bus.wire import Envelope, ReplyEnvelope, decode, encode, encode_for
 from fourgot.errors import OperatorError
 from fourgot.logs import request_id
 from fourgot.messages import Endpoint, Reply, Request, ServiceName
+from fourgot.messages.operations import IS_WORKING_ON
 
 MAX_QUEUE_LENGTH = 500
 QUEUE_SECONDS = 60  # a queue that nobody touches for this long is dropped
+CHECK_SECONDS = 1  # after this much silence, a caller checks that its job still has a process
 
 ENQUEUE = f"""
 if redis.call('PUBSUB', 'NUMSUB', KEYS[1])[2] == 0 then return 'absent' end
@@ -54,12 +56,23 @@ class Failed(BusError):
     """The service met a fault of its own, and has logged it."""
 
 
+class Pool(BlockingConnectionPool):
+    """Refuses at once while Redis is away: a frozen server would accept a connection and stay silent."""
+
+    is_away: Callable[[], bool] = staticmethod(lambda: False)
+
+    async def get_connection(self, *arguments: Any, **options: Any) -> Any:
+        if self.is_away():
+            raise ConnectionError("Redis is away")
+        return await super().get_connection(*arguments, **options)
+
+
 class Bus:
     def __init__(self, url: str) -> None:
+        # By default, redis-py accepts a trusted certificate for any host. The URL can still override this.
+        tls = {"ssl_check_hostname": True} if url.startswith("rediss:") else {}
         try:
-            pool = BlockingConnectionPool.from_url(
-                url, max_connections=64, timeout=5, socket_connect_timeout=2
-            )
+            pool = Pool.from_url(url, max_connections=64, timeout=5, socket_connect_timeout=2, **tls)
         except ValueError:
             raise OperatorError(
                 "the Redis URL must look like redis://host:6379, rediss://… or unix://…"
@@ -68,7 +81,7 @@ class Bus:
         self._address = parts.netloc.rpartition("@")[2] or parts.path
         self._pool = pool
         # redis-py types every command as "a value or an awaitable", which strict checking cannot use.
-        self.redis: Any = ArqRedis(pool)
+        self.redis: Any = ArqRedis(pool, job_serializer=encode_for_arq)
         self.instance = secrets.token_hex(6)
         self.channels = Channels(pool)
         self.roster = Roster()
@@ -87,6 +100,7 @@ class Bus:
             await stack.enter_async_context(self.channels.listen(keys.inbox(self.instance), self._receive))
             await stack.enter_async_context(self.channels.listen(keys.HEARTBEATS, self.roster.hear))
             await self.redis.publish(keys.HEARTBEATS, ROLL_CALL)
+            self._pool.is_away = lambda: not self.channels.connected
             self._stack = stack.pop_all()
         return self
 
@@ -132,12 +146,13 @@ class Bus:
         """Queue a request on entry, and give a function that waits for its next reply."""
         call_id = secrets.token_hex(8)
         deadline = asyncio.get_running_loop().time() + timeout
-        replies = self._waiting[call_id] = asyncio.Queue()
+        self._waiting[call_id] = asyncio.Queue()
+        takers = {beat.instance for beat in self.roster.alive(endpoint.service)} if endpoint.job else set()
 
         async def next_reply() -> Reply:
             try:
                 async with asyncio.timeout_at(deadline):
-                    reply = await replies.get()
+                    reply = await self._receive_reply(endpoint, call_id, takers)
             except TimeoutError:
                 raise NoReply(f"the {endpoint.service} did not answer in time") from None
             if reply.failed:
@@ -153,6 +168,12 @@ class Bus:
     async def send(self, endpoint: Endpoint[Request, None], request: Request, *, timeout: float) -> None:
         """Queue a request and do not wait. It is dropped if nobody starts on it within `timeout`."""
         await self._enqueue(endpoint, request, secrets.token_hex(8), timeout, None)
+
+    async def enqueue(self, endpoint: Endpoint[Request, None], request: Request, *, job_id: str) -> None:
+        """Queue a durable job, unless one with this id is waiting or running. See `DurableJobs.work`."""
+        queue = keys.durable_jobs(str(endpoint.service))
+        with reaching_redis():
+            await self.redis.enqueue_job(endpoint.name, encode(request), _job_id=job_id, _queue_name=queue)
 
     async def queue_depth(self, service: ServiceName) -> int:
         with reaching_redis():
@@ -197,6 +218,40 @@ class Bus:
         if refusal == b"full":
             raise Overloaded(f"the {service} is overloaded")
 
+    async def _receive_reply(
+        self, endpoint: Endpoint[Any, Any], call_id: str, takers: set[str]
+    ) -> ReplyEnvelope:
+        """Wait for a reply, but not for one from a process that has died. `takers` may have the job."""
+        replies = self._waiting[call_id]
+        while replies.empty():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(CHECK_SECONDS):
+                    return await replies.get()
+            if not self.channels.connected:
+                raise Unavailable("Redis cannot be reached")
+            if takers and await self._is_lost(endpoint, call_id, takers) and replies.empty():
+                raise NoReply(f"the {endpoint.service} stopped")
+        return replies.get_nowait()
+
+    async def _is_lost(self, endpoint: Endpoint[Any, Any], job_id: str, takers: set[str]) -> bool:
+        # A process that dies loses its subscriptions at once, long before its heartbeat is missed.
+        with reaching_redis():
+            inboxes = await self.redis.pubsub_numsub(*map(keys.inbox, takers))
+            living = {taker for taker, (_, listeners) in zip(takers, inboxes, strict=True) if listeners}
+            if living == takers:
+                return False
+            if await self.redis.lpos(keys.jobs(str(endpoint.service)), job_id) is not None:
+                return False
+        for instance in living | {beat.instance for beat in self.roster.alive(endpoint.service)}:
+            try:
+                if await self.call(IS_WORKING_ON, job_id, timeout=CHECK_SECONDS, instance=instance):
+                    return False
+            except Unavailable:
+                continue
+            except BusError:
+                return False  # too busy to say
+        return True
+
     def _receive(self, message: bytes) -> None:
         reply = decode(message, ReplyEnvelope)
         if waiting := self._waiting.get(reply.id):
@@ -219,5 +274,7 @@ def reaching_redis() -> Iterator[None]:
     """Wrap direct use of `Bus.redis`, so that callers have only BusError to handle."""
     try:
         yield
+    except OutOfMemoryError:
+        raise Unavailable("Redis is out of memory") from None
     except RedisError:
         raise Unavailable("Redis cannot be reached") from None

@@ -15,12 +15,13 @@ from fourgot.bus.client import QUEUE_SECONDS, Bus
 log = logging.getLogger(__name__)
 
 BLOCK_SECONDS = 5
+RECHECK_SECONDS = 1  # a reload may have made room
 BATCH = 16  # small, so that a backlog is shared among copies
 
 
 class Consumer:
     def __init__(
-        self, bus: Bus, queues: list[str], handle: Callable[[bytes], Awaitable[None]], room: int
+        self, bus: Bus, queues: list[str], handle: Callable[[bytes], Awaitable[None]], room: Callable[[], int]
     ) -> None:
         self._bus = bus
         self._queues = queues
@@ -28,7 +29,7 @@ class Consumer:
         self._room = room
         self._doorbell = keys.doorbell(secrets.token_hex(6))
         self._presence = AsyncExitStack()
-        self._working: set[asyncio.Task[None]] = set()
+        self._working: dict[asyncio.Task[None], bytes] = {}
         self._open = True
 
     async def start(self) -> None:
@@ -52,6 +53,9 @@ class Consumer:
         if self._working:
             await asyncio.wait(self._working)
 
+    def has(self, item: bytes) -> bool:
+        return item in self._working.values()
+
     def abandon(self) -> None:
         for task in self._working:
             task.cancel()
@@ -59,9 +63,11 @@ class Consumer:
     async def _take(self) -> None:
         lists = [self._doorbell, *self._queues]
         while self._open:
-            count = min(BATCH, self._room - len(self._working))
-            if count == 0:
-                await asyncio.wait(self._working, return_when=asyncio.FIRST_COMPLETED)
+            count = min(BATCH, self._room() - len(self._working))
+            if count <= 0:
+                await asyncio.wait(
+                    self._working, timeout=RECHECK_SECONDS, return_when=asyncio.FIRST_COMPLETED
+                )
                 continue
             try:
                 popped = await self._bus.redis.blmpop(
@@ -72,8 +78,8 @@ class Consumer:
                 continue
             for item in filter(None, popped[1] if popped else ()):
                 task = asyncio.create_task(self._work(item))
-                self._working.add(task)
-                task.add_done_callback(self._working.discard)
+                self._working[task] = item
+                task.add_done_callback(self._working.pop)
 
     async def _work(self, item: bytes) -> None:
         try:

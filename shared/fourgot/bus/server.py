@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NamedTuple
 
 from arq.worker import Worker, func
 from msgspec import Raw, msgpack
@@ -17,6 +17,7 @@ from fourgot.bus.consumer import Consumer
 from fourgot.bus.wire import Envelope, ReplyEnvelope, decode, encode, encode_for_arq
 from fourgot.logs import request_id
 from fourgot.messages import Endpoint, Reply, Request, ServiceName
+from fourgot.messages.operations import IS_WORKING_ON
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,11 @@ Send = Callable[[Reply], Awaitable[None]]
 _deadline: ContextVar[float] = ContextVar("deadline")
 
 
+class Limits(NamedTuple):
+    concurrency: int
+    timeout: float
+
+
 def seconds_left() -> float:
     """Inside a handler: how much longer its caller will wait."""
     return _deadline.get() - time.time()
@@ -42,7 +48,8 @@ class Server:
         self._service = service
         self._handlers: dict[str, tuple[Endpoint[Any, Any], Callable[[Any, Send[Any]], Awaitable[None]]]] = {}
         queues = [keys.calls(bus.instance), keys.calls(service)]
-        self.consumers = [Consumer(bus, queues, self._dispatch, CONCURRENT_CALLS)]
+        self.consumers = [Consumer(bus, queues, self._dispatch, lambda: CONCURRENT_CALLS)]
+        self.answer(IS_WORKING_ON, self._is_working_on)
 
     def answer(
         self, endpoint: Endpoint[Request, Reply], handler: Callable[[Request], Awaitable[Reply]]
@@ -59,17 +66,22 @@ class Server:
         endpoint: Endpoint[Request, Reply],
         handler: Callable[[Request, Send[Reply]], Awaitable[None]],
         *,
-        concurrency: int,
-        timeout: float,
+        limits: Callable[[], Limits] | None = None,
+        concurrency: int = 0,
+        timeout: float = 0,
     ) -> None:
-        """Run the service's jobs. `handler` gets the request and a function that sends a reply."""
+        """Run the service's jobs. `handler` gets the request and a function that sends a reply.
+
+        `limits` is read afresh for each job, so that a reload applies.
+        """
         self._handlers[endpoint.name] = (endpoint, handler)
+        current = limits or (lambda: Limits(concurrency, timeout))
 
         async def job(_: dict[Any, Any], envelope: bytes) -> None:
             await self._dispatch(envelope)
 
         worker = Worker(
-            [func(job, name=endpoint.name, timeout=timeout, max_tries=1)],  # type: ignore[arg-type]
+            [func(job, name=endpoint.name, max_tries=1)],  # type: ignore[arg-type]
             redis_pool=self._bus.redis,
             handle_signals=False,
             retry_jobs=False,
@@ -80,9 +92,15 @@ class Server:
 
         # arq's own loop polls. Popping an id from the wake-up list claims the job at once instead.
         async def run(job_id: bytes) -> None:
+            worker.job_timeout_s = current().timeout
             await worker.run_job(job_id.decode(), score=int(time.time() * 1000))
 
-        self.consumers.append(Consumer(self._bus, [keys.jobs(self._service)], run, concurrency))
+        self.consumers.append(
+            Consumer(self._bus, [keys.jobs(self._service)], run, lambda: current().concurrency)
+        )
+
+    async def _is_working_on(self, job_id: str) -> bool:
+        return any(consumer.has(job_id.encode()) for consumer in self.consumers)
 
     async def _dispatch(self, message: bytes) -> None:
         envelope = decode(message, Envelope)

@@ -3,7 +3,7 @@
 port: int                 port 8080
 allow: tuple[str, ...]    allow "a" "b"              may be repeated
 command: list[str]        command "a" "b"            may not
-api_key: Secret           api-key env="NAME"
+api_key: Secret           api-key env="NAME"         or file="secrets/key"
 server: Section           server { ... }
 engine: dict[str, T]      engine "bing" { ... }      or a block of them: config { key "value" }
 """
@@ -24,6 +24,7 @@ from fourgot.logs import printable
 
 S = TypeVar("S", bound=Section)
 
+MAX_SECRET_LENGTH = 16_384
 PLAIN_TYPES = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
 
@@ -122,8 +123,8 @@ def _by_key(entries: list[Entry]) -> dict[str, list[Entry]]:
 
 
 def _single(kind: Any, entry: Entry) -> object:
-    if kind is Secret and entry.node.props:
-        return Secret(env=_variable(entry))
+    if kind in (Secret, object) and entry.node.props:
+        return _referenced_secret(entry)
     values = _values(entry)
     if get_origin(kind) is list:
         return [_scalar(get_args(kind)[0], value, entry) for value in values]
@@ -134,11 +135,26 @@ def _single(kind: Any, entry: Entry) -> object:
     return Secret(_scalar(str, values[0], entry)) if kind is Secret else _scalar(kind, values[0], entry)
 
 
-def _variable(entry: Entry) -> str:
+def _referenced_secret(entry: Entry) -> Secret:
     match [*entry.node.args, *entry.node.props.items()]:
         case [(key, str(name))] if key.lower() == "env" and name:
-            return name
-    raise entry.error('write either its value in quotes, or env="NAME"')
+            return Secret(env=name)
+        case [(key, str(name))] if key.lower() == "file" and name:
+            return Secret(_read_secret(entry.file.parent / name, entry))
+    raise entry.error('write either its value in quotes, or env="NAME", or file="PATH"')
+
+
+def _read_secret(path: Path, entry: Entry) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_SECRET_LENGTH + 1).strip()
+    except OSError as error:
+        raise entry.error(f"cannot read {path}: {error.strerror}") from None
+    except ValueError:
+        raise entry.error(f"{path} is not UTF-8; save it with that encoding") from None
+    if not 0 < len(text) < MAX_SECRET_LENGTH or not text.isprintable():
+        raise entry.error(f"{path} must hold the secret alone, on one line")
+    return text
 
 
 def _values(entry: Entry) -> list[object]:

@@ -9,6 +9,7 @@ from kdl.types import Node
 from fourgot.config.decode import Entry, decode_section, settings_of
 from fourgot.config.engines import EngineSettings
 from fourgot.config.fetch import FetchSettings
+from fourgot.config.local_models import LocalModelSettings
 from fourgot.config.oracles import OracleSettings
 from fourgot.config.plugins import PluginSettings, SandboxSettings
 from fourgot.config.research import ResearchSettings
@@ -30,6 +31,7 @@ class Config(Section, frozen=True):
     plugins: SandboxSettings = SandboxSettings()
     plugin: dict[str, PluginSettings] = {}
     ai_research: ResearchSettings = ResearchSettings()
+    local_models: LocalModelSettings = LocalModelSettings()
 
 
 def data_folder(given: Path | None = None) -> Path:

@@ -46,13 +46,18 @@ def read_nodes(path: Path) -> list[Node]:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise OperatorError(f"{path}: is larger than {MAX_FILE_BYTES // 1024} KB")
         text = path.read_text(encoding="utf-8-sig")
-        return list(parse(text, ParseConfig(valueConverters={...: _plain})).nodes)
     except FileNotFoundError:
         return []
     except OSError as error:
         raise OperatorError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise OperatorError(f"{path}: is not UTF-8; save it with that encoding") from None
+    return parse_nodes(text, path)
+
+
+def parse_nodes(text: str, path: Path) -> list[Node]:
+    try:
+        return list(parse(text, ParseConfig(valueConverters={...: _plain})).nodes)
     except ParseError as error:
         raise OperatorError(f"{path}, {_explain(text, error)}") from None
     except (OverflowError, RecursionError, ValueError):

@@ -35,7 +35,7 @@ class Section(Struct, frozen=True, rename="kebab"):
 
 @dataclass(frozen=True)
 class Secret:
-    """Written in place, or as `env="NAME"`. Resolved on use, so a service needs only its own."""
+    """Written in place, in a file, or in a variable. That is read on use, so a service needs only its own."""
 
     text: str = field(default="", repr=False)
     env: str = ""

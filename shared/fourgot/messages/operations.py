@@ -17,4 +17,27 @@ class Heartbeat(Struct):
     leaving: bool = False
 
 
+class Prepared(Struct):
+    """One process's answer to the first phase of a reload."""
+
+    error: str = ""
+    needs_restart: list[str] = []  # the settings that changed and cannot be applied
+
+
+class Decision(Struct):
+    reload: str
+    apply: bool
+
+
+class Reload(Struct):
+    """How a reload ended. With any error, nothing changed."""
+
+    time: float
+    errors: list[str] = []
+    warnings: list[str] = []
+
+
 METRICS = Endpoint(None, "metrics", NoneType, bytes)
+IS_WORKING_ON = Endpoint(None, "is_working_on", str, bool)  # a job's id
+PREPARE_RELOAD = Endpoint(None, "prepare_reload", str, Prepared)  # an id for this reload
+FINISH_RELOAD = Endpoint(None, "finish_reload", Decision, NoneType)
