@@ -8,11 +8,12 @@ from msgspec import msgpack
 
 from fourgot import keys
 from fourgot.bus import Bus, reaching_redis
-from fourgot.messages.research import LAST_EVENTS, Event, EventName
+from fourgot.messages.research import LAST_EVENTS, Event, EventName, ResearchRequest
 
 LEASE_SECONDS = 6
 RENEW_SECONDS = 2
 KEEP_SECONDS = 15 * 60
+ASSURED_RUNS = 4  # past these, a client may hold only as many runs as it leaves free
 # Past either cap only the answer and the last event are taken, so the log never has a gap.
 MAX_EVENTS = 10_000
 MAX_BYTES = 1024 * 1024
@@ -28,6 +29,19 @@ redis.call('ZADD', KEYS[1], now + {LEASE_SECONDS}, ARGV[1])
 redis.call('HSET', KEYS[2], 'owner', ARGV[2], 'question', ARGV[4], 'parent', ARGV[5])
 redis.call('EXPIRE', KEYS[1], {KEEP_SECONDS})
 redis.call('EXPIRE', KEYS[2], {KEEP_SECONDS})
+return 1
+"""
+
+START = f"""{NOW}
+local live, state, held = KEYS[1], KEYS[2], KEYS[3]
+redis.call('ZREMRANGEBYSCORE', live, '-inf', '(' .. now)
+local free = ARGV[3] - redis.call('ZCARD', live)
+local holds = redis.call('ZINTERSTORE', held, 2, held, live)
+if free <= 0 or (holds >= {ASSURED_RUNS} and holds >= free) then return 0 end
+redis.call('ZADD', live, now + {LEASE_SECONDS}, ARGV[1])
+redis.call('ZADD', held, 0, ARGV[1])
+redis.call('HSET', state, 'owner', ARGV[2], 'request', ARGV[4])
+for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, {KEEP_SECONDS}) end
 return 1
 """
 
@@ -83,6 +97,18 @@ class RunLog:
         """Take the lease. False if too many runs are live."""
         arguments = self._run, owner, max_live_runs, question, parent or ""
         return bool(await self._bus.script(OPEN, self._keys, *arguments))
+
+    async def start(self, request: ResearchRequest, max_live_runs: int, client: str) -> bool:
+        """Take the lease. False if too many runs are live, or if `client` has its share of them."""
+        names = [keys.LIVE_RUNS, keys.run_state(self._run), f"{keys.LIVE_RUNS}:{client}"]
+        arguments = self._run, request.owner, max_live_runs, msgpack.encode(request)
+        return bool(await self._bus.script(START, names, *arguments))
+
+    async def request(self) -> ResearchRequest | None:
+        """None for a run that is unknown or has expired."""
+        with reaching_redis():
+            found = await self._bus.redis.hget(keys.run_state(self._run), "request")
+        return msgpack.decode(found, type=ResearchRequest) if found else None
 
     async def renew(self) -> bool:
         """False if the run has ended, or Redis has forgotten it."""

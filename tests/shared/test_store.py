@@ -98,7 +98,7 @@ async def test_a_run_comes_back_whole(database):
     run.outcome, run.tokens, run.friction = "answered", 12, ["first", "ünïcode 100%"]
     answer = Answer("text\0 with 日本語", sources=[Source(1, "https://a.example/", "A")])
     run.details = Details(answer=answer, trace=[Step("fetch", "{}", "page", 0.5)])
-    await runs.finish(run)
+    await runs.save(run)
     assert await runs.get("a") == run
 
 
@@ -107,7 +107,7 @@ async def test_runs_are_listed_newest_first_and_a_deleted_one_stays_deleted(data
     for run in (a_run("old", age=9), a_run("new"), a_run("theirs", owner="other"), a_run("gone")):
         await runs.start(run)
     await runs.delete("gone")
-    await runs.finish(a_run("gone", outcome="answered"))
+    await runs.save(a_run("gone", outcome="answered"))
     assert [run.id for run in await runs.recent(owner="owner")] == ["new", "old"]
 
 

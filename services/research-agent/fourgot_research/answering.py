@@ -3,7 +3,7 @@
 import asyncio
 
 from fourgot.messages.answers import Answer
-from fourgot.store.runs import Outcome
+from fourgot.store.runs import RunOutcome
 from fourgot_research.asking import meet_model
 from fourgot_research.evidence import check_citations, quote
 from fourgot_research.gathering import gather_sources
@@ -17,7 +17,7 @@ QUOTING_SECONDS = 0.3  # kept back from the deadline
 QUOTED = "These passages are quoted from the sources."
 
 
-async def answer(research: Research) -> tuple[Outcome, Answer | None]:
+async def answer(research: Research) -> tuple[RunOutcome, Answer | None]:
     await research.feed.say("Going back to the sources." if research.request.parent else "Searching.")
     written = None
     try:
@@ -57,7 +57,7 @@ async def _recall_parent(research: Research) -> None:
         raise Failure("The run that this question follows could not be opened. Ask it as a new question.")
     earlier = research.parent.details
     research.record.run.details.first_question = earlier.first_question or research.parent.question
-    await research.library.inherit(earlier)
+    await research.library.inherit(research.parent)
 
 
 async def _write(research: Research) -> str | None:

@@ -13,7 +13,7 @@ from fourgot.answers import to_markdown
 from fourgot.bus import BusError
 from fourgot.messages.research import ResearchRequest
 from fourgot.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
-from fourgot.store.runs import Outcome, Run
+from fourgot.store.runs import Run, RunOutcome
 from fourgot_research.answering import answer
 from fourgot_research.feed import Feed
 from fourgot_research.library import Library
@@ -28,7 +28,7 @@ SECONDS = Histogram(
     "fourgot_research_run_seconds", "Length of a research run", buckets=(0.5, 1, 2, 5, 10, 20, 30, 60, 120)
 )
 
-ENDINGS: dict[Outcome, str] = {
+ENDINGS: dict[RunOutcome, str] = {
     "stopped": "The research was stopped.",
     "interrupted": "The research was interrupted. Try again.",
     "failed": "The research failed because of a fault in 4got, which has been logged. Try again.",
@@ -40,7 +40,8 @@ async def run_job(agent: Agent, request: ResearchRequest) -> None:
     run_log = RunLog(agent.bus, request.run)
     feed, now = Feed(run_log), time.time()
     deadline = now + agent.config.ai_research.max_runtime_seconds
-    run = Run(request.run, request.owner, request.question, now, deadline, request.parent)
+    run = Run(request.run, request.owner, request.question, now, deadline, request.parent, request.thread)
+    run.profile, run.details.request = request.profile, request
     research = Research(agent, request, feed, Library(agent.reader, feed), Record(agent.runs, run))
     stop = asyncio.Event()
 
@@ -99,7 +100,7 @@ async def _conclude(research: Research) -> None:
     if details.answer is None:
         reason = research.note if run.outcome == "no-sources" else ""
         details.error = details.error or f"{reason} {ENDINGS[run.outcome]}".strip()
-    research.library.bequeath(details)
+    research.library.bequeath(run)
     await research.record.close()
     RUNS.labels(run.outcome).inc()
     SECONDS.observe(time.time() - run.started)

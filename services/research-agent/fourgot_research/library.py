@@ -8,7 +8,7 @@ from msgspec import json
 
 from fourgot.messages.answers import Source
 from fourgot.messages.search import Result
-from fourgot.store.runs import Details, ReadPage
+from fourgot.store.runs import Run, SavedSource
 from fourgot_research.evidence import Document
 from fourgot_research.feed import Feed
 from fourgot_research.reading import Reader, Unreadable
@@ -82,20 +82,27 @@ class Library:
                 return document
         return await self._shelve(Source(self._next_number(), url, title), text)
 
-    async def inherit(self, earlier: Details) -> None:
+    async def inherit(self, earlier: Run) -> None:
         """Start from what an earlier run had read, and under the same restrictions."""
-        self.private_servers.update(earlier.private_servers)
-        for page in earlier.pages:
+        self.private_servers.update(earlier.details.private_servers)
+        for page in earlier.sources:
             if page.url:
                 self._numbers[page.url] = page.number
             await self._shelve(Source(page.number, page.url, page.title), page.text)
-        for url in earlier.result_urls:
+        for url in earlier.details.result_urls:
             self.list_result(Result(url, site(url)))
 
-    def bequeath(self, details: Details) -> None:
+    def bequeath(self, run: Run) -> None:
         """Write down what a follow-up will inherit."""
-        details.pages = [
-            ReadPage(d.source.number, d.source.url, d.source.title, d.text[:KEPT_CHARACTERS])
+        details = run.details
+        run.sources = [
+            SavedSource(
+                d.source.number,
+                "page" if d.source.url else "tool-result",
+                d.source.url,
+                d.source.title,
+                d.text[:KEPT_CHARACTERS],
+            )
             for d in self.documents[-KEPT_PAGES:]
         ]
         details.private_servers = sorted(self.private_servers)

@@ -45,7 +45,7 @@ class Record:
     async def close(self) -> None:
         await asyncio.gather(*self._pending)
         self.run.finished = time.time()
-        await logging_failure(self._runs.finish(self.run) if self._inserted else self._insert())
+        await logging_failure(self._runs.save(self.run) if self._inserted else self._insert())
 
     async def _insert(self) -> None:
         await self._runs.start(self.run)

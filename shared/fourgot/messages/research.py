@@ -5,12 +5,15 @@ from typing import Literal
 
 from msgspec import Struct
 
+from fourgot.config.research import DEFAULT_PROFILE
+from fourgot.config.values import Tier
 from fourgot.messages import Endpoint
 from fourgot.messages.search import SearchRequest
 
 EventName = Literal[
     "message",  # text: progress, from the server or the model's send()
     "eta",  # JSON: {"seconds", "job"}
+    "plan",  # JSON: a deep report's Plan, whole each time
     "source",  # JSON: a Source that has been read
     "delta",  # text: more of the answer, as it is written
     "reset",  # empty: the deltas so far were not the answer after all
@@ -21,12 +24,32 @@ EventName = Literal[
 LAST_EVENTS = ("done", "error")
 
 
-class ResearchRequest(Struct):
+Depth = Literal["normal", "deep"]
+
+
+class Exchange(Struct):
+    """An earlier question of a conversation, and its answer."""
+
+    question: str
+    answer: str = ""
+
+
+class ResearchRequest(Struct, omit_defaults=True):
+    """It is also stored with its run, so rename no field."""
+
     run: str
     owner: str
     question: str
-    search: SearchRequest  # the search that the visitor just saw
+    search: SearchRequest  # the search that the visitor just saw, with its bang, filters and lens
     parent: str | None = None  # the run that this one follows up
+    thread: str = ""  # of a follow-up; any other run begins a thread that takes its id
+    depth: Depth = "normal"
+    profile: str = DEFAULT_PROFILE
+    uploads: tuple[str, ...] = ()  # file names; the files are in the database, under this run
+    earlier: tuple[Exchange, ...] = ()  # from a chat client, which keeps its conversation itself
+    token: str | None = None  # the name of the access token whose allowance it spends
+    tokens_per_day: int | None = None  # that allowance
+    tier: Tier | None = None  # the caller's, which decides the fallbacks that it may use
 
 
 class Event(Struct, array_like=True):

@@ -1,18 +1,23 @@
-"""Research runs, their friction reports and the tokens they spend."""
+"""Research runs, with their sources and friction reports."""
 
 import time
-from datetime import UTC, datetime
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Row, delete, insert, select, update
+from sqlalchemy import ColumnElement, Row, case, delete, func, insert, select, update
+from sqlalchemy.ext.asyncio import AsyncConnection
 
+from fourgot.config.research import DEFAULT_PROFILE
 from fourgot.messages.answers import Answer
+from fourgot.messages.reports import Plan
+from fourgot.messages.research import ResearchRequest
 from fourgot.store.database import Database
-from fourgot.store.tables import ai_research, token_usage
+from fourgot.store.tables import ai_research, sources, threads
+from fourgot.store.usage import Usage
 
-Outcome = Literal["running", "answered", "quoted", "no-sources", "stopped", "failed", "interrupted"]
+RunOutcome = Literal["running", "answered", "quoted", "no-sources", "stopped", "failed", "interrupted"]
+SourceKind = Literal["page", "instant-answer", "tool-result", "upload"]
 
 GRACE_SECONDS = 10  # how long past its deadline a run may take to be recorded
 
@@ -26,10 +31,11 @@ class Step(Struct):
     seconds: float
 
 
-class ReadPage(Struct):
+class SavedSource(Struct):
     """What was read of a source, for follow-ups to reuse."""
 
     number: int
+    kind: SourceKind
     url: str
     title: str
     text: str
@@ -38,13 +44,15 @@ class ReadPage(Struct):
 class Details(Struct, omit_defaults=True):
     """Stored as JSON that later releases must read: add fields with defaults, and rename none."""
 
+    request: ResearchRequest | None = None  # the first release did not keep it
     answer: Answer | None = None
+    plan: Plan | None = None  # of a deep report
     error: str = ""  # as the visitor saw it
-    cause: str = ""  # why the run stepped down or failed, for the admin alone
-    model: str = ""
+    cause: str = ""  # why the run stepped down, failed or found no sources; for the admin alone
+    unreadable: dict[str, str] = {}  # why each page failed, by URL
+    model: str = ""  # the last one that was asked
     first_question: str = ""  # of a follow-up: the one that began its thread
     trace: list[Step] = []
-    pages: list[ReadPage] = []
     private_servers: list[str] = []  # the private MCP servers whose data it has seen
     result_urls: list[str] = []  # all that it may fetch once it is private
 
@@ -56,40 +64,97 @@ class Run(Struct):
     started: float
     deadline: float
     parent: str | None = None
-    outcome: Outcome = "running"
+    thread: str = ""  # its own id, unless it is a follow-up
+    profile: str = DEFAULT_PROFILE  # the one that was chosen
+    outcome: RunOutcome = "running"
+    stepped_down: bool = False  # the chosen profile's model failed, so a fallback or quotes answered
     finished: float | None = None
     tokens: int = 0
     friction: list[str] = []
     details: Details = msgspec.field(default_factory=Details)
+    sources: list[SavedSource] = []
+
+    def __post_init__(self) -> None:
+        self.thread = self.thread or self.id
+
+    @property
+    def private(self) -> bool:
+        return bool(self.details.private_servers) or any(each.kind == "upload" for each in self.sources)
+
+
+SUMMARY = [ai_research.c[name] for name in Run.__struct_fields__ if name not in ("details", "sources")]
+NOT_DELETED = ai_research.c.thread.not_in(select(threads.c.id).where(threads.c.deleted.is_not(None)))
+RUNNING = ai_research.c.outcome == "running"
 
 
 class Runs:
+    """The runs of a deleted thread are hidden from every reader here."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def start(self, run: Run) -> None:
-        await self._execute(insert(ai_research).values(_columns(run)))
-
-    async def finish(self, run: Run) -> None:
-        """Record how a run ended. One that its owner has deleted stays deleted."""
-        await self._execute(update(ai_research).filter_by(id=run.id).values(_columns(run)))
-
-    async def get(self, run_id: str) -> Run | None:
         async with self._database.transaction() as connection:
-            found = await connection.execute(select(ai_research).filter_by(id=run_id))
-        return next(map(_run, found), None)
+            await self._touch_thread(connection, run)
+            new = self._database.upsert(ai_research).values(_columns(run))
+            await connection.execute(new.on_conflict_do_nothing())
 
-    async def recent(self, *, owner: str | None = None, limit: int = 100) -> list[Run]:
-        """The newest runs, of one owner or of all, without their details."""
-        return await self._summaries(limit, *([] if owner is None else [ai_research.c.owner == owner]))
+    async def save(self, run: Run, progress: bytes | None = None) -> None:
+        """Bring a started run up to date. One that has been erased stays erased."""
+        changed = update(ai_research).filter_by(id=run.id).values(**_columns(run), progress=progress)
+        async with self._database.transaction() as connection:
+            if not (await connection.execute(changed)).rowcount:
+                return
+            await self._touch_thread(connection, run)
+            await connection.execute(delete(sources).filter_by(run=run.id))
+            if run.sources:
+                await connection.execute(
+                    insert(sources), [_source_columns(run, each) for each in run.sources]
+                )
+
+    async def get(self, run_id: str, *, with_sources: bool = True) -> Run | None:
+        async with self._database.transaction() as connection:
+            found = await connection.execute(
+                select(*SUMMARY, ai_research.c.details).where(ai_research.c.id == run_id, NOT_DELETED)
+            )
+            run = next(map(run_from_row, found), None)
+            if run and with_sources:
+                rows = await connection.execute(select(sources).filter_by(run=run_id).order_by("number"))
+                run.sources = msgspec.convert(rows.all(), list[SavedSource], from_attributes=True)
+        return run
+
+    async def progress(self, run_id: str) -> bytes | None:
+        async with self._database.transaction() as connection:
+            saved: bytes | None = await connection.scalar(select(ai_research.c.progress).filter_by(id=run_id))
+        return saved
+
+    async def recent(
+        self,
+        *,
+        owner: str | None = None,
+        outcome: str | None = None,
+        stepped_down: bool | None = None,
+        limit: int = 100,
+        offset: int = 0,
+    ) -> list[Run]:
+        """The newest runs that match, without their details and sources."""
+        wanted = {"owner": owner, "outcome": outcome, "stepped_down": stepped_down}
+        matches = [ai_research.c[name] == value for name, value in wanted.items() if value is not None]
+        return await self._summaries(*matches, limit=limit, offset=offset)
+
+    async def count_stepped_down(self, since: float) -> int:
+        counted = select(func.count()).where(ai_research.c.stepped_down, ai_research.c.started >= since)
+        async with self._database.transaction() as connection:
+            return await connection.scalar(counted.where(NOT_DELETED)) or 0
 
     async def with_friction(self, text: str, since: float, until: float, limit: int) -> list[Run]:
-        friction, started = ai_research.c.friction, ai_research.c.started
-        holds_text = friction.icontains(_storable(text), autoescape=True)
-        return await self._summaries(limit, friction != "", holds_text, started >= since, started < until)
+        started = ai_research.c.started
+        runs = await self._summaries(ai_research.c.friction != "", started >= since, started < until)
+        # SQLite knows the letter case of ASCII only.
+        return [run for run in runs if text.casefold() in "\n".join(run.friction).casefold()][:limit]
 
     async def delete(self, run_id: str) -> None:
-        await self._execute(delete(ai_research).filter_by(id=run_id))
+        await self._erase(ai_research.c.id == run_id)
 
     async def interrupt(self, run_id: str) -> None:
         await self._interrupt(ai_research.c.id == run_id)
@@ -98,51 +163,67 @@ class Runs:
         """Mark overdue runs as interrupted and delete those that have expired."""
         now = time.time()
         await self._interrupt(ai_research.c.deadline < now - GRACE_SECONDS)
-        await self._execute(delete(ai_research).where(ai_research.c.started < now - keep_days * 86400))
+        await self._erase(ai_research.c.started < now - keep_days * 86400)
 
     async def spend(self, tokens: int) -> None:
-        new = self._database.upsert(token_usage).values(day=_today(), tokens=tokens)
-        await self._execute(
-            new.on_conflict_do_update(index_elements=["day"], set_={"tokens": token_usage.c.tokens + tokens})
-        )
+        await Usage(self._database).add([], tokens=tokens)
 
     async def spent_today(self) -> int:
+        return await Usage(self._database).tokens_today()
+
+    async def _erase(self, which: ColumnElement[bool]) -> None:
         async with self._database.transaction() as connection:
-            return await connection.scalar(select(token_usage.c.tokens).filter_by(day=_today())) or 0
+            await connection.execute(
+                delete(sources).where(sources.c.run.in_(select(ai_research.c.id).where(which)))
+            )
+            await connection.execute(delete(ai_research).where(which))
 
     async def _interrupt(self, which: ColumnElement[bool]) -> None:
-        running = update(ai_research).where(which, ai_research.c.outcome == "running")
-        await self._execute(running.values(outcome="interrupted", finished=time.time()))
-
-    async def _summaries(self, limit: int, *conditions: ColumnElement[bool]) -> list[Run]:
-        columns = [column for column in ai_research.c if column.name != "details"]
-        newest = select(*columns).where(*conditions).order_by(ai_research.c.started.desc()).limit(limit)
+        ended = {"outcome": "interrupted", "finished": time.time(), "progress": None}
         async with self._database.transaction() as connection:
-            return [_run(row) for row in await connection.execute(newest)]
+            await connection.execute(update(ai_research).where(which, RUNNING).values(ended))
 
-    async def _execute(self, statement: Any) -> None:
+    async def _touch_thread(self, connection: AsyncConnection, run: Run) -> None:
+        """Leaves `deleted` and `share` alone, so that a late write cannot undo what the owner did."""
+        request = run.details.request
+        private = run.private or bool(request and request.uploads)
+        new = self._database.upsert(threads).values(
+            id=run.thread, owner=run.owner, updated=run.started, private=private
+        )
+        newest = case((threads.c.updated < run.started, run.started), else_=threads.c.updated)
+        changes = {"updated": newest, "private": threads.c.private | new.excluded.private}
+        await connection.execute(new.on_conflict_do_update(index_elements=["id"], set_=changes))
+
+    async def _summaries(
+        self, *conditions: ColumnElement[bool], limit: int | None = None, offset: int = 0
+    ) -> list[Run]:
+        newest = select(*SUMMARY).where(NOT_DELETED, *conditions).order_by(ai_research.c.started.desc())
         async with self._database.transaction() as connection:
-            await connection.execute(statement)
+            return [run_from_row(row) for row in await connection.execute(newest.limit(limit).offset(offset))]
 
 
-def _today() -> str:
-    return datetime.now(UTC).date().isoformat()
-
-
-def _storable(text: str) -> str:
-    return text.replace("\0", "")  # PostgreSQL's text cannot hold it
+def run_from_row(row: Row[*tuple[Any, ...]]) -> Run:
+    """From the columns in SUMMARY, and `details` if the row has it."""
+    columns = row._asdict()
+    columns["friction"] = columns["friction"].splitlines()
+    columns["details"] = msgspec.json.decode(columns.get("details", "{}"), type=Details)
+    return Run(**columns)
 
 
 def _columns(run: Run) -> dict[str, Any]:
-    return msgspec.structs.asdict(run) | {
+    answer = run.details.answer.text if run.details.answer else ""
+    return {column.name: getattr(run, column.name) for column in SUMMARY} | {
         "question": _storable(run.question),
+        "searchable": _storable(f"{run.question}\n{answer}").casefold(),
         "friction": "\n".join(" ".join(_storable(report).split()) for report in run.friction),
         "details": msgspec.json.encode(run.details).decode(),
     }
 
 
-def _run(row: Row[Any]) -> Run:
-    columns = row._asdict()
-    columns["friction"] = columns["friction"].splitlines()
-    columns["details"] = msgspec.json.decode(columns.get("details", "{}"), type=Details)
-    return Run(**columns)
+def _source_columns(run: Run, source: SavedSource) -> dict[str, Any]:
+    texts = {name: _storable(getattr(source, name)) for name in ("url", "title", "text")}
+    return {"run": run.id, "number": source.number, "kind": source.kind, **texts}
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "")  # PostgreSQL's text cannot hold it
