@@ -1,0 +1,24 @@
+"""`4got local-models`."""
+
+import typer
+
+from fourgot.config.load import data_folder, load_config
+from fourgot_cli.options import Data
+
+app = typer.Typer(help="Manage the small models that rank passages and check claims.", no_args_is_help=True)
+
+
+@app.command()
+def fetch(data: Data = None) -> None:
+    """Download and prepare both models now, into the user's cache."""
+    from fourgot_research.local_models.cache import ROLES, configured_model
+    from fourgot_research.local_models.prepare import prepare
+
+    folder = data_folder(data)
+    config = load_config(folder)
+    for role in ROLES:
+        model = configured_model(role, config, folder)
+        prepare(model)
+        print(f"The {role} {model.name} is in {model.folder}")
+    if not config.local_models.enabled:
+        print("They are not used until local-models { enabled true } is set.")

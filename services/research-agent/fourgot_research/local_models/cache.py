@@ -1,0 +1,102 @@
+"""Which models the settings ask for, and where each is kept once it is prepared."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+from platformdirs import user_cache_path
+
+from fourgot.config import Config
+
+Role = Literal["ranker", "checker"]
+ROLES: tuple[Role, ...] = ("ranker", "checker")
+
+FORMAT = 1  # of a prepared folder; a new number has every model prepared again
+CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
+GRAPH, MANIFEST = "model.onnx", "manifest.json"
+HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+
+
+class Pin(NamedTuple):
+    revision: str
+    sha256: dict[str, str]
+
+
+PINS = {
+    "cross-encoder/ms-marco-MiniLM-L6-v2": Pin(
+        "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+        {
+            CONFIG: "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc",
+            TOKENIZER: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+            WEIGHTS: "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+        },
+    ),
+    "cross-encoder/nli-deberta-v3-xsmall": Pin(
+        "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+        {
+            CONFIG: "8d9f07bf7ba54a6fc3b1962483056f94c39dcf188db4cf61843e1c88f94b2342",
+            TOKENIZER: "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964",
+            WEIGHTS: "4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",
+        },
+    ),
+}
+
+
+class Manifest(msgspec.Struct):
+    max_tokens: int
+    multilingual: bool
+
+
+@dataclass(frozen=True)
+class Model:
+    role: Role
+    name: str  # on the hub, or an absolute path
+
+    @property
+    def is_local(self) -> bool:
+        return Path(self.name).is_absolute()
+
+    @property
+    def folder(self) -> Path:
+        """Named for all that it is made from. It appears in one step, when it is whole."""
+        version: object = PINS.get(self.name)
+        if self.is_local:
+            files = [Path(self.name, name) for name in FILES]
+            version = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
+        digest = hashlib.sha256(repr((FORMAT, self.name, version)).encode()).hexdigest()
+        return user_cache_path("4got") / "models" / f"{self.role}-{Path(self.name).name}-{digest[:12]}"
+
+    @property
+    def failure_file(self) -> Path:
+        """Says why the last attempt to prepare the model failed."""
+        return Path(f"{self.folder}.failure")
+
+    def last_failure(self) -> str:
+        try:
+            return self.failure_file.read_text()
+        except OSError:
+            return ""
+
+    def manifest(self) -> Manifest | None:
+        """None until the model is prepared."""
+        try:
+            return msgspec.json.decode((self.folder / MANIFEST).read_bytes(), type=Manifest)
+        except (OSError, msgspec.DecodeError):
+            return None
+
+
+def configured_model(role: Role, config: Config, data: Path) -> Model:
+    name: str = getattr(config.local_models, role).strip()
+    folder = data / Path(name).expanduser()
+    return Model(role, name if HUB_NAME.fullmatch(name) and not folder.is_dir() else str(folder.absolute()))
+
+
+def needed_models(config: Config, data: Path) -> list[Model]:
+    """With no language model there is no written answer to check."""
+    if not (config.local_models.enabled and config.ai_research.enabled):
+        return []
+    roles = ROLES if config.ai_research.provider else ROLES[:1]
+    return [configured_model(role, config, data) for role in roles]
