@@ -8,9 +8,19 @@ from fourgot.messages.answers import Answer, Claim, Source
 
 NOT_FOUND = "The sources do not answer this question."
 
+# TeX. A single dollar opens a formula only before, and closes it only after, something other than a
+# space, and never before a digit: so "$5 and $8" and "$5-$8" are prices.
+FORMULA = re.compile(
+    r"(?<!\\)(?:(?P<display>(?P<bracket>\\\[(?!\d{1,3}\\\]))|\$\$)|(?P<round>\\\()|(?<![\w$])\$(?![\s$]))"
+    r"(?P<tex>(?(display)[^$]|[^$\n]){1,2000}?)"
+    r"(?(bracket)\\\]|(?(display)\$\$|(?(round)\\\)|(?<![\s\\(\[/,-])\$(?![\w$]))))"
+)
+
 # What is markup anywhere in a line, and what is markup only at its start.
 INLINE_MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 BLOCK_MARKUP = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#+=-]))")
+# The last line of code or of a table, which would swallow a mark that followed on the same line.
+BLOCK_END = re.compile(r"[\s>]*(?:`{3,}|~{3,}|\|.*\|)\s*")
 
 
 def escape(text: str) -> str:
@@ -32,7 +42,7 @@ def to_markdown(answer: Answer) -> str:
     """The note, the text with its citation marks and warnings, what contradicts it, and the source list."""
     pieces, position = [], 0
     for claim in answer.claims:
-        pieces += [answer.text[position : claim.end].removesuffix(" "), _marks(claim)]
+        pieces += [answer.text[position : claim.end].removesuffix(" "), _marks(claim, answer.text)]
         position = claim.end
         if answer.text.startswith(("(", ":", "["), position):  # it would turn the mark into a link
             pieces.append(" ")
@@ -43,16 +53,20 @@ def to_markdown(answer: Answer) -> str:
         if claim.verdict == "contradicted"
         for citation in claim.citations
     ]
+    if answer.model:
+        sections.append(f"*Written by {escape(answer.model)}.*")
     if answer.sources:
         sections += ["## Sources", "\n".join(map(_entry, answer.sources))]
     return "\n\n".join(filter(None, sections))
 
 
-def _marks(claim: Claim) -> str:
+def _marks(claim: Claim, text: str) -> str:
     numbers = "".join(f"[{citation.source}]" for citation in claim.citations)
     emphasis = "**" if claim.verdict == "contradicted" else "*"
     warning = claim.warning and f"{emphasis}({claim.warning}){emphasis}"
-    return "".join(f" {mark}" for mark in (numbers, warning) if mark)
+    marks = "".join(f" {mark}" for mark in (numbers, warning) if mark)
+    ends_block = BLOCK_END.fullmatch(text[claim.start : claim.end].rpartition("\n")[2])
+    return f"\n\n{marks.lstrip()}" if ends_block and marks else marks
 
 
 def _entry(source: Source) -> str:

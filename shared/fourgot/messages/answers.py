@@ -18,12 +18,14 @@ class Source(Struct):
     number: int
     url: str  # empty for what an MCP tool returned
     title: str
+    kind: Literal["page", "instant", "tool", "upload"] = "page"
 
 
 class Citation(Struct):
     source: int
     passage: str  # the passage that matches the claim, or contradicts it; empty if there is none
     link: str  # the source's URL, with a text fragment that scrolls to the passage
+    page: int = 0  # of a PDF, from 1
 
 
 class Claim(Struct):
@@ -52,4 +54,5 @@ class Answer(Struct):
     claims: list[Claim] = []
     sources: list[Source] = []
     note: str = ""  # why research stepped down, if it did
+    model: str = ""  # the language model that wrote it, if one did
     found: bool = True  # false when the sources do not answer the question

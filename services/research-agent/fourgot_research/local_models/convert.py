@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from msgspec import Struct
+from msgspec import Struct, field
 from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 
@@ -34,7 +34,7 @@ class Architecture(Struct):
     position_embedding_type: str = "absolute"
     type_vocab_size: int = 0
     pad_token_id: int = 0
-    id2label: dict[int, str] = {0: "LABEL_0", 1: "LABEL_1"}
+    id2label: dict[int, str] = field(default_factory=lambda: {0: "LABEL_0", 1: "LABEL_1"})
     # DeBERTa alone:
     position_biased_input: bool = True
     position_buckets: int = 0
@@ -197,12 +197,14 @@ class Deberta(Bert):
         reach = np.log(np.maximum(abs(distance), near) / near) / np.log((farthest - 1) / near)
         far = np.sign(distance) * (np.ceil(reach * (near - 1)) + near)
         bucket = np.where(abs(distance) <= near, distance, far)
-        return np.clip(bucket + count, 0, 2 * count - 1).astype(np.int64)
+        return np.asarray(np.clip(bucket + count, 0, 2 * count - 1), np.int64)
 
     def scores(self, query: str, key: str, name: str) -> str:
         graph = self.graph
         of_query = self.against_distances(query, f"{name}.key_proj")
-        of_key = graph.op("Transpose", self.against_distances(key, f"{name}.query_proj", True), perm=[0, 2, 1])
+        of_key = graph.op(
+            "Transpose", self.against_distances(key, f"{name}.query_proj", True), perm=[0, 2, 1]
+        )
         return graph.op("Sum", super().scores(query, key, name), of_query, of_key)
 
     def against_distances(self, x: str, projection: str, reverse: bool = False) -> str:
@@ -210,14 +212,18 @@ class Deberta(Bert):
         weight, bias = graph.parameters(projection)
         projected = (self.distance_embeddings @ weight.T + bias).reshape(-1, self.heads, self.head_size)
         scores = graph.op("MatMul", x, graph.op("Slice", projected.transpose(1, 2, 0), *self.used, [2]))
-        buckets = graph.op("Transpose", self.bucket_of_pair, perm=[0, 2, 1]) if reverse else self.bucket_of_pair
+        buckets = (
+            graph.op("Transpose", self.bucket_of_pair, perm=[0, 2, 1]) if reverse else self.bucket_of_pair
+        )
         return graph.op("GatherElements", scores, buckets, axis=2)
 
 
 BUILDERS = {"bert": Bert, "roberta": Roberta, "xlm-roberta": Roberta, "deberta-v2": Deberta}
 
 
-def convert(architecture: Architecture, weight: Callable[[str], Array], outputs: list[int]) -> onnx.ModelProto:
+def convert(
+    architecture: Architecture, weight: Callable[[str], Array], outputs: list[int]
+) -> onnx.ModelProto:
     """The graph gives the logits of the labels numbered in `outputs`, in that order."""
     return BUILDERS[architecture.model_type](architecture, weight).build(outputs)
 
