@@ -8,12 +8,21 @@ from fourgot.messages.answers import Answer, Claim, Source
 
 NOT_FOUND = "The sources do not answer this question."
 
-# TeX. A single dollar opens a formula only before, and closes it only after, something other than a
-# space, and never before a digit: so "$5 and $8" and "$5-$8" are prices.
 FORMULA = re.compile(
-    r"(?<!\\)(?:(?P<display>(?P<bracket>\\\[(?!\d{1,3}\\\]))|\$\$)|(?P<round>\\\()|(?<![\w$])\$(?![\s$]))"
-    r"(?P<tex>(?(display)[^$]|[^$\n]){1,2000}?)"
-    r"(?(bracket)\\\]|(?(display)\$\$|(?(round)\\\)|(?<![\s\\(\[/,-])\$(?![\w$]))))"
+    r"""(?<!\\)(?:
+        (?P<display> \$\$
+            # Escaped brackets look the same, so these must open with a space or hold a command or a power.
+            | (?P<square> \\\[ (?= \s | [^\]]{0,200}? (?: (?<!\\)\\[a-zA-Z] | [\w)}]\^ )))
+        )
+        | (?P<round> \\\( )
+        | (?<![\w$]) \$ (?![\s$])
+    )
+    (?P<tex> (?(display) [^$] | [^$\n] ){1,2000}? )
+    (?(square) \\\] | (?(display) \$\$ | (?(round) \\\)
+        # A dollar after a space or before a digit begins a price: "$5 and $8", "$5-$8".
+        | (?<![\s\\(\[/,-]) \$ (?![\w$])
+    )))""",
+    re.VERBOSE,
 )
 
 # What is markup anywhere in a line, and what is markup only at its start.
