@@ -4,7 +4,7 @@ import re
 from urllib.parse import quote
 
 from fourgot.messages.answers import DOUBTS as DOUBTS
-from fourgot.messages.answers import Answer, Claim, Source
+from fourgot.messages.answers import Answer, Citation, Claim, Source
 
 NOT_FOUND = "The sources do not answer this question."
 
@@ -57,7 +57,7 @@ def to_markdown(answer: Answer) -> str:
             pieces.append(" ")
     sections = [escape(opening(answer)), "".join([*pieces, answer.text[position:]]).strip("\n")]
     sections += [
-        f"**Source [{citation.source}] says otherwise:**\n\n> {escape(citation.passage)}"
+        f"**Source {_number(citation)} says otherwise:**\n\n> {escape(citation.passage)}"
         for claim in answer.claims
         if claim.verdict == "contradicted"
         for citation in claim.citations
@@ -70,12 +70,16 @@ def to_markdown(answer: Answer) -> str:
 
 
 def _marks(claim: Claim, text: str) -> str:
-    numbers = "".join(f"[{citation.source}]" for citation in claim.citations)
+    numbers = "".join(map(_number, claim.citations))
     emphasis = "**" if claim.verdict == "contradicted" else "*"
     warning = claim.warning and f"{emphasis}({claim.warning}){emphasis}"
     marks = "".join(f" {mark}" for mark in (numbers, warning) if mark)
     ends_block = BLOCK_END.fullmatch(text[claim.start : claim.end].rpartition("\n")[2])
     return f"\n\n{marks.lstrip()}" if ends_block and marks else marks
+
+
+def _number(citation: Citation) -> str:
+    return f"[{citation.source}, p. {citation.page}]" if citation.page else f"[{citation.source}]"
 
 
 def _entry(source: Source) -> str:

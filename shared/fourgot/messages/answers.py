@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+SourceKind = Literal["page", "instant-answer", "tool-result", "upload"]
 Verdict = Literal["supported", "contradicted", "not-found", "unchecked"]
 Doubt = Literal["no-match", "figure", "quotation"]
 
@@ -18,14 +19,14 @@ class Source(Struct):
     number: int
     url: str  # empty for what an MCP tool returned
     title: str
-    kind: Literal["page", "instant", "tool", "upload"] = "page"
+    kind: SourceKind = "page"
 
 
 class Citation(Struct):
     source: int
     passage: str  # the passage that matches the claim, or contradicts it; empty if there is none
     link: str  # the source's URL, with a text fragment that scrolls to the passage
-    page: int = 0  # of a PDF, from 1
+    page: int | None = None  # of a PDF, from 1
 
 
 class Claim(Struct):

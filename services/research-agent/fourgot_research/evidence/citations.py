@@ -7,9 +7,9 @@ import regex
 
 from fourgot.messages.answers import Answer, Claim
 from fourgot_research.evidence.attribution import attribute
-from fourgot_research.evidence.markdown import LINE_START, Block, split_blocks
 from fourgot_research.evidence.documents import Document
 from fourgot_research.evidence.fragments import cite
+from fourgot_research.evidence.markdown import LINE_START, Block, split_blocks
 from fourgot_research.evidence.marks import CODE, REMOVED, Marks, cited_numbers, unpin
 from fourgot_research.evidence.matching import QUOTATION, Statement
 from fourgot_research.evidence.sentences import Span, split_sentences

@@ -20,15 +20,16 @@ COURTESY = re.compile(r"^(?:what is|what's|whats|how much is|convert) (?:the )?"
 class Query(NamedTuple):
     raw: str  # as it was typed
     text: str  # lower case, plain signs, single spaces, and no "what is" or "?" around it
+    language: str  # the visitor's, which says whether 1.000 is one or a thousand
 
     @classmethod
-    def read(cls, raw: str) -> "Query":
+    def read(cls, raw: str, language: str = "") -> "Query":
         text = raw
         if not text.isascii():
             # Normalising alone would turn 2³ into 23, and 1½ into 11/2.
             text = VULGAR_FRACTION.sub(r" \g<0>", SUPERSCRIPT.sub(r"^\g<0>", text)).replace("º", "°")
             text = unicodedata.normalize("NFKC", text).translate(PLAIN_SIGNS)
-        return cls(raw.strip(), COURTESY.sub("", " ".join(text.lower().split())).rstrip("? "))
+        return cls(raw.strip(), COURTESY.sub("", " ".join(text.lower().split())).rstrip("? "), language)
 
 
 @dataclass(frozen=True)
@@ -39,3 +40,4 @@ class Oracle(Generic[Question]):
     network: Literal["never", "sometimes", "always"] = "never"
     min_interval: float = 1  # seconds between its requests, after a small burst
     anonymous_interval: float = 0  # a longer one, where that applies to operators who give no contact
+    upstream: str = ""  # the engines with whom it shares pacing, suspension and proxy
