@@ -45,6 +45,16 @@ for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, {KEEP_SECONDS}) end
 return 1
 """
 
+RESUME = f"""{NOW}
+local live, state = KEYS[1], KEYS[2]
+if redis.call('HEXISTS', state, 'ended') == 1 then return 0 end
+if tonumber(redis.call('ZSCORE', live, ARGV[1]) or 0) >= now then return 0 end
+redis.call('ZADD', live, now + {LEASE_SECONDS}, ARGV[1])
+redis.call('HSET', state, 'request', ARGV[2], 'owner', ARGV[3])
+for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, {KEEP_SECONDS}) end
+return 1
+"""
+
 COUNT_LIVE = f"""{NOW}
 return redis.call('ZCOUNT', KEYS[1], now, '+inf')
 """
@@ -103,6 +113,22 @@ class RunLog:
         names = [keys.LIVE_RUNS, keys.run_state(self._run), f"{keys.LIVE_RUNS}:{client}"]
         arguments = self._run, request.owner, max_live_runs, msgpack.encode(request)
         return bool(await self._bus.script(START, names, *arguments))
+
+    async def resume(self, request: ResearchRequest) -> bool:
+        """Take the lease of a run that has lost its agent, even if Redis has forgotten the run since."""
+        arguments = self._run, msgpack.encode(request), request.owner
+        return bool(await self._bus.script(RESUME, self._keys, *arguments))
+
+    async def ask_to_stop(self) -> None:
+        """The agent hears it now, or finds it with `stopping` when it takes the run up."""
+        state = keys.run_state(self._run)
+        with reaching_redis():
+            pipeline = self._bus.redis.pipeline().hset(state, "stopping", 1).expire(state, KEEP_SECONDS)
+            await pipeline.publish(keys.STOP_RUN, self._run).execute()
+
+    async def stopping(self) -> bool:
+        with reaching_redis():
+            return bool(await self._bus.redis.hexists(keys.run_state(self._run), "stopping"))
 
     async def request(self) -> ResearchRequest | None:
         """None for a run that is unknown or has expired."""
