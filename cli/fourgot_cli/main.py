@@ -7,7 +7,7 @@ import typer
 
 from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError
 from fourgot.logs import redact
-from fourgot_cli import client, doctor, plugin, serve, token
+from fourgot_cli import client, doctor, local_models, plugin, serve, token
 
 app = typer.Typer(
     help="A self-hosted metasearch engine that researches.",
@@ -21,6 +21,7 @@ app.add_typer(doctor.app)
 app.add_typer(client.app)
 app.add_typer(token.app, name="token")
 app.add_typer(plugin.app, name="plugin")
+app.add_typer(local_models.app, name="local-models")
 
 
 def main() -> None:

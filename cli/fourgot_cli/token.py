@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from fourgot.config.load import data_folder, database_url, load_config
-from fourgot.config.values import Tier
 from fourgot.errors import OperatorError
+from fourgot.tiers import Tier
 from fourgot_cli.options import Data
 
 if TYPE_CHECKING:

@@ -65,6 +65,11 @@ def run_state(run: str) -> str:
     return f"4got:run:{run}:state"
 
 
+def deleted_thread(thread: str) -> str:
+    """A deletion that the database has not taken yet."""
+    return f"4got:thread:{thread}:deleted"
+
+
 def visitor_run(digest: str) -> str:
     """The run that a visitor last started for one question."""
     return f"4got:visitor-run:{digest}"

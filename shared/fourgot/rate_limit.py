@@ -15,6 +15,7 @@ if wait > max_wait then return {0, wait} end
 redis.call('SET', KEYS[1], due + interval, 'PX', due + interval - now)
 return {1, wait}
 """
+REFUND = "if redis.call('EXISTS', KEYS[1]) == 1 then redis.call('DECRBY', KEYS[1], ARGV[1]) end"
 
 
 class Slot(NamedTuple):
@@ -24,7 +25,14 @@ class Slot(NamedTuple):
 
 async def reserve(bus: Bus, key: str, *, interval: float, burst: int, max_wait: float = 0) -> Slot:
     """Book a slot if one is free within `max_wait` seconds. Slots come `interval` apart, `burst` at once."""
-    granted, wait = await bus.script(
-        RESERVE, [key], max(1, round(interval * 1000)), burst, int(max_wait * 1000)
-    )
+    granted, wait = await bus.script(RESERVE, [key], _milliseconds(interval), burst, int(max_wait * 1000))
     return Slot(bool(granted), wait / 1000)
+
+
+async def refund(bus: Bus, key: str, *, interval: float) -> None:
+    """Give back a slot that was booked and not used."""
+    await bus.script(REFUND, [key], _milliseconds(interval))
+
+
+def _milliseconds(interval: float) -> int:
+    return max(1, round(interval * 1000))

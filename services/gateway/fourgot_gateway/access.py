@@ -4,8 +4,8 @@ from base64 import b64decode
 
 from aiohttp import web
 
-from fourgot.config.values import Tier, reaches
 from fourgot.store.tokens import Token, digest_of
+from fourgot.tiers import Tier, reaches
 from fourgot_gateway.context import GATEWAY, VISITOR, set_cookie
 from fourgot_gateway.refusals import Refusal
 

@@ -2,16 +2,18 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aiohttp import web
 
 from fourgot.bus import Bus
 from fourgot.config import Config
-from fourgot.config.values import Tier
 from fourgot.snapshots import Snapshots
+from fourgot.store import Database
 from fourgot.store.runs import Runs
 from fourgot.store.tokens import Token, Tokens
+from fourgot.tiers import Tier
 from fourgot_gateway.signing import Signer
 
 if TYPE_CHECKING:  # its parts import this module
@@ -24,6 +26,8 @@ class Gateway:
 
     snapshots: "Snapshots[Snapshot]"
     bus: Bus
+    data: Path
+    database: Database
     tokens: Tokens
     runs: Runs
     signer: Signer

@@ -1,24 +1,47 @@
 """How often one client may ask, counted across all gateways."""
 
 import math
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
 
 from fourgot import keys
-from fourgot.rate_limit import reserve
+from fourgot.bus import BusError
+from fourgot.rate_limit import refund, reserve
 from fourgot_gateway.context import GATEWAY, VISITOR
 from fourgot_gateway.refusals import Refusal
+
+
+def client_of(request: web.Request) -> str:
+    """A name for the caller that gives nothing away. Behind one address, each token has its own."""
+    visitor = request[VISITOR]
+    return request.app[GATEWAY].signer.sign(
+        "client", visitor.token.digest if visitor.token else visitor.network
+    )
 
 
 async def limit(request: web.Request, what: str, *, allowed: int, per_seconds: int) -> None:
     """Refuse with 429 past `allowed` of `what` (a plural, such as "searches"). 0 lifts the limit."""
     if not allowed:
         return
-    gateway, visitor = request.app[GATEWAY], request[VISITOR]
-    # People behind one address each have their own allowance once they sign in.
-    client = gateway.signer.sign("client", visitor.token.digest if visitor.token else visitor.network)
-    slot = await reserve(
-        gateway.bus, keys.rate_limit(what, client), interval=per_seconds / allowed, burst=allowed
-    )
+    key = keys.rate_limit(what, client_of(request))
+    slot = await reserve(request.app[GATEWAY].bus, key, interval=per_seconds / allowed, burst=allowed)
     if not slot.granted:
         raise Refusal(429, f"Too many {what}. Try again in {math.ceil(slot.wait)} s.", retry_after=slot.wait)
+
+
+@asynccontextmanager
+async def allowance(
+    request: web.Request, what: str, *, allowed: int, per_seconds: int
+) -> AsyncIterator[None]:
+    """Like `limit`, but nothing is spent if the block is refused or its work cannot be queued."""
+    await limit(request, what, allowed=allowed, per_seconds=per_seconds)
+    try:
+        yield
+    except (BusError, Refusal):
+        if allowed:
+            key = keys.rate_limit(what, client_of(request))
+            with suppress(BusError):
+                await refund(request.app[GATEWAY].bus, key, interval=per_seconds / allowed)
+        raise

@@ -2,6 +2,7 @@ import asyncio
 import os
 import resource
 from contextlib import suppress
+from functools import partial
 
 from aiohttp import web
 
@@ -26,11 +27,13 @@ async def main(service: Service) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
     async with (
-        service.snapshots(build_snapshot) as snapshots,
+        service.snapshots(partial(build_snapshot, service.data)) as snapshots,
         Database(database_url(service.config, service.data)) as database,
     ):
         server, signer = snapshots.current.config.server, Signer(await signing_key(database))
-        gateway = Gateway(snapshots, service.bus, Tokens(database), Runs(database), signer)
+        gateway = Gateway(
+            snapshots, service.bus, service.data, database, Tokens(database), Runs(database), signer
+        )
         # No access log: it would hold every query.
         runner = web.AppRunner(build_app(gateway), access_log=None, shutdown_timeout=DRAIN_SECONDS)
         await runner.setup()

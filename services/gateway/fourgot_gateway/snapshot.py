@@ -4,6 +4,7 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -22,7 +23,7 @@ class Snapshot:
 
 
 @asynccontextmanager
-async def build_snapshot(config: Config) -> AsyncIterator[Snapshot]:
+async def build_snapshot(data: Path, config: Config) -> AsyncIterator[Snapshot]:
     server = config.server
     host, port = os.environ.get("FOURGOT_HOST", server.host), int(os.environ.get("FOURGOT_PORT", server.port))
     config = replace(config, server=replace(server, host=host, port=port))

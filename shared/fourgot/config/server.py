@@ -5,7 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from fourgot.config.values import Count, HttpUrl, Secret, Section, Tier
+from fourgot.config.values import Count, HttpUrl, Secret, Section
+from fourgot.tiers import Tier
 
 Port = Annotated[int, Meta(ge=1, le=65535)]
 

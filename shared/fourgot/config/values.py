@@ -2,12 +2,15 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, get_args
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from fourgot.errors import OperatorError
 from fourgot.logs import hide
+from fourgot.tiers import TIERS as TIERS
+from fourgot.tiers import Tier as Tier
+from fourgot.tiers import reaches as reaches
 
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -19,14 +22,6 @@ HttpUrl = Annotated[
         description='an http:// or https:// URL with no spaces, such as "http://localhost:8000/path"',
     ),
 ]
-
-Tier = Literal["user", "deluxe", "admin"]
-TIERS: tuple[Tier, ...] = get_args(Tier)
-
-
-def reaches(tier: Tier | None, required: Tier | None) -> bool:
-    """Whether someone of `tier` (None: not signed in) passes a `require` (None: not set)."""
-    return required is None or (tier is not None and TIERS.index(tier) >= TIERS.index(required))
 
 
 class Section(Struct, frozen=True, rename="kebab"):

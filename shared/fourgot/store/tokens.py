@@ -8,9 +8,9 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import Row, delete, select, update
 
-from fourgot.config.values import Tier
 from fourgot.store.database import Database
 from fourgot.store.tables import signing_keys, tokens
+from fourgot.tiers import Tier
 
 FIRST_ADMIN = "first-admin"
 
