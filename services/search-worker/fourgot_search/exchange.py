@@ -1,7 +1,7 @@
 """What goes to an upstream, what comes back, and how it can fail."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
@@ -12,14 +12,21 @@ from xml.etree import ElementTree
 import msgspec
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from fourgot.messages.search import Outcome
+from fourgot.messages.search import EngineOutcome
+
+LONGEST_DELAY = 365 * 24 * 3600  # a larger number of seconds is a Unix time
 
 
 class UpstreamError(Exception):
     """`detail` goes after the upstream's name, as in "Bing did not answer in time". It holds no URL."""
 
     def __init__(
-        self, outcome: Outcome, detail: str, retry_after: float | None = None, *, query_at_fault: bool = False
+        self,
+        outcome: EngineOutcome,
+        detail: str,
+        retry_after: float | None = None,
+        *,
+        query_at_fault: bool = False,
     ) -> None:
         super().__init__(detail)
         self.outcome = outcome
@@ -35,7 +42,7 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict)
     cookies: Mapping[str, str] = field(default_factory=dict)
     form: dict[str, str] | None = None  # either of these two makes it a POST
-    json: dict[str, Any] | None = None
+    json: Any = None
     browser: bool = False  # look like Chrome, handshake included; otherwise say that we are 4got
     keep_cookies: tuple[str, ...] = ()  # all others are forgotten, so that searches cannot be linked
 
@@ -49,7 +56,8 @@ class Response:
     body: bytes
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
-    charset: str | None = None
+    charset: str | None = None  # as the Content-Type header names it
+    set_cookies: Sequence[str] = ()  # the Set-Cookie headers, those of redirects included
 
     @cached_property
     def text(self) -> str:
@@ -61,7 +69,9 @@ class Response:
 
     @cached_property
     def html(self) -> LexborHTMLParser:
-        return LexborHTMLParser(self.text, options=LexborDocumentOptions.WO_EVENTS)
+        # Given bytes, the parser looks for the charset in the page itself.
+        page = self.text if self.charset else self.body
+        return LexborHTMLParser(page, options=LexborDocumentOptions.WO_EVENTS, encoding=True)
 
     @cached_property
     def xml(self) -> ElementTree.Element:
@@ -70,7 +80,7 @@ class Response:
     def raise_for_status(self) -> None:
         if 200 <= self.status < 300:
             return
-        retry_after = self._retry_after()
+        retry_after = self.retry_after()
         if self.status in (402, 429) or retry_after is not None:
             raise UpstreamError("rate-limited", f"asked us to slow down (HTTP {self.status})", retry_after)
         if self.status in (401, 403, 451):
@@ -81,10 +91,14 @@ class Response:
             )
         raise UpstreamError("error", f"failed (HTTP {self.status})")
 
-    def _retry_after(self) -> float | None:
+    def retry_after(self) -> float | None:
         value = self.headers.get("Retry-After", "")
         if value.isdecimal():
             return float(value)
         with suppress(ValueError, OverflowError):
             return max(0, parsedate_to_datetime(value).timestamp() - time.time())
+        # GitHub's way, which others have copied. It comes with 403 as well as 429.
+        reset = self.headers.get("X-RateLimit-Reset", "")
+        if self.headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
+            return max(0, float(reset) - time.time()) if float(reset) > LONGEST_DELAY else float(reset)
         return None

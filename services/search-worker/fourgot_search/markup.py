@@ -11,6 +11,10 @@ def text(node: LexborNode, selector: str) -> str:
     return match.text() if match else ""
 
 
+def texts(page: LexborHTMLParser, selector: str) -> list[str]:
+    return [match.text() for match in page.css(selector)]
+
+
 def attribute(node: LexborNode, selector: str, name: str) -> str:
     """An attribute of the first match, or "" if there is none."""
     match = node.css_first(selector)

@@ -1,6 +1,9 @@
 """From an engine's response to clean results, or to the reason why there are none."""
 
+from collections.abc import Callable, Iterable
 from itertools import islice
+
+from msgspec import Struct
 
 from fourgot.messages.search import Result
 from fourgot.results import tidy
@@ -8,6 +11,22 @@ from fourgot_search.engines import Engine, Query, Response
 from fourgot_search.exchange import UpstreamError
 
 MAX_RESULTS = 200  # from one response
+MAX_SUGGESTIONS = 8  # corrections, and related searches
+MAX_SUGGESTION_LENGTH = 200
+
+
+class Findings(Struct):
+    results: list[Result] = []
+    corrections: list[str] = []
+    related: list[str] = []
+
+
+def read_findings(engine: Engine, query: Query, response: Response) -> Findings:
+    return Findings(
+        read_results(engine, query, response),
+        _suggestions(engine.corrections, query, response),
+        _suggestions(engine.related, query, response),
+    )
 
 
 def read_results(engine: Engine, query: Query, response: Response) -> list[Result]:
@@ -39,6 +58,7 @@ def refuse_if_failed(engine: Engine, response: Response) -> None:
     # A 429 stays a rate limit even with a challenge in it, since it may say when to come back.
     if response.status >= 300 and response.status != 429 and _shows(response, engine.block_page):
         raise unreadable(engine, response)
+    engine.check(response)
     response.raise_for_status()
 
 
@@ -46,6 +66,15 @@ def unreadable(engine: Engine, response: Response) -> UpstreamError:
     if _shows(response, engine.block_page):
         return UpstreamError("blocked", "asked for a CAPTCHA")
     return UpstreamError("unparsable", "sent a page that 4got cannot read")
+
+
+def _suggestions(read: Callable[[Response], Iterable[str]], query: Query, response: Response) -> list[str]:
+    try:
+        lines = dict.fromkeys(" ".join(text.split()) for text in islice(read(response), MAX_RESULTS))
+    except Exception:  # the results are good without them
+        return []
+    usable = (line for line in lines if 0 < len(line) <= MAX_SUGGESTION_LENGTH and line.isprintable())
+    return [line for line in usable if line.casefold() != query.text.casefold()][:MAX_SUGGESTIONS]
 
 
 def _shows(response: Response, selector: str) -> bool:

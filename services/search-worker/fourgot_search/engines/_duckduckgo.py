@@ -4,19 +4,43 @@ import re
 from abc import abstractmethod
 from typing import Any
 
-from fourgot_search.engines import Engine, Query, Request, Response
+from fourgot_search.engines import Engine, Query, Request, Response, UpstreamError
 from fourgot_search.locales import country
 
 HOME = "https://duckduckgo.com/"
 TOKEN = re.compile(r"vqd=[\"']?([\d-]+)")
 MAX_LENGTH = 499
-# Where its names for regions depart from "country-language".
-REGIONS = {"gb-en": "uk-en", "jp-ja": "jp-jp", "kr-ko": "kr-kr", "tw-zh": "tw-tzh", "no-nb": "no-no"}
+# What its own scripts send. Without these, it answers 403.
+SCRIPT_HEADERS = {
+    "Accept": "*/*",
+    "Referer": HOME,
+    "Sec-Fetch-Dest": "empty",
+    "Sec-Fetch-Mode": "cors",
+    "Sec-Fetch-Site": "same-origin",
+}
+# Its regions, by country and language. A country's first is used for the languages that it lacks.
+REGIONS = (
+    "ar-es", "at-de", "au-en", "be-nl", "be-fr", "bg-bg", "br-pt", "ca-en", "ca-fr", "ch-de", "ch-fr",
+    "cl-es", "cn-zh", "co-es", "cz-cs", "de-de", "dk-da", "ee-et", "es-es", "es-ca", "fi-fi", "fr-fr",
+    "gr-el", "hr-hr", "hu-hu", "id-en", "ie-en", "il-en", "in-en", "is-is", "it-it", "lt-lt", "lv-lv",
+    "mx-es", "my-en", "nl-nl", "no-no", "nz-en", "pe-es", "ph-en", "pk-en", "pl-pl", "pt-pt", "ro-ro",
+    "ru-ru", "se-sv", "sg-en", "sk-sk", "th-en", "tr-tr", "ua-uk", "us-en", "us-es", "vn-en", "za-en",
+    "gb-en", "hk-zh", "jp-ja", "kr-ko", "si-sl", "tw-zh",
+)  # fmt: skip
+RENAMED = {
+    "gb-en": "uk-en", "hk-zh": "hk-tzh", "jp-ja": "jp-jp", "kr-ko": "kr-kr", "si-sl": "sl-sl",
+    "tw-zh": "tw-tzh",
+}  # fmt: skip
+ARABIA, NO_REGION = "xa-ar", "wt-wt"
 
 
 def region(query: Query) -> str:
-    name = f"{country(query).lower()}-{query.language}" if country(query) else "wt-wt"
-    return REGIONS.get(name, name)
+    if query.language == "ar":
+        return ARABIA
+    place = f"{country(query).lower()}-"
+    in_country = [name for name in REGIONS if name.startswith(place)] or [NO_REGION]
+    name = place + query.language if place + query.language in in_country else in_country[0]
+    return RENAMED.get(name, name)
 
 
 def search_text(query: Query) -> str:
@@ -24,12 +48,19 @@ def search_text(query: Query) -> str:
     return re.sub(r"(?<!\S)(!\S+)", r'"\1"', query.text)[:MAX_LENGTH]
 
 
-class DuckDuckGoTab(Engine):
+class DuckDuckGoEngine(Engine):
+    index = "bing"
+    paging = language = safesearch = operators = True
+
+    def check(self, response: Response) -> None:
+        if response.status == 202:  # whether or not the page shows a challenge
+            raise UpstreamError("blocked", "asked for a CAPTCHA")
+
+
+class DuckDuckGoTab(DuckDuckGoEngine):
     """Images, videos and news come as JSON, behind a token that the search page hands out."""
 
-    index = "bing"
     min_interval = 5
-    paging = language = safesearch = operators = True
     block_page = "#challenge-form"
 
     script: str
@@ -52,7 +83,7 @@ class DuckDuckGoTab(Engine):
             "s": (query.page - 1) * self.page_size or None,
             **(self.time_filter(query.time_range) if query.time_range else {}),
         }
-        return Request(HOME + self.script, params, {"Referer": HOME}, browser=True)
+        return Request(HOME + self.script, params, SCRIPT_HEADERS, browser=True)
 
     def items(self, response: Response) -> Any:
         return response.json["results"]  # ads come under another key

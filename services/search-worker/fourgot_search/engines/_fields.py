@@ -1,6 +1,7 @@
 """Dates, durations and XML text, as the engines of the special categories meet them."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from xml.etree.ElementTree import Element
@@ -17,11 +18,21 @@ def from_unix_time(seconds: float | None) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat() if seconds else ""
 
 
-def from_feed_time(text: str) -> str:
-    try:
+def iso_date(text: str) -> str:
+    """A date in ISO 8601, from that, Unix time, a feed's form or "Oct 20, 2026". Otherwise ""."""
+    text = text.strip()
+    if re.fullmatch(r"(19|20)\d{6}", text):  # 20261020
+        return f"{text[:4]}-{text[4:6]}-{text[6:]}"
+    if unix := re.fullmatch(r"(\d{5,10})(\d{3}|\.\d+)?", text):  # seconds, or milliseconds
+        return from_unix_time(int(unix[1]))
+    if re.match(r"\d{4}($|-\d\d)", text):
+        return text
+    for layout in ("%b %d, %Y", "%B %d, %Y"):
+        with suppress(ValueError):
+            return datetime.strptime(text, layout).date().isoformat()
+    with suppress(ValueError, OverflowError):
         return parsedate_to_datetime(text).isoformat()
-    except ValueError:
-        return ""
+    return ""
 
 
 def duration(clock: str | None) -> int:

@@ -3,7 +3,16 @@
 import re
 from xml.etree.ElementTree import Element
 
-from fourgot_search.engines import ANY_TIME_RANGE, Engine, NoResults, Query, Request, Response, Result
+from fourgot_search.engines import (
+    ANY_TIME_RANGE,
+    Engine,
+    NoResults,
+    Query,
+    Request,
+    Response,
+    Result,
+    UpstreamError,
+)
 from fourgot_search.engines._fields import since, xml_items, xml_text
 
 PAGE_SIZE = 10
@@ -37,6 +46,10 @@ class Arxiv(Engine):
                 "max_results": PAGE_SIZE,
             },
         )
+
+    def check(self, response: Response) -> None:
+        if response.status == 406:
+            raise UpstreamError("rate-limited", "asked us to slow down (HTTP 406)", response.retry_after())
 
     def items(self, response: Response) -> list[Element]:
         return xml_items(response.xml, "feed", "{*}entry")

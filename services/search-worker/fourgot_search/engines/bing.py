@@ -1,12 +1,15 @@
-"""Bing's web page. It sometimes answers only the first word, or another query altogether."""
+"""Bing's web page. It sometimes answers only the first word, or another query altogether.
+
+It does so less often for a client that has its home page's cookies and seems to use its search form.
+"""
 
 from base64 import urlsafe_b64decode
 
 from selectolax.lexbor import LexborNode
 
-from fourgot_search.engines import Engine, Query, Request, Response, Result
+from fourgot_search.engines import Engine, KeptCookies, Query, Request, Response, Result
 from fourgot_search.engines._bing import ask, is_ad
-from fourgot_search.markup import attribute, parameter, text
+from fourgot_search.markup import attribute, parameter, text, texts
 
 PERIODS = {"day": "ez1", "week": "ez2", "month": "ez3"}
 
@@ -18,11 +21,13 @@ class Bing(Engine):
     min_interval = 1
     paging = language = safesearch = operators = strays = True
     time_ranges = ("day", "week", "month")
+    cookies = KeptCookies(30 * 60, home_page="https://www.bing.com/")
     block_page = "div.captcha, #turnstile-widget"
     empty_page = "#b_results .b_no"
 
     def request(self, query: Query) -> Request:
         params = {
+            "form": "QBRE",
             "first": query.page * 10 - 9 if query.page > 1 else None,
             "filters": f'ex1:"{PERIODS[query.time_range]}"' if query.time_range else None,
         }
@@ -40,3 +45,9 @@ class Bing(Engine):
         for label in item.css("span.algoSlug_icon"):
             label.decompose()
         return Result(url, text(item, "h2 a"), text(item, ".b_caption p") or text(item, "p"))
+
+    def corrections(self, response: Response) -> list[str]:
+        return texts(response.html, "#sp_requery a")[:1]
+
+    def related(self, response: Response) -> list[str]:
+        return texts(response.html, ".b_rs li a")

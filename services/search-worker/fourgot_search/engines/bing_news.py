@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element
 
 from fourgot_search.engines import Query, Request, Response, Result
 from fourgot_search.engines._bing import BingTab, ask, is_ad
-from fourgot_search.engines._fields import from_feed_time, xml_items, xml_text
+from fourgot_search.engines._fields import iso_date, xml_items, xml_text
 from fourgot_search.markup import parameter
 
 PAGE_SIZE = 10
@@ -34,7 +34,7 @@ class BingNews(BingTab):
             parameter(link, "url") if "/apiclick.aspx?" in link else link,
             xml_text(item, "title"),
             xml_text(item, "description"),
-            published=from_feed_time(xml_text(item, "pubDate")),
+            published=iso_date(xml_text(item, "pubDate")),
             source=xml_text(item, "{*}Source"),
             thumbnail=xml_text(item, "{*}Image").replace("http://", "https://", 1),
         )

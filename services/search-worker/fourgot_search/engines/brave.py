@@ -4,7 +4,7 @@ from selectolax.lexbor import LexborNode
 
 from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result
 from fourgot_search.locales import country
-from fourgot_search.markup import attribute, text
+from fourgot_search.markup import attribute, text, texts
 
 
 class Brave(Engine):
@@ -48,3 +48,6 @@ class Brave(Engine):
             ".generic-snippet .content, .snippet-description, .inline-qa-question, .product-review > div",
         )
         return Result(url, text(item, ".title"), snippet)
+
+    def related(self, response: Response) -> list[str]:
+        return texts(response.html, "a.related-query")

@@ -2,11 +2,31 @@
 
 from typing import Any
 
-from fourgot_search.engines import ANY_TIME_RANGE, Engine, NoResults, Query, Request, Response, Result
+from fourgot_search.engines import (
+    ANY_TIME_RANGE,
+    Engine,
+    NoResults,
+    Query,
+    Request,
+    Response,
+    Result,
+    UpstreamError,
+)
 from fourgot_search.markup import plain
 
 LAST_PAGE = 10
-LANGUAGES = {"ja": "jp", "zh": "zh-hans", "pt": "pt-br", "no": "nb"}
+# It refuses a search that names any other.
+COUNTRIES = (
+    "AR", "AT", "AU", "BE", "BR", "CA", "CH", "CL", "CN", "DE", "DK", "ES", "FI", "FR", "GB", "HK", "ID",
+    "IN", "IT", "JP", "KR", "MX", "MY", "NL", "NO", "NZ", "PH", "PL", "PT", "RU", "SA", "SE", "TR", "TW",
+    "US", "ZA",
+)  # fmt: skip
+LANGUAGES = (
+    "ar", "bg", "bn", "ca", "cs", "da", "de", "en", "es", "et", "eu", "fi", "fr", "gl", "gu", "he", "hi",
+    "hr", "hu", "is", "it", "kn", "ko", "lt", "lv", "ml", "mr", "ms", "nb", "nl", "pa", "pl", "ro", "ru",
+    "sk", "sl", "sr", "sv", "ta", "te", "th", "tr", "uk", "vi",
+)  # fmt: skip
+RENAMED = {"ja": "jp", "zh": "zh-hans", "pt": "pt-br", "no": "nb"}
 
 
 class BraveApi(Engine):
@@ -27,13 +47,17 @@ class BraveApi(Engine):
             "q": query.text,
             "count": 20,
             "offset": query.page - 1,
-            "country": query.region or None,
-            "search_lang": LANGUAGES.get(query.language, query.language) or None,
+            "country": query.region if query.region in COUNTRIES else None,
+            "search_lang": query.language if query.language in LANGUAGES else RENAMED.get(query.language),
             "safesearch": ("off", "moderate", "strict")[query.safesearch],
             "freshness": f"p{query.time_range[0]}" if query.time_range else None,
         }
         headers = {"X-Subscription-Token": query.api_key, "Accept": "application/json"}
         return Request("https://api.search.brave.com/res/v1/web/search", params, headers)
+
+    def check(self, response: Response) -> None:
+        if response.status == 422 and "SUBSCRIPTION_TOKEN_INVALID" in response.text:
+            raise UpstreamError("blocked", "refused its API key")
 
     def items(self, response: Response) -> Any:
         if response.json["type"] == "search" and "web" not in response.json:
@@ -43,3 +67,6 @@ class BraveApi(Engine):
     def result(self, item: Any, query: Query) -> Result:
         snippet = plain(item.get("description", ""))
         return Result(item["url"], plain(item["title"]), snippet, published=item.get("page_age"))
+
+    def corrections(self, response: Response) -> list[str]:
+        return [response.json["query"].get("altered", "")]

@@ -2,19 +2,18 @@
 
 from typing import Any
 
-from fourgot_search.engines import Engine, Query, Request, Response, Result
+from fourgot_search.engines import Query, Request, Response, Result
+from fourgot_search.engines._wikimedia import Wikimedia
 from fourgot_search.markup import plain
 
 PAGE_SIZE = 30
 
 
-class Commons(Engine):
+class Commons(Wikimedia):
     name = "Wikimedia Commons"
     shortcut = "wc"
     category = "images"
     weight = 0.7
-    min_interval = 1
-    anonymous_interval = 12
     paging = True
 
     def request(self, query: Query) -> Request:

@@ -14,7 +14,10 @@ class Crossref(Engine):
     shortcut = "cr"
     category = "science"
     weight = 0.7
+    timeout = 10
     min_interval = 1
+    burst = 1
+    one_at_a_time = True
     paging = True
     time_ranges = ANY_TIME_RANGE
 

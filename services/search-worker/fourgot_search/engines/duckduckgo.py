@@ -2,21 +2,19 @@
 
 from selectolax.lexbor import LexborNode
 
-from fourgot_search.engines import ANY_TIME_RANGE, Engine, NoResults, Query, Request, Response, Result
-from fourgot_search.engines._duckduckgo import region, search_text
-from fourgot_search.markup import attribute, parameter, text
+from fourgot_search.engines import ANY_TIME_RANGE, NoResults, Query, Request, Response, Result
+from fourgot_search.engines._duckduckgo import DuckDuckGoEngine, region, search_text
+from fourgot_search.markup import attribute, parameter, text, texts
 
 URL = "https://html.duckduckgo.com/html/"
 HEADERS = {"Referer": "https://html.duckduckgo.com/", "Sec-Fetch-Site": "same-origin"}
 LATER_PAGE_SIZE = 15
 
 
-class DuckDuckGo(Engine):
+class DuckDuckGo(DuckDuckGoEngine):
     name = "DuckDuckGo"
     shortcut = "ddg"
-    index = "bing"
     min_interval = 6
-    paging = language = safesearch = operators = True
     time_ranges = ANY_TIME_RANGE
     block_page = "#challenge-form, [class*=anomaly-modal]"
     empty_page = ".no-results, .result--no-result, #links:not(:has(a))"
@@ -45,6 +43,9 @@ class DuckDuckGo(Engine):
         if "result--ad" in item.attrs.sget("class") or "duckduckgo.com/y.js" in url:
             return None
         return Result(url, text(item, "a.result__a"), text(item, ".result__snippet"))
+
+    def corrections(self, response: Response) -> list[str]:
+        return texts(response.html, "#did_you_mean a")[:1]  # a second link insists on the query as typed
 
 
 def _fields(query: Query) -> dict[str, str]:

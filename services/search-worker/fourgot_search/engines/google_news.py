@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element
 
 from fourgot_search.engines import ANY_TIME_RANGE, DAYS, Engine, Query, Request, Response, Result
-from fourgot_search.engines._fields import from_feed_time, xml_items, xml_text
+from fourgot_search.engines._fields import iso_date, xml_items, xml_text
 from fourgot_search.locales import country
 
 
@@ -31,6 +31,6 @@ class GoogleNews(Engine):
         return Result(
             xml_text(item, "link"),
             xml_text(item, "title").removesuffix(f" - {publisher}"),
-            published=from_feed_time(xml_text(item, "pubDate")),
+            published=iso_date(xml_text(item, "pubDate")),
             source=publisher,
         )

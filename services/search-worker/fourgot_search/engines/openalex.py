@@ -1,5 +1,6 @@
 """OpenAlex's catalogue of scholarly works. It allows about 100 searches a day, or 1,000 with a free key."""
 
+import re
 from typing import Any
 
 from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result
@@ -13,6 +14,7 @@ class OpenAlex(Engine):
     name = "OpenAlex"
     shortcut = "oa"
     category = "science"
+    timeout = 5
     min_interval = 1
     paging = language = True
     time_ranges = ANY_TIME_RANGE
@@ -22,7 +24,7 @@ class OpenAlex(Engine):
         return Request(
             "https://api.openalex.org/works",
             {
-                "search": query.text,
+                "search": re.sub(r"[?*]", " ", query.text),  # it refuses wildcards
                 "page": query.page,
                 "per-page": 10,
                 "select": FIELDS,

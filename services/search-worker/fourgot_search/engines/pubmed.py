@@ -13,7 +13,8 @@ class PubMed(Engine):
     name = "PubMed"
     shortcut = "pub"
     category = "science"
-    min_interval = 1
+    min_interval = 1  # it allows three requests a second
+    burst = 1
     paging = True
     time_ranges = ANY_TIME_RANGE
 

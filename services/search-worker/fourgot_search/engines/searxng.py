@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result
-from fourgot_search.exchange import UpstreamError
+from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result, UpstreamError
 
 
 class Searxng(Engine):
@@ -34,3 +33,9 @@ class Searxng(Engine):
 
     def result(self, item: Any, query: Query) -> Result:
         return Result(item["url"], item["title"], item.get("content"), published=item.get("publishedDate"))
+
+    def corrections(self, response: Response) -> Any:
+        return response.json["corrections"]
+
+    def related(self, response: Response) -> Any:
+        return response.json["suggestions"]

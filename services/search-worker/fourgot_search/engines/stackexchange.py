@@ -1,12 +1,21 @@
 """Stack Overflow's questions, through the Stack Exchange API: 300 searches a day, or 10,000 with a key."""
 
+import re
 from calendar import timegm
 from html import unescape
 from typing import Any
 
-from fourgot_search.engines import ANY_TIME_RANGE, Engine, NoResults, Query, Request, Response, Result
+from fourgot_search.engines import (
+    ANY_TIME_RANGE,
+    Engine,
+    NoResults,
+    Query,
+    Request,
+    Response,
+    Result,
+    UpstreamError,
+)
 from fourgot_search.engines._fields import from_unix_time, since
-from fourgot_search.exchange import UpstreamError
 
 LAST_PAGE = 25  # it answers a later one with an error
 
@@ -36,6 +45,11 @@ class StackExchange(Engine):
                 "key": query.api_key or None,
             },
         )
+
+    def check(self, response: Response) -> None:
+        if response.status == 400 and '"throttle_violation"' in response.text:
+            wait = re.search(r"available in (\d+) seconds", response.text)
+            raise UpstreamError("rate-limited", "asked us to slow down", float(wait[1]) if wait else None)
 
     def items(self, response: Response) -> Any:
         # It bans the address of a client that does not wait, which costs more than this one batch.

@@ -5,9 +5,9 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
-from fourgot_search.engines import Engine, Query, Request, Response, Result
+from fourgot_search.engines import Engine, KeptCookies, Query, Request, Response, Result
 from fourgot_search.engines._bing import is_ad
-from fourgot_search.markup import attribute, text
+from fourgot_search.markup import attribute, text, texts
 
 PAGE_SIZE = 7
 WRAPPED = re.compile(r"/RU=(.*?)/R[KS]=")
@@ -18,8 +18,10 @@ class Yahoo(Engine):
     shortcut = "yh"
     index = "bing"
     min_interval = 4
-    paging = language = safesearch = operators = True
+    paging = language = safesearch = operators = strays = True
     time_ranges = ("day", "week", "month")
+    # It sets this one in a chain of redirects, and fails a search that brings none or an old one.
+    cookies = KeptCookies(24 * 3600, names=("YBV",), stale_status=500)
     block_page = "form[action*=captcha], .g-recaptcha"
     empty_page = ".zrp, #web:not(:has(h3))"
 
@@ -50,3 +52,6 @@ class Yahoo(Engine):
         # Regional hosts put the link inside the heading, with the breadcrumb in its text.
         title = attribute(item, "h3 a", "aria-label") or text(item, "h3")
         return Result(url, title, text(item, ".compText"))
+
+    def related(self, response: Response) -> list[str]:
+        return texts(response.html, ".AlsoTry table a")

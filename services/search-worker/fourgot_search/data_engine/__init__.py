@@ -1,0 +1,129 @@
+"""An engine without code: KDL settings say how to ask it and where the results are."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from urllib.parse import quote, urljoin, urlsplit
+
+from fourgot.config.engines import EngineSettings
+from fourgot_search.data_engine.readers import READERS, check_selector
+from fourgot_search.data_engine.request import SERVER, RequestTemplate
+from fourgot_search.data_engine.templates import PLACEHOLDER, Lookup, Template, Value, filters_of
+from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result, UpstreamError
+from fourgot_search.engines._fields import duration, iso_date
+
+LINKS = ("link", "thumbnail", "image", "embed", "pdf")
+# For each setting that is a field of a result: how the texts that it finds become the field's value.
+FIELDS: dict[str, Callable[[list[str]], Any]] = {
+    **dict.fromkeys(LINKS, lambda texts: texts[0]),
+    **dict.fromkeys(("title", "snippet", "source", "doi"), ", ".join),
+    **dict.fromkeys(("width", "height"), lambda texts: int(texts[0]) if texts[0].isdecimal() else 0),
+    "duration": lambda texts: int(texts[0]) if texts[0].isdecimal() else duration(texts[0]),
+    "published": lambda texts: iso_date(texts[0]),
+    "authors": tuple,
+}
+escape_in_link = partial(quote, safe=";@$!*(),/~:")  # as MediaWiki does; a field may hold a whole path
+
+
+class DataEngine(Engine):
+    """Raises ValueError for settings that cannot work."""
+
+    def __init__(self, engine_id: str, settings: EngineSettings) -> None:
+        kind = READERS[str(settings.type)]
+        if lacking := [f"`{name}`" for name in kind.required if not getattr(settings, name)]:
+            raise ValueError(f'an engine of type "{settings.type}" needs {" and ".join(lacking)}')
+        self._settings = settings
+        self._filters = filters_of(settings)
+        self._request = RequestTemplate(settings, self._filters)
+        self._reader = kind(settings)
+        self._fields = {
+            field: [self._lookup(written, field) for written in choices]
+            for field in FIELDS
+            if (choices := getattr(settings, field) or kind.defaults.get(field))
+        }
+        self._details = [self._lookup(written, "details") for written in settings.details]
+        self._extras = {
+            setting: self._lookup(written, setting)
+            for setting in ("sort_by", "corrections", "related")
+            if (written := getattr(settings, setting))
+        }
+        # Without the query string, so that a key in it does not travel into a result's link.
+        self._address = self._request.address.partition("?")[0]
+        if settings.base_url:
+            self._address = settings.base_url.rstrip("/") + urlsplit(self._address).path
+        self._declare(engine_id)
+
+    def _declare(self, engine_id: str) -> None:
+        settings, uses = self._settings, self._request.uses
+        self.name = settings.name or engine_id
+        self.shortcut = settings.shortcut or engine_id
+        self.category = settings.category or "general"
+        self.needs = "api-key" if self._request.key_in_url else settings.needs
+        if SERVER in str(settings.url) and not settings.base_url:
+            self.needs = "base-url"
+        self.operators = settings.operators is not False
+        self.paging = bool(uses("page", "offset"))
+        self.language = bool(uses("language", "country"))
+        self.safesearch = bool(uses("safesearch"))
+        dated = uses("time-range", "days", "since", "since-unix")
+        self.time_ranges = tuple(
+            span for span in ANY_TIME_RANGE if any(value.texts(Query("", time_range=span)) for value in dated)
+        )
+        self.block_page = settings.block_page or ""
+        check_selector(self.block_page)
+        self.empty_page = (settings.no_results or "") if settings.type == "html" else ""
+
+    def _lookup(self, written: str, setting: str) -> Lookup[Any]:
+        """`written` is one place in a result or, with braces, a template over several."""
+        written = written.replace(SERVER, (self._settings.base_url or "").rstrip("/"))
+        if not PLACEHOLDER.search(written):
+            return Value.parse(written, lambda place: self._reader.find(place, setting), self._filters).texts
+        # A link that starts with a field starts with an address, which must stay as it is.
+        written = re.sub(r"^\{([^{}]+)\}", r"{\1|raw}", written)
+        find = partial(self._reader.find, setting="")
+        template = Template(written, lambda text: Value.parse(text, find, self._filters))
+        escape = escape_in_link if setting in LINKS else str
+        return lambda item: [text] if (text := template.fill(item, escape)) else []
+
+    def request(self, query: Query) -> Request:
+        return self._request.fill(query)
+
+    def check(self, response: Response) -> None:
+        if self._settings.block_header and self._settings.block_header in response.headers:
+            raise UpstreamError("blocked", "asked for a CAPTCHA")
+
+    def items(self, response: Response) -> list[Any]:
+        items = self._reader.items(response)
+        if rank := self._extras.get("sort_by"):
+            return sorted(items, key=lambda item: _number(rank(item)))
+        return items
+
+    def result(self, item: Any, query: Query) -> Result:
+        found: dict[str, Any] = {}
+        for field, choices in self._fields.items():
+            if texts := next(filter(None, (lookup(item) for lookup in choices)), None):
+                found[field] = FIELDS[field](texts)
+        for field in LINKS:
+            if field in found and not found[field].startswith(("https://", "http://")):
+                found[field] = urljoin(self._address, found[field].strip())
+        if self._details:
+            details = (", ".join(lookup(item)) for lookup in self._details)
+            found["snippet"] = " · ".join(filter(None, (found.get("snippet"), *details)))
+        return Result(found.pop("link"), **found)
+
+    def corrections(self, response: Response) -> list[str]:
+        return self._suggested("corrections", response)
+
+    def related(self, response: Response) -> list[str]:
+        return self._suggested("related", response)
+
+    def _suggested(self, setting: str, response: Response) -> list[str]:
+        return self._extras[setting](self._reader.root(response)) if setting in self._extras else []
+
+
+def _number(texts: list[str]) -> float:
+    try:
+        return float(texts[0])
+    except (IndexError, ValueError):
+        return float("inf")

@@ -1,0 +1,175 @@
+"""Finding things in a response: by dotted paths in JSON, CSS selectors in HTML, element names in a feed."""
+
+import re
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from fourgot.config.engines import EngineSettings
+from fourgot_search.data_engine.templates import FILTERS, Lookup
+from fourgot_search.engines import Response
+
+WITH_ATTRIBUTE = re.compile(r"(.*?)\s*(?:@([\w:-]+))?", re.DOTALL)
+
+
+class Reader(ABC):
+    """Raises ValueError for settings that cannot work."""
+
+    required: tuple[str, ...] = ("url", "link", "title")
+    defaults: dict[str, list[str]] = {}  # where fields are, unless the settings say
+
+    def __init__(self, settings: EngineSettings) -> None:
+        self._results = settings.results or ""
+        self._no_results = settings.no_results or ""
+
+    @abstractmethod
+    def root(self, response: Response) -> Any: ...
+
+    @abstractmethod
+    def items(self, response: Response) -> list[Any]: ...
+
+    @abstractmethod
+    def find(self, place: str, setting: str) -> Lookup[Any]:
+        """The way to the texts at `place`, from an item or from the root."""
+
+
+class JsonReader(Reader):
+    def root(self, response: Response) -> Any:
+        return response.json
+
+    def items(self, response: Response) -> list[Any]:
+        found = _walk(response.json, _steps(self._results))
+        if not found and self._no_results and _walk(response.json, _steps(self._no_results)):
+            return []
+        if "*" in _steps(self._results):
+            return _flat(found)
+        (items,) = found
+        if not isinstance(items or [], list):
+            raise TypeError("`results` does not lead to a list")
+        return items or []
+
+    def find(self, place: str, setting: str) -> Lookup[Any]:
+        steps = _steps(place)
+        return lambda item: [
+            str(value) for value in _flat(_walk(item, steps)) if isinstance(value, str | int | float)
+        ]
+
+
+class HtmlReader(Reader):
+    required = ("url", "link", "title", "results")
+    attributes = {"link": "href", "pdf": "href", "thumbnail": "src", "image": "src", "embed": "src"}
+    lists = ("authors", "related")  # the other settings take only the first match
+
+    def __init__(self, settings: EngineSettings) -> None:
+        super().__init__(settings)
+        check_selector(self._results)
+        check_selector(self._no_results)
+
+    def root(self, response: Response) -> Any:
+        return response.html.root
+
+    def items(self, response: Response) -> list[LexborNode]:
+        return response.html.css(self._results)
+
+    def find(self, place: str, setting: str) -> Lookup[Any]:
+        selector, attribute = _split(place)
+        check_selector(selector)
+        attribute = attribute or self.attributes.get(setting, "")
+        limit = None if setting in self.lists else 1
+
+        def lookup(item: LexborNode) -> list[str]:
+            nodes = item.css(selector)[:limit] if selector else [item]
+            return [(node.attrs.sget(attribute) if attribute else node.text()).strip() for node in nodes]
+
+        return lookup
+
+
+class FeedReader(Reader):
+    """RSS and Atom."""
+
+    required = ("url",)
+    defaults = {
+        "link": ["link@href", "link", "guid"],
+        "title": ["title"],
+        "snippet": ["description", "summary", "encoded", "content"],
+        "published": ["pubDate", "published", "date", "updated"],
+        "authors": ["author/name", "creator"],
+        "source": ["source/title", "source"],
+        "thumbnail": ["thumbnail@url", "group/thumbnail@url"],
+    }
+
+    def root(self, response: Response) -> Element:
+        return response.xml
+
+    def items(self, response: Response) -> list[Element]:
+        if _name(response.xml) not in ("rss", "RDF", "feed"):  # an error page can be XML too
+            raise ValueError("not a feed")
+        return [element for element in response.xml.iter() if _name(element) in ("item", "entry")]
+
+    def find(self, place: str, setting: str) -> Lookup[Any]:
+        written, attribute = _split(place)
+        names = [step.rpartition(":")[2] for step in written.split("/") if step]  # in any namespace
+        if not all(re.fullmatch(r"[\w.-]+", name) for name in names):
+            raise ValueError(f'"{place}" is not a path of elements, such as "author/name" or "enclosure@url"')
+        path = "/".join(f"{{*}}{name}" for name in names) or "."
+
+        def lookup(item: Element) -> list[str]:
+            found = item.findall(path)
+            if setting == "link":  # Atom also links to comments, enclosures and the entry itself
+                found = [link for link in found if link.get("rel", "alternate") == "alternate"]
+            return [element.get(attribute, "") if attribute else _feed_text(element) for element in found]
+
+        return lookup
+
+
+READERS: dict[str, type[Reader]] = {"json": JsonReader, "html": HtmlReader, "feed": FeedReader}
+
+
+def check_selector(selector: str) -> None:
+    try:
+        if selector:
+            LexborHTMLParser("<p>").css(selector)
+    except SelectolaxError:
+        raise ValueError(f'"{selector}" is not a CSS selector') from None
+
+
+def _split(place: str) -> tuple[str, str]:
+    """ "a@href" is the element and the attribute."""
+    element, attribute = WITH_ATTRIBUTE.fullmatch(place).groups("")  # type: ignore[union-attr]
+    return element, attribute
+
+
+def _steps(path: str) -> list[str]:
+    return [step for step in path.split(".") if step]
+
+
+def _walk(root: Any, steps: list[str]) -> list[Any]:
+    """The values at a path: none if it leads nowhere, and several if it has a * in it."""
+    values = [root]
+    for step in steps:
+        reached: list[Any] = []
+        for value in values:
+            if step == "*":
+                reached += value.values() if isinstance(value, dict) else _flat([value])
+            else:
+                with suppress(LookupError, TypeError, ValueError):
+                    reached.append(value[int(step)] if isinstance(value, list) else value[step])
+        values = reached
+    return values
+
+
+def _flat(values: list[Any]) -> list[Any]:
+    return [member for value in values for member in (value if isinstance(value, list) else [value])]
+
+
+def _name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _feed_text(element: Element) -> str:
+    text = "".join(element.itertext()).strip()
+    is_html = element.get("type") == "html" or _name(element) in ("description", "encoded")
+    return FILTERS["html"]([text])[0] if is_html else text

@@ -1,0 +1,110 @@
+"""The built-in engines, and which engines the operator's settings turn on."""
+
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict, replace
+
+from fourgot.config import Config
+from fourgot.config.decode import Entry, decode_section, suggest
+from fourgot.config.engines import DATA_ENGINE_FIELDS, EngineSettings
+from fourgot.config.syntax import read_nodes
+from fourgot.errors import OperatorError
+from fourgot_search.data_engine import DataEngine
+from fourgot_search.engines import Engine
+
+FOLDER = Path(__file__).parent
+UNSET = EngineSettings()
+
+
+class Definition(NamedTuple):
+    code: type[Engine] | None  # None if the settings describe it
+    settings: EngineSettings
+
+    @property
+    def opt_in(self) -> bool:
+        return not self.code.default if self.code else self.settings.opt_in
+
+
+def load_engines(config: Config) -> dict[str, tuple[Engine, EngineSettings]]:
+    """The engines that are on, each with the operator's settings laid over its own."""
+    loaded = {}
+    for name, definition in definitions(config).items():
+        if is_on(name, definition, config):
+            try:
+                engine = make_engine(name, definition)
+                if engine.needs and not getattr(definition.settings, engine.needs.replace("-", "_")):
+                    raise ValueError(f"needs `{engine.needs}`")
+            except (ValueError, OperatorError) as error:
+                raise OperatorError(f'engine "{name}": {error}') from None
+            loaded[name] = (engine, definition.settings)
+    return loaded
+
+
+def definitions(config: Config) -> dict[str, Definition]:
+    """The built-in and the configured engines, on or off."""
+    named = {name: _define(name, settings) for name, settings in config.engine.items()}
+    return {**built_in(), **named}
+
+
+def is_on(name: str, definition: Definition, config: Config) -> bool:
+    if name in config.engine:
+        return definition.settings.enabled
+    return config.search.default_engines and not definition.opt_in
+
+
+def make_engine(name: str, definition: Definition) -> Engine:
+    """Raises ValueError for settings that cannot work."""
+    if not definition.code:
+        return DataEngine(name, definition.settings)
+    for field in _given(definition.settings):
+        if field in DATA_ENGINE_FIELDS:
+            raise ValueError(f"is written in Python, so `{field.replace('_', '-')}` does not apply to it")
+    return definition.code()
+
+
+@cache
+def built_in() -> dict[str, Definition]:
+    found: dict[str, Definition] = {}
+    for file in FOLDER.glob("*.kdl"):
+        (block,) = (Entry(node, file, node.name) for node in read_nodes(file))
+        found[file.stem] = Definition(None, decode_section(EngineSettings, block.children()))
+    for file in FOLDER.glob("[!_]*.py"):  # the others hold what several engines share
+        module = import_module(f"{__package__}.{file.stem}")
+        for member in vars(module).values():
+            if (
+                isinstance(member, type)
+                and issubclass(member, Engine)
+                and member.__module__ == module.__name__
+            ):
+                found[file.stem] = Definition(member, UNSET)
+    return {
+        name: _extend(name, found[own.settings.extends], own.settings) if own.settings.extends else own
+        for name, own in sorted(found.items())
+    }
+
+
+def _define(name: str, settings: EngineSettings) -> Definition:
+    if settings.type:
+        return Definition(None, settings)
+    base = settings.extends or name
+    if base in built_in():
+        return _extend(name, built_in()[base], settings)
+    if settings.url and not settings.extends:
+        raise OperatorError(f'engine "{name}": `url` needs type "json" or type "html" or type "feed"')
+    raise OperatorError(f'there is no engine "{base}"; {suggest(base.lower(), built_in())}')
+
+
+def _extend(name: str, base: Definition, settings: EngineSettings) -> Definition:
+    changes: dict[str, Any] = {"default": True}  # naming an engine turns it on
+    if settings.extends not in (None, name):  # another instance, which must not take the original's bang
+        changes |= {"name": name, "shortcut": name}
+    for field, value in _given(settings).items():
+        changes[field] = getattr(base.settings, field) | value if isinstance(value, dict) else value
+    return Definition(base.code, replace(base.settings, **changes | {"extends": None}))
+
+
+def _given(settings: EngineSettings) -> dict[str, Any]:
+    return {field: value for field, value in asdict(settings).items() if value != getattr(UNSET, field)}
