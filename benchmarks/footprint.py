@@ -88,8 +88,7 @@ def report_growth(product: Product, server: redis.Redis, searches: int) -> None:
 
 
 def private_redis(instance: Instance) -> redis.Redis:
-    (gateway,) = instance.children("fourgot_gateway")
-    return redis.Redis.from_url(gateway.environ()["FOURGOT_REDIS_URL"])
+    return redis.Redis.from_url(instance.redis_url)
 
 
 def main(searches: int = 20_000) -> None:

@@ -2,9 +2,11 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
+from fourgot import __version__
 from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError
 from fourgot.logs import redact
 from fourgot_cli import client, doctor, local_models, plugin, serve, token
@@ -22,6 +24,21 @@ app.add_typer(client.app)
 app.add_typer(token.app, name="token")
 app.add_typer(plugin.app, name="plugin")
 app.add_typer(local_models.app, name="local-models")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"4got {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

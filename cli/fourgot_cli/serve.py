@@ -1,6 +1,5 @@
 """`4got serve` and `4got run`."""
 
-import asyncio
 import os
 import sys
 from typing import Annotated
@@ -11,16 +10,9 @@ from msgspec.structs import replace
 from fourgot.config.load import data_folder, load_config
 from fourgot.messages import ServiceName
 from fourgot_cli.options import Data
+from fourgot_cli.services import PACKAGES
 
 app = typer.Typer()
-
-PACKAGES: dict[ServiceName, str] = {
-    "gateway": "fourgot_gateway",
-    "search-worker": "fourgot_search",
-    "plugin-runner": "fourgot_plugins",
-    "research-agent": "fourgot_research",
-    "mcp-bridge": "fourgot_mcp",
-}
 
 Host = Annotated[
     str | None, typer.Option(envvar="FOURGOT_HOST", help="The address that the gateway listens on.")
@@ -30,17 +22,14 @@ Port = Annotated[
 ]
 
 
-def command_of(service: ServiceName) -> list[str]:
-    # -P keeps the working directory off the import path.
-    return [sys.executable, "-P", "-m", PACKAGES[service]]
-
-
 @app.command()
 def serve(
     host: Host = None,
     port: Port = None,
     workers: Annotated[int, typer.Option(min=1, max=64, help="Copies of each service but the gateway.")] = 1,
-    watch: Annotated[bool, typer.Option("--watch", help="Reload plugins when their files change.")] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Reload when a file in the data folder changes.")
+    ] = False,
     data: Data = None,
 ) -> None:
     """Run Redis if needed and all five services."""
@@ -49,7 +38,7 @@ def serve(
     folder = data_folder(data)
     config = load_config(folder)
     server = replace(config.server, host=host or config.server.host, port=port or config.server.port)
-    raise typer.Exit(asyncio.run(Supervisor(folder, replace(config, server=server), workers, watch).run()))
+    raise typer.Exit(Supervisor(folder, replace(config, server=server), workers, watch).run())
 
 
 @app.command()
@@ -57,4 +46,5 @@ def run(service: ServiceName, host: Host = None, port: Port = None, data: Data =
     """Run one service, against the Redis in FOURGOT_REDIS_URL."""
     given = {"FOURGOT_DATA": data_folder(data), "FOURGOT_HOST": host, "FOURGOT_PORT": port}
     environment = os.environ | {name: str(value) for name, value in given.items() if value}
-    os.execve(sys.executable, command_of(service), environment)
+    # Afresh, without the command line's libraries. -P keeps the working directory off the import path.
+    os.execve(sys.executable, [sys.executable, "-P", "-m", PACKAGES[service]], environment)

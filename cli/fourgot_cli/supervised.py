@@ -1,58 +1,95 @@
-"""One process that is started again whenever it dies."""
+"""One forked process, started again whenever it dies or falls silent."""
 
-import asyncio
 import logging
+import os
 import signal
-from collections.abc import Sequence
+import subprocess
+import sys
+from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic
-from typing import Any
+from typing import NoReturn
 
-from fourgot.children import tethered
 from fourgot.errors import OPERATOR_ERROR_EXIT
 
 log = logging.getLogger(__name__)
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.2, 10.0
 STEADY_SECONDS = 30  # after running this long, a death starts the back-off afresh
-# SIGTERM lets work in flight finish, SIGINT cancels it, and then the tether kills what is left.
-STOP_SEQUENCE = ((signal.SIGTERM, 4), (signal.SIGINT, 2))
+FROZEN_SECONDS = 30  # without a heartbeat
 
 
 class Supervised:
-    def __init__(self, name: str, command: Sequence[str], **options: Any) -> None:
+    """`lifeline` is a pipe that only the supervisor holds open. When it closes, the process is killed."""
+
+    def __init__(self, name: str, run: Callable[[], object], lifeline: int) -> None:
         self.name = name
-        self.restart = False  # until all are up, a death is a failed start
-        self._process: asyncio.subprocess.Process | None = None
-        self.ended = asyncio.create_task(self._keep_running(command, options))
+        self.pid: int | None = None
+        self.silence: float | None = None  # seconds since its last heartbeat; None before the first
+        self._run = run
+        self._lifeline = lifeline
+        self._started = 0.0
+        self._pause = FIRST_PAUSE
+        self._restart_at = 0.0
+
+    def start(self) -> None:
+        self._started, self.silence = monotonic(), None
+        sys.stdout.flush()
+        self.pid = os.fork() or self._become_child()
 
     def signal(self, number: int) -> None:
-        if self._process:
-            with suppress(ProcessLookupError):
-                self._process.send_signal(number)
+        if self.pid:
+            os.kill(self.pid, number)
 
-    async def stop(self) -> None:
-        self.restart = False
-        for number, seconds in STOP_SEQUENCE:
-            if self._process:
-                self.signal(number)
-                await asyncio.wait([self.ended], timeout=seconds)
-        self.ended.cancel()
-        await asyncio.wait([self.ended])
+    def exit_status(self) -> int | None:
+        """Its status, once, if it has ended. What it left in its process group is killed."""
+        if not self.pid:
+            return None
+        ended, status = os.waitpid(self.pid, os.WNOHANG)
+        if not ended:
+            return None
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+        self.pid = self.silence = None
+        return os.waitstatus_to_exitcode(status)
 
-    async def _keep_running(self, command: Sequence[str], options: dict[str, Any]) -> int:
-        pause = FIRST_PAUSE
-        while True:
-            started = monotonic()
-            async with tethered(*command, stdin=asyncio.subprocess.DEVNULL, **options) as self._process:
-                code = await self._process.wait()
-            self._process = None
-            if not self.restart:
-                return code
-            if monotonic() - started > STEADY_SECONDS:
-                pause = FIRST_PAUSE
-            if code == OPERATOR_ERROR_EXIT:
-                pause = LONGEST_PAUSE
-            log.warning("%s exited with status %d; starting it again in %.1f s", self.name, code, pause)
-            await asyncio.sleep(pause)
-            pause = min(pause * 2, LONGEST_PAUSE)
+    def keep_running(self, elapsed: float) -> None:
+        """Call often, with the seconds since the last call."""
+        if (status := self.exit_status()) is not None:
+            self._schedule_restart(status)
+        if self.pid is None and monotonic() >= self._restart_at:
+            self.start()
+        elif self.silence is not None:
+            self.silence += elapsed
+            if self.silence > FROZEN_SECONDS:
+                log.warning("%s has been silent for %d s; killing it", self.name, FROZEN_SECONDS)
+                self.signal(signal.SIGKILL)
+                self.silence = None
+
+    def _schedule_restart(self, status: int) -> None:
+        if monotonic() - self._started > STEADY_SECONDS:
+            self._pause = FIRST_PAUSE
+        if status == OPERATOR_ERROR_EXIT:
+            self._pause = LONGEST_PAUSE
+        log.warning("%s exited with status %d; starting it again in %.1f s", self.name, status, self._pause)
+        self._restart_at = monotonic() + self._pause
+        self._pause = min(self._pause * 2, LONGEST_PAUSE)
+
+    def _become_child(self) -> NoReturn:
+        status = 1
+        try:
+            os.setsid()
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+            subprocess.Popen(["/bin/sh", "-c", "read _; kill -s KILL 0"], stdin=self._lifeline)
+            self._run()
+            status = 0
+        except SystemExit as exit:
+            status = exit.code if isinstance(exit.code, int) else 1
+        except KeyboardInterrupt:
+            status = 0
+        except Exception:
+            log.exception("%s failed", self.name)
+        finally:
+            os._exit(status)  # never back into the supervisor's code

@@ -1,13 +1,22 @@
-"""`4got serve`: Redis and the five services as one program."""
+"""`4got serve`: Redis and the five services as one program.
+
+The services are forked from this process, so that they share the libraries that it has loaded.
+That is safe because it has no threads and no event loop.
+"""
 
 import asyncio
-import logging
+import gc
 import os
+import select
 import signal
 import socket
+import subprocess
+import sys
 import tempfile
-from asyncio.subprocess import DEVNULL, PIPE
-from contextlib import AsyncExitStack
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from fourgot.bus import Bus
@@ -15,11 +24,10 @@ from fourgot.config.load import Config, redis_url
 from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError, cannot_listen
 from fourgot.logs import set_up_logging
 from fourgot.messages import ServiceName
+from fourgot_cli.folder_lock import lock_folder
 from fourgot_cli.redis_server import private_server_command, provide_server
-from fourgot_cli.serve import command_of
+from fourgot_cli.services import become, load_shared_modules
 from fourgot_cli.supervised import Supervised
-
-log = logging.getLogger(__name__)
 
 # Callers stop before those they call, so that work in flight can finish.
 STOP_ORDER: tuple[tuple[ServiceName, ...], ...] = (
@@ -27,7 +35,10 @@ STOP_ORDER: tuple[tuple[ServiceName, ...], ...] = (
     ("search-worker", "mcp-bridge"),
     ("plugin-runner",),
 )
+# SIGTERM lets work in flight finish, and SIGINT cancels it.
+STOP_SEQUENCE = ((signal.SIGTERM, 4), (signal.SIGINT, 2), (signal.SIGKILL, 2))
 POLL_SECONDS = 0.02
+TICK_SECONDS = 0.25
 
 
 class Supervisor:
@@ -37,34 +48,30 @@ class Supervisor:
         self._workers = workers
         self._watch = watch
         self._processes: list[Supervised] = []
-        self._stack = AsyncExitStack()
+        self._stack = ExitStack()
+        self._signals: set[int] = set()
+        self._lifeline, self._lifeline_end = os.pipe()
+        self._heartbeats, self._heartbeats_end = os.pipe()  # each service writes its process id
+        os.set_blocking(self._heartbeats_end, False)
+        self._lock = lock_folder(data, f"the 4got at {config.server.address}")
 
-    async def run(self) -> int:
+    def run(self) -> int:
         """Run until a signal or a failed start, and give the exit status."""
         set_up_logging("serve")
         self._check_port()
         program = None if redis_url(self._config) else provide_server()
-        async with self._stack:
-            serving = asyncio.create_task(self._serve(program))
-            loop = asyncio.get_running_loop()
-            loop.add_signal_handler(signal.SIGINT, serving.cancel)
-            loop.add_signal_handler(signal.SIGTERM, serving.cancel)
-            loop.add_signal_handler(signal.SIGHUP, self._reload_plugins)
-            await asyncio.wait([serving])
-            return 0 if serving.cancelled() else serving.result()
-
-    async def _serve(self, redis_program: Path | None) -> int:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda number, _: self._signals.add(number))
         try:
-            url = await self._start_redis(redis_program) if redis_program else str(redis_url(self._config))
-            await self._start_services(url)
-        except _Reported:
-            return OPERATOR_ERROR_EXIT
-        for process in self._processes:
-            process.restart = True
-        print(f"4got is ready at {self._config.server.address}", flush=True)
-        if self._watch:
-            await self._watch_plugins()
-        return await asyncio.Future[int]()
+            with self._stack:
+                url = self._start_redis(program) if program else str(redis_url(self._config))
+                asyncio.run(_check_redis(url))
+                self._start_services(url)
+                print(f"4got is ready at {self._config.server.address}", flush=True)
+                self._supervise()
+        except _Stop as stop:
+            return stop.status
+        return 0
 
     def _check_port(self) -> None:
         host, port = self._config.server.host, self._config.server.port
@@ -75,75 +82,130 @@ class Supervisor:
         except OSError as error:
             raise cannot_listen(host, port, error) from None
 
-    async def _start_redis(self, program: Path) -> str:
+    def _start_redis(self, program: Path) -> str:
         folder = Path(tempfile.mkdtemp(prefix="4got-"))
-        # Removes the folder when its standard input closes, which even kill -9 of this process does.
-        janitor = await asyncio.create_subprocess_exec(
-            "/bin/sh", "-c", 'read _; command -p rm -rf "$0"', folder, stdin=PIPE, start_new_session=True
-        )
-        self._stack.push_async_callback(janitor.communicate, b"\n")
+        # Removes the folder when the lifeline closes, which even kill -9 of this process does.
+        command = ["/bin/sh", "-c", 'read _; command -p rm -rf "$0"', str(folder)]
+        janitor = subprocess.Popen(command, stdin=self._lifeline, start_new_session=True)
+        self._stack.callback(janitor.wait)
+        self._stack.callback(os.close, self._lifeline_end)
         address = folder / "redis.sock"
-        redis = Supervised("redis", private_server_command(program, address), stdout=DEVNULL)
-        self._processes.append(redis)
-        self._stack.push_async_callback(redis.stop)
-        while not address.exists():
-            await self._pause()
+
+        def become_redis() -> None:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            os.execv(program, private_server_command(program, address))
+
+        self._start({"redis": become_redis})
+        self._wait_until(address.exists)
         return f"unix://{address}"
 
-    async def _start_services(self, url: str) -> None:
+    def _start_services(self, url: str) -> None:
         server = self._config.server
-        environment = os.environ | {
-            "FOURGOT_DATA": str(self._data),
-            "FOURGOT_REDIS_URL": url,
-            "FOURGOT_HOST": server.host,
-            "FOURGOT_PORT": str(server.port),
-            "FOURGOT_WAIT_FOR_WORKERS": "1",
-        }
-        environment.pop("FOURGOT_METRICS_ADDRESS", None)  # the gateway's /metrics covers them all
-        # Connecting first also means that an unreachable Redis is reported once, not by each service.
-        async with Bus(url) as bus:
-            replicas = set()
-            for stage in reversed(STOP_ORDER):
-                processes = []
-                for service in stage:
-                    for copy in range(1 if service == "gateway" else self._workers):
-                        replica = f"{socket.gethostname()}-{server.port}-{service}-{copy + 1}"
-                        replicas.add(replica)
-                        own = environment | {"FOURGOT_REPLICA": replica}
-                        processes.append(Supervised(service, command_of(service), env=own))
-                self._processes += processes
-                self._stack.push_async_callback(_stop_all, processes)
-            while not replicas <= {beat.replica for beat in bus.roster.alive()}:
-                await self._pause()
+        os.environ.pop("FOURGOT_METRICS_ADDRESS", None)  # the gateway's /metrics covers them all
+        os.environ.update(
+            FOURGOT_DATA=str(self._data),
+            FOURGOT_REDIS_URL=url,
+            FOURGOT_HOST=server.host,
+            FOURGOT_PORT=str(server.port),
+            FOURGOT_WAIT_FOR_WORKERS="1",
+        )
+        load_shared_modules()
+        gc.freeze()  # or each child's collector would write to, and so copy, every shared page
+        services = []
+        for stage in reversed(STOP_ORDER):
+            copies = {
+                f"{service}-{copy}": partial(self._become_service, service, copy)
+                for service in stage
+                for copy in range(1, 2 if service == "gateway" else self._workers + 1)
+            }
+            services += self._start(copies)
+        if self._watch:
+            self._start({"watcher": partial(_signal_changes, self._data, os.getpid())})
+        self._wait_until(lambda: all(process.silence is not None for process in services))
 
-    async def _pause(self) -> None:
-        """Wait a moment during start-up, which fails if any process has ended."""
-        await asyncio.sleep(POLL_SECONDS)
-        for process in self._processes:
-            if process.ended.done():
-                if process.ended.result() == OPERATOR_ERROR_EXIT:
-                    raise _Reported
-                raise OperatorError(
-                    f"{process.name} exited with status {process.ended.result()} while starting"
-                )
+    def _become_service(self, service: ServiceName, copy: int) -> None:
+        os.environ["FOURGOT_REPLICA"] = f"{socket.gethostname()}-{self._config.server.port}-{service}-{copy}"
 
-    def _reload_plugins(self) -> None:
-        for process in self._processes:
-            if process.name == "plugin-runner":
-                process.signal(signal.SIGHUP)
+        def report() -> None:
+            with suppress(OSError):
+                os.write(self._heartbeats_end, b"%d " % os.getpid())
 
-    async def _watch_plugins(self) -> None:
-        from watchfiles import awatch
+        become(service, report)
 
-        async for _ in awatch(
-            self._data, watch_filter=lambda _, path: path.lower().endswith((".lua", ".kdl"))
-        ):
-            self._reload_plugins()
+    def _start(self, programs: Mapping[str, Callable[[], object]]) -> list[Supervised]:
+        """Start processes that will be stopped together, before those that were started earlier."""
+
+        def run(program: Callable[[], object]) -> None:
+            for descriptor in (self._lifeline_end, self._lock):
+                os.close(descriptor)
+            program()
+
+        group = [
+            Supervised(name, partial(run, program), self._lifeline) for name, program in programs.items()
+        ]
+        self._processes += group
+        self._stack.callback(_stop, group)
+        for process in group:
+            process.start()
+        return group
+
+    def _wait_until(self, started: Callable[[], bool]) -> None:
+        """During start-up, which fails if any process ends."""
+        while not started():
+            self._listen(POLL_SECONDS)
+            for process in self._processes:
+                if (status := process.exit_status()) == OPERATOR_ERROR_EXIT:
+                    raise _Stop(status)  # it has said why
+                if status is not None:
+                    raise OperatorError(f"{process.name} exited with status {status} while starting")
+
+    def _supervise(self) -> None:
+        while True:
+            before = time.monotonic()
+            self._listen(TICK_SECONDS)
+            # A longer pause was this process's own, and says nothing about the others.
+            elapsed = min(time.monotonic() - before, 2 * TICK_SECONDS)
+            for process in self._processes:
+                process.keep_running(elapsed)
+            beating = [process for process in self._processes if process.silence is not None]
+            if signal.SIGHUP in self._signals and beating:
+                self._signals.remove(signal.SIGHUP)
+                min(beating, key=lambda process: process.silence or 0).signal(signal.SIGHUP)  # it reloads all
+
+    def _listen(self, seconds: float) -> None:
+        if select.select([self._heartbeats], [], [], seconds)[0]:
+            heard = set(map(int, os.read(self._heartbeats, 1 << 20).split()))
+            for process in self._processes:
+                if process.pid in heard:
+                    process.silence = 0
+        if self._signals & {signal.SIGINT, signal.SIGTERM}:
+            raise _Stop(0)
 
 
-class _Reported(Exception):
-    """A service could not start, and has said why."""
+class _Stop(Exception):
+    def __init__(self, status: int) -> None:
+        self.status = status
 
 
-async def _stop_all(processes: list[Supervised]) -> None:
-    await asyncio.gather(*(process.stop() for process in processes))
+async def _check_redis(url: str) -> None:
+    """So that an unreachable Redis is reported once, not by each service."""
+    async with Bus(url):
+        pass
+
+
+def _signal_changes(data: Path, supervisor: int) -> None:
+    from watchfiles import DefaultFilter, watch
+
+    for _ in watch(data, watch_filter=DefaultFilter(ignore_dirs=[".git"], ignore_paths=[data / "state"])):
+        os.kill(supervisor, signal.SIGHUP)
+
+
+def _stop(processes: list[Supervised]) -> None:
+    for number, seconds in STOP_SEQUENCE:
+        for process in processes:
+            process.signal(number)
+        deadline = time.monotonic() + seconds
+        while any(process.pid for process in processes) and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
+            for process in processes:
+                process.exit_status()

@@ -38,7 +38,9 @@ T = TypeVar("T")
 class Service:
     """Handed to a service's `main`, which opens `snapshots`, registers handlers and awaits `serve`."""
 
-    def __init__(self, name: ServiceName, data: Path, config: Config, bus: Bus) -> None:
+    def __init__(
+        self, name: ServiceName, data: Path, config: Config, bus: Bus, on_heartbeat: Callable[[], object]
+    ) -> None:
         self.name = name
         self.data = data
         self.bus = bus
@@ -46,6 +48,7 @@ class Service:
         self._server = Server(bus, name)
         self.answer = self._server.answer
         self.work = self._server.work
+        self._on_heartbeat = on_heartbeat
         self._first_config = config
         self._snapshots: Snapshots[Any] | None = None
         self._stopping = asyncio.Event()
@@ -124,6 +127,7 @@ class Service:
             beat_now.clear()
             with suppress(RedisError):
                 await self.bus.redis.publish(keys.HEARTBEATS, encode(self._heartbeat))
+            self._on_heartbeat()
             with suppress(TimeoutError):
                 async with asyncio.timeout(BEAT_SECONDS):
                     await beat_now.wait()
@@ -149,7 +153,11 @@ async def read_settings(data: Path, bus: Bus) -> Config:
     return load_config(data)
 
 
-def run_service(name: ServiceName, main: Callable[[Service], Awaitable[None]]) -> None:
+def run_service(
+    name: ServiceName,
+    main: Callable[[Service], Awaitable[None]],
+    on_heartbeat: Callable[[], object] = lambda: None,
+) -> None:
     async def connect_and_run() -> None:
         data = data_folder()
         if not (url := redis_url(load_config(data))):
@@ -157,7 +165,7 @@ def run_service(name: ServiceName, main: Callable[[Service], Awaitable[None]]) -
                 "a service on its own needs FOURGOT_REDIS_URL; `4got serve` brings its own Redis"
             )
         async with Bus(url) as bus:
-            await main(Service(name, data, await read_settings(data, bus), bus))
+            await main(Service(name, data, await read_settings(data, bus), bus, on_heartbeat))
 
     set_up_logging(name)
     disable_created_metrics()  # type: ignore[no-untyped-call]

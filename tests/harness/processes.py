@@ -195,6 +195,12 @@ class Instance(Site):
                 continue
         return found
 
+    @property
+    def redis_url(self):
+        """Of its private Redis."""
+        (server,) = self.children("-server")
+        return f"unix://{Path(server.cwd()) / 'redis.sock'}"
+
     def restart(self):
         self._stop()
         self._start()

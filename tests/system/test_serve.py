@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from fourgot import __version__
 from tests.harness import Instance, eventually, fourgot, free_port
 
 PACKAGES = ("fourgot_gateway", "fourgot_search", "fourgot_plugins", "fourgot_research", "fourgot_mcp")
@@ -32,9 +33,7 @@ def test_nothing_is_left_behind(how):
     with Instance(files=PLUGIN) as instance:
         assert [len(instance.children(package)) for package in PACKAGES] == [1] * 5
         family = psutil.Process(instance.process.pid).children(recursive=True)
-        redis_socket = Path(
-            instance.children("fourgot_gateway")[0].environ()["FOURGOT_REDIS_URL"][len("unix://") :]
-        )
+        redis_socket = Path(instance.redis_url.removeprefix("unix://"))
         assert redis_socket.exists()
         assert instance.process.stop(how) == (-how if how == signal.SIGKILL else 0)
         eventually(lambda: not any(map(is_running, family)) and not redis_socket.parent.exists())
@@ -50,6 +49,18 @@ def test_whatever_dies_is_started_again():
             victim.kill()
         eventually(lambda: answers(instance) and instance.request("/readyz").status == 200, 90)
         assert "starting it again" in instance.log
+
+
+def test_a_second_serve_on_one_folder_names_the_first():
+    with Instance() as instance:
+        second = fourgot("serve", "--data", instance.data, "--port", free_port())
+        assert second.returncode != 0
+        assert f"{instance.url}, process {instance.process.pid}" in second.stderr
+        assert answers(instance)
+
+
+def test_the_version_is_printed():
+    assert fourgot("--version").stdout == f"4got {__version__}\n"
 
 
 def failed_start(tmp_path, config="", port=None, env=None):
