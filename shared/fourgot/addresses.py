@@ -17,6 +17,7 @@ NOT_PUBLIC = tuple(
 )
 # Outside it lie NAT64, site-local and IPv4-compatible addresses.
 GLOBAL_UNICAST = IPv6Network("2000::/3")
+LOCAL_DOMAINS = ("localhost", "local", "localdomain", "lan", "home", "home.arpa", "corp", "internal")
 
 HOST_AND_PORT = re.compile(r"(?:\[(?P<v6>[0-9a-f:.]+)\]|(?P<host>[\w.-]+))(?::(?P<port>\d{1,5}))?")
 
@@ -30,6 +31,12 @@ def is_public(address: Address) -> bool:
     if isinstance(address, IPv6Address) and address not in GLOBAL_UNICAST:
         return False
     return address.is_global and not address.is_multicast and not any(address in n for n in NOT_PUBLIC)
+
+
+def is_local_name(host: str) -> bool:
+    """Whether a name, by its form alone, means something only inside a private network."""
+    name = host.rstrip(".")
+    return "." not in name or any(name.endswith(f".{domain}") for domain in LOCAL_DOMAINS)
 
 
 class AllowList:

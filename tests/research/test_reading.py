@@ -1,14 +1,14 @@
 import asyncio
-from contextlib import suppress
 
 import psutil
 import pytest
 import pytest_asyncio
+from aiohttp.web import Response
 
 from fourgot.config.fetch import FetchSettings
 from fourgot_research.reading import Reader, Unreadable, extractors
 from fourgot_research.reading import reader as reading
-from tests.harness import eventually_async
+from tests.harness import Web, eventually_async
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -83,7 +83,7 @@ async def test_text_as_servers_send_it(reader, web, body, content_type, text):
 async def test_a_pdf_may_be_larger_than_a_page_and_its_lines_are_joined(reader, web, content_type):
     lines = "Summary", "The bridge that carries the coast road over the river at", "Varda is 412 metres long."
     page = await reader.read(web.serve("/report", pdf(*lines, padding=6 * MEGABYTE), content_type))
-    assert (page.title, page.text) == ("Bridge report", "{}\n{} {}".format(*lines))
+    assert (page.title, page.text) == ("Bridge report", "<!-- page 1 -->\n\n{}\n{} {}".format(*lines))
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ async def test_a_pdf_may_be_larger_than_a_page_and_its_lines_are_joined(reader, 
         ("Gone", {"status": 404}, "HTTP 404"),
         ("<html><body><script>app()</script></body></html>", {}, "no text"),
         (
-            "<html><body><p>Enable JavaScript and cookies to continue</p></body></html>",
+            "<p>Enable JavaScript and cookies to continue</p><script>check()</script>",
             {},
             "only to a browser",
         ),
@@ -107,6 +107,30 @@ async def test_a_pdf_may_be_larger_than_a_page_and_its_lines_are_joined(reader, 
 async def test_what_cannot_be_read_says_why(reader, web, body, options, reason):
     with pytest.raises(Unreadable, match=reason):
         await reader.read(web.serve("/bad", bytes(body) if isinstance(body, int) else body, **options))
+
+
+async def test_a_refresh_is_followed_with_its_cookies_and_through_the_guard(reader, web):
+    async def gate(request):
+        return Response(text=STORY if request.cookies.get("seen") == "1" else "Cookies are off.")
+
+    web.handle("/new", gate)
+    moved = '<meta http-equiv="refresh" content="0; url={}">'
+    page = await reader.read(web.serve("/old", moved.format("/new"), headers={"Set-Cookie": "seen=1"}))
+    assert (page.url, page.text) == (f"{web.url}/new", STORY)
+    assert (await reader.read(web.serve("/old", "", headers={"Refresh": "0; url=/new"}))).text != STORY
+    with pytest.raises(Unreadable, match="too many redirects"):
+        await reader.read(web.serve("/old", moved.format("/old")))
+    with Web() as inside, pytest.raises(Unreadable, match="not a public address"):
+        await reader.read(web.serve("/old", moved.format(inside.url)))
+
+
+async def test_an_upload_is_read_by_its_name_and_whole(reader):
+    page = await reader.read_file("Notes.HTML", b"<nav>Index</nav><p>Short.</p><script></script>")
+    assert (page.title, page.text) == ("Notes.HTML", "Index\n\nShort.")
+    assert (await reader.read_file("README", b"a,b\r\n")).text == "a,b\n"
+    assert (await reader.read_file("costs.csv", b"a,b")).text.startswith("| a | b |")
+    with pytest.raises(Unreadable, match="larger than 20 MB"):
+        await reader.read_file("big.txt", bytes(20 * MEGABYTE + 1))
 
 
 async def test_reading_goes_through_the_guard(web):
@@ -153,17 +177,13 @@ async def test_a_page_that_takes_too_long_to_extract_is_given_up(reader, web, mo
         await reader.read(web.serve("/heavy", SLOW_PAGE))
 
 
-async def test_reading_recovers_when_the_fork_server_is_killed(reader, web):
+@pytest.mark.parametrize("fault", ["kill", "suspend"])
+async def test_a_dead_or_frozen_fork_server_is_replaced_and_no_page_is_lost(reader, web, fault):
     await reader.read(url := web.serve("/again", STORY))
     (server,) = servers()
-    server.kill()
+    getattr(server, fault)()
+    assert (await reader.read(url)).text == STORY.strip()
     await eventually_async(lambda: not server.is_running())
-
-    async def is_read():
-        with suppress(Unreadable):
-            return (await reader.read(url)).text == STORY.strip()
-
-    await eventually_async(is_read)
 
 
 async def test_no_process_stays_while_idle(web, monkeypatch):

@@ -1,9 +1,12 @@
+import asyncio
 import gzip
 
 import pytest
+from aiohttp.web import Response
 
-from fourgot.addresses import AllowList, is_public, parse_address
+from fourgot.addresses import AllowList, is_local_name, is_public, parse_address
 from fourgot.config.fetch import FetchSettings
+from fourgot.config.values import Secret
 from fourgot.guarded import FetchError, GuardedClient
 from tests.harness import Web
 
@@ -105,3 +108,66 @@ async def test_the_caller_s_rule_is_asked_about_every_redirect(client, web):
     with pytest.raises(FetchError, match="not allowed"):
         await client.get(start, permit=lambda url: url.path == "/ok")
     assert web.seen("/leak") == []
+
+
+async def test_a_redirect_is_asked_for_as_written_and_gets_its_cookie_for_that_fetch_only(client, web):
+    async def echo(request):
+        return Response(text=f"{request.raw_path} {request.headers.get('Cookie')}")
+
+    web.handle("/t*", echo)
+    moves = {"Location": "/t%7E é?sig=a%2Fb+%2b&x[]", "Set-Cookie": "id=a/b=; Path=/"}
+    fetched = await client.get(web.serve("/signed", "", status=302, headers=moves))
+    assert fetched.body == b"/t%7E%20%C3%A9?sig=a%2Fb+%2b&x[] id=a/b="
+    assert (await client.get(f"{web.url}/t?sig=a%2Fb#top")).body == b"/t?sig=a%2Fb None"
+
+
+async def test_large_and_many_headers_are_read(client, web):
+    headers = {"Content-Security-Policy": "a" * 30_000} | {f"X-{n}": "1" for n in range(200)}
+    assert (await client.get(web.serve("/strict", "fine", headers=headers))).body == b"fine"
+
+
+async def test_any_method_gets_any_status_and_headers_stay_with_their_origin(web):
+    with Web() as other:
+        other.serve("/", "no", status=418, headers={"X-Why": "tea"})
+        async with GuardedClient(FetchSettings(allow=(web.address, other.address))) as client:
+            for status in (307, 303):
+                url = web.serve("/put", "", status=status, headers={"Location": other.url})
+                fetched = await client.request("PUT", url, headers={"X-Key": "k"}, body=b"data")
+                assert (fetched.status, fetched.headers["x-why"], fetched.body) == (418, "tea", b"no")
+    assert web.seen("/put")[0].headers["X-Key"] == "k"
+    assert [(r.method, r.body, "X-Key" in r.headers) for r in other.requests] == [
+        ("PUT", b"data", False),
+        ("GET", b"", False),
+    ]
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+async def test_a_proxy_carries_every_fetch_but_none_to_a_private_address(web, forbidden, scheme):
+    asked = []
+
+    async def proxy(reader, writer):
+        if scheme == "socks5":
+            await reader.readexactly(3)
+            writer.write(b"\5\0")
+            await reader.readexactly(10)
+            writer.write(b"\5\0\0\1" + bytes(6))
+        asked.append(await reader.readuntil(b"\r\n\r\n"))
+        writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: 7\r\nConnection: close\r\n\r\nproxied")
+        writer.close()
+
+    server = await asyncio.start_server(proxy, "127.0.0.1")
+    address = Secret(f"{scheme}://127.0.0.1:{server.sockets[0].getsockname()[1]}")
+    async with server, GuardedClient(FetchSettings(allow=(web.address,), proxy=address)) as client:
+        assert (await client.get(web.serve("/far", "direct"))).body == b"proxied"
+        for host in ("127.0.0.1", "localhost"):
+            with pytest.raises(FetchError, match="not a public address"):
+                await client.get(forbidden.url.replace("127.0.0.1", host))
+        server.close()
+        with pytest.raises(FetchError, match="through the proxy"):
+            await client.get(f"{web.url}/far")
+    assert len(asked) == 1 and not web.seen("/far")
+
+
+def test_a_name_that_only_the_proxy_can_look_up_is_judged_by_its_form():
+    assert all(map(is_local_name, ["router", "nas.lan", "a.localhost.", "db.corp.internal"]))
+    assert not any(map(is_local_name, ["example.org", "lan.example.org", "example.milan"]))

@@ -12,19 +12,21 @@ from contextlib import suppress
 from msgspec import msgpack
 
 from fourgot_research.extraction.formats import extract
-from fourgot_research.extraction.pages import Download, Page, Unreadable
+from fourgot_research.extraction.pages import Download, Moved, Page, Unreadable
 
-MAX_MEMORY_BYTES = 1024**3
+MAX_MEMORY_BYTES = 512 * 1024**2
 
 
 def answer(connection: socket.socket) -> None:
     connection.sendall(os.getpid().to_bytes(4))
     download = msgpack.decode(connection.makefile("rb").read(), type=Download)
-    outcome: Page | str
+    outcome: Page | Moved | str
     try:
         outcome = extract(download)
     except Unreadable as reason:
         outcome = str(reason)
+    except MemoryError:
+        outcome = "extracting its text takes too much memory"
     connection.sendall(msgpack.encode(outcome))
 
 

@@ -1,20 +1,42 @@
-"""What an extraction process is sent, and what it answers."""
+"""What an extraction process is sent, and what it answers.
+
+A page's text is Markdown in its blocks only: headings, lists, fenced code and tables, with a blank line
+between blocks. The text inside a block has no marks or escapes, so a quote is a slice of it.
+"""
+
+import re
 
 from msgspec import Struct
 
+REPLIES = "<!-- replies -->"  # a block of its own, between the main text and the replies to it
+PAGE_MARK = re.compile(r"^<!-- page (\d{1,5}) -->$", re.MULTILINE)  # starts each page of a PDF
+
 
 class Download(Struct, frozen=True):
-    url: str
+    url: str  # empty for an upload
     content_type: str
     charset: str | None
     body: bytes
+    refresh: str = ""  # the Refresh header
 
 
-class Page(Struct, frozen=True):
+class Page(Struct, frozen=True, tag=True):
     url: str  # after redirects
     title: str  # empty if the page has none
     text: str
 
 
+class Moved(Struct, frozen=True, tag=True):
+    """The page only sends a browser on to another."""
+
+    location: str  # may be relative
+
+
 class Unreadable(Exception):
     """Its text is a short reason that holds no URL, fit to show to a user or a model."""
+
+
+def page_at(text: str, offset: int) -> int | None:
+    """The page of a PDF that `offset` lies on. None for any other text."""
+    numbers = PAGE_MARK.findall(text, 0, offset) if PAGE_MARK.match(text) else []
+    return int(numbers[-1]) if numbers else None

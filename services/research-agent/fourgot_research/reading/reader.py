@@ -1,26 +1,48 @@
+import asyncio
+import mimetypes
 from contextlib import AsyncExitStack
 from typing import Self
+from urllib.parse import urljoin, urlsplit
+
+from aiohttp import CookieJar
 
 from fourgot.config.fetch import FetchSettings
-from fourgot.guarded import FetchError, GuardedClient
-from fourgot_research.extraction.pages import Download, Page, Unreadable
+from fourgot.guarded import (
+    MAX_BYTES,
+    USER_AGENT,
+    FetchError,
+    GuardedClient,
+    chunks,
+    cookie_jar,
+    require_success,
+)
+from fourgot_research.extraction.pages import Download, Moved, Page, Unreadable
 from fourgot_research.reading.extractors import Extractors
 
 FETCH_SECONDS = 10
-MAX_PDF_BYTES = 20 * 1024 * 1024
-PDF_TYPES = ("application/pdf", "application/x-pdf", "application/octet-stream", "binary/octet-stream")
+MAX_REFRESHES = 3
+MAX_DOCUMENT_BYTES = 20 * 1024 * 1024
+LARGE_BYTES = 1024 * 1024
+MAX_LARGE_DOWNLOADS = 4  # in memory at once
+DOCUMENT_TYPES = ("pdf", "octet-stream", "wordprocessingml.document", "msword")  # by how the type ends
+# These allow a client many more requests if it says how to reach its operator. No other site is told.
+WIKIMEDIA = (".wikipedia.org", ".wikimedia.org", ".wiktionary.org", ".wikidata.org", ".wikibooks.org")
 
 
 class Reader:
-    """One serves the whole service: runs share its connections and its extraction processes."""
+    """Runs share one reader's connections and extraction processes."""
 
-    def __init__(self, settings: FetchSettings) -> None:
-        self._settings = settings
+    def __init__(
+        self, settings: FetchSettings, extractors: Extractors | None = None, contact: str | None = None
+    ) -> None:
+        """Pass `extractors` to keep the same processes when the settings change."""
         self._resources = AsyncExitStack()
+        self._client = self._resources.push_async_exit(GuardedClient(settings))
+        self._extractors = extractors or self._resources.push_async_exit(Extractors())
+        self._contact = contact
+        self._large_downloads = asyncio.Semaphore(MAX_LARGE_DOWNLOADS)
 
     async def __aenter__(self) -> Self:
-        self._client = await self._resources.enter_async_context(GuardedClient(self._settings))
-        self._extractors = await self._resources.enter_async_context(Extractors())
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -31,13 +53,53 @@ class Reader:
         self._extractors.warm()
 
     async def read(self, url: str) -> Page:
-        """The page's main text, or Unreadable. Cancelling kills the process that works on it."""
+        """The page's text, or Unreadable. Cancelling kills the process that works on it."""
         self.warm()
+        cookies = cookie_jar()
+        for _ in range(MAX_REFRESHES + 1):
+            async with AsyncExitStack() as held:
+                download = await self._download(url, cookies, held)
+                page = await self._extractors.extract(download)
+            if not isinstance(page, Moved):
+                return page
+            try:
+                url = urljoin(download.url, page.location)
+            except ValueError:
+                raise Unreadable("not a valid URL") from None
+        raise Unreadable("too many redirects")
+
+    async def read_file(self, name: str, body: bytes) -> Page:
+        """The whole text of an upload, with its name as the title, or Unreadable."""
+        if len(body) > MAX_DOCUMENT_BYTES:
+            raise Unreadable(f"it is larger than {MAX_DOCUMENT_BYTES // 1024**2} MB")
+        content_type = mimetypes.MimeTypes().guess_type(f"/{name}")[0] or "text/plain"
+        page = await self._extractors.extract(Download("", content_type, None, body))
+        assert isinstance(page, Page)  # only a web page can move
+        return Page("", name, page.text)
+
+    async def _download(self, url: str, cookies: CookieJar, held: AsyncExitStack) -> Download:
+        """A large body waits for its turn, and keeps that turn in `held` until its text is extracted."""
+        body = bytearray()
         try:
-            fetched = await self._client.get(
-                url, timeout=FETCH_SECONDS, max_bytes_by_type=dict.fromkeys(PDF_TYPES, MAX_PDF_BYTES)
-            )
+            async with self._client.open(
+                "GET", url, headers=self._headers(url), timeout=FETCH_SECONDS, cookies=cookies
+            ) as response:
+                require_success(response)
+                limit = MAX_DOCUMENT_BYTES if response.content_type.endswith(DOCUMENT_TYPES) else MAX_BYTES
+                async for chunk in chunks(response, limit):
+                    if len(body) <= LARGE_BYTES < len(body) + len(chunk):
+                        await held.enter_async_context(self._large_downloads)
+                    body += chunk
         except FetchError as error:
             raise Unreadable(str(error)) from None
-        download = Download(fetched.url, fetched.content_type, fetched.charset, fetched.body)
-        return await self._extractors.extract(download)
+        refresh = response.headers.get("Refresh", "").encode(errors="replace").decode()
+        return Download(str(response.url), response.content_type, response.charset, bytes(body), refresh)
+
+    def _headers(self, url: str) -> dict[str, str]:
+        try:
+            is_wikimedia = f".{urlsplit(url).hostname}".endswith(WIKIMEDIA)
+        except ValueError:
+            return {}
+        return (
+            {"User-Agent": f"{USER_AGENT[:-1]}; {self._contact})"} if is_wikimedia and self._contact else {}
+        )
