@@ -130,8 +130,8 @@ def test_blocks_keep_their_structure(html, text):
         "<article><p>{}</p></article><article><p>{}</p></article>",
         "<div><article><p>{}</p></article></div><div><article><b>ana</b><div>{}</div></article></div>",
         "<div class='post bg1'><p>{}</p></div><div class='post bg2'><div>{}</div></div>",
-        "<article><p>{}</p></article><ol class='comment-list'><li class='comment'><p>{}</p><a href='#r'>Reply</a></ol>",
-        "<main><p>{}</p></main><section id='comments'><p>{}</p><form><p>Your address stays private.</p></form></section>",
+        "<article><p>{}</p></article><ol id='comments'><li class='comment'><p>{}</p><a href='#'>Reply</a>",
+        "<main><p>{}</p></main><div id='comments'><p>{}</p><form><p>Your address stays private.",
     ],
 )
 def test_replies_follow_the_main_text(thread):
@@ -159,7 +159,7 @@ def test_a_thread_written_for_browsers_without_scripts_is_read():
         f"<h1>Einen Moment bitte</h1><p>Ihre Verbindung wird geprüft.</p>{SCRIPT}",
         "<p>正在验证您是否是真人。</p><iframe src='/puzzle'></iframe>",
         "<form><p>Connectez-vous pour continuer.</p><input type='password'></form>",
-        f"<meta name='robots' content='NOINDEX'>{SCRIPT}<p>{'This check protects the site from scrapers. ' * 20}",
+        f"<meta name='robots' content='NOINDEX'>{SCRIPT}<p>{'This check protects the site. ' * 30}",
     ],
 )
 def test_a_wall_is_known_by_its_form(wall):
@@ -173,7 +173,7 @@ def test_a_wall_is_known_by_its_form(wall):
         "<p>To enable JavaScript, open the settings.</p>",
         f"{SCRIPT}<article><p>To enable JavaScript, open the settings.</p></article>",
         f"{SCRIPT}<meta http-equiv='refresh' content='300; url=/news'><p>{STORY} To enable JavaScript, ask.",
-        f"<noscript><meta http-equiv='refresh' content='0; url=/plain'></noscript><p>{STORY} To enable JavaScript",
+        f"<noscript><meta http-equiv='refresh' content='0; url=/b'></noscript>{STORY} To enable JavaScript",
     ],
 )
 def test_a_page_with_something_to_say_is_no_wall_and_has_not_moved(html):
