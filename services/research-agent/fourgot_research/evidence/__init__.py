@@ -1,12 +1,22 @@
-"""Choosing what to show the model, quoting when there is none, and checking what it cites.
+"""Ranking passages, quoting them or showing them to a language model, and checking what it cites.
 
-These functions compute, for up to a few tenths of a second: call them with `asyncio.to_thread`.
-A Document keeps its index, so use the same one throughout a run.
+A Document keeps its index and the ranker's scores, so use the same one throughout a run.
 """
 
+from fourgot.messages.answers import Answer
 from fourgot_research.evidence.citations import check_citations
 from fourgot_research.evidence.documents import Document
-from fourgot_research.evidence.passages import choose_passages
-from fourgot_research.evidence.quoting import quote
+from fourgot_research.evidence.excerpts import select_passages
+from fourgot_research.evidence.questions import Question
+from fourgot_research.evidence.quoting import quote_answer
+from fourgot_research.evidence.ranking import Ranking, rank_by_words, rank_passages
 
-__all__ = ["Document", "check_citations", "choose_passages", "quote"]
+__all__ = ["Document", "Question", "Ranking", "check_citations", "choose_passages", "quote", "quote_answer", "rank_passages", "select_passages"]
+
+
+def quote(question: str, documents: list[Document]) -> Answer:
+    return quote_answer(rank_by_words(Question(question), documents, 1))
+
+
+def choose_passages(question: str, documents: list[Document], max_characters: int) -> list[Document]:
+    return select_passages(rank_by_words(Question(question), documents, 1), documents, max_characters)

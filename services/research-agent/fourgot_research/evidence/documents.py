@@ -1,27 +1,17 @@
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
 from fourgot.messages.answers import Source
-from fourgot_research.evidence.figures import Figure, stated_figures
-from fourgot_research.evidence.sentences import split_sentences
+from fourgot_research.evidence.passages import Passage, split_passages
+from fourgot_research.evidence.sentences import Sentence, split_sentences
 from fourgot_research.evidence.words import letters, terms
 
 MAX_CHARACTERS = 500_000
 MAX_SENTENCES = 10_000
-
-
-@dataclass(frozen=True)
-class Sentence:
-    start: int
-    end: int
-    text: str
-    terms: list[str]
-
-    @cached_property
-    def figures(self) -> list[Figure]:
-        return stated_figures(self.text)
+MAX_PASSAGES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +20,26 @@ class Document:
 
     source: Source
     text: str
+    # The ranker's, by question and passage, since a run ranks again whenever it has read more.
+    scores: dict[tuple[str, str], float] = field(default_factory=dict, repr=False)
+    _passages: list[Passage] = field(default_factory=list, repr=False)
+
+    def passages(self) -> Iterator[Passage]:
+        """Split as they are asked for, so that a caller who runs out of time can stop."""
+        if self._passages:
+            yield from self._passages
+            return
+        found = []
+        for passage in islice(split_passages(self.text[:MAX_CHARACTERS]), MAX_PASSAGES):
+            found.append(passage)
+            yield passage
+        self._passages[:] = found
 
     @cached_property
     def sentences(self) -> list[Sentence]:
         spans = islice(split_sentences(self.text[:MAX_CHARACTERS]), MAX_SENTENCES)
-        return [Sentence(start, end, text := self.text[start:end], terms(text)) for start, end in spans]
+        sentences = (Sentence(start, self.text[start:end]) for start, end in spans)
+        return [sentence for sentence in sentences if not sentence.text.startswith(("<!--", "```"))]
 
     @cached_property
     def index(self) -> dict[str, list[int]]:

@@ -6,6 +6,8 @@ import regex
 
 from fourgot.messages.answers import Citation
 from fourgot_research.evidence.documents import Document
+from fourgot_research.evidence.sentences import Sentence
+from fourgot_research.extraction.pages import page_at
 
 WHOLE_WORDS = 8  # a longer sentence is given by its two ends, since its middle may hold hidden text
 PIECE = regex.compile(r"[^\s，、；：]+[\s，、；：]*")  # browsers match whole words only
@@ -19,11 +21,18 @@ def cite(document: Document, positions: list[int]) -> Citation:
         ("" if at == ordered[0] else " " if at - 1 in ordered else " … ") + document.sentences[at].text
         for at in ordered
     )
-    link = document.source.url
-    if link and positions:
-        directives = "&".join(_directive(document.sentences[at].text) for at in positions)
-        link = f"{link.partition('#')[0]}#:~:{directives}"
+    link = link_to(document, [document.sentences[at] for at in positions])
     return Citation(document.source.number, " ".join(passage.split()), link)
+
+
+def link_to(document: Document, sentences: list[Sentence]) -> str:
+    """The source's URL, opened at the first of the sentences, or in a PDF at its page."""
+    url = document.source.url
+    if not (url and sentences):
+        return url
+    if page := page_at(document.text, sentences[0].start):
+        return f"{url.partition('#')[0]}#page={page}"
+    return f"{url.partition('#')[0]}#:~:{'&'.join(_directive(each.text) for each in sentences)}"
 
 
 def _directive(sentence: str) -> str:

@@ -1,63 +1,99 @@
-"""What of the sources the model is shown."""
+"""The units that are ranked: a few sentences, items or lines, or one row, each with its context."""
 
-from itertools import zip_longest
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
-from fourgot_research.evidence.documents import Document
-from fourgot_research.evidence.ranking import rank
+import regex
 
-GAP = "\n…\n"
+from fourgot_research.evidence.layout import Block, split_blocks
+from fourgot_research.evidence.sentences import Sentence, split_sentences
+from fourgot_research.evidence.words import terms
 
+PASSAGE_CHARACTERS = 600
+LINE_CHARACTERS = 800  # a longer item, row or line of code is cut
+CONTEXT_CHARACTERS = 200
 
-def choose_passages(question: str, documents: list[Document], max_characters: int) -> list[Document]:
-    """The documents, in order, cut down to the passages that bear on the question. Some may drop out."""
-    if sum(len(document.text) for document in documents) <= max_characters:
-        return documents
-    chosen: dict[Document, set[int]] = {document: set() for document in documents}
-    said = set()
-    room = max_characters
-    for document, position in _by_priority(question, documents):
-        sentence = document.sentences[position]
-        cost = _cost(document, position, chosen[document])
-        # Sites copy each other, but a line of code or a table's cell may well come twice.
-        if position not in chosen[document] and cost <= room and sentence.text not in said:
-            chosen[document].add(position)
-            room -= cost
-            if len(sentence.terms) > 5:
-                said.add(sentence.text)
-    return [Document(document.source, _join(document, kept)) for document, kept in chosen.items() if kept]
+LINE = regex.compile(rf"(?m)^(?!```)[^\n]{{1,{LINE_CHARACTERS}}}")
+HEADER_RULE = regex.compile(r"[|: ]*+-[-|: ]*")
+CELL_BORDER = regex.compile(r"(?<!\\)\|")
 
 
-def _by_priority(question: str, documents: list[Document]) -> list[tuple[Document, int]]:
-    """The best sentence of each source, then each good one with its neighbours, then the pages' openings."""
-    ranked = [(entry.document, entry.position) for entry in rank(question, documents)]
-    best: dict[Document, int] = {}
-    for document, position in ranked:
-        best.setdefault(document, position)
-    surrounded = [
-        (document, near)
-        for document, position in ranked
-        for near in (position, position + 1, position - 1)
-        if 0 <= near < len(document.sentences)
-    ]
-    from_the_top = zip_longest(*([(each, at) for at in range(len(each.sentences))] for each in documents))
-    return [*ranked[:3], *best.items(), *surrounded, *(pair for row in from_the_top for pair in row if pair)]
+@dataclass(frozen=True, eq=False)
+class Passage:
+    block: Block
+    sentences: list[Sentence]  # of code, its lines; of a table, one row
+    lead: Sentence | None = None  # the sentence that introduces the block
+    header: Sentence | None = None  # a table's
+
+    @cached_property
+    def text(self) -> str:
+        """As the ranker reads it: a row's cells are named by the table's header."""
+        if self.block.kind != "table":
+            return " ".join(each.text for each in (self.lead, *self.sentences) if each)
+        row = cells(self.sentences[0].text)
+        names = cells(self.header.text) if self.header else []
+        if len(names) == len(row):
+            row = [f"{name}: {cell}" for name, cell in zip(names, row, strict=True) if cell]
+        return f"{self.lead.text[:CONTEXT_CHARACTERS] if self.lead else ''} {'; '.join(row)}".strip()
+
+    @cached_property
+    def heading(self) -> str:
+        return ": ".join(self.block.headings[-2:])[-CONTEXT_CHARACTERS:]
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return [term for sentence in self.sentences for term in sentence.terms]
+
+    @cached_property
+    def context_terms(self) -> set[str]:
+        introduced = (term for each in (self.lead, self.header) if each for term in each.terms)
+        return {*terms(self.heading), *introduced}
 
 
-def _cost(document: Document, position: int, kept: set[int]) -> int:
-    """By how much the joined text grows, or a little more."""
-    joined = (position - 1 in kept) + (position + 1 in kept)
-    return len(_with_lead(document, position)) + len(GAP) * (1 - joined)
+def split_passages(text: str) -> Iterator[Passage]:
+    for block in split_blocks(text):
+        lead = last_sentence(block.lead) if block.lead else None
+        if block.kind == "table":
+            header, rows = split_table(block)
+            yield from (Passage(block, [row], lead, header) for row in rows)
+        else:
+            yield from (Passage(block, group, lead) for group in _in_groups(sentences_of(block)))
 
 
-def _with_lead(document: Document, position: int) -> str:
-    """The sentence with the line break, indentation and bullet before it."""
-    start = document.sentences[position - 1].end if position else 0
-    return document.text[start : document.sentences[position].end]
+def sentences_of(block: Block) -> Iterator[Sentence]:
+    if block.kind in ("code", "table"):
+        spans = (line.span() for line in LINE.finditer(block.text))
+        return (Sentence(block.start + start, block.text[start:end]) for start, end in spans)
+    return (Sentence(block.start + start, block.text[start:end]) for start, end in split_sentences(block.text))
 
 
-def _join(document: Document, kept: set[int]) -> str:
-    pieces = (
-        _with_lead(document, at) if at - 1 in kept else GAP + _with_lead(document, at).lstrip()
-        for at in sorted(kept)
-    )
-    return "".join(pieces).removeprefix(GAP)
+def last_sentence(block: Block) -> Sentence | None:
+    tail = max(0, len(block.text) - LINE_CHARACTERS)
+    spans = list(split_sentences(block.text[tail:]))
+    return Sentence(block.start + tail + spans[-1].start, block.text[tail + spans[-1].start :]) if spans else None
+
+
+def split_table(block: Block) -> tuple[Sentence | None, Iterator[Sentence]]:
+    """Its header and its other rows. Two columns with no marked header are names and values."""
+    first, second = next(pairwise(sentences_of(block)), (None, None))
+    rows = (row for row in sentences_of(block) if not HEADER_RULE.fullmatch(row.text))
+    if first and second and (HEADER_RULE.fullmatch(second.text) or len(cells(first.text)) > 2):
+        return next(rows, None), rows
+    return None, rows
+
+
+def cells(row: str) -> list[str]:
+    return [cell.strip().replace("\\|", "|") for cell in CELL_BORDER.split(row.strip().strip("|"))]
+
+
+def _in_groups(sentences: Iterator[Sentence]) -> Iterator[list[Sentence]]:
+    group: list[Sentence] = []
+    for sentence in sentences:
+        if group and sentence.end - group[0].start > PASSAGE_CHARACTERS:
+            yield group
+            group = []
+        group.append(sentence)
+    if group:
+        yield group

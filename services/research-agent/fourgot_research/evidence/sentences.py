@@ -1,9 +1,14 @@
 """Where sentences begin and end, in any script."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import regex
+
+from fourgot_research.evidence.figures import Figure, stated_figures
+from fourgot_research.evidence.words import terms
 
 MAX_SENTENCE_CHARACTERS = 800
 
@@ -30,13 +35,31 @@ ABBREVIATION = regex.compile(
     """,
     regex.VERBOSE,
 )
-BULLET = regex.compile(r"[\s|•]*+(?:(?:[-*>]|#{1,6})\s+)?")
+BULLET = regex.compile(r"[\s|•]*+(?:(?:[-*>:]|#{1,6})\s+)?")
 PAUSE = regex.compile(r"(?r)[\s,，、;；]")
 
 
 class Span(NamedTuple):
     start: int
     end: int
+
+
+@dataclass(frozen=True)
+class Sentence:
+    start: int  # in the page's text
+    text: str
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return terms(self.text)
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        return stated_figures(self.text)
 
 
 def split_sentences(text: str, max_characters: int = MAX_SENTENCE_CHARACTERS) -> Iterator[Span]:

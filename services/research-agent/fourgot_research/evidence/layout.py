@@ -1,0 +1,81 @@
+"""A page's text as paragraphs, lists, code and tables, each under its headings.
+
+The text is what `extraction` writes: Markdown's block marks around plain inline text.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import regex
+
+from fourgot_research.extraction.pages import REPLIES
+
+Kind = Literal["paragraph", "definition", "list", "code", "table"]
+
+ITEM = r"[^\S\n]*+(?:[-*+•]|\d{1,3}[.)])[ ]++"
+MARKED_LINE = rf"(?:{ITEM}|\#{{1,6}}[ ]|\||```|<!--|:[ ])"
+SHORT_LINE = rf"(?!{MARKED_LINE})\S[^\n]{{0,80}}+(?<![.!?:。])(?:\n|\Z)"
+BLOCK = regex.compile(
+    rf"""(?m)
+    ^(?P<marker> <!--[^\n]*--> )$
+    | ^(?P<heading> \#{{1,6}}[ ][^\n]+ )
+    | ^(?P<code> (?P<fence>```++)[^\n]*+ (?:\n(?!(?P=fence))[^\n]*+)*+ (?:\n(?P=fence))? )
+    | ^(?P<table> \|[^\n]*+ (?:\n\|[^\n]*+)*+ )
+    | ^(?P<list> {ITEM}[^\n]*+ (?:\n{{1,2}}{ITEM}[^\n]*+ | \n[ ]{{2}}[^\n]*+)*+ | (?:{SHORT_LINE}){{3,}}+ )
+    | (?P<definition> \S[^\n]*+ \n:[ ][^\n]++ )
+    | (?P<paragraph> \S[^\n]*+ (?:(?<=[\p{{L}},])\n[ ]{{0,8}}\p{{Ll}}[^\n]*+)*+ )  # with its wrapped lines
+    """,
+    regex.VERBOSE,
+)
+TITLE_LINE = regex.compile(r"[^\n]{1,70}(?<=[\p{L}\d?？)])")  # many pages make a heading from a bold line
+BELOW_HEADINGS = 7  # the level of such a line, and of a defined term
+
+
+@dataclass(eq=False)
+class Block:
+    kind: Kind
+    start: int  # in the page's text
+    text: str
+    headings: tuple[str, ...]  # from the outermost in
+    is_reply: bool
+    previous: "Block | None" = None  # in the same section
+    next: "Block | None" = None
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def is_prose(self) -> bool:
+        return self.kind in ("paragraph", "definition")
+
+    @property
+    def lead(self) -> "Block | None":
+        """The paragraph that introduces a list, code or a table."""
+        return self.previous if not self.is_prose and self.previous and self.previous.is_prose else None
+
+
+def split_blocks(text: str) -> Iterator[Block]:
+    headings: dict[int, str] = {}  # by level
+    is_reply = False
+    previous = None
+    for found in BLOCK.finditer(text):
+        kind, content = found.lastgroup, found[0].rstrip()
+        if kind == "marker":
+            if content == REPLIES:
+                headings, is_reply, previous = {}, True, None
+        elif kind == "heading":
+            marks, title = content.split(" ", 1)
+            headings = {level: name for level, name in headings.items() if level < len(marks)}
+            headings[len(marks)], previous = title, None
+        else:
+            if kind == "definition":
+                headings[BELOW_HEADINGS], previous = content.partition("\n")[0], None
+            block = Block(kind, found.start(), content, tuple(headings.values()), is_reply, previous)
+            if previous:
+                previous.next = block
+            if kind == "paragraph" and TITLE_LINE.fullmatch(content):
+                headings[BELOW_HEADINGS] = content
+            previous = block
+            yield block

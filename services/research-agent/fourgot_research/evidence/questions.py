@@ -1,0 +1,120 @@
+"""What a question asks for: its shape, its subject, and the sides of a comparison."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import regex
+
+from fourgot_research.evidence.words import terms
+
+Shape = Literal["fact", "steps", "list", "summary"]
+
+MAX_TERMS = 32
+MAX_CHARACTERS = 400
+EARLIER_WEIGHT = 0.4  # of a word that only the earlier question has
+SIDE_WORDS = 3
+
+# These only refine the choice among good passages, so a language that they lack is still answered.
+SHAPES: dict[Shape, regex.Pattern[str]] = {
+    "summary": regex.compile(
+        r"(?i)^\W*(?:(?:please|can you|could you) )*(?:summari[sz]e|summary|sum up|tl;?dr|key points|fasse|résume"
+        r"|resume|what(?: is|['’]s) (?:this|it|the (?:page|file|article|document))(?: \w+)? about\W*$|$)"
+    ),
+    "steps": regex.compile(
+        r"(?i)\bhow (?:to|(?:do|can|should|would|could) (?:i|you|we|one))\b|\b(?:steps|instructions|tutorial)\b"
+        r"|\bexample\b|\bwie (?:\w+ )(?:ich|man)\b|^\W*(?:comment|cómo|como|как)\b|如何|怎么|怎样|方法"
+    ),
+    "list": regex.compile(
+        r"(?i)\bwhat (?:\w+ ){0,2}(?:do|will|would) (?:i|you|we) need\b|\b(?:what|which) (?:\w+ ){0,2}(?:are|were)\b"
+        r"|\b(?:what|which) (?:\w+ ){0,2}\w{2,}[^\Wsui'’]s (?:of|have|do|can|did|\w+ed)\b|^\W*list\b"
+        r"|\b(?:ingredients|requirements|(?:dis)?advantages|benefits|drawbacks|downsides|pros|symptoms)\b"
+        r"|\b(?:welche|quel(?:le)?s|cuáles|quais|какие)\b|哪些"
+    ),
+}
+ASKS_FOR_FIGURE = regex.compile(
+    r"(?i)\b(?:when|how (?:many|much|long|old|far|tall|high|big|large|fast|heavy|wide|deep)"
+    r"|(?:what|which) (?:year|date|percent\w*)|price|cost|size|max(?:imum)?|(?:bigg|larg|long|tall|fast|cheap)e(?:r|st)"
+    r"|wann|wie viele?|quand|combien|cuándo|cuánt\w+|quando|quant\w+|когда|сколько)\b|多少|哪一?年|何年|いつ|언제"
+)
+URL = regex.compile(r"https?://\S+")
+PRONOUN = regex.compile(r"(?i)\b(?:its?|they|them|their|he|him|his|she|her|(?:that|this|those|these|one|there)(?=\W*$))\b")
+CONTINUES = regex.compile(r"(?i)^\W*(?:and|but|so|also|what about|how about|und|et|y|e)\b")
+WORD = regex.compile(r"[\w'’+#.-]*[\w+#]")
+COMPARES = regex.compile(
+    r"(?i)\b(?:vs\.?|versus|compared? (?:to|with))(?= )"
+    r"|(?<=\b(?:differen\w+|compar\w+|both|unterschied)\b.*)\b(?:and|und|from|with)\b"
+    r"|\band\b(?=.*\b(?:same|differ\w*|compare|alike|similar)\b)"
+    r"|(?<=\b(?:which|who|should|better|more|\w{3,}er)\b.*)\bor\b"
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    earlier: str = ""  # what a follow-up follows
+    side: str = ""  # of a comparison: the one thing that this part of it is about
+
+    @cached_property
+    def wording(self) -> str:
+        return " ".join(URL.sub("", self.text).split())[:MAX_CHARACTERS]
+
+    @cached_property
+    def shape(self) -> Shape:
+        return next((shape for shape, asks in SHAPES.items() if asks.search(self.wording)), "fact")
+
+    @cached_property
+    def wants_figure(self) -> bool:
+        return bool(ASKS_FOR_FIGURE.search(self.wording))
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return terms(self.wording)[:MAX_TERMS]
+
+    @cached_property
+    def subject(self) -> str:
+        """What a follow-up leaves unsaid: the earlier question's words that carry meaning."""
+        leans = PRONOUN.search(self.wording) or CONTINUES.match(self.wording) or len(self.terms) <= 3
+        words = WORD.findall(URL.sub("", self.earlier)[:MAX_CHARACTERS]) if leans else []
+        return " ".join(dict.fromkeys(word for word in words if set(terms(word)) - set(self.terms)))
+
+    @cached_property
+    def standalone(self) -> str:
+        """The question as it would be asked with none before it."""
+        if not self.subject:
+            return self.wording
+        text, replaced = PRONOUN.subn(lambda _: self.subject, self.wording, count=1)
+        return text if replaced else f"{self.subject}: {text}"
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        return dict.fromkeys(terms(self.subject)[:MAX_TERMS], EARLIER_WEIGHT) | dict.fromkeys(self.terms, 1.0)
+
+    @cached_property
+    def sides(self) -> "list[Question]":
+        """For "is A or B bigger", the questions "is A bigger" and "is B bigger". Else none."""
+        joint = None if self.side else COMPARES.search(self.wording)
+        if joint is None:
+            return []
+        before, after = self.wording[: joint.start()].split(), self.wording[joint.end() :].split()
+        left = _name(before[::-1], SIDE_WORDS)[::-1]
+        right = _name(after, len(left))
+        if not (left and right):
+            return []
+        start, end = before[: -len(left)], after[len(right) :]
+        return [replace(self, text=" ".join([*start, *side, *end]), side=" ".join(side)) for side in (left, right)]
+
+
+def _name(words: list[str], limit: int) -> list[str]:
+    """The first words, as far as they name one thing: to a comma, a stop word or the end of the capitals."""
+    name: list[str] = []
+    for word in words:
+        if not name and not terms(word):
+            name.append(word)  # an article
+            continue
+        is_proper = bool(name) and name[-1][0].isupper()
+        is_full = sum(bool(terms(each)) for each in name) >= limit
+        if not terms(word) or (word[0].islower() if is_proper else is_full) or (name and word[-1] in ",:"):
+            break
+        name.append(word)
+    return name if terms(" ".join(name)) else []

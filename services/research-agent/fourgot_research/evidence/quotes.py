@@ -1,0 +1,116 @@
+"""A quote: some of a page's blocks, or some sentences of each, and how it is written in Markdown."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+
+import regex
+
+from fourgot.answers import escape
+from fourgot.messages.answers import Answer, Citation, Claim
+from fourgot_research.evidence.documents import Document
+from fourgot_research.evidence.fragments import link_to
+from fourgot_research.evidence.layout import ITEM, Block
+from fourgot_research.evidence.passages import cells, split_table
+from fourgot_research.evidence.sentences import Sentence
+
+# A page's own [12] would pass for one of our citations.
+FOOTNOTE = regex.compile(r"(?<=[.,;:!?”\"。，])(?:\[\d{1,3}\])+")
+LIST_LINE = regex.compile(rf"({ITEM})?(.*)")
+OMISSION = " … "
+
+
+@dataclass
+class Quote:
+    document: Document
+    target: Sentence  # where its link leads
+    parts: dict[Block, list[Sentence]] = field(default_factory=dict)
+
+    def add(self, block: Block, sentences: list[Sentence]) -> None:
+        if sentences:
+            self.parts[block] = sorted({*self.parts.get(block, []), *sentences}, key=lambda each: each.start)
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        return [sentence for block in self._blocks for sentence in self.parts[block]]
+
+    @property
+    def length(self) -> int:
+        return sum(len(sentence.text) + 3 for sentence in self.sentences)
+
+    @property
+    def terms(self) -> set[str]:
+        return {term for sentence in self.sentences for term in sentence.terms}
+
+    @property
+    def _blocks(self) -> list[Block]:
+        return sorted(self.parts, key=lambda block: block.start)
+
+    def append_to(self, answer: Answer) -> None:
+        written = [WRITERS[block.kind](block, self.parts[block]) for block in self._blocks]
+        if self._blocks[-1].kind in ("code", "table"):  # a citation mark cannot stand in either
+            written.append(f"— {escape(self.document.source.title or 'Source')}")
+        answer.text += "\n\n> " if answer.text else "> "
+        start = len(answer.text)
+        answer.text += "\n\n".join(written).replace("\n", "\n> ")
+        passage = " ".join(" ".join(_plain(block, self.parts[block]) for block in self._blocks).split())
+        citation = Citation(self.document.source.number, passage, link_to(self.document, [self.target]))
+        answer.claims.append(Claim(start, len(answer.text), [citation], verdict="supported"))
+
+
+def _plain(block: Block, sentences: list[Sentence]) -> str:
+    pieces = [sentences[0].text]
+    for before, sentence in pairwise(sentences):
+        between = block.text[before.end - block.start : sentence.start - block.start]
+        pieces += [OMISSION if any(map(str.isalnum, between)) else between, sentence.text]
+    return "".join(pieces)
+
+
+def _inline(text: str) -> str:
+    return escape(FOOTNOTE.sub("", text))
+
+
+def _paragraph(block: Block, sentences: list[Sentence]) -> str:
+    return _inline(_plain(block, sentences))
+
+
+def _definition(block: Block, sentences: list[Sentence]) -> str:
+    term = block.text.partition("\n")[0]
+    described = [each for each in sentences if each.start > block.start + len(term)]
+    return f"**{_inline(term)}**\n\n{_paragraph(block, described) if described else ''}".strip()
+
+
+def _list(block: Block, sentences: list[Sentence]) -> str:
+    lines: dict[int, list[Sentence]] = {}  # by where each begins
+    for sentence in sentences:
+        lines.setdefault(block.text.rfind("\n", 0, sentence.start - block.start) + 1, []).append(sentence)
+    written, indents = [], [-1]
+    for start, line in lines.items():
+        marker, _ = LIST_LINE.match(block.text, start).groups("- ")
+        indent = len(marker) - len(marker.lstrip())
+        indents = [*(each for each in indents if each < indent), indent]
+        bullet = marker.strip() if marker.strip()[0].isdigit() else "-"
+        text = _inline(LIST_LINE.match(_plain(block, line))[2])
+        written.append(f"{'    ' * (len(indents) - 2)}{bullet} {text}")
+    return "\n".join(written)
+
+
+def _code(block: Block, lines: list[Sentence]) -> str:
+    code = block.text[lines[0].start - block.start : lines[-1].end - block.start]
+    fence = "`" * max([3, *(len(run) + 1 for run in regex.findall(r"`+", code))])
+    is_cut = block.text[lines[-1].end - block.start :].strip("`\n ")
+    return "\n".join([fence, code, *["…"] * bool(is_cut), fence])
+
+
+def _table(block: Block, rows: list[Sentence]) -> str:
+    header, _ = split_table(block)
+    body = [[_inline(cell) for cell in cells(row.text)] for row in rows if row != header]
+    if header is None:
+        return "\n\n".join(": ".join(filter(None, row)) for row in body)
+    names = [_inline(cell) for cell in cells(header.text)]
+    width = max(map(len, [names, *body]))
+    names += [""] * (width - len(names))
+    return "\n".join(f"| {' | '.join(row)} |" for row in [names, ["---"] * width, *body])
+
+
+WRITERS = {"paragraph": _paragraph, "definition": _definition, "list": _list, "code": _code, "table": _table}
