@@ -21,18 +21,17 @@ def cite(document: Document, positions: list[int]) -> Citation:
         ("" if at == ordered[0] else " " if at - 1 in ordered else " … ") + document.sentences[at].text
         for at in ordered
     )
-    link = link_to(document, [document.sentences[at] for at in positions])
-    return Citation(document.source.number, " ".join(passage.split()), link)
+    return citation(document, passage, [document.sentences[at] for at in positions])
 
 
-def link_to(document: Document, sentences: list[Sentence]) -> str:
-    """The source's URL, opened at the first of the sentences, or in a PDF at its page."""
-    url = document.source.url
-    if not (url and sentences):
-        return url
-    if page := page_at(document.text, sentences[0].start):
-        return f"{url.partition('#')[0]}#page={page}"
-    return f"{url.partition('#')[0]}#:~:{'&'.join(_directive(each.text) for each in sentences)}"
+def citation(document: Document, passage: str, targets: list[Sentence]) -> Citation:
+    """Its link opens the page at the first of the `targets`, or a PDF at that one's page."""
+    link = document.source.url
+    page = page_at(document.text, targets[0].start) if targets else None
+    if link and targets:
+        fragment = f"page={page}" if page else ":~:" + "&".join(_directive(each.text) for each in targets)
+        link = f"{link.partition('#')[0]}#{fragment}"
+    return Citation(document.source.number, " ".join(passage.split()), link, page)
 
 
 def _directive(sentence: str) -> str:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import regex
 
-from fourgot_research.evidence.layout import Block, split_blocks
+from fourgot_research.evidence.blocks import Block, split_blocks
 from fourgot_research.evidence.sentences import Sentence, split_sentences
 from fourgot_research.evidence.words import terms
 

@@ -63,6 +63,10 @@ class Question:
     def shape(self) -> Shape:
         return next((shape for shape, asks in SHAPES.items() if asks.search(self.wording)), "fact")
 
+    @property
+    def wants_summary(self) -> bool:
+        return self.shape == "summary"
+
     @cached_property
     def wants_figure(self) -> bool:
         return bool(ASKS_FOR_FIGURE.search(self.wording))

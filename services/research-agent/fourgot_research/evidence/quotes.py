@@ -7,10 +7,10 @@ from itertools import pairwise
 import regex
 
 from fourgot.answers import escape
-from fourgot.messages.answers import Answer, Citation, Claim
+from fourgot.messages.answers import Answer, Claim
 from fourgot_research.evidence.documents import Document
-from fourgot_research.evidence.fragments import link_to
-from fourgot_research.evidence.layout import ITEM, Block
+from fourgot_research.evidence.fragments import citation
+from fourgot_research.evidence.blocks import ITEM, Block
 from fourgot_research.evidence.passages import cells, split_table
 from fourgot_research.evidence.sentences import Sentence
 
@@ -53,9 +53,9 @@ class Quote:
         answer.text += "\n\n> " if answer.text else "> "
         start = len(answer.text)
         answer.text += "\n\n".join(written).replace("\n", "\n> ")
-        passage = " ".join(" ".join(_plain(block, self.parts[block]) for block in self._blocks).split())
-        citation = Citation(self.document.source.number, passage, link_to(self.document, [self.target]))
-        answer.claims.append(Claim(start, len(answer.text), [citation], verdict="supported"))
+        passage = " ".join(_plain(block, self.parts[block]) for block in self._blocks)
+        cited = citation(self.document, passage, [self.target])
+        answer.claims.append(Claim(start, len(answer.text), [cited], verdict="supported"))
 
 
 def _plain(block: Block, sentences: list[Sentence]) -> str:

@@ -7,7 +7,7 @@ from itertools import islice
 import regex
 
 from fourgot.messages.answers import Answer
-from fourgot_research.evidence.layout import Block
+from fourgot_research.evidence.blocks import Block
 from fourgot_research.evidence.passages import last_sentence, sentences_of
 from fourgot_research.evidence.questions import Shape
 from fourgot_research.evidence.quotes import Quote
