@@ -91,7 +91,9 @@ def everyday_cases() -> list[Case]:
 def xquad_cases(language: str) -> Iterator[tuple[Case, Case]]:
     """Each question with its article between two others, and the same without the answer's paragraph."""
     (path,) = DATA.glob(f"questions/xquad.{language}.json*")
-    articles = json.loads(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())["data"]
+    articles = json.loads(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())[
+        "data"
+    ]
 
     def page(number: int, at: int, without: object = None) -> Document:
         article = articles[at % len(articles)]
@@ -127,7 +129,9 @@ class Comparison:
 
     @classmethod
     async def run(cls, cases: list[Case], ranker: Ranker) -> "Comparison":
-        return cls([await attempt(case, None) for case in cases], [await attempt(case, ranker) for case in cases])
+        return cls(
+            [await attempt(case, None) for case in cases], [await attempt(case, ranker) for case in cases]
+        )
 
     def shares(self, name: str, test: Callable[[Trial], bool], **target: float) -> Iterator[Measure]:
         """Of all the cases, and of those that were held out."""
@@ -151,14 +155,30 @@ async def measure(ranker: Ranker) -> list[Measure]:
         *everyday.shares("everyday questions: right", Trial.is_right, at_least=0.7),
         everyday.median("seconds to rank and quote four pages, median", lambda each: each.seconds, 1.5),
         *answerable.shares("XQuAD: the best quote holds the answer", Trial.is_in_best_quote, at_least=0.92),
-        *answerable.shares("XQuAD: not found, though it is there", lambda t: not t.answer.found, at_most=0.05),
+        *answerable.shares(
+            "XQuAD: not found, though it is there", lambda t: not t.answer.found, at_most=0.05
+        ),
         *unanswerable.shares("XQuAD: not found, without its paragraph", Trial.is_right, at_least=0.8),
         answerable.median("XQuAD: characters in an answer, median", lambda each: len(each.shown), 700),
         *answerable.shares(
-            f"XQuAD: the answer is in {PROMPT_CHARACTERS} characters for a model", lambda t: t.holds_answer(t.prompt)
+            f"XQuAD: the answer is in {PROMPT_CHARACTERS} characters for a model",
+            lambda t: t.holds_answer(t.prompt),
         ),
     ]
     for language, target in TODAY.items():
         translated = await Comparison.run([case for case, _ in xquad_cases(language)], ranker)
-        measures += translated.shares(f"XQuAD in {language}: the answer is quoted", Trial.is_quoted, at_least=target)
+        measures += translated.shares(
+            f"XQuAD in {language}: the answer is quoted", Trial.is_quoted, at_least=target
+        )
     return measures
+
+
+async def measure_with_default_ranker() -> list[Measure]:
+    async with LocalModels(Config, Path()) as models:
+        if await models.rank("Is the ranker ready?", ["It is."]) is None:
+            sys.exit("This benchmark needs the ranker: run `4got local-models fetch`.")
+        return await measure(models)
+
+
+def measure_quoting() -> list[Measure]:
+    return asyncio.run(measure_with_default_ranker())

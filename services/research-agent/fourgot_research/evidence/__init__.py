@@ -11,7 +11,17 @@ from fourgot_research.evidence.questions import Question
 from fourgot_research.evidence.quoting import quote_answer
 from fourgot_research.evidence.ranking import Ranking, rank_by_words, rank_passages
 
-__all__ = ["Document", "Question", "Ranking", "check_citations", "choose_passages", "quote", "quote_answer", "rank_passages", "select_passages"]
+__all__ = [
+    "Document",
+    "Question",
+    "Ranking",
+    "check_citations",
+    "choose_passages",
+    "quote",
+    "quote_answer",
+    "rank_passages",
+    "select_passages",
+]
 
 
 def quote(question: str, documents: list[Document]) -> Answer:

@@ -5,7 +5,7 @@ The text is what `extraction` writes: Markdown's block marks around plain inline
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 import regex
 
@@ -72,7 +72,9 @@ def split_blocks(text: str) -> Iterator[Block]:
         else:
             if kind == "definition":
                 headings[BELOW_HEADINGS], previous = content.partition("\n")[0], None
-            block = Block(kind, found.start(), content, tuple(headings.values()), is_reply, previous)
+            block = Block(
+                cast(Kind, kind), found.start(), content, tuple(headings.values()), is_reply, previous
+            )
             if previous:
                 previous.next = block
             if kind == "paragraph" and TITLE_LINE.fullmatch(content):

@@ -19,7 +19,9 @@ NEARBY_SHARES = {-1: 0.5, -2: 0.4, 1: 0.4}  # by distance
 TITLE_SHARE = 0.5
 PAGE_SHARE = 0.3
 
-HAS_FIGURE = regex.compile(r"(?i)\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|hundred|thousand|half|third)\b")
+HAS_FIGURE = regex.compile(
+    r"(?i)\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|hundred|thousand|half|third)\b"
+)
 FIGURE_BOOST = 1.15
 
 
@@ -40,7 +42,9 @@ class WordScorer:
         words = sum(len(passage.terms) for passage in passages) or 1
         self._passage_length = words / max(1, len(passages))
         self._sentence_length = words / max(1, sum(len(passage.sentences) for passage in passages))
-        self._page_shares = {document: self._shares_of_page(document, page) for document, page in pages.items()}
+        self._page_shares = {
+            document: self._shares_of_page(document, page) for document, page in pages.items()
+        }
 
     @property
     def missing(self) -> float:
@@ -72,12 +76,16 @@ class WordScorer:
         held = (term for passage in page for term in asked & {*passage.terms, *passage.context_terms})
         return dict.fromkeys(held, PAGE_SHARE) | dict.fromkeys(asked & document.title_terms, TITLE_SHARE)
 
-    def _surroundings(self, document: Document, passage: Passage, nearby: dict[str, float]) -> dict[str, float]:
+    def _surroundings(
+        self, document: Document, passage: Passage, nearby: dict[str, float]
+    ) -> dict[str, float]:
         context = dict.fromkeys(self.weights.keys() & passage.context_terms, CONTEXT_SHARE)
         page = self._page_shares[document]
         return page | {term: max(share, page[term]) for term, share in nearby.items()} | context
 
-    def _score(self, terms: list[str], held: set[str], shares: dict[str, float], usual_length: float) -> float:
+    def _score(
+        self, terms: list[str], held: set[str], shares: dict[str, float], usual_length: float
+    ) -> float:
         for term in held:
             count = terms.count(term)
             own = count * (K1 + 1) / (count + K1 * (1 - B + B * len(terms) / usual_length))

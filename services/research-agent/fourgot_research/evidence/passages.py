@@ -66,13 +66,19 @@ def sentences_of(block: Block) -> Iterator[Sentence]:
     if block.kind in ("code", "table"):
         spans = (line.span() for line in LINE.finditer(block.text))
         return (Sentence(block.start + start, block.text[start:end]) for start, end in spans)
-    return (Sentence(block.start + start, block.text[start:end]) for start, end in split_sentences(block.text))
+    return (
+        Sentence(block.start + start, block.text[start:end]) for start, end in split_sentences(block.text)
+    )
 
 
 def last_sentence(block: Block) -> Sentence | None:
     tail = max(0, len(block.text) - LINE_CHARACTERS)
     spans = list(split_sentences(block.text[tail:]))
-    return Sentence(block.start + tail + spans[-1].start, block.text[tail + spans[-1].start :]) if spans else None
+    return (
+        Sentence(block.start + tail + spans[-1].start, block.text[tail + spans[-1].start :])
+        if spans
+        else None
+    )
 
 
 def split_table(block: Block) -> tuple[Sentence | None, Iterator[Sentence]]:

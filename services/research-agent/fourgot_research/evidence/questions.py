@@ -18,27 +18,32 @@ SIDE_WORDS = 3
 # These only refine the choice among good passages, so a language that they lack is still answered.
 SHAPES: dict[Shape, regex.Pattern[str]] = {
     "summary": regex.compile(
-        r"(?i)^\W*(?:(?:please|can you|could you) )*(?:summari[sz]e|summary|sum up|tl;?dr|key points|fasse|résume"
-        r"|resume|what(?: is|['’]s) (?:this|it|the (?:page|file|article|document))(?: \w+)? about\W*$|$)"
+        r"""(?ix) ^\W*(?:(?:please|can\ you|could\ you|give\ me|an?|the)\ )*
+        (?: summari[sz]e | summary | sum\ up | tl;?dr | key\ points | fasse | résume[rz]? | $
+          | what(?:\ is|\ are|['’]s)\ (?:this|these|it|the)(?:\ (?:page|file|article|document)s?)?\ about\W*$
+        )"""
     ),
     "steps": regex.compile(
-        r"(?i)\bhow (?:to|(?:do|can|should|would|could) (?:i|you|we|one))\b|\b(?:steps|instructions|tutorial)\b"
-        r"|\bexample\b|\bwie (?:\w+ )(?:ich|man)\b|^\W*(?:comment|cómo|como|как)\b|如何|怎么|怎样|方法"
+        r"""(?ix) \bhow\ (?:to|(?:do|can|should|would|could)\ (?:i|you|we|one))\b
+        | \b(?:steps|instructions|tutorial|example)\b
+        | \bwie\ (?!viel)\w+\ (?:ich|man)\b | ^\W*(?:comment|cómo|como|как)\b | 如何 | 怎么 | 怎样"""
     ),
     "list": regex.compile(
-        r"(?i)\bwhat (?:\w+ ){0,2}(?:do|will|would) (?:i|you|we) need\b|\b(?:what|which) (?:\w+ ){0,2}(?:are|were)\b"
-        r"|\b(?:what|which) (?:\w+ ){0,2}\w{2,}[^\Wsui'’]s (?:of|have|do|can|did|\w+ed)\b|^\W*list\b"
-        r"|\b(?:ingredients|requirements|(?:dis)?advantages|benefits|drawbacks|downsides|pros|symptoms)\b"
-        r"|\b(?:welche|quel(?:le)?s|cuáles|quais|какие)\b|哪些"
+        r"""(?ix) \bwhat\ (?:\w+\ ){0,2}(?:do|will|would)\ (?:i|you|we)\ need\b | ^\W*list\b
+        | \b(?:what|which)\ (?:\w+\ ){0,2}(?:are|were | \w{2,}[^\Wsui]s\ (?:of|have|do|does|can|\w+ed))\b
+        | \b(?:ingredients|requirements|(?:dis)?advantages|benefits|drawbacks|downsides|pros|symptoms)\b
+        | \b(?:welche|quel(?:le)?s|cuáles|quais|какие)\b | 哪些"""
     ),
 }
 ASKS_FOR_FIGURE = regex.compile(
-    r"(?i)\b(?:when|how (?:many|much|long|old|far|tall|high|big|large|fast|heavy|wide|deep)"
-    r"|(?:what|which) (?:year|date|percent\w*)|price|cost|size|max(?:imum)?|(?:bigg|larg|long|tall|fast|cheap)e(?:r|st)"
-    r"|wann|wie viele?|quand|combien|cuándo|cuánt\w+|quando|quant\w+|когда|сколько)\b|多少|哪一?年|何年|いつ|언제"
+    r"""(?ix) \b(?:when | how\ (?:many|much|long|old|far|tall|high|big|large|fast|heavy|wide|deep)
+    | (?:what|which)\ (?:year|date|percent\w*) | price|cost|size|max(?:imum)?
+    | (?:bigg|larg|long|tall|fast|cheap)e(?:r|st)
+    | wann|wie\ viele?|quand|combien|cuándo|cuánt\w+|quando|quant[oa]s?|когда|сколько)\b
+    | 多少 | 哪一?年 | 何年 | いつ | 언제"""
 )
 URL = regex.compile(r"https?://\S+")
-PRONOUN = regex.compile(r"(?i)\b(?:its?|they|them|their|he|him|his|she|her|(?:that|this|those|these|one|there)(?=\W*$))\b")
+PRONOUN = regex.compile(r"(?i)\b(?:its?|they|them|their|he|him|his|she|her|(?:that|this|those)(?=\W*$))\b")
 CONTINUES = regex.compile(r"(?i)^\W*(?:and|but|so|also|what about|how about|und|et|y|e)\b")
 WORD = regex.compile(r"[\w'’+#.-]*[\w+#]")
 COMPARES = regex.compile(
@@ -106,7 +111,9 @@ class Question:
         if not (left and right):
             return []
         start, end = before[: -len(left)], after[len(right) :]
-        return [replace(self, text=" ".join([*start, *side, *end]), side=" ".join(side)) for side in (left, right)]
+        return [
+            replace(self, text=" ".join([*start, *side, *end]), side=" ".join(side)) for side in (left, right)
+        ]
 
 
 def _name(words: list[str], limit: int) -> list[str]:

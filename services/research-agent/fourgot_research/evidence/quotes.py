@@ -1,22 +1,21 @@
 """A quote: some of a page's blocks, or some sentences of each, and how it is written in Markdown."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 
 import regex
 
 from fourgot.answers import escape
 from fourgot.messages.answers import Answer, Claim
+from fourgot_research.evidence.blocks import ITEM, Block
 from fourgot_research.evidence.documents import Document
 from fourgot_research.evidence.fragments import citation
-from fourgot_research.evidence.blocks import ITEM, Block
 from fourgot_research.evidence.passages import cells, split_table
 from fourgot_research.evidence.sentences import Sentence
 
 # A page's own [12] would pass for one of our citations.
 FOOTNOTE = regex.compile(r"(?<=[.,;:!?”\"。，])(?:\[\d{1,3}\])+")
-LIST_LINE = regex.compile(rf"({ITEM})?(.*)")
+BULLET = regex.compile(rf"(?m)^{ITEM}")
 OMISSION = " … "
 
 
@@ -86,12 +85,14 @@ def _list(block: Block, sentences: list[Sentence]) -> str:
         lines.setdefault(block.text.rfind("\n", 0, sentence.start - block.start) + 1, []).append(sentence)
     written, indents = [], [-1]
     for start, line in lines.items():
-        marker, _ = LIST_LINE.match(block.text, start).groups("- ")
+        marked = BULLET.match(block.text, start)
+        marker = marked[0] if marked else "- "
         indent = len(marker) - len(marker.lstrip())
         indents = [*(each for each in indents if each < indent), indent]
         bullet = marker.strip() if marker.strip()[0].isdigit() else "-"
-        text = _inline(LIST_LINE.match(_plain(block, line))[2])
-        written.append(f"{'    ' * (len(indents) - 2)}{bullet} {text}")
+        written.append(
+            f"{'    ' * (len(indents) - 2)}{bullet} {_inline(BULLET.sub('', _plain(block, line)))}"
+        )
     return "\n".join(written)
 
 

@@ -25,7 +25,9 @@ SENTENCE_MARGIN = 2.0  # and a second sentence of the same passage
 SAME_SHARE = 0.7  # of its terms, for a quote to add nothing
 CLOSEST = "This is the closest passage."
 
-REFERS_BACK = regex.compile(r"(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|Such|Both|But|However)\b")
+REFERS_BACK = regex.compile(
+    r"(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|Such|Both|But|However)\b"
+)
 
 
 def quote_answer(ranking: Ranking) -> Answer:
@@ -49,7 +51,9 @@ def choose_quotes(ranking: Ranking, earlier: Iterable[Quote] = ()) -> list[Quote
     limit = KEY_PASSAGES if shape == "summary" else MAX_QUOTES + len(ranking.sides) // 2
     room = ANSWER_CHARACTERS["list" if ranking.sides else shape]
     for quote in _key_passages(ranking) if shape == "summary" else _candidates(ranking):
-        if (len(chosen) < required or quote.length <= room) and not any(_repeats(quote, each) for each in said):
+        if (len(chosen) < required or quote.length <= room) and not any(
+            _repeats(quote, each) for each in said
+        ):
             chosen.append(quote)
             said.append(quote)
             room -= quote.length

@@ -131,7 +131,8 @@ def _rank(question: Question, pages: dict[Document, list[Passage]]) -> Ranking:
             ranking.by_words = max(ranking.by_words, by_words)
             score = WORDS_WEIGHT * by_words + _prior(question, passage, at)
             sentence_scores = [
-                WORDS_WEIGHT * each - FRAGMENT_PENALTY * (passage.block.is_prose and not _tells(question, sentence))
+                WORDS_WEIGHT * each
+                - FRAGMENT_PENALTY * (passage.block.is_prose and not _tells(question, sentence))
                 for each, sentence in zip(sentences, passage.sentences, strict=True)
             ]
             ranking.passages.append(Ranked(document, passage, score, sentence_scores))
@@ -162,7 +163,9 @@ async def _rerank(ranking: Ranking, ranker: Ranker, deadline: float) -> None:
         asked = ranking.question.standalone
         keyed = [(each.document.scores, (asked, each.in_context(text))) for each, text in texts]
         if new := [(known, key) for known, key in keyed if key not in known]:
-            scores = await ranker.rank(asked, [text for _, (_, text) in new], seconds=deadline - time.monotonic())
+            scores = await ranker.rank(
+                asked, [text for _, (_, text) in new], seconds=deadline - time.monotonic()
+            )
             if scores is None:
                 return None
             for (known, key), value in zip(new, scores, strict=True):
@@ -182,11 +185,16 @@ async def _rerank(ranking: Ranking, ranker: Ranker, deadline: float) -> None:
     passages.sort(key=lambda each: -each.score)
 
     finalists = [each for each in passages[:FINALISTS] if each.score >= passages[0].score - FINALIST_MARGIN]
-    finalists = [each for each in finalists if each.passage.block.kind != "code" and len(each.sentence_scores) > 1]
+    finalists = [
+        each for each in finalists if each.passage.block.kind != "code" and len(each.sentence_scores) > 1
+    ]
     scores = await score([(each, sentence.text) for each in finalists for sentence in each.passage.sentences])
-    for each in finalists if scores else []:
-        own, scores = scores[: len(each.sentence_scores)], scores[len(each.sentence_scores) :]
-        each.sentence_scores = [by_words + by_ranker for by_words, by_ranker in zip(each.sentence_scores, own, strict=True)]
-        each.score += SENTENCE_WEIGHT * (max(own) - each.by_ranker)
-        each.by_ranker = max(each.by_ranker, *own)
+    if not scores:
+        return
+    in_order = iter(scores)
+    for each in finalists:
+        own = [next(in_order) for _ in each.sentence_scores]
+        each.sentence_scores = [*map(sum, zip(each.sentence_scores, own, strict=True))]
+        each.score += SENTENCE_WEIGHT * (max(own) - (each.by_ranker or 0))
+        each.by_ranker = max(each.by_ranker or 0, *own)
     passages.sort(key=lambda each: -each.score)
