@@ -11,14 +11,15 @@ from collections.abc import Iterable, Iterator
 from statistics import harmonic_mean, mean
 
 from benchmarks.measures import DATA, Measure, share
+from benchmarks.quoting import measure_quoting
 from fourgot.config.fetch import FetchSettings
 from fourgot.messages.answers import Claim, Source
-from fourgot_research.evidence import Document, check_citations, choose_passages, quote
+from fourgot_research.evidence import Document, check_citations
+from fourgot_research.extraction.pages import REPLIES
 from fourgot_research.reading import Reader, Unreadable
 from tests.harness import Web
 
 UNRELATED_PAGES = 10  # for each claim
-PROMPT_CHARACTERS = 4000
 FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 
 
@@ -44,31 +45,11 @@ def measure_extraction() -> Iterator[Measure]:
     truth = json.loads((DATA / "articles/truth.json").read_bytes())
     precisions, recalls = [], []
     for text, article in zip(asyncio.run(read_articles(truth)), truth.values(), strict=True):
-        found, wanted = shingles(text), shingles(article["articleBody"])
+        found, wanted = shingles(text.partition(REPLIES)[0]), shingles(article["articleBody"])
         precisions.append((found & wanted).total() / found.total())
         recalls.append((found & wanted).total() / wanted.total())
     f1 = harmonic_mean([mean(precisions), mean(recalls)])
     yield Measure("extraction F1, 4-word shingles", f1, len(truth), at_least=0.95)
-
-
-def measure_quoting() -> Iterator[Measure]:
-    """Every question is asked of all the articles at once."""
-    articles = json.loads((DATA / "questions/xquad.en.json").read_bytes())["data"]
-    documents, questions = [], []
-    for number, article in enumerate(articles, 1):
-        text = "\n".join(paragraph["context"] for paragraph in article["paragraphs"])
-        documents.append(Document(Source(number, "", article["title"].replace("_", " ")), text))
-        asked = (each for paragraph in article["paragraphs"] for each in paragraph["qas"])
-        questions += [(each["question"], each["answers"][0]["text"]) for each in asked]
-
-    def is_quoted(question: str, answer: str) -> bool:
-        return any(answer in claim.citations[0].passage for claim in quote(question, documents).claims)
-
-    def is_chosen(question: str, answer: str) -> bool:
-        return any(answer in each.text for each in choose_passages(question, documents, PROMPT_CHARACTERS))
-
-    yield share("answer in the three quoted sentences", (is_quoted(*q) for q in questions), at_least=0.9)
-    yield share(f"answer in {PROMPT_CHARACTERS} chosen characters", (is_chosen(*q) for q in questions))
 
 
 def measure_moving() -> Iterator[Measure]:

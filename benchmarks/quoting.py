@@ -1,4 +1,4 @@
-"""Answers that are quoted with no language model: python -m benchmarks.quoting
+"""Answers that are quoted with no language model.
 
 Every other everyday question and every other XQuAD article was used for tuning. The rest is held out.
 """

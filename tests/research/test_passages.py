@@ -64,10 +64,10 @@ def test_passages_fit(texts, room):
     assert sum(len(each.text) for each in choose_passages("long bridge", pages(*texts), room)) <= room
 
 
-def test_three_sentences_are_quoted_with_their_sources_and_a_copy_is_not():
+def test_a_copy_is_not_quoted():
     fact = "The Varda bridge is 412 metres long."
     found = quoted("How long is the Varda bridge?", FILLER, f"{fact} It is grey. Gulls nest on it.", fact)
-    assert found == [(fact, 2), ("It is grey.", 2), ("Gulls nest on it.", 2)]
+    assert found == [(fact, 3)]
 
 
 def test_a_heading_that_repeats_the_question_is_no_answer():
@@ -100,5 +100,5 @@ def test_a_quoted_sentence_stays_text_and_loses_the_pages_footnotes():
 
 def test_when_nothing_matches_the_answer_says_so():
     answer = quote("penguins", pages("The bridge is grey."))
-    assert answer.text == "> The bridge is grey." and "openings" in answer.note
+    assert answer.text == "> The bridge is grey." and not answer.found
     assert quote("penguins", pages("", "...")).claims == []

@@ -42,8 +42,10 @@ def _by_priority(ranking: Ranking, documents: list[Document]) -> Iterator[tuple[
     for each in [*ranked[:2], *(each for each in ranked if best[each.document] is each)]:
         yield each.document, [*filter(None, [each.passage.header]), each.best_sentence]
     for each in ranked:
+        sentences = each.passage.sentences
+        at = sentences.index(each.best_sentence)
+        yield each.document, [*filter(None, [each.passage.header]), *sentences[max(0, at - 1) : at + 2]]
         yield each.document, _whole(each.passage)
-        yield each.document, [*filter(None, [each.passage.header]), each.best_sentence]
     for document in documents:
         yield from ((document, _whole(passage)) for passage in islice(document.passages(), OPENING_PASSAGES))
 

@@ -21,7 +21,7 @@ ANSWER_CHARACTERS: dict[Shape, int] = {"fact": 900, "steps": 1600, "list": 1500,
 WHOLE_CHARACTERS = 3000  # of one list, table or piece of code
 STEPS_CHARACTERS = 1400  # of steps that are written as paragraphs
 QUOTE_MARGIN = 3.0  # how far below the best a further quote may score
-SENTENCE_MARGIN = 2.0  # and a second sentence of the same passage
+SENTENCE_MARGIN = 1.0  # and a second sentence of the same passage
 SAME_SHARE = 0.7  # of its terms, for a quote to add nothing
 CLOSEST = "This is the closest passage."
 
