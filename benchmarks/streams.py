@@ -12,6 +12,8 @@ import aiohttp
 from benchmarks.workload import Product, client, engines, fourgot_with, new_query, stand_ins
 from fourgot import keys
 from fourgot.bus import Bus
+from fourgot.messages.research import ResearchRequest
+from fourgot.messages.search import SearchRequest
 from fourgot.runlog import RunLog
 from fourgot_gateway.research.owners import HOLDER_OF_ID
 from tests.harness import RedisServer, Web, free_port
@@ -95,7 +97,7 @@ async def many_streams(product: Product, redis_url: str, count: int) -> None:
     async with Bus(redis_url) as bus, unlimited as session, client() as searcher:
         logs = [RunLog(bus, run) for run in runs]
         for run, log in zip(runs, logs, strict=True):
-            await log.open(HOLDER_OF_ID, count)
+            await log.start(ResearchRequest(run, HOLDER_OF_ID, "q", SearchRequest("q")), count, run)
             await bus.redis.zadd(keys.LIVE_RUNS, {run: time.time() + 600})  # a lease that needs no renewing
         before = product.megabytes()
         responses = [await session.get(f"{product.url}/api/v1/research/{run}/events") for run in runs]

@@ -22,16 +22,6 @@ decode_event = msgpack.Decoder(Event).decode
 
 NOW = "local now = tonumber(redis.call('TIME')[1])"
 
-OPEN = f"""{NOW}
-redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', '(' .. now)
-if redis.call('ZCARD', KEYS[1]) >= tonumber(ARGV[3]) then return 0 end
-redis.call('ZADD', KEYS[1], now + {LEASE_SECONDS}, ARGV[1])
-redis.call('HSET', KEYS[2], 'owner', ARGV[2], 'question', ARGV[4], 'parent', ARGV[5])
-redis.call('EXPIRE', KEYS[1], {KEEP_SECONDS})
-redis.call('EXPIRE', KEYS[2], {KEEP_SECONDS})
-return 1
-"""
-
 START = f"""{NOW}
 local live, state, held = KEYS[1], KEYS[2], KEYS[3]
 redis.call('ZREMRANGEBYSCORE', live, '-inf', '(' .. now)
@@ -40,7 +30,7 @@ local holds = redis.call('ZINTERSTORE', held, 2, held, live)
 if free <= 0 or (holds >= {ASSURED_RUNS} and holds >= free) then return 0 end
 redis.call('ZADD', live, now + {LEASE_SECONDS}, ARGV[1])
 redis.call('ZADD', held, 0, ARGV[1])
-redis.call('HSET', state, 'owner', ARGV[2], 'request', ARGV[4])
+redis.call('HSET', state, 'request', ARGV[2])
 for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, {KEEP_SECONDS}) end
 return 1
 """
@@ -50,13 +40,9 @@ local live, state = KEYS[1], KEYS[2]
 if redis.call('HEXISTS', state, 'ended') == 1 then return 0 end
 if tonumber(redis.call('ZSCORE', live, ARGV[1]) or 0) >= now then return 0 end
 redis.call('ZADD', live, now + {LEASE_SECONDS}, ARGV[1])
-redis.call('HSET', state, 'request', ARGV[2], 'owner', ARGV[3])
+redis.call('HSET', state, 'request', ARGV[2])
 for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, {KEEP_SECONDS}) end
 return 1
-"""
-
-COUNT_LIVE = f"""{NOW}
-return redis.call('ZCOUNT', KEYS[1], now, '+inf')
 """
 
 RENEW = f"""{NOW}
@@ -72,8 +58,8 @@ return math.max(0, (redis.call('ZSCORE', KEYS[1], ARGV[1]) or 0) + 1 - now)
 
 APPEND = f"""
 local run, channel, name, data, last = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5] == '1'
-local owner, ended, bytes = unpack(redis.call('HMGET', KEYS[2], 'owner', 'ended', 'bytes'))
-if not owner or ended then return 0 end
+local ended, bytes = unpack(redis.call('HMGET', KEYS[2], 'ended', 'bytes'))
+if ended or redis.call('HEXISTS', KEYS[2], 'request') == 0 then return 0 end
 local sequence = redis.call('LLEN', KEYS[3]) + 1
 local full = sequence > {MAX_EVENTS} or (bytes or 0) + #data > {MAX_BYTES}
 if full and not last and name ~= 'answer' then return 0 end
@@ -91,33 +77,21 @@ return sequence
 """
 
 
-async def live_runs(bus: Bus) -> int:
-    return int(await bus.script(COUNT_LIVE, [keys.LIVE_RUNS]))
-
-
 class RunLog:
     def __init__(self, bus: Bus, run: str) -> None:
         self._bus = bus
         self._run = run
         self._keys = [keys.LIVE_RUNS, keys.run_state(run), keys.run_log(run)]
 
-    async def open(
-        self, owner: str, max_live_runs: int, question: str = "", parent: str | None = None
-    ) -> bool:
-        """Take the lease. False if too many runs are live."""
-        arguments = self._run, owner, max_live_runs, question, parent or ""
-        return bool(await self._bus.script(OPEN, self._keys, *arguments))
-
     async def start(self, request: ResearchRequest, max_live_runs: int, client: str) -> bool:
         """Take the lease. False if too many runs are live, or if `client` has its share of them."""
         names = [keys.LIVE_RUNS, keys.run_state(self._run), f"{keys.LIVE_RUNS}:{client}"]
-        arguments = self._run, request.owner, max_live_runs, msgpack.encode(request)
+        arguments = self._run, msgpack.encode(request), max_live_runs
         return bool(await self._bus.script(START, names, *arguments))
 
     async def resume(self, request: ResearchRequest) -> bool:
         """Take the lease of a run that has lost its agent, even if Redis has forgotten the run since."""
-        arguments = self._run, msgpack.encode(request), request.owner
-        return bool(await self._bus.script(RESUME, self._keys, *arguments))
+        return bool(await self._bus.script(RESUME, self._keys, self._run, msgpack.encode(request)))
 
     async def ask_to_stop(self) -> None:
         """The agent hears it now, or finds it with `stopping` when it takes the run up."""
@@ -147,16 +121,6 @@ class RunLog:
         """Seconds until the lease lapses unless it is renewed. 0 for a run that is not live."""
         return int(await self._bus.script(LEASE_LEFT, self._keys, self._run))
 
-    async def owner(self) -> str | None:
-        """None for a run that is unknown or has expired."""
-        return await self._state("owner")
-
-    async def question(self) -> str | None:
-        return await self._state("question")
-
-    async def parent(self) -> str | None:
-        return await self._state("parent") or None
-
     async def append(self, name: EventName, data: str) -> bool:
         """Number, keep and publish an event. False once the run has ended: it ends exactly once."""
         channel, text = keys.run_events(self._run), data.encode(errors="replace")
@@ -172,8 +136,3 @@ class RunLog:
     async def forget(self) -> None:
         with reaching_redis():
             await self._bus.redis.pipeline().zrem(keys.LIVE_RUNS, self._run).delete(*self._keys[1:]).execute()
-
-    async def _state(self, field: str) -> str | None:
-        with reaching_redis():
-            value = await self._bus.redis.hget(keys.run_state(self._run), field)
-        return None if value is None else value.decode()

@@ -2,12 +2,16 @@
 
 import asyncio
 import socket
+from functools import partial
 
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
 from fourgot.config import Config
+from fourgot.messages.research import ResearchRequest
+from fourgot.messages.search import SearchRequest
 from fourgot.runlog import RunLog
+from fourgot.snapshots import Snapshots
 from fourgot.store import Database
 from fourgot.store.runs import Runs
 from fourgot.store.tokens import Tokens
@@ -16,6 +20,7 @@ from fourgot_gateway.context import Gateway
 from fourgot_gateway.research import event_relay
 from fourgot_gateway.research.owners import HOLDER_OF_ID
 from fourgot_gateway.signing import Signer
+from fourgot_gateway.snapshot import build_snapshot
 from tests.harness import eventually_async
 
 RUN = "a" * 32
@@ -24,17 +29,21 @@ EVENTS = f"/api/v1/research/{RUN}/events"
 
 @pytest.fixture
 async def client(bus, tmp_path):
+    snapshots = Snapshots(partial(build_snapshot, tmp_path))
+    snapshots.swap(await snapshots.prepare(Config()))
     async with Database(f"sqlite:///{tmp_path}/4got.db") as database:
-        app = build_app(Gateway(Config(), bus, Tokens(database), Runs(database), Signer(b"key")))
+        stores = database, Tokens(database), Runs(database)
+        app = build_app(Gateway(snapshots, bus, tmp_path, *stores, Signer(b"key")))
         async with TestClient(TestServer(app)) as connected:
             yield connected
+    await snapshots.close()
 
 
 @pytest.fixture
 async def log(bus, monkeypatch):
     monkeypatch.setattr(event_relay, "QUIET_SECONDS", 0.1)
     opened = RunLog(bus, RUN)
-    await opened.open(HOLDER_OF_ID, 1)
+    await opened.start(ResearchRequest(RUN, HOLDER_OF_ID, "a", SearchRequest("a")), 1, "client")
     return opened
 
 

@@ -280,11 +280,15 @@ def test_an_answer_is_copied_exported_followed_up_listed_and_deleted(site, page)
     assert serious_findings(page) == []
 
     page.get_by_role("link", name="Your research").first.click()
-    expect(page.locator(".runs a")).to_have_text(["Is it larger than Mercury?", QUESTION])
+    expect(page.locator(".runs a")).to_have_text([QUESTION])
     assert serious_findings(page) == []
     page.get_by_role("button", name=f"Delete: {QUESTION}").click()
-    expect(page.locator(".runs a")).to_have_count(1)
-    assert page.goto(link).status == 404
+    expect(page.locator(".runs a")).to_have_count(0)
+    assert serious_findings(page) == []
+    assert page.request.get(link).status == 404
+    page.get_by_role("button", name="Undo").click()
+    page.get_by_role("link", name=QUESTION).click()
+    expect(page.locator(".prose:visible")).to_have_count(2)
 
 
 def test_on_a_phone_one_tap_shows_the_passage_and_the_next_opens_it(site, browser):
@@ -365,7 +369,7 @@ def test_every_link_keeps_the_sub_path(site):
         html += live.read().decode()
     html += site.request("/research", headers=headers).text
     paths = re.findall(r'(?:="|url=)(/[^"]*)', html)
-    assert f"/find{link}/export" in paths
+    assert f"/find{link}/export?thread=true" in paths
     assert [path for path in paths if not path.startswith("/find/")] == []
 
 

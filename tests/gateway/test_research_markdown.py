@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from fourgot.messages.answers import Answer, Citation, Claim, Source
-from fourgot_gateway.research.markdown import SECRET, TAGS, to_html
+from fourgot_gateway.research.markdown import TAGS, to_html
 
 SOURCE = Source(1, "https://a.example/", 'A "<b>title</b>"')
 CITATION = Citation(1, "<img src=x> said so", "https://a.example/#:~:text=said")
@@ -15,7 +15,7 @@ CITATION = Citation(1, "<img src=x> said so", "https://a.example/#:~:text=said")
 def shown(text, sentence=None, **claim):
     start = text.index(sentence or text)
     claims = [Claim(start, start + len(sentence or text), **({"citations": [CITATION]} | claim))]
-    return LexborHTMLParser(str(to_html(Answer(text, claims, [SOURCE]), "run")))
+    return LexborHTMLParser(str(to_html(Answer(text, claims, [SOURCE]))))
 
 
 @pytest.mark.parametrize(
@@ -57,9 +57,9 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES)).map("".join), st.data())
 def test_whatever_a_model_writes_and_wherever_a_claim_falls_nothing_loads_or_runs(text, data):
     start, end = sorted(data.draw(st.tuples(*[st.integers(0, len(text))] * 2)))
-    html = str(to_html(Answer(text, [Claim(start, end, [CITATION], "no-match")], [SOURCE]), "run"))
+    html = str(to_html(Answer(text, [Claim(start, end, [CITATION], "no-match")], [SOURCE])))
     for node in LexborHTMLParser(html).css("body *"):
         assert node.tag in [*TAGS.split(), "mark", "span", "small", "bdi", "q"]
         assert not [name for name in node.attributes if name.startswith(("on", "src", "style"))]
         assert re.match("https?:", node.attributes.get("href", "https:"))
-        assert SECRET not in (node.text() or "")
+        assert not re.search(r"\{[0-9a-f]{17,}\}", node.text() or "")

@@ -11,7 +11,8 @@ from msgspec import msgpack
 
 from fourgot import keys
 from fourgot.bus import Bus
-from fourgot.messages.search import MAX_QUERY_LENGTH
+from fourgot.messages.research import ResearchRequest
+from fourgot.messages.search import MAX_QUERY_LENGTH, SearchRequest
 from fourgot.runlog import MAX_EVENTS, RunLog
 from fourgot_gateway.research.owners import HOLDER_OF_ID
 from tests.harness import eventually, free_port
@@ -53,7 +54,8 @@ class Puppet:
     def __init__(self, lab):
         self._lab = lab
         self.run = secrets.token_hex(16)
-        self._with_log(lambda log: log.open(HOLDER_OF_ID, 100, "a question"))
+        asked = ResearchRequest(self.run, HOLDER_OF_ID, "a question", SearchRequest("a question"))
+        self._with_log(lambda log: log.start(asked, 100, self.run))
         lab.redis.client.zadd(keys.LIVE_RUNS, {self.run: time.time() + 600})
 
     def append(self, *events):
@@ -281,7 +283,7 @@ def test_stop_ends_the_stream_and_the_run(lab):
     assert lab.request(f"/research/{run}/export").status == 409
 
 
-def test_deleting_a_run_under_way_leaves_nothing_of_it(lab):
+def test_deleting_a_run_under_way_stops_it_and_forgets_its_events(lab):
     lab.model.script(hangs())
     with Stream(lab, {"q": QUESTION}) as stream:
         run = stream.until("source").run
@@ -289,7 +291,7 @@ def test_deleting_a_run_under_way_leaves_nothing_of_it(lab):
         assert lab.request(f"/research/{run}/delete", form={}).status == 303
         stream.until("error")
     eventually(lambda: lab.log.count("a research run ended") > ended)
-    assert (outcome(lab, run), lab.redis.client.keys(f"*{run}*")) == ([], [])
+    assert (outcome(lab, run), lab.redis.client.keys(f"*run:{run}*")) == ([("stopped",)], [])
     assert lab.request(f"/research/{run}").status == 404
 
 

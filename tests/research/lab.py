@@ -95,8 +95,8 @@ class Lab(Cluster):
         """Start a run as the gateway does."""
         run = secrets.token_hex(16)
         async with Bus(self.redis.url) as bus:
-            assert await RunLog(bus, run).open("owner", 100)
             request = ResearchRequest(run, "owner", question, search or SearchRequest(question), parent)
+            assert await RunLog(bus, run).start(request, 100, run)
             await bus.send(RESEARCH, request, timeout=30)
         return run
 

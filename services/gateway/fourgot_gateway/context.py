@@ -12,6 +12,7 @@ from fourgot.config import Config
 from fourgot.snapshots import Snapshots
 from fourgot.store import Database
 from fourgot.store.runs import Runs
+from fourgot.store.threads import Threads
 from fourgot.store.tokens import Token, Tokens
 from fourgot.tiers import Tier
 from fourgot_gateway.signing import Signer
@@ -33,6 +34,10 @@ class Gateway:
     signer: Signer
     # Set on SIGTERM. Requests in flight finish; endless streams should end, so that clients reconnect.
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def threads(self) -> Threads:
+        return Threads(self.database)
 
     @property
     def config(self) -> Config:

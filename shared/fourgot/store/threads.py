@@ -29,6 +29,7 @@ class Thread(Struct):
 
 class ListedThread(Struct):
     id: str
+    first_run: str
     question: str  # the first
     questions: int
     updated: float
@@ -43,8 +44,13 @@ class Threads:
         self._database = database
 
     async def get(self, thread: str) -> Thread | None:
-        """Also one that has been deleted, for as long as that can be undone."""
         return await self._find(threads.c.id == thread)
+
+    async def holding(self, run: str) -> Thread | None:
+        """A run's thread. Also one that has been deleted, for as long as that can be undone."""
+        return await self._find(
+            threads.c.id.in_(select(ai_research.c.thread).filter_by(id=run)) | (threads.c.id == run)
+        )
 
     async def shared_as(self, secret: str) -> Thread | None:
         return await self._find(threads.c.share == secret, IS_KEPT, ~threads.c.private)
@@ -75,6 +81,7 @@ class Threads:
         holds = [run.searchable.contains(word.casefold(), autoescape=True) for word in words]
         listed = select(
             threads,
+            of_one_run(run.id, run.started).label("first_run"),
             of_one_run(run.question, run.started).label("question"),
             of_one_run(run.id, run.started.desc()).label("last_run"),
             of_one_run(run.outcome, run.started.desc()).label("last_outcome"),
@@ -84,9 +91,13 @@ class Threads:
         rows = await self._rows(listed.order_by(threads.c.updated.desc()).limit(limit).offset(offset))
         return msgspec.convert(rows, list[ListedThread], from_attributes=True)
 
-    async def share(self, thread: str) -> None:
-        """A thread that is shared already keeps its link."""
-        await self._update(thread, share=func.coalesce(threads.c.share, secrets.token_urlsafe(18)))
+    async def share(self, thread: str) -> str:
+        """The secret of its link. A thread that is shared already keeps the one that it has."""
+        secret = func.coalesce(threads.c.share, secrets.token_urlsafe(18))
+        [row] = await self._rows(
+            update(threads).filter_by(id=thread).values(share=secret).returning(threads.c.share)
+        )
+        return str(row.share)
 
     async def unshare(self, thread: str) -> None:
         await self._update(thread, share=None)

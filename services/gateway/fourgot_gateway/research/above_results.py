@@ -6,35 +6,36 @@ from urllib.parse import urlencode
 from aiohttp import web
 from markupsafe import Markup
 
-from fourgot import keys
-from fourgot.bus import BusError, reaching_redis
+from fourgot.bus import BusError
+from fourgot.messages.research import ResearchRequest
 from fourgot.messages.search import SearchRequest
-from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.context import SNAPSHOT
 from fourgot_gateway.pages import render
 from fourgot_gateway.preferences import read_preferences
 from fourgot_gateway.refusals import Refusal
-from fourgot_gateway.research.boxes import Box, find_box
-from fourgot_gateway.research.double_search import Repeat, note_search, subject
-from fourgot_gateway.research.owners import enrol, identities
-from fourgot_gateway.research.starting import admit, start
-
-REMEMBER_SECONDS = 3600
+from fourgot_gateway.research.boxes import Box
+from fourgot_gateway.research.double_search import Repeat, note_search
+from fourgot_gateway.research.owners import enrol
+from fourgot_gateway.research.profiles import chosen_profile, remember_profile
+from fourgot_gateway.research.questions import new_run_id
+from fourgot_gateway.research.recent import recent_box, start_once
+from fourgot_gateway.research.starting import admit
 
 
 async def panel(request: web.Request, response: web.StreamResponse, search: SearchRequest) -> Markup:
     """Call it before the response is prepared. Whatever befalls research, the search goes on."""
-    if not request.app[GATEWAY].config.ai_research.enabled:
+    if not request[SNAPSHOT].config.ai_research.enabled:
         return Markup()
     repeat, box, refusal = Repeat.NO, None, None
     if read_preferences(request).double_search:
         repeat = await note_search(request, response, search)
     with suppress(BusError):
-        box = await earlier_box(request, search) if search.params.page == 1 else None
+        box = await recent_box(request, search) if search.params.page == 1 else None
         if repeat is not Repeat.NO and (box is None or box.error):
             try:
                 admit(request)
                 if repeat is Repeat.YES:
-                    box = await start_remembered(request, response, search)
+                    box = await _start(request, response, search)
             except Refusal as refused:
                 box, refusal = None, refused
     if box:
@@ -46,23 +47,9 @@ async def panel(request: web.Request, response: web.StreamResponse, search: Sear
     )
 
 
-async def earlier_box(request: web.Request, search: SearchRequest) -> Box | None:
-    """The run that this visitor lately started for this search."""
-    if not (names := [_key(request, owner, search) for owner in identities(request)]):
-        return None
-    with reaching_redis():
-        run = next(filter(None, await request.app[GATEWAY].bus.redis.mget(names)), None)
-    return await find_box(request, run.decode()) if run else None
-
-
-async def start_remembered(request: web.Request, response: web.StreamResponse, search: SearchRequest) -> Box:
-    """Start a run that its owner will find above these results when they come back."""
-    owner = enrol(request, response)
-    run = await start(request, owner, search)
-    with reaching_redis():
-        await request.app[GATEWAY].bus.redis.set(_key(request, owner, search), run, ex=REMEMBER_SECONDS)
-    return Box(run, owner, search.query)
-
-
-def _key(request: web.Request, owner: str, search: SearchRequest) -> str:
-    return keys.visitor_run(request.app[GATEWAY].signer.sign("visitor-run", owner + subject(search)))
+async def _start(request: web.Request, response: web.StreamResponse, search: SearchRequest) -> Box:
+    owner, profile = enrol(request, response), chosen_profile(request)
+    remember_profile(request, response, profile)
+    return await start_once(
+        request, ResearchRequest(new_run_id(), owner, search.query, search, profile=profile)
+    )

@@ -1,4 +1,4 @@
-"""Research as server-sent events."""
+"""Research for programs: as server-sent events, or as one JSON object when it is finished."""
 
 import json
 import re
@@ -8,15 +8,23 @@ from aiohttp import web
 
 from fourgot.messages.research import LAST_EVENTS, Event
 from fourgot.runlog import RunLog
-from fourgot_gateway.context import GATEWAY, VISITOR
-from fourgot_gateway.research.event_relay import STREAM_HEADERS, UNKNOWN, UNLOGGED, relay, require_room
-from fourgot_gateway.research.owners import HOLDER_OF_ID, identities, owns
-from fourgot_gateway.research.questions import read_parent, read_question
-from fourgot_gateway.research.starting import RUN_ID, admit, start
+from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.research.boxes import RUN_ID, find_box
+from fourgot_gateway.research.event_relay import (
+    STREAM_HEADERS,
+    UNKNOWN,
+    UNLOGGED,
+    follow,
+    relay,
+    require_room,
+)
+from fourgot_gateway.research.responses import page_url, wants_json
+from fourgot_gateway.research.starting import admit, start_run
+from fourgot_gateway.research.uploads import read_body
 
 HEADERS = {"Content-Type": "text/event-stream; charset=utf-8", **STREAM_HEADERS}
 EVENT_ID = re.compile(rf"({RUN_ID}):([0-9]{{1,9}})")
-END_ID = "end"  # of an unlogged error, so that a client which reconnects after it is told to stop
+END_ID = "end"  # of an unlogged event, so that a client which reconnects after it is told to stop
 KEEP_ALIVE = ": keep-alive\n\n"
 RECONNECT_MILLISECONDS = 1000
 
@@ -24,21 +32,20 @@ routes = web.RouteTableDef()
 
 
 @routes.get("/api/v1/research", allow_head=False)
+@routes.post("/api/v1/research")
 async def research(request: web.Request) -> web.StreamResponse:
     """Start a run, unless the client is coming back to one."""
     if last_id := request.headers.get("Last-Event-ID"):
         return await _resume(request, last_id)
-    admit(request)
-    require_room()
-    search = await read_question(request, request.query, for_program=True)
-    if parent := await read_parent(request, request.query):
-        run = await start(request, parent.owner, search, parent.run)
-    else:
-        run = await start(request, next(iter(identities(request)), HOLDER_OF_ID), search)
-    visitor = request[VISITOR]
-    about = json.dumps({"id": run, "url": f"{visitor.origin}{visitor.root}/research/{run}"})
+    admit(request)  # before any upload is read
+    sent: dict[str, str] = {}
+    async with read_body(request, sent) as uploads:
+        asked = await start_run(request, sent, uploads)
+    about = {"id": asked.run, "url": page_url(request, f"/research/{asked.run}")}
+    if request.method == "POST" and wants_json(request):
+        return await _finished(request, asked.run, about | {"question": asked.question})
     # With this id in hand, even a client that is cut off at once resumes rather than starts again.
-    return await _stream(request, run, 0, opening=_frame(f"{run}:0", "run", about))
+    return await _stream(request, asked.run, 0, opening=_frame(f"{asked.run}:0", "run", json.dumps(about)))
 
 
 @routes.get("/api/v1/research/{run}/events", allow_head=False)
@@ -50,17 +57,31 @@ async def events(request: web.Request) -> web.StreamResponse:
 async def _resume(request: web.Request, last_id: str) -> web.StreamResponse:
     if last_id == END_ID:
         return web.Response(status=204)
-    if named := EVENT_ID.fullmatch(last_id):
-        run, after = named[1], int(named[2])
-        log = RunLog(request.app[GATEWAY].bus, run)
-        if owns(request, await log.owner()):
-            last_seen = await log.read(after - 1, 1) if after else []
-            if last_seen and last_seen[0].name in LAST_EVENTS:
-                return web.Response(status=204)
-            if last_seen or not after:
-                require_room()
-                return await _stream(request, run, after)
-    return web.Response(body=_frames("", [UNKNOWN]).encode(), headers=HEADERS)
+    if not (named := EVENT_ID.fullmatch(last_id)) or not await find_box(request, named[1]):
+        return web.Response(body=_frames("", [UNKNOWN]).encode(), headers=HEADERS)
+    run, after = named[1], int(named[2])
+    last_seen = await RunLog(request.app[GATEWAY].bus, run).read(after - 1, 1) if after else []
+    if last_seen and last_seen[0].name in LAST_EVENTS:
+        return web.Response(status=204)
+    require_room()
+    return await _stream(request, run, after if last_seen else 0)  # a restart begins the log anew
+
+
+async def _finished(request: web.Request, run: str, about: dict[str, str]) -> web.Response:
+    answer = {}
+    async with follow(request, run) as batches:
+        async for events in batches:
+            for event in events:
+                if event.name == "answer":
+                    answer = json.loads(event.data)
+                elif event.name == "done":
+                    return web.json_response({**about, "markdown": event.data, **answer})
+                elif event.name == "error":
+                    return web.json_response({"error": event.data, **about}, status=502)
+            if request.transport is None:
+                raise ConnectionResetError
+    stopping = "This gateway is stopping. The research goes on: follow it by its id."
+    return web.json_response({"error": stopping, **about}, status=503)
 
 
 async def _stream(request: web.Request, run: str, after: int, opening: str = "") -> web.StreamResponse:

@@ -1,104 +1,157 @@
 """What the oracle box shows of a run: from its record, or from its log while there is none to go by."""
 
 import re
+import time
 from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from aiohttp import web
 from markupsafe import Markup
 from msgspec import json
 
-from fourgot.answers import escape, to_markdown
+from fourgot.answers import escape, opening, to_markdown
 from fourgot.messages.answers import Answer
+from fourgot.messages.reports import Plan
+from fourgot.messages.research import ResearchRequest
+from fourgot.messages.search import SearchRequest
 from fourgot.runlog import RunLog
 from fourgot.store import StoreError
 from fourgot.store.runs import Run
-from fourgot_gateway.context import GATEWAY
+from fourgot.store.threads import Thread
+from fourgot_gateway.context import GATEWAY, Gateway
 from fourgot_gateway.refusals import Refusal
-from fourgot_gateway.research.event_relay import INTERRUPTED
+from fourgot_gateway.research.deletions import is_deleted
 from fourgot_gateway.research.markdown import to_html
 from fourgot_gateway.research.owners import owns
-from fourgot_gateway.research.starting import RUN_ID
 
-THREAD_SHOWN = 10
+RUN_ID = r"[0-9a-f]{32}"
+STOPPED = "The research was stopped."
+INTERRUPTED = "The research was interrupted before it had an answer. Try again."
+NO_SUCH_RUN = (
+    "There is no such research. It has expired, was deleted, or belongs to another browser or token."
+)
 
 
 @dataclass
 class Box:
-    run: str
-    owner: str
-    question: str
-    parent: str | None = None
+    asked: ResearchRequest
+    started: float = 0  # 0 for a run that the database does not have
     answer: Answer | None = None
     error: str = ""
+    plan: Plan | None = None
+    paused: bool = False  # a deep report that has lost its agent, and goes on when one takes it up
+    stopping: bool = False  # a deep report that is ending early
+    sharing: Thread | None = None
+
+    @property
+    def run(self) -> str:
+        return self.asked.run
+
+    @property
+    def thread(self) -> str:
+        return self.asked.thread or self.run
+
+    @property
+    def question(self) -> str:
+        return self.asked.question
+
+    @property
+    def deep(self) -> bool:
+        return self.asked.depth == "deep"
+
+    @property
+    def saved(self) -> bool:
+        return self.started > 0
 
     @property
     def running(self) -> bool:
         return not (self.answer or self.error)
 
     @property
+    def opening(self) -> str:
+        return opening(self.answer) if self.answer else ""
+
+    @property
     def html(self) -> Markup:
-        return to_html(self.answer, self.run) if self.answer else Markup()
+        return to_html(self.answer) if self.answer else Markup()
 
     @property
     def markdown(self) -> str:
         return f"# {escape(self.question)}\n\n{to_markdown(self.answer)}\n" if self.answer else ""
 
 
-def host(url: str) -> str:
-    """The site that a source's link leads to."""
-    try:
-        return (urlsplit(url).hostname or "").removeprefix("www.")
-    except ValueError:
-        return ""
+async def load_box(gateway: Gateway, run: str) -> Box | None:
+    """None for a run that is unknown or deleted. It may be anyone's."""
+    record = thread = None
+    with suppress(StoreError):  # a failing database must not cost the visitor an answer that the log holds
+        record = await gateway.runs.get(run, with_sources=False)
+        thread = await gateway.threads.get(record.thread) if record else None
+    box = await _from_record(gateway, record) if record else await _from_log(RunLog(gateway.bus, run))
+    if box is None or await is_deleted(gateway, box.thread):
+        return None
+    box.sharing = thread
+    return box
 
 
 async def find_box(request: web.Request, run: str) -> Box | None:
     """None for a run that is unknown or someone else's."""
-    gateway, record = request.app[GATEWAY], None
-    with suppress(StoreError):  # a failing database must not cost the visitor an answer that the log holds
-        record = await gateway.runs.get(run)
-    box = None
-    if record is None or record.outcome == "running":
-        box = await _from_log(RunLog(gateway.bus, run), run)
-    if record and not box:
-        box = _from_record(record)
-    return box if box and owns(request, box.owner) else None
+    box = await load_box(request.app[GATEWAY], run) if re.fullmatch(RUN_ID, run) else None
+    return box if box and owns(request, box.asked.owner) else None
 
 
 async def require_box(request: web.Request, run: str) -> Box:
-    if re.fullmatch(RUN_ID, run) and (box := await find_box(request, run)):
+    if box := await find_box(request, run):
         return box
-    raise Refusal(
-        404,
-        "There is no such research. It has expired, was deleted, or belongs to another browser or token.",
+    raise Refusal(404, NO_SUCH_RUN)
+
+
+async def recorded_boxes(gateway: Gateway, thread: str) -> list[Box]:
+    return [await _from_record(gateway, record) for record in await gateway.threads.runs(thread)]
+
+
+async def thread_of(gateway: Gateway, box: Box) -> list[Box]:
+    """All runs of the box's thread, oldest first. The agent may not have recorded this one yet."""
+    boxes = []
+    with suppress(StoreError):
+        boxes = await recorded_boxes(gateway, box.thread)
+    return boxes if any(other.run == box.run for other in boxes) else [*boxes, box]
+
+
+async def _from_record(gateway: Gateway, record: Run) -> Box:
+    details = record.details
+    asked = details.request or ResearchRequest(
+        record.id, record.owner, record.question, SearchRequest(record.question), record.parent, record.thread
     )
+    box = Box(asked, record.started, details.answer, details.error, details.plan)
+    if record.outcome == "running":
+        log = RunLog(gateway.bus, record.id)
+        box.stopping = box.deep and await log.stopping()
+        if await log.is_live():
+            return box
+        await _read_ending(box, log)
+        box.paused = box.running and box.deep and time.time() < record.deadline
+        if box.running and not box.paused:
+            with suppress(StoreError):  # its agent is gone, and so cannot say so
+                await gateway.runs.interrupt(record.id)
+    if box.running and not box.paused:
+        box.error = INTERRUPTED
+    return box
 
 
-async def earlier_in_thread(request: web.Request, box: Box) -> list[Box]:
-    """The answers that a follow-up follows, oldest first."""
-    thread = [box]
-    while thread[0].parent and len(thread) <= THREAD_SHOWN:
-        if (parent := await find_box(request, thread[0].parent)) is None or parent.answer is None:
-            break
-        thread.insert(0, parent)
-    return thread[:-1]
-
-
-def _from_record(record: Run) -> Box:
-    answer = record.details.answer
-    error = "" if answer else record.details.error or INTERRUPTED
-    return Box(record.id, record.owner, record.question, record.parent, answer, error)
-
-
-async def _from_log(log: RunLog, run: str) -> Box | None:
-    if (owner := await log.owner()) is None:
+async def _from_log(log: RunLog) -> Box | None:
+    if (asked := await log.request()) is None:
         return None
-    box = Box(run, owner, await log.question() or "", await log.parent())
-    for event in [] if await log.is_live() else await log.read():
+    box = Box(asked)
+    if not await log.is_live():
+        await _read_ending(box, log)
+        if box.running:
+            box.error = INTERRUPTED
+    return box
+
+
+async def _read_ending(box: Box, log: RunLog) -> None:
+    for event in await log.read():
         if event.name == "answer":
             box.answer = json.decode(event.data, type=Answer)
         elif event.name == "error":
             box.error = event.data
-    return box

@@ -32,7 +32,7 @@ class Repeat(Enum):
 def subject(search: SearchRequest) -> str:
     """What makes two searches the same. Changing a filter makes another one."""
     words, params = search.query.casefold().split(), search.params
-    filters = (params.language, params.time_range, params.safesearch)
+    filters = (params.language, params.time_range, params.safesearch, search.lens.name)
     return json.encode([words, search.categories, search.engines, filters]).decode()
 
 

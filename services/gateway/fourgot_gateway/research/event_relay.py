@@ -1,34 +1,37 @@
-"""Following a run: every event once and in order, whatever pub/sub loses, and always an end."""
+"""Relaying a run: every event once and in order, whatever pub/sub loses, and always an end."""
 
 import asyncio
-import logging
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
+from msgspec import json
 from prometheus_client import Counter, Gauge
 
 from fourgot import keys
+from fourgot.answers import to_markdown
 from fourgot.bus import BusError
 from fourgot.messages.research import LAST_EVENTS, Event
 from fourgot.runlog import RunLog, decode_event
 from fourgot.store import StoreError
-from fourgot_gateway.context import GATEWAY, Gateway
+from fourgot_gateway.access import identify
+from fourgot_gateway.context import GATEWAY, VISITOR, Gateway
 from fourgot_gateway.refusals import Refusal
-
-log = logging.getLogger(__name__)
+from fourgot_gateway.research.boxes import load_box
 
 MAX_STREAMS = 2048  # half of a gateway's room, so that searches always have the rest
 BACKLOG = 64  # events held for one client; the replay log has the others
 QUIET_SECONDS = 3
 WRITE_SECONDS = 10
+TOKEN_CHECK_SECONDS = 2
 STREAM_HEADERS = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
 
-UNLOGGED = -1  # the sequence number of an error that the gateway could not put in a run's log
+UNLOGGED = -1  # the sequence number of an event that the gateway makes, and that is in no log
 UNKNOWN = Event(UNLOGGED, "error", "This research is unknown or has expired. Start it again.")
 UNREACHABLE = Event(UNLOGGED, "error", "Redis cannot be reached, so the research was lost. Try again soon.")
-INTERRUPTED = "The research agent stopped before it had an answer. Try again."
+REVOKED = Event(UNLOGGED, "error", "Your token has been revoked. Ask the operator for another.")
 
 OPEN_STREAMS = Gauge("fourgot_research_open_streams", "Clients that are following a run")
 REFILLS = Counter("fourgot_research_replayed_events", "Events that a client got from the replay log")
@@ -92,20 +95,38 @@ class Follower:
             return events, 0
         if lease:
             return [], lease
-        await self._record_interruption()
-        await self._log.append("error", INTERRUPTED)
-        return await self._log.read(self._sent, BACKLOG) or [UNKNOWN], 0
+        return await self._ending()
 
-    async def _record_interruption(self) -> None:
-        try:
-            await self._gateway.runs.interrupt(self._run)
-        except StoreError as error:
-            log.error("could not record an interrupted run: %s", error)
+    async def _ending(self) -> tuple[list[Event], int]:
+        """Of a run that has no lease, and no last event in its log."""
+        if (box := await load_box(self._gateway, self._run)) is None:
+            return [UNKNOWN], 0
+        if box.running:  # a deep report that an agent will take up again
+            return [], QUIET_SECONDS
+        if box.answer:  # its log has expired
+            answer, markdown = json.encode(box.answer).decode(), to_markdown(box.answer)
+            return [Event(UNLOGGED, "answer", answer), Event(UNLOGGED, "done", markdown)], 0
+        await self._log.append("error", box.error)
+        return await self._log.read(self._sent, BACKLOG) or [Event(UNLOGGED, "error", box.error)], 0
 
 
 def require_room() -> None:
     if len(_followers) >= MAX_STREAMS:
         raise Refusal(503, "Too many streams are open. Try again in a moment.", retry_after=QUIET_SECONDS)
+
+
+@asynccontextmanager
+async def follow(request: web.Request, run: str, after: int = 0) -> AsyncIterator[AsyncIterator[list[Event]]]:
+    """Give a run's events in batches, as `Follower.batches` does, while the caller's token is valid."""
+    gateway = request.app[GATEWAY]
+    follower = Follower(gateway, run, after)
+    _followers.add(follower)
+    try:
+        async with gateway.bus.channels.listen(keys.run_events(run), follower.hear):
+            batches = follower.batches()
+            yield _until_revoked(request, batches) if request[VISITOR].token else batches
+    finally:
+        _followers.remove(follower)
 
 
 async def relay(
@@ -116,20 +137,29 @@ async def relay(
     encode: Callable[[list[Event]], str],
 ) -> None:
     """Write a run's events to a prepared response. A client that stops reading is dropped."""
-    gateway = request.app[GATEWAY]
-    follower = Follower(gateway, run, after)
-    _followers.add(follower)
     try:
-        async with gateway.bus.channels.listen(keys.run_events(run), follower.hear):
-            async for events in follower.batches():
+        async with follow(request, run, after) as batches:
+            async for events in batches:
                 async with asyncio.timeout(WRITE_SECONDS):
                     await response.write(encode(events).encode())
     except TimeoutError:
         if request.transport:
             request.transport.abort()  # closing would wait for the client to read what is buffered
         raise ConnectionAbortedError from None
-    finally:
-        _followers.remove(follower)
+
+
+async def _until_revoked(
+    request: web.Request, batches: AsyncIterator[list[Event]]
+) -> AsyncIterator[list[Event]]:
+    checked = time.monotonic()
+    async for events in batches:
+        if time.monotonic() - checked > TOKEN_CHECK_SECONDS:
+            checked = time.monotonic()
+            with suppress(StoreError):
+                if not await identify(request):
+                    yield [REVOKED]
+                    return
+        yield events
 
 
 async def release_followers(_: web.Application) -> None:

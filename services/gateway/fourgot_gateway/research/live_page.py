@@ -7,8 +7,9 @@ from markupsafe import Markup
 
 from fourgot.messages.research import Event
 from fourgot_gateway.pages import redirect, render
-from fourgot_gateway.research.boxes import earlier_in_thread, find_box, require_box
+from fourgot_gateway.research.boxes import find_box, require_box
 from fourgot_gateway.research.event_relay import STREAM_HEADERS, relay, require_room
+from fourgot_gateway.research.threads import thread_page
 
 GAP = Markup("<!--gap-->")
 KEEP_ALIVE = "<!---->"
@@ -22,12 +23,11 @@ async def live(request: web.Request) -> web.StreamResponse:
     if not box.running:
         return redirect(request, f"/research/{box.run}")
     require_room()
-    earlier = await earlier_in_thread(request, box)
-    html = render(request, "research/run.html", question=box.question, box=box, earlier=earlier, gap=GAP)
+    html = render(request, "research/thread.html", gap=GAP, **await thread_page(request, box))
     top, middle, bottom = html.split(GAP)
 
     def progress(events: list[Event]) -> str:
-        steps = [(e.name, json.loads(e.data) if e.name == "eta" else e.data) for e in events]
+        steps = [(e.name, json.loads(e.data) if e.name in ("eta", "plan") else e.data) for e in events]
         return render(request, "research/progress.html", steps=steps) or KEEP_ALIVE
 
     response = web.StreamResponse(headers={"Content-Type": "text/html; charset=utf-8", **STREAM_HEADERS})

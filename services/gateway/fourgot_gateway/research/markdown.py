@@ -1,62 +1,84 @@
-"""A model's Markdown as HTML that runs nothing and loads nothing, with its citations in place."""
+"""An answer's Markdown as HTML that runs nothing and loads nothing, with its citations and formulas."""
 
 import re
 import secrets
 
 import nh3
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from fourgot.answers import DOUBTS
+from fourgot.answers import FORMULA
 from fourgot.messages.answers import Answer
 from fourgot_gateway.pages import templates
+from fourgot_gateway.research.formulas import to_mathml
 
 TAGS = "a blockquote br code em h3 hr li ol p pre s strong table tbody td th thead tr ul"
-
-# A claim's bounds pass through the conversion as text that no model can guess. The braces are punctuation,
-# which leaves emphasis beside them intact.
-SECRET = secrets.token_hex(8)
-BOUND = re.compile(rf"\{{{SECRET}(/?)(\d+)\}}")
 BLOCK_PREFIX = re.compile(r"(?:\s*(?:[>|]|(?:[-+*]|\d+[.)]|#+)\s))*\s*")
+CODE = re.compile(r"(?<![`~\\])(`+|~{3,})(?![`~]).*?(?<!`)\1(?!`)", re.DOTALL)
 
 _converter = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-# A link keeps only its address, which is percent-encoded, so a bound can only ever stand in text.
+# A link keeps only its address, which is percent-encoded, so a placeholder can only ever stand in text.
 _cleaner = nh3.Cleaner(
     tags=set(TAGS.split()),
     attributes={"*": set(), "a": {"href"}, "ol": {"start"}},
     url_schemes={"http", "https"},
     url_relative="deny",
 )
+templates.tests["web_link"] = lambda url: url.lower().startswith(("http://", "https://"))
 
 
-def to_html(answer: Answer, run: str) -> Markup:
-    sources = {source.number: source for source in answer.sources}
-    marks = templates.get_template("research/marks.html")
+class Placeholders:
+    """Our own HTML passes through the conversion as text that no model can guess."""
 
-    def mark(bound: re.Match[str]) -> str:
-        claim = answer.claims[int(bound[2])]
-        if not bound[1]:
-            return "<mark>" if claim.doubt else ""
-        doubt = DOUBTS[claim.doubt] if claim.doubt else ""
-        return marks.render(claim=claim, doubt=doubt, sources=sources, id=f"passage-{run[:8]}-{bound[2]}")
+    def __init__(self) -> None:
+        self._secret = secrets.token_hex(8)
+        self._html: list[str] = []
 
-    return Markup(BOUND.sub(mark, _cleaner.clean(_convert(_with_bounds(answer)))))
+    def add(self, html: str) -> str:
+        self._html.append(html)
+        return f"{{{self._secret}{len(self._html) - 1}}}"  # braces leave emphasis beside them intact
 
-
-def _with_bounds(answer: Answer) -> str:
-    text, pieces, position = answer.text, [], 0
-    for number, claim in enumerate(answer.claims):
-        prefix = BLOCK_PREFIX.match(text, claim.start, claim.end)
-        start = prefix.end() if prefix else claim.start
-        pieces += [text[position:start], f"{{{SECRET}{number}}}"]
-        pieces += [text[start : claim.end], f"{{{SECRET}/{number}}}"]
-        position = claim.end
-    return "".join([*pieces, text[position:]])
+    def fill(self, cleaned: str) -> str:
+        return re.sub(rf"\{{{self._secret}(\d+)\}}", lambda found: self._html[int(found[1])], cleaned)
 
 
-def _convert(markdown: str) -> str:
+def to_html(answer: Answer) -> Markup:
+    placeholders = Placeholders()
+    markdown = _with_marks(answer, placeholders)
+    if answer.model:  # a quote is shown as its page has it
+        markdown = _with_formulas(markdown, placeholders)
     tokens = _converter.parse(markdown)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = "h3"  # below the box's own heading, whatever level the model chose
-    return str(_converter.renderer.render(tokens, _converter.options, {}))
+    html = _cleaner.clean(_converter.renderer.render(tokens, _converter.options, {}))
+    # What scrolls sideways must be within reach of the keyboard.
+    return Markup(placeholders.fill(re.sub("<(pre|table)>", r'<\1 tabindex="0">', html)))
+
+
+def _with_marks(answer: Answer, placeholders: Placeholders) -> str:
+    marks = templates.get_template("research/marks.html")
+    sources = {source.number: source for source in answer.sources}
+    text, pieces, position = answer.text, [], 0
+    for claim in sorted(answer.claims, key=lambda claim: claim.start):
+        if claim.warning:
+            prefix = BLOCK_PREFIX.match(text, claim.start, claim.end)
+            start = prefix.end() if prefix else claim.start
+            pieces += [text[position:start], placeholders.add(f'<mark class="{claim.verdict}">')]
+            position = start
+        after = marks.render(claim=claim, sources=sources, id=f"passage-{secrets.token_hex(4)}")
+        pieces += [text[position : claim.end], placeholders.add(after)]
+        position = claim.end
+    return "".join([*pieces, text[position:]])
+
+
+def _with_formulas(markdown: str, placeholders: Placeholders) -> str:
+    def convert(formula: re.Match[str]) -> str:
+        mathml = to_mathml(formula["tex"], display=bool(formula["display"]))
+        return placeholders.add(mathml or f"<code>{escape(formula[0])}</code>")
+
+    pieces, position = [], 0
+    for code in CODE.finditer(markdown):
+        pieces += [FORMULA.sub(convert, markdown[position : code.start()]), code[0]]
+        position = code.end()
+    return "".join([*pieces, FORMULA.sub(convert, markdown[position:])])

@@ -1,14 +1,15 @@
-"""Whose a run is: a token's, a browser's, or that of whoever knows its id."""
+"""Whose a thread is: a token's, a browser's, or that of whoever knows its id."""
 
 import secrets
 
 from aiohttp import web
 
-from fourgot_gateway.context import GATEWAY, VISITOR, set_cookie
+from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR, set_cookie
 
 OWNER_COOKIE = "4got_owner"
 # The owner of what a program starts with neither token nor cookie. The unguessable id is its only key.
 HOLDER_OF_ID = "holder-of-id"
+SEED_LENGTH = 24
 
 
 def identities(request: web.Request) -> list[str]:
@@ -22,12 +23,22 @@ def owns(request: web.Request, owner: str | None) -> bool:
     return owner == HOLDER_OF_ID or owner in identities(request)
 
 
-def enrol(request: web.Request, response: web.StreamResponse) -> str:
+def program_owner(request: web.Request) -> str:
+    return next(iter(identities(request)), HOLDER_OF_ID)
+
+
+def new_seed() -> str:
+    """For a form. A browser that has no cookie yet and sends the form twice becomes one owner, not two."""
+    return secrets.token_hex(SEED_LENGTH // 2)
+
+
+def enrol(request: web.Request, response: web.StreamResponse, seed: str = "") -> str:
     """The owner name for a run that a browser starts. Only those who research get the cookie."""
     if request[VISITOR].token:
         return identities(request)[0]
-    secret = request.cookies.get(OWNER_COOKIE) or secrets.token_urlsafe(18)
-    keep_days = request.app[GATEWAY].config.ai_research.keep_days
+    seed = seed if len(seed) == SEED_LENGTH else new_seed()
+    secret = request.cookies.get(OWNER_COOKIE) or request.app[GATEWAY].signer.sign("owner-cookie", seed)
+    keep_days = request[SNAPSHOT].config.ai_research.keep_days
     set_cookie(request, response, OWNER_COOKIE, secret, keep_days * 86400)
     return _name(request, "browser", secret)
 

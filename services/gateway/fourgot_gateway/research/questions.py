@@ -1,36 +1,100 @@
 """Reading what a caller wants researched."""
 
-from collections.abc import Mapping
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import get_args
 
 from aiohttp import web
+from msgspec.structs import replace
 
+from fourgot.config.research import DEFAULT_PROFILE
+from fourgot.messages.research import Depth, ResearchRequest
 from fourgot.messages.search import SearchRequest
+from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.directory import DIRECTORY
 from fourgot_gateway.forms import typed_query
 from fourgot_gateway.preferences import read_preferences
 from fourgot_gateway.refusals import Refusal
-from fourgot_gateway.research.boxes import Box, require_box
-from fourgot_gateway.search.bangs import BANGS
+from fourgot_gateway.research.boxes import Box, require_box, thread_of
+from fourgot_gateway.research.profiles import may_use
+from fourgot_gateway.research.uploads import Upload
 from fourgot_gateway.search.modifiers import read_modifiers
 from fourgot_gateway.search.parameters import search_request
 
+MAX_THREAD_LENGTH = 100
+DEPTHS: dict[str, Depth] = {name: name for name in get_args(Depth)}
 
-async def read_question(request: web.Request, sent: Mapping[str, str], *, for_program: bool) -> SearchRequest:
-    """The first page of the search that `/search` would make of the same fields."""
-    typed = typed_query(sent)
-    engines = await request.app[DIRECTORY].last_known()
-    modifiers = read_modifiers(typed, engines, request.app[BANGS], for_program=for_program)
-    if not modifiers.query:
+
+def new_run_id() -> str:
+    return secrets.token_hex(16)
+
+
+async def read_question(
+    request: web.Request, sent: Mapping[str, str], uploads: Sequence[Upload], owner: str, *, for_program: bool
+) -> ResearchRequest:
+    """A follow-up has its thread's owner and, where `sent` is silent, its parent's filters and profile."""
+    sent = {name: value for name, value in sent.items() if value.strip()}
+    sent["q"] = _typed_question(sent, uploads)
+    parent = await _read_parent(request, sent)
+    if parent:
+        sent = _inherited(request, parent.asked, sent) | sent
+    search = await _read_search(request, sent, for_program=for_program)
+    if not search.query:
         raise Refusal(400, "There is nothing to research. Type a question first.")
-    accepted = request.headers.get("Accept-Language", "")
-    return search_request({**sent, "pageno": "1"}, modifiers, read_preferences(request), engines, accepted)
+    if not (depth := DEPTHS.get(sent.get("depth", "normal").strip().lower())):
+        raise Refusal(400, "depth must be normal or deep.")
+    profile = sent.get("profile", DEFAULT_PROFILE).strip()
+    names = tuple(upload.name for upload in uploads)
+    asked = ResearchRequest(
+        new_run_id(), owner, search.query, search, depth=depth, profile=profile, uploads=names
+    )
+    if parent:
+        search = search if search.lens.name else replace(search, lens=parent.asked.search.lens)
+        return replace(
+            asked, owner=parent.asked.owner, search=search, parent=parent.run, thread=parent.thread
+        )
+    return asked
 
 
-async def read_parent(request: web.Request, sent: Mapping[str, str]) -> Box | None:
-    """The caller's own run that this question follows up, if it names one."""
-    if not (run := sent.get("parent")):
+def _typed_question(sent: Mapping[str, str], uploads: Sequence[Upload]) -> str:
+    """With a page or files and no question, it is a summary that is wanted."""
+    question, url = sent.get("q", ""), sent.get("url", "")
+    if not question and (url or uploads):
+        question = f"Summarise {', '.join(upload.name for upload in uploads)}"
+    return f"{question} {url}".strip()
+
+
+async def _read_parent(request: web.Request, sent: Mapping[str, str]) -> Box | None:
+    if "parent" not in sent:
         return None
-    parent = await require_box(request, run)
+    parent = await require_box(request, sent["parent"].strip())
     if parent.answer is None:
         raise Refusal(400, "Only research that has an answer can be followed up. Ask it as a new question.")
+    if len(await thread_of(request.app[GATEWAY], parent)) >= MAX_THREAD_LENGTH:
+        raise Refusal(
+            400, f"This thread has {MAX_THREAD_LENGTH} questions, which is the limit. Start another."
+        )
     return parent
+
+
+def _inherited(request: web.Request, parent: ResearchRequest, sent: Mapping[str, str]) -> dict[str, str]:
+    """The fields that would ask as the parent did. Its bang has become categories or engines."""
+    search = parent.search
+    fields = {
+        "language": search.params.language,
+        "time_range": search.params.time_range or "",
+        "safesearch": str(search.params.safesearch),
+    }
+    if "categories" not in sent and "engines" not in sent:
+        fields |= {"categories": ",".join(search.categories), "engines": ",".join(search.engines)}
+    if may_use(request, parent.profile):
+        fields["profile"] = parent.profile
+    return fields
+
+
+async def _read_search(request: web.Request, sent: Mapping[str, str], *, for_program: bool) -> SearchRequest:
+    """The first page of the search that `/search` would make of the same fields."""
+    engines = await request.app[DIRECTORY].last_known()
+    modifiers = read_modifiers(typed_query(sent), engines, request[SNAPSHOT].bangs, for_program=for_program)
+    accepted = request.headers.get("Accept-Language", "")
+    return search_request({**sent, "pageno": "1"}, modifiers, read_preferences(request), engines, accepted)

@@ -1,20 +1,41 @@
 """Starting a run, which can cost the operator money, and every reason not to."""
 
-import secrets
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from aiohttp import web
+from msgspec.structs import replace
 
-from fourgot.bus import BusError
-from fourgot.messages.research import RESEARCH, ResearchRequest
-from fourgot.messages.search import SearchRequest
-from fourgot.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog, live_runs
+from fourgot.bus import BusError, Unavailable
+from fourgot.messages.research import RESEARCH, Exchange, ResearchRequest
+from fourgot.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
+from fourgot.store import StoreError
 from fourgot_gateway.access import is_cross_site, require
-from fourgot_gateway.context import GATEWAY
-from fourgot_gateway.limits import limit
+from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
+from fourgot_gateway.limits import allowance, client_of
 from fourgot_gateway.refusals import Refusal
+from fourgot_gateway.research.event_relay import require_room
+from fourgot_gateway.research.owners import program_owner
+from fourgot_gateway.research.questions import read_question
+from fourgot_gateway.research.uploads import Upload
 
-RUN_ID = r"[0-9a-f]{32}"
 BUSY_SECONDS = 10
+
+
+async def start_run(
+    request: web.Request,
+    sent: Mapping[str, str],
+    uploads: Sequence[Upload] = (),
+    earlier: Sequence[Exchange] = (),
+) -> ResearchRequest:
+    """Start the run that a program asks for with the API's parameters, or raise Refusal."""
+    admit(request)
+    require_room()
+    asked = await read_question(request, sent, uploads, program_owner(request), for_program=True)
+    asked = replace(asked, earlier=tuple(earlier))
+    await start(request, asked, uploads)
+    return asked
 
 
 def is_prefetch(request: web.Request) -> bool:
@@ -23,7 +44,7 @@ def is_prefetch(request: web.Request) -> bool:
 
 def admit(request: web.Request) -> None:
     """Refuse a caller who may not start research at all."""
-    settings = request.app[GATEWAY].config.ai_research
+    settings = request[SNAPSHOT].config.ai_research
     if not settings.enabled:
         raise Refusal(403, "Research is turned off on this instance.")
     if is_cross_site(request) or is_prefetch(request):
@@ -31,22 +52,46 @@ def admit(request: web.Request) -> None:
     require(request, settings.require)
 
 
-async def start(request: web.Request, owner: str, search: SearchRequest, parent: str | None = None) -> str:
-    """Queue a run for a caller who has been admitted, and give its id."""
-    gateway, question = request.app[GATEWAY], search.query
-    most = gateway.config.ai_research.max_concurrent_runs
-    busy = Refusal(503, "Too much research is under way. Try again in a moment.", retry_after=BUSY_SECONDS)
-    if await live_runs(gateway.bus) >= most:  # first, so that trying again does not use up the hour's runs
-        raise busy
-    await limit(request, "research runs", allowed=gateway.config.server.research_per_hour, per_seconds=3600)
-    run = secrets.token_hex(16)
-    log = RunLog(gateway.bus, run)
-    if not await log.open(owner, most, question, parent):
-        raise busy
+async def start(request: web.Request, asked: ResearchRequest, uploads: Sequence[Upload] = ()) -> None:
+    """Queue a run for a caller who has been admitted. One that is not queued costs them nothing."""
+    gateway, visitor = request.app[GATEWAY], request[VISITOR]
+    _admit_choices(request, asked)
+    asked = replace(asked, tier=visitor.tier, token=visitor.token.name if visitor.token else None)
+    log, per_hour = RunLog(gateway.bus, asked.run), request[SNAPSHOT].config.server.research_per_hour
     try:
-        # An agent must take the job while there is still time to renew the lease.
-        job = ResearchRequest(run, owner, question, search, parent)
-        await gateway.bus.send(RESEARCH, job, timeout=LEASE_SECONDS - RENEW_SECONDS)
-    except BusError as error:
-        await log.append("error", f"Research could not start: {error}. Try again, or tell the operator.")
-    return run
+        async with allowance(request, "research runs", allowed=per_hour, per_seconds=3600):
+            await _queue(request, asked, uploads)
+    except Unavailable as error:
+        if not await log.append(
+            "error", f"Research could not start: {error}. Try again, or tell the operator."
+        ):
+            raise
+    except (BusError, Refusal):
+        await log.forget()
+        if uploads:
+            with suppress(StoreError):  # they expire anyway
+                await gateway.threads.drop_uploads(asked.run)
+        raise
+
+
+def _admit_choices(request: web.Request, asked: ResearchRequest) -> None:
+    settings = request[SNAPSHOT].config.ai_research
+    profiles = settings.profiles()
+    if asked.profile not in profiles:
+        raise Refusal(400, f"profile must be one of: {', '.join(profiles)}.")
+    require(request, profiles[asked.profile].require)
+    if asked.depth == "deep":
+        if not settings.deep.enabled:
+            raise Refusal(403, "Deep reports are turned off on this instance.")
+        require(request, settings.deep.require)
+
+
+async def _queue(request: web.Request, asked: ResearchRequest, uploads: Sequence[Upload]) -> None:
+    gateway, most = request.app[GATEWAY], request[SNAPSHOT].config.ai_research.max_concurrent_runs
+    for position, upload in enumerate(uploads):  # first, because the lease is short
+        content = await asyncio.to_thread(upload.file.read)
+        await gateway.threads.add_upload(asked.run, position, upload.name, content)
+    if not await RunLog(gateway.bus, asked.run).start(asked, most, client_of(request)):
+        raise Refusal(503, "Too much research is under way. Try again in a moment.", retry_after=BUSY_SECONDS)
+    # An agent must take the job while there is still time to renew the lease.
+    await gateway.bus.send(RESEARCH, asked, timeout=LEASE_SECONDS - RENEW_SECONDS)

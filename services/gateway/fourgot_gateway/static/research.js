@@ -4,6 +4,7 @@
 const slot = document.getElementById("oracle-slot");
 const researchButton = document.getElementById("research");
 const RETRY_MILLISECONDS = 2000;
+const STOP_MILLISECONDS = 8000;
 let unfollow = () => {};
 
 function element(tag, properties, ...children) {
@@ -29,32 +30,46 @@ async function load(url, options) {
   const hadFocus = slot.contains(document.activeElement);
   slot.replaceChildren(box);
   // Back may bring this page from the browser's cache, without the box.
-  if (response.ok) history.replaceState({ research: response.url }, "");
+  if (response.ok) history.replaceState({ research: response.url.replace(/(\/box)?$/, "/box") }, "");
   if (hadFocus) box.querySelector("h2").focus();
-  enliven();
+  followBox();
 }
 
-/** Research the search that this page shows. */
-async function start() {
-  const { form, formAction } = researchButton;
+/** Send a button's form, and show the run that it starts above the results. */
+async function start(button) {
+  if (researchButton.disabled) return;
+  const body = new URLSearchParams(new FormData(button.form, button));
+  button.closest("details")?.removeAttribute("open");
   researchButton.disabled = true;
   try {
-    await load(formAction, { method: "POST", body: new URLSearchParams(new FormData(form)) });
+    await load(button.getAttribute("formaction") ?? button.form.action, { method: "POST", body });
   } catch {
     complain("The server did not answer. Check your connection, and press Research again.");
   }
   researchButton.disabled = false;
 }
 
-function enliven() {
+async function stop(form) {
+  const [box, button] = [form.closest("section"), form.querySelector("button")];
+  const label = button.textContent;
+  box.querySelector(".not-stopped")?.remove();
+  Object.assign(button, { textContent: "Stopping…", ariaDisabled: true });
+  const options = { method: "POST", redirect: "manual", signal: AbortSignal.timeout(STOP_MILLISECONDS) };
+  const response = await fetch(form.action, options).catch(() => null);
+  if (response?.type === "opaqueredirect") return;
+  Object.assign(button, { textContent: label, ariaDisabled: false });
+  const text = "Could not stop the research, so it may go on. Check your connection, and try again.";
+  box.querySelector("header").after(element("p", { className: "not-stopped", role: "alert" }, text));
+}
+
+function followBox() {
   unfollow();
   const box = slot.querySelector("section");
   if (box?.dataset.events) follow(box);
-  box?.querySelector(".copy")?.removeAttribute("hidden");
 }
 
 function follow(box) {
-  const [eta, feed, draft, sources] = [".eta", ".feed", ".draft", ".sources"].map((s) => box.querySelector(s));
+  const [eta, plan, feed, draft, sources] = [".eta", ".plan", ".feed", ".draft", ".sources"].map((s) => box.querySelector(s));
   const stream = new EventSource(box.dataset.events);
   let job = "", due = 0, written = "";
 
@@ -71,21 +86,28 @@ function follow(box) {
 
   function finish() {
     unfollow();
-    load(box.dataset.page).catch(() => {
+    load(box.dataset.box).catch(() => {
       eta.textContent = "Reconnecting";
       if (box.isConnected) setTimeout(finish, RETRY_MILLISECONDS);
     });
   }
 
   const handlers = {
-    message: (text) => feed.append(element("p", { className: "step", dir: "auto" }, text)),
+    message(text) {
+      box.querySelector(".paused")?.remove();
+      feed.append(element("p", { className: "step", dir: "auto" }, text));
+    },
     eta(data) {
       const expected = JSON.parse(data);
       [job, due] = [expected.job, Date.now() + expected.seconds * 1000];
       tick();
     },
+    plan(data) {
+      plan.replaceChildren(...JSON.parse(data).steps.map(planLine));
+    },
     source(data) {
       const line = sourceLine(JSON.parse(data));
+      sources.querySelector(`[value="${line.value}"]`)?.remove(); // a report that is taken up again repeats them
       sources.insertBefore(line, [...sources.children].find((other) => other.value > line.value) ?? null);
     },
     delta: (text) => write(written + text),
@@ -106,6 +128,11 @@ function follow(box) {
   };
 }
 
+function planLine({ question, state, pages }) {
+  const read = pages ? `, ${pages} page${pages === 1 ? "" : "s"}` : "";
+  return element("li", { className: state }, element("bdi", {}, question), " ", element("small", {}, state + read));
+}
+
 function sourceLine({ number, url, title }) {
   const line = element("li", { value: number });
   if (!/^https?:\/\//i.test(url)) line.append(title);
@@ -124,18 +151,6 @@ function sketch(markdown) {
   return paragraphs.map((paragraph) => element("p", {}, ...paragraph.split("**").map(emphasise)));
 }
 
-function copy(button) {
-  // navigator.clipboard is missing on plain HTTP, which is how many home instances are reached.
-  const fill = (event) => {
-    event.clipboardData.setData("text/plain", button.closest("section").dataset.markdown);
-    event.preventDefault();
-  };
-  document.addEventListener("copy", fill);
-  button.textContent = document.execCommand("copy") ? "Copied" : "Use Export";
-  document.removeEventListener("copy", fill);
-  setTimeout(() => (button.textContent = "Copy"), 2000);
-}
-
 /** Whether the search form still holds the search whose results are on this page. */
 function showsSearch() {
   const query = researchButton?.form.elements.q;
@@ -143,20 +158,18 @@ function showsSearch() {
 }
 
 document.addEventListener("submit", (event) => {
-  const form = event.target;
-  const again = form.matches(".again") && !form.elements.parent;
+  const { target: form, submitter } = event;
+  const researchesSearch = form === researchButton?.form && submitter?.formMethod === "post";
   if (form.matches(".stop")) {
     event.preventDefault();
-    fetch(form.action, { method: "POST", redirect: "manual" });
-  } else if ((again || event.submitter === researchButton) && showsSearch()) {
+    stop(form);
+  } else if ((researchesSearch || form.matches(".again")) && showsSearch()) {
     event.preventDefault();
-    start();
+    start(submitter);
   }
 });
-slot.addEventListener("click", ({ target }) => target.matches(".copy") && copy(target));
-slot.addEventListener("keydown", ({ key, target }) => key === "Escape" && target.closest(".cite") && target.blur());
 
-enliven();
+followBox();
 const arrival = performance.getEntriesByType("navigation")[0].type;
-if (arrival === "navigate" && "unlessBack" in slot.dataset) start();
+if (arrival === "navigate" && "unlessBack" in slot.dataset) start(researchButton);
 if (arrival === "back_forward" && history.state?.research && !slot.querySelector("section")) load(history.state.research);

@@ -1,0 +1,28 @@
+"""LaTeX as MathML, which browsers draw with no script and no font to load."""
+
+import re
+
+import nh3
+
+MAX_LENGTH = 2000
+DEFINES_MACRO = re.compile(r"\\(?:def|newcommand|newenvironment|DeclareMathOperator)")  # they can multiply
+TAGS = (
+    "math mfrac mi mn mo mover mpadded mphantom mroot mrow mspace msqrt mstyle msub msubsup msup "
+    "mtable mtd mtext mtr munder munderover"
+)
+ATTRIBUTES = "accent columnalign display displaystyle fence form linethickness mathvariant stretchy"
+
+# The converter copies \text and \href into its output unescaped.
+_cleaner = nh3.Cleaner(tags=set(TAGS.split()), attributes={"*": set(ATTRIBUTES.split())})
+
+
+def to_mathml(tex: str, *, display: bool) -> str | None:
+    """None for a formula that cannot be converted."""
+    from latex2mathml.converter import convert
+
+    if len(tex) > MAX_LENGTH or DEFINES_MACRO.search(tex):
+        return None
+    try:
+        return _cleaner.clean(convert(tex, display="block" if display else "inline"))
+    except Exception:  # its errors have no common base
+        return None
