@@ -10,7 +10,7 @@ from math import log2
 from statistics import mean
 
 from fourgot.messages.search import Result
-from fourgot_search.merging import Merger, Voter
+from fourgot_search.merging import Merger, SiteRules, Voter
 from fourgot_search.operators import Operators
 from tests.harness import reference
 
@@ -20,7 +20,7 @@ Ranking = list[str]
 
 
 def fourgot(runs: list[Ranking]) -> Ranking:
-    merger = Merger(Operators("topic"), {}, {})
+    merger = Merger(Operators("topic"), SiteRules({}), SiteRules({}))
     for number, run in enumerate(runs):
         results = [Result(f"https://trec.example/{document}", document) for document in run]
         merger.add(Voter(f"run{number}", "general", 1, f"run{number}"), results)

@@ -87,24 +87,22 @@ DISABLED_PLUGINS = "4got:plugins:disabled-versions"
 
 # Search
 
-
-def engine_answer(engine: str, digest: str) -> str:
-    return f"4got:engine:{engine}:answer:{digest}"
-
-
-def engine_flight(engine: str, digest: str) -> str:
-    """Who is asking the engine this question now; also the channel on which they share the answer."""
-    return f"4got:engine:{engine}:flight:{digest}"
+CACHE_INDEX = "4got:cache:index"
+CACHE_SIZE = "4got:cache:size"
 
 
-def engine_state(engine: str, part: str) -> str:
-    """`part` is one of suspended, strikes, history, cached and cached-bytes."""
-    return f"4got:engine:{engine}:{part}"
+def cached(owner: str, digest: str) -> str:
+    """An entry of the cache; also the channel on which whoever fetches it shares it."""
+    return f"4got:cache:{owner}:{digest}"
 
 
-def oracle_cache(oracle: str, digest: str) -> str:
-    return f"4got:oracle:{oracle}:{digest}"
+def history(engine: str) -> str:
+    return f"4got:engine:{engine}:history"
 
 
-def oracle_pause(oracle: str) -> str:
-    return f"4got:oracle:{oracle}:paused"
+def strikes(engine: str) -> str:
+    return f"4got:engine:{engine}:strikes"
+
+
+def suspension(engine_or_upstream: str) -> str:
+    return f"4got:engine:{engine_or_upstream}:suspended"

@@ -8,13 +8,13 @@ from contextlib import asynccontextmanager, suppress
 from email.utils import formatdate
 
 import pytest
-from aiohttp import web as server
 from yarl import URL
 
 from fourgot.config.search import SearchSettings
 from fourgot.config.values import Secret
+from fourgot.outbound import proxy_url
 from fourgot_search.exchange import Request, Response, UpstreamError
-from fourgot_search.http_client import MAX_BYTES, Client, proxy_url
+from fourgot_search.http_client import MAX_BYTES, Client
 from tests.harness import free_port
 
 either_way = pytest.mark.parametrize("browser", [False, True])
@@ -29,8 +29,8 @@ async def client(web):
 
 async def test_an_api_is_told_who_asks_and_a_scraped_page_sees_a_browser(client, web):
     url = web.serve("/who", "hello")
-    await client.fetch(Request(url))
-    await client.fetch(Request(url, browser=True))
+    await client.send(Request(url))
+    await client.send(Request(url, browser=True))
     api, scraped = (request.headers["User-Agent"] for request in web.requests)
     assert api.startswith("4got/")
     assert "ops@example.org" in api
@@ -43,7 +43,7 @@ async def test_base_url_replaces_scheme_and_host_and_the_query_arrives_intact(cl
     web.serve("/prefix/find", "found")
     query = 'c++ & "東京" 100% #1 a=b;c %20'
     request = Request("https://upstream.invalid/find?fixed=1", {"q": query, "none": None}, browser=browser)
-    await client.fetch(request, base_url=f"{web.url}/prefix/")
+    await client.send(request, base_url=f"{web.url}/prefix/")
     assert web.requests[0].query == {"fixed": "1", "q": query}
 
 
@@ -52,14 +52,14 @@ async def test_text_is_read_in_the_charset_that_the_upstream_names(client, web, 
     url = web.serve(
         "/latin", "café".encode("latin-1"), None, headers={"Content-Type": "text/html; charset=latin1"}
     )
-    assert (await client.fetch(Request(url, browser=browser))).text == "café"
+    assert (await client.send(Request(url, browser=browser))).text == "café"
 
 
 @either_way
 async def test_a_body_is_capped_after_decompression(client, web, browser):
     def packed(size):
         url = web.serve("/packed", gzip.compress(b" " * size), headers={"Content-Encoding": "gzip"})
-        return client.fetch(Request(url, browser=browser))
+        return client.send(Request(url, browser=browser))
 
     assert len((await packed(MAX_BYTES)).body) == MAX_BYTES
     with pytest.raises(UpstreamError, match="more than 4 MB"):
@@ -71,7 +71,7 @@ async def test_failures_do_not_repeat_the_query(client, web, browser):
     loop = web.serve("/loop", "", status=302, headers={"Location": "/loop?q=privatewords"})
     for url in (f"http://127.0.0.1:{free_port()}/", loop):
         with pytest.raises(UpstreamError, match=r"^could not be reached$"):
-            await client.fetch(Request(url, {"q": "privatewords"}, browser=browser))
+            await client.send(Request(url, {"q": "privatewords"}, browser=browser))
 
 
 @either_way
@@ -89,24 +89,7 @@ async def test_a_request_that_is_given_up_frees_its_connection(client, web, brow
         url = f"http://127.0.0.1:{hanging.sockets[0].getsockname()[1]}/"
         asking = asyncio.create_task(client.send(Request(url, browser=browser)))
         await asyncio.wait_for(closed.wait(), 30)
-    assert (await client.fetch(Request(web.serve("/after", "fine"), browser=browser))).text == "fine"
-
-
-async def test_a_cookie_from_a_redirect_is_kept_only_if_the_engine_asks(client, web):
-    async def guarded(request):
-        if request.cookies.get("YBV") == "v0.2":
-            return server.Response(text="results")
-        redirect = server.Response(status=307, headers={"Location": "/guarded"})
-        redirect.set_cookie("YBV", "v0.2" if "YBV" in request.cookies else "v0.1")
-        redirect.set_cookie("tracker", "1")
-        return redirect
-
-    request = Request(
-        web.handle("/guarded", guarded), cookies={"sB": "1"}, browser=True, keep_cookies=("YBV",)
-    )
-    assert [(await client.fetch(request)).text for _ in range(2)] == ["results"] * 2
-    assert len(web.requests) == 4
-    assert sorted(web.requests[-1].headers["Cookie"].split("; ")) == ["YBV=v0.2", "sB=1"]
+    assert (await client.send(Request(web.serve("/after", "fine"), browser=browser))).text == "fine"
 
 
 @asynccontextmanager

@@ -13,8 +13,8 @@ from fourgot.config.oracles import OracleSettings
 from fourgot.config.search import SearchSettings
 from fourgot.messages.search import Params
 from fourgot_search.http_client import Client
-from fourgot_search.oracles import Oracles
 from tests.harness import RedisServer, reference
+from tests.search.worker import oracles_of
 
 RATES = "/stats/eurofxref/eurofxref-daily.xml"
 SUMMARY = "/api/rest_v1/page/summary/"
@@ -70,7 +70,7 @@ async def oracles(web, bus):
     def make(*names, interval=0, timeout=30, bus=bus):
         settings = OracleSettings(base_url=web.url, min_interval_seconds=interval)
         search = SearchSettings(default_engines=False, timeout_seconds=timeout)
-        return Oracles(Config(search=search, oracle=dict.fromkeys(names, settings)), bus, client)
+        return oracles_of(Config(search=search, oracle=dict.fromkeys(names, settings)), bus, client)
 
     async with Client(SearchSettings(timeout_seconds=30)) as client:
         yield make
@@ -106,7 +106,7 @@ async def test_currency_takes_what_people_type_and_fetches_the_rates_once(oracle
 async def test_what_does_not_parse_is_not_kept(oracles, web, bus):
     web.serve(RATES, "<html><body>Down for maintenance</body></html>")
     assert await texts(oracles("currency"), "1 usd to eur") == []
-    assert await bus.redis.keys(keys.oracle_cache("currency", "*")) == []
+    assert await bus.redis.keys(keys.cached("oracle:currency", "*")) == []
 
 
 async def test_a_rate_limit_is_obeyed_by_every_worker(oracles, web, bus):
@@ -114,13 +114,13 @@ async def test_a_rate_limit_is_obeyed_by_every_worker(oracles, web, bus):
     for _ in range(3):
         assert await texts(oracles("currency"), "1 usd to eur") == []
     assert len(web.requests) == 1
-    assert 600 < await bus.redis.ttl(keys.oracle_pause("currency")) <= 901
+    assert 600 < await bus.redis.ttl(keys.suspension(f"oracle:currency@{web.address}")) <= 901
 
 
 async def test_requests_are_paced_and_all_keys_expire(oracles, web, bus):
     for letter in "abcdefghij":
         await texts(oracles("wikipedia", interval=600), letter)
-    assert len(web.requests) == 6
+    assert len(web.requests) == 5
     assert min([await bus.redis.ttl(key) for key in await bus.redis.keys()]) > 0
 
 

@@ -16,11 +16,12 @@ from fourgot.config.oracles import OracleSettings
 from fourgot.config.search import SearchSettings
 from fourgot.errors import OperatorError
 from fourgot.messages.search import Params
-from fourgot_search.oracles import Oracles, built_in, units
+from fourgot_search.oracles import built_in, units
 from fourgot_search.oracles._contract import Query
 from fourgot_search.oracles._unit_names import UNITS
 from fourgot_search.oracles._zones import _regions
 from tests.harness import reference
+from tests.search.worker import oracles_of
 
 OFFLINE = SearchSettings(default_engines=False, timeout_seconds=60)
 
@@ -105,10 +106,7 @@ ORDINARY = """
 
 async def consult(query, **oracles):
     return [
-        answer
-        async for answer in Oracles(Config(search=OFFLINE, oracle=oracles), None, None).consult(
-            query, Params()
-        )
+        answer async for answer in oracles_of(Config(search=OFFLINE, oracle=oracles)).consult(query, Params())
     ]
 
 

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from benchmarks import ranking
 from fourgot.messages.search import Result
+from fourgot.sites import site_pattern
 from fourgot.urls import identity
-from fourgot_search.merging import Merger, Voter, site_rules
+from fourgot_search.merging import Merger, SiteRules, Voter
 from fourgot_search.operators import Operators
 from fourgot_search.relevance import is_confirmed, looks_related
 from tests.search.captures import capture, parse
@@ -22,7 +23,8 @@ def pages(*sites):
 
 
 def merge(*batches, query="anything", rules=None):
-    merger = Merger(Operators(query), {}, site_rules(rules or {}))
+    visitors = SiteRules({site_pattern(site): rule for site, rule in (rules or {}).items()})
+    merger = Merger(Operators(query), SiteRules({}), visitors)
     for batch in batches:
         merger.add(*batch)
     return merger.take()[0]
@@ -183,7 +185,7 @@ def test_merging_loses_nothing_repeats_nothing_and_ignores_the_order_of_arrival(
     assert hits == merge(*random.sample(batches, len(batches)), rules=rules, query='"c"')
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
 
-    merger, streamed = Merger(Operators("x"), {}, {}), []
+    merger, streamed = Merger(Operators("x"), SiteRules({}), SiteRules({})), []
     for batch in batches:
         merger.add(*batch)
         streamed += merger.take()[0]

@@ -105,7 +105,7 @@ async def test_results_go_out_when_half_the_engines_have_some_and_late_ones_are_
     request = SearchRequest("streamed", (), ("one", "two", "three"), streamed=True)
     async with bus.stream(SEARCH, request, timeout=60) as next_update:
         first = asyncio.create_task(next_update())
-        await eventually_async(lambda: bus.redis.exists(keys.engine_state("one", "history")))
+        await eventually_async(lambda: bus.redis.exists(keys.history("one")))
         assert not (await asyncio.wait([first], timeout=0.2))[0]
         second.is_open = True
         shown = await first
@@ -164,7 +164,7 @@ async def test_identical_searches_in_flight_share_one_request(bus, web, body, ou
     gate = Gate(web, "/one", body)
 
     async def look_ups():
-        return (await bus.redis.info("commandstats"))["cmdstat_get"]["calls"]
+        return (await bus.redis.info("commandstats"))["cmdstat_mget"]["calls"]
 
     await search(bus, "before", "two")
     before = await look_ups()
@@ -174,8 +174,8 @@ async def test_identical_searches_in_flight_share_one_request(bus, web, body, ou
         await asyncio.sleep(0.02)
 
     async def all_are_waiting():
-        # Each reads its job. A look-up reads three keys, and the seven that wait look twice.
-        return await look_ups() - before >= 8 + 3 * (1 + 2 * 7)
+        # The seven that wait look twice.
+        return await look_ups() - before >= 1 + 2 * 7
 
     await eventually_async(all_are_waiting)
     gate.is_open = True
@@ -260,7 +260,7 @@ async def test_operators_are_enforced_whatever_the_engines_did(bus):
 
 async def test_site_rules_of_the_operator_and_the_visitor_apply(bus, web):
     web.serve("/one", found("www.spam.example", "a.example", "b.example", "c.example"))
-    rules = {"spam.example": "pin", "A.example": "block", "c.example": "pin"}
+    rules = {"spam.example": "pin", "a.example": "block", "c.example": "pin"}
     page = await search(bus, "rules", "one", site_rules=rules)
     assert page.urls == ["https://c.example/", "https://b.example/"]
     assert page.updates[0].blocked == 1

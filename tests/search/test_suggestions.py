@@ -6,17 +6,20 @@ from fourgot.config.search import SearchSettings
 from fourgot.messages.search import SuggestRequest
 from fourgot_search.http_client import Client
 from fourgot_search.suggestions import Suggestions
+from fourgot_search.upstreams import Upstreams
 from tests.harness import reference
+from tests.search.worker import network_of
 
 
 @pytest.fixture
-async def suggestions(web):
+async def suggestions(web, bus):
     web.requests.clear()
     web.serve("/ac/", ["ru", ["rust", "ruby"]])
 
     def make(**search):
         engines = dict.fromkeys(("duckduckgo", "wikipedia"), EngineSettings(base_url=web.url))
-        return Suggestions(Config(search=SearchSettings(**search), engine=engines), client)
+        config = Config(search=SearchSettings(**search), engine=engines)
+        return Suggestions(config, Upstreams(network_of(config, bus, client), config))
 
     async with Client(SearchSettings()) as client:
         yield make

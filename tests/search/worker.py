@@ -6,6 +6,22 @@ from dataclasses import dataclass
 from aiohttp.web import json_response
 
 from fourgot.messages.search import ENGINE_HEALTH, SEARCH, SearchRequest, SearchUpdate
+from fourgot_search.cache import Cache
+from fourgot_search.catalogue import build_catalogue, http_engines
+from fourgot_search.oracles import Oracles, built_in_oracles
+from fourgot_search.upstreams import Network, Upstreams
+
+
+def network_of(config, bus=None, client=None):
+    return Network(bus, Cache(bus, lambda: config.search), client)
+
+
+def catalogue_of(config, bus=None, client=None):
+    return build_catalogue(http_engines(config), config, Upstreams(network_of(config, bus, client), config))
+
+
+def oracles_of(config, bus=None, client=None):
+    return Oracles(built_in_oracles(config), config, Upstreams(network_of(config, bus, client), config))
 
 
 @dataclass

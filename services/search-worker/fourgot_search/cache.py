@@ -1,147 +1,212 @@
-"""What workers share about each question to an engine: its answer, or who is fetching it.
+"""The one cache of all workers: what engines and oracles were told, within one budget of bytes.
 
-Each step is one script, because round trips to Redis are much of what a search costs.
+An entry that is still being fetched holds its fetcher's inbox, so that identical searches share a request.
+Each step is one script, because round trips to Redis are much of what a search costs. The scripts run even
+when Redis is out of memory: the cache then has no room, and all else that they write is tiny.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+import hashlib
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from fourgot import keys
-from fourgot.bus import Bus
+from fourgot.bus import Bus, BusError, reaching_redis
 from fourgot.bus.wire import decode, encode
 from fourgot.config.search import SearchSettings
-from fourgot.messages.search import Outcome, Result
-from fourgot_search import health
+from fourgot.messages.search import EngineOutcome, Result
 
-# KEYS: each question's answer, suspension and flight. A flight holds its owner's inbox, so one whose
-# owner was killed is taken over at once.
-LOOK_UP = """
-local function look_up(answer_key, suspension_key, flight_key)
-    local answer = redis.call('GET', answer_key)
-    if answer then return {'cached', answer} end
-    local suspension = redis.call('GET', suspension_key)
-    if suspension then return {'suspended', suspension} end
-    local owner = redis.call('GET', flight_key)
-    if owner and redis.call('PUBSUB', 'NUMSUB', owner)[2] > 0 then return {'in flight', ''} end
-    redis.call('SET', flight_key, ARGV[1], 'PX', ARGV[2])
-    return {'ours', ''}
+DAY_SECONDS = 24 * 3600
+HISTORY_LENGTH = 100
+MEMORY_SHARE = 0.75  # the cache shrinks once Redis uses this much of its `maxmemory`
+TRIM_SECONDS = 1
+INBOX = keys.inbox("")
+BUDGET_KEYS = [keys.CACHE_INDEX, keys.CACHE_SIZE]
+
+# KEYS: each question's entry and its two suspensions. One whose fetcher was killed is taken over at once.
+LOOK_UP = f"""#!lua flags=allow-oom
+local values, found = redis.call('MGET', unpack(KEYS)), {{}}
+local function look_up(key, value, suspension)
+    if value and value:sub(1, {len(INBOX)}) ~= '{INBOX}' then return {{'cached', value}} end
+    if suspension then return {{'suspended', suspension}} end
+    if value and redis.call('PUBSUB', 'NUMSUB', value)[2] > 0 then return {{'in flight', ''}} end
+    redis.call('SET', key, ARGV[1], 'PX', ARGV[2])
+    return {{'ours', ''}}
 end
-local found = {}
-for at = 1, #KEYS, 3 do found[#found + 1] = look_up(KEYS[at], KEYS[at + 1], KEYS[at + 2]) end
+for at = 1, #KEYS, 3 do
+    found[#found + 1] = look_up(KEYS[at], values[at], values[at + 1] or values[at + 2])
+end
 return found
 """
 
-# `cached` lists the engine's entries as "bytes:key", oldest first, and `cached_bytes` is their sum.
-SETTLE = f"""
-local seconds, room = tonumber(ARGV[1]), tonumber(ARGV[2])
-local function settle(answer, event, succeeded, flight, entry, cached, cached_bytes, history, strikes)
-    redis.call('DEL', flight)
-    redis.call('PUBLISH', flight, answer)
-    if event ~= '' then
-        redis.call('LPUSH', history, event)
-        redis.call('LTRIM', history, 0, {health.HISTORY_LENGTH - 1})
-        redis.call('EXPIRE', history, {health.MEMORY_SECONDS})
-    end
-    if succeeded == '0' then return end
-    redis.call('DEL', strikes)
-
-    local size = #answer + 3 * #entry  -- with an allowance for its key and its place in the list
-    if seconds == 0 or size > room then return end
-    local total = redis.call('INCRBY', cached_bytes, size)
-    while true do
-        local oldest_size, oldest = string.match(redis.call('LINDEX', cached, 0) or '', '(%d+):(.*)')
-        if not oldest or (total <= room and redis.call('EXISTS', oldest) == 1) then break end
-        redis.call('DEL', oldest)
-        redis.call('LPOP', cached)
-        total = redis.call('DECRBY', cached_bytes, oldest_size)
-    end
-    redis.call('SET', entry, answer, 'EX', seconds)
-    redis.call('RPUSH', cached, size .. ':' .. entry)
-    redis.call('EXPIRE', cached, seconds)
-    redis.call('EXPIRE', cached_bytes, seconds)
+# `index` lists the entries as "bytes:key" by their time of expiry, and `size` is the sum of their bytes.
+BUDGET = f"""#!lua flags=allow-oom
+local index, size = KEYS[1], KEYS[2]
+local now, seconds, room = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
+local added = 0
+local function keep(key, value)
+    local bytes = #value + 3 * #key  -- with an allowance for its key and its place in the index
+    if seconds == 0 or bytes > room then return false end
+    redis.call('SET', key, value, 'EX', seconds)
+    added = added + bytes * redis.call('ZADD', index, now + seconds, bytes .. ':' .. key)
+    return true
 end
-for n = 1, #KEYS / 6 do
-    settle(ARGV[3 * n], ARGV[3 * n + 1], ARGV[3 * n + 2], unpack(KEYS, 6 * n - 5, 6 * n))
+local function evict()
+    local total = redis.call('INCRBY', size, added)
+    while true do
+        local oldest, expiry = unpack(redis.call('ZRANGE', index, 0, 0, 'WITHSCORES'))
+        if not oldest then return redis.call('DEL', size) end
+        if total <= room and tonumber(expiry) > now then break end
+        local bytes, key = oldest:match('(%d+):(.*)')
+        if tonumber(expiry) > now then redis.call('DEL', key) end
+        redis.call('ZREM', index, oldest)
+        total = redis.call('DECRBY', size, bytes)
+    end
+    redis.call('EXPIRE', index, seconds + {DAY_SECONDS})
+    redis.call('EXPIRE', size, seconds + {DAY_SECONDS})
 end
 """
-STATE_PARTS = ("cached", "cached-bytes", "history", "strikes")
+PUT = BUDGET + "if keep(KEYS[3], ARGV[4]) then evict() end"
+SETTLE = f"""{BUDGET}
+local cleared = {{}}
+for at = 3, #KEYS, 3 do
+    local key, history, strikes = unpack(KEYS, at, at + 2)
+    local value, event, succeeded = ARGV[at + 1], ARGV[at + 2], ARGV[at + 3] == '1'
+    redis.call('PUBLISH', key, value)
+    if succeeded then cleared[#cleared + 1] = strikes end
+    if not (succeeded and keep(key, value)) then cleared[#cleared + 1] = key end
+    if event ~= '' then
+        redis.call('LPUSH', history, event)
+        redis.call('LTRIM', history, 0, {HISTORY_LENGTH - 1})
+        redis.call('EXPIRE', history, {DAY_SECONDS})
+    end
+end
+redis.call('DEL', unpack(cleared))
+evict()
+"""
+TRIM = f"""{BUDGET}
+local used, most = redis.call('INFO', 'memory'):match('used_memory:(%d+).*\\nmaxmemory:(%d+)')
+local spare = math.floor({MEMORY_SHARE} * most - used)
+if most ~= '0' then room = math.min(room, math.max(0, (redis.call('GET', size) or 0) + spare)) end
+evict()
+return room
+"""
 
 
-class Answer(Struct, array_like=True):
-    outcome: Outcome
+class EngineResults(Struct, array_like=True):
+    """What came of asking one engine."""
+
+    outcome: EngineOutcome
     detail: str = ""
     results: list[Result] = []
+    corrections: list[str] = []
+    related: list[str] = []
 
 
-class Key(NamedTuple):
-    engine: str
-    digest: str
+class HistoryEvent(Struct, array_like=True):
+    outcome: EngineOutcome
+    detail: str
+    seconds: float
 
 
-class Found(NamedTuple):
-    """`ours` obliges the caller to `settle` the question."""
+class LookUp(NamedTuple):
+    """`ours` obliges the caller to `settle` the entry."""
 
     state: Literal["cached", "suspended", "in flight", "ours"]
-    answer: Answer | None
+    found: EngineResults | None = None
 
 
 class Settlement(NamedTuple):
-    key: Key
-    answer: Answer
+    key: str
+    engine: str
+    found: EngineResults
     seconds: float | None  # that the engine took, if it was asked
 
 
-class Cache:
-    def __init__(self, bus: Bus, settings: SearchSettings, engines: int) -> None:
-        self._bus = bus
-        self._seconds = settings.cache_seconds
-        self._bytes_each = settings.cache_megabytes * 1024**2 // max(1, engines)
-        self._flight_ms = int(2000 * settings.timeout_seconds)  # to wait for a turn, and then for the engine
+def digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
 
-    async def look_up(self, questions: Sequence[Key]) -> list[Found]:
-        names = [
-            name
-            for key in questions
-            for name in (
-                keys.engine_answer(*key),
-                keys.engine_state(key.engine, "suspended"),
-                keys.engine_flight(*key),
-            )
-        ]
-        replies = await self._bus.script(LOOK_UP, names, keys.inbox(self._bus.instance), self._flight_ms)
-        return [_found(state, value) for state, value in replies]
+
+class Cache:
+    def __init__(self, bus: Bus, settings: Callable[[], SearchSettings]) -> None:
+        self._bus = bus
+        self._settings = settings
+        self._room = settings().cache_megabytes * 1024**2  # bytes; `trim` keeps it current
+
+    async def look_up(self, entries: Sequence[tuple[str, str, str]], claim_seconds: float) -> list[LookUp]:
+        """Each of `entries` is a key, and the keys of the two suspensions that would stop its fetch."""
+        if not entries:
+            return []
+        names = [name for entry in entries for name in entry]
+        inbox = keys.inbox(self._bus.instance)
+        replies = await self._bus.script(LOOK_UP, names, inbox, int(1000 * claim_seconds))
+        return [_look_up(state, value) for state, value in replies]
 
     async def settle(self, settlements: Sequence[Settlement]) -> None:
-        """Share each answer, keep it if it is good and, if the engine was asked, add it to its history."""
+        """Share what each engine said, keep it if it is good, and add the request to the engine's history."""
         names: list[str] = []
-        arguments: list[bytes | int] = [self._seconds, self._bytes_each]
-        for key, answer, seconds in settlements:
-            names += [keys.engine_flight(*key), keys.engine_answer(*key)]
-            names += [keys.engine_state(key.engine, part) for part in STATE_PARTS]
-            event = b"" if seconds is None else encode(health.Event(answer.outcome, answer.detail, seconds))
-            arguments += [encode(answer), event, int(answer.outcome in ("ok", "empty", "unrelated"))]
-        await self._bus.script(SETTLE, names, *arguments)
+        arguments: list[bytes | int] = []
+        for key, engine, found, seconds in settlements:
+            names += [key, keys.history(engine), keys.strikes(engine)]
+            event = b"" if seconds is None else encode(HistoryEvent(found.outcome, found.detail, seconds))
+            arguments += [encode(found), event, int(found.outcome in ("ok", "empty", "unrelated"))]
+        await self._write(SETTLE, names, arguments)
 
     @asynccontextmanager
-    async def watch(self, key: Key) -> AsyncIterator[asyncio.Queue[Answer]]:
-        """The answers that any worker settles the question with from now on."""
-        answers: asyncio.Queue[Answer] = asyncio.Queue()
+    async def watch(self, key: str) -> AsyncIterator[asyncio.Queue[EngineResults]]:
+        """What any worker settles the entry with from now on."""
+        settled: asyncio.Queue[EngineResults] = asyncio.Queue()
         async with self._bus.channels.listen(
-            keys.engine_flight(*key), lambda message: answers.put_nowait(decode(message, Answer))
+            key, lambda message: settled.put_nowait(decode(message, EngineResults))
         ):
-            yield answers
+            yield settled
+
+    async def results(self, names: Sequence[str]) -> list[list[Result]]:
+        """The results that are cached under each of `names`, if any."""
+        with reaching_redis():
+            values = await self._bus.redis.mget(names)
+        return [
+            decode(value, EngineResults).results if value and not value.startswith(INBOX.encode()) else []
+            for value in values
+        ]
+
+    async def get(self, key: str) -> bytes | None:
+        with reaching_redis():
+            value: bytes | None = await self._bus.redis.get(key)
+        return value
+
+    async def put(self, key: str, value: bytes, seconds: int | None = None) -> None:
+        await self._write(PUT, [key], [value], seconds)
+
+    async def trim(self) -> None:
+        """Drop what has expired, and shrink if Redis is short of memory."""
+        budget = self._settings().cache_megabytes * 1024**2
+        self._room = await self._bus.script(TRIM, BUDGET_KEYS, time.time(), 0, budget)
+
+    async def keep_trimming(self) -> None:
+        while True:
+            with suppress(BusError):
+                await self.trim()
+            await asyncio.sleep(TRIM_SECONDS)
+
+    async def _write(
+        self, script: str, names: list[str], arguments: list[bytes | int], seconds: int | None = None
+    ) -> None:
+        seconds = self._settings().cache_seconds if seconds is None else seconds
+        with suppress(BusError):  # what was fetched is good without the cache
+            await self._bus.script(script, BUDGET_KEYS + names, time.time(), seconds, self._room, *arguments)
 
 
-def _found(state: bytes, value: bytes) -> Found:
+def _look_up(state: bytes, value: bytes) -> LookUp:
     match state:
         case b"cached":
-            return Found("cached", decode(value, Answer))
+            return LookUp("cached", decode(value, EngineResults))
         case b"suspended":
-            return Found("suspended", Answer("suspended", f"is paused because it {value.decode()}"))
+            return LookUp("suspended", EngineResults("suspended", f"is paused because it {value.decode()}"))
         case b"in flight":
-            return Found("in flight", None)
-    return Found("ours", None)
+            return LookUp("in flight")
+    return LookUp("ours")

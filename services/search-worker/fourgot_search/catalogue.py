@@ -1,41 +1,64 @@
-"""The engines that this instance asks: each one's code, with the operator's settings applied."""
+"""The engines that this instance asks. Built-in, configured and plugins' ones all enter as an EngineSpec."""
 
-import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
-from yarl import URL
+from msgspec.structs import replace
 
-from fourgot import __version__
+from fourgot import __version__, keys
+from fourgot.bus.wire import encode
 from fourgot.config import Config
-from fourgot.config.decode import suggest
 from fourgot.config.engines import EngineSettings
 from fourgot.errors import OperatorError
-from fourgot.messages.search import EngineInfo, Params, SearchRequest
-from fourgot_search.engines import Engine, Query, built_in
-from fourgot_search.engines._configured import HtmlEngine, JsonEngine
-from fourgot_search.http_client import proxy_url
+from fourgot.messages.search import EngineInfo, Params
+from fourgot_search.cache import digest
+from fourgot_search.engines import Query, Traits
+from fourgot_search.engines.loading import load_engines
+from fourgot_search.fetching import Fetcher, Send
 from fourgot_search.operators import Operators
+from fourgot_search.parsing import Findings
+from fourgot_search.upstreams import Pace, Upstream, Upstreams
 
-TYPES = {"json": JsonEngine, "html": HtmlEngine}
 # Strict, because some engines put the language into a host name.
 LOCALE = re.compile(r"(?!all$)([a-z]{2,3})(?:-([A-Z]{2}))?")
+# These do not change what an engine answers, so changing one keeps its cache.
+LOCAL_SETTINGS = dict.fromkeys(
+    ("default", "name", "shortcut", "require", "timeout_seconds", "min_interval_seconds", "burst", "weight")
+)
+
+
+class Backend(Protocol):
+    """How an engine is asked: over HTTP, or in a plugin."""
+
+    async def fetch(self, query: Query, send: Send) -> Findings:
+        """Raises only UpstreamError. `send` reaches its upstream. The caller sets the time limit."""
+
+    def forget_cookies(self) -> None:
+        """Called when it has answered some other query."""
+
+
+class EngineSpec(NamedTuple):
+    id: str
+    traits: Traits
+    settings: EngineSettings  # where these say nothing, the traits hold
+    backend: Backend
+    version: str = __version__  # of its code
 
 
 @dataclass(frozen=True)
-class Source:
-    engine: Engine
+class EngineEntry:
+    """An engine with its settings applied."""
+
+    spec: EngineSpec = field(repr=False)
     info: EngineInfo
+    upstream: Upstream
     weight: float
     index: str
-    min_interval: float
-    burst: int
     strays: bool
-    base_url: str | None
+    fingerprint: str
     contact: str
-    fingerprint: str  # of its settings, so that changing one does not serve stale answers
-    proxy: URL | None = field(repr=False)
     api_key: str = field(repr=False)
 
     @property
@@ -44,81 +67,69 @@ class Source:
 
     def query(self, operators: Operators, params: Params) -> Query:
         """What to ask it. Filters that it lacks are left out, so that they do not split its cache."""
-        engine = self.engine
-        locale = LOCALE.fullmatch(params.language) if engine.language else None
+        traits = self.spec.traits
+        locale = LOCALE.fullmatch(params.language) if traits.language else None
         language, region = locale.groups("") if locale else ("", "")
         return Query(
-            text=operators.typed if engine.operators else operators.terms,
+            text=operators.full if traits.operators else operators.terms,
             page=params.page,
             language=language,
             region=region,
-            time_range=params.time_range if params.time_range in engine.time_ranges else None,
-            safesearch=params.safesearch if engine.safesearch else 1,
+            time_range=params.time_range if params.time_range in traits.time_ranges else None,
+            safesearch=params.safesearch if traits.safesearch else 1,
             api_key=self.api_key,
             contact=self.contact,
         )
 
-    def digest(self, query: Query) -> str:
-        """Names a question in Redis."""
-        return hashlib.blake2b(f"{self.fingerprint}{query!r}".encode(), digest_size=16).hexdigest()
+    def cache_key(self, query: Query) -> str:
+        return keys.cached(self.id, digest(f"{self.fingerprint}{vars(query)}"))
 
 
-def load_sources(config: Config) -> dict[str, Source]:
-    engines = built_in()
-    named = {}
-    if config.search.default_engines:
-        named = {name: EngineSettings() for name, engine in engines.items() if engine.default}
-    sources = {}
-    for name, settings in (named | config.engine).items():
-        if not settings.type and name not in engines:
-            raise OperatorError(f'there is no engine "{name}"; {suggest(name.lower(), engines)}')
-        if settings.enabled:
-            try:
-                engine = TYPES[settings.type](name, settings) if settings.type else engines[name]
-                sources[name] = _source(name, engine, settings, config.search.contact or "")
-            except (ValueError, OperatorError) as error:
-                raise OperatorError(f'engine "{name}": {error}') from None
-    return sources
-
-
-def chosen(sources: Iterable[Source], request: SearchRequest) -> list[Source]:
+def http_engines(config: Config) -> list[EngineSpec]:
     return [
-        source
-        for source in sources
-        if source.id not in request.without_engines
-        and (
-            source.id in request.engines
-            or (source.info.default and source.info.category in request.categories)
-        )
+        EngineSpec(name, engine, settings, Fetcher(engine))
+        for name, (engine, settings) in load_engines(config).items()
     ]
 
 
-def _source(name: str, engine: Engine, settings: EngineSettings, contact: str) -> Source:
-    if engine.needs and not getattr(settings, engine.needs.replace("-", "_")):
-        raise ValueError(f"needs `{engine.needs}`")
-    interval = max(engine.min_interval, 0 if contact else engine.anonymous_interval)
+def build_catalogue(
+    specs: Sequence[EngineSpec], config: Config, upstreams: Upstreams
+) -> dict[str, EngineEntry]:
+    catalogue = {}
+    for spec in specs:
+        try:
+            catalogue[spec.id] = _entry(spec, config, upstreams)
+        except OperatorError as error:
+            raise OperatorError(f'engine "{spec.id}": {error}') from None
+    return catalogue
+
+
+def _entry(spec: EngineSpec, config: Config, upstreams: Upstreams) -> EngineEntry:
+    name, traits, settings, _, version = spec
     info = EngineInfo(
         id=name,
-        name=settings.name or engine.name,
-        category=engine.category,
-        shortcut=settings.shortcut or engine.shortcut,
+        name=settings.name or traits.name,
+        category=settings.category or traits.category,
+        shortcut=settings.shortcut or traits.shortcut,
         default=settings.default,
-        paging=engine.paging,
-        language=engine.language,
-        time_range=bool(engine.time_ranges),
-        safesearch=engine.safesearch,
+        paging=traits.paging,
+        language=traits.language,
+        time_range=bool(traits.time_ranges),
+        safesearch=traits.safesearch,
+        timeout=settings.timeout_seconds or traits.timeout or config.search.timeout_seconds,
+        require=settings.require,
     )
-    return Source(
-        engine=engine,
+    usual = Pace.of(traits.min_interval, traits.anonymous_interval, traits.burst, config)
+    return EngineEntry(
+        spec=spec,
         info=info,
-        weight=settings.weight or engine.weight,
-        index=settings.index or engine.index or name,
-        min_interval=interval if settings.min_interval_seconds is None else settings.min_interval_seconds,
-        burst=settings.burst or engine.burst,
-        strays=engine.strays if settings.discard_unrelated is None else settings.discard_unrelated,
-        base_url=settings.base_url,
-        contact=contact,
-        fingerprint=f"{__version__}{settings!r}",
-        proxy=proxy_url(settings.proxy),
+        upstream=upstreams.connect(
+            settings.upstream or traits.upstream or name, name, settings, usual, info.timeout
+        ),
+        weight=settings.weight or traits.weight,
+        index=settings.index or traits.index or name,
+        strays=traits.strays if settings.discard_unrelated is None else settings.discard_unrelated,
+        fingerprint=digest(f"{version}{encode(replace(settings, **LOCAL_SETTINGS))!r}"),
+        contact=config.search.contact or "",
         api_key=settings.api_key.reveal() if settings.api_key else "",
     )

@@ -3,28 +3,24 @@
 Their addresses come from this code or from the operator, so they are trusted and may be local.
 """
 
-import asyncio
 from collections.abc import Mapping
-from http.cookies import SimpleCookie
-from typing import Self, cast
+from typing import TYPE_CHECKING, Self, cast
 
 import aiohttp
-from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError
-from curl_cffi import AsyncSession, Cookies, CurlError
-from curl_cffi import Response as CurlResponse
-from curl_cffi.curl import CURL_WRITEFUNC_ERROR
 from yarl import URL
 
 from fourgot import __version__
 from fourgot.config.search import SearchSettings
-from fourgot.config.values import Secret
-from fourgot.errors import OperatorError
+from fourgot.outbound import proxy_url, tls_context
 from fourgot_search.exchange import Request, Response, UpstreamError
+
+if TYPE_CHECKING:
+    from curl_cffi import AsyncSession
+    from curl_cffi import Response as CurlResponse
 
 MAX_BYTES = 4 * 1024 * 1024  # after decompression
 MAX_REDIRECTS = 5
 BROWSER_CONNECTIONS = 256
-PROXY_SCHEMES = ("http", "socks4", "socks5", "socks5h")
 
 TOO_LARGE = f"sent more than {MAX_BYTES // 1024**2} MB"
 
@@ -32,32 +28,19 @@ TOO_LARGE = f"sent more than {MAX_BYTES // 1024**2} MB"
 class Client:
     def __init__(self, settings: SearchSettings) -> None:
         self._proxy = proxy_url(settings.proxy)
-        self._timeout = settings.timeout_seconds
         contact = f"; {settings.contact}" if settings.contact else ""
         self._user_agent = f"4got/{__version__} (self-hosted metasearch{contact})"
         self._sessions: dict[URL | None, aiohttp.ClientSession] = {}
-        self._browser: AsyncSession[CurlResponse] = AsyncSession(
-            impersonate="chrome", max_clients=BROWSER_CONNECTIONS, trust_env=False, discard_cookies=True
-        )
-        self._kept_cookies: dict[tuple[str | None, URL | None], Cookies] = {}
+        self._browser: AsyncSession[CurlResponse] | None = None
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._browser.close()
+        if self._browser:
+            await self._browser.close()
         for session in self._sessions.values():
             await session.close()
-
-    async def fetch(self, request: Request, *, base_url: str | None = None) -> Response:
-        """A 2xx response within the search deadline, or UpstreamError."""
-        try:
-            async with asyncio.timeout(self._timeout):
-                response = await self.send(request, base_url=base_url)
-        except TimeoutError:
-            raise UpstreamError("timeout", "did not answer in time") from None
-        response.raise_for_status()
-        return response
 
     async def send(
         self, request: Request, *, base_url: str | None = None, proxy: URL | None = None
@@ -87,19 +70,16 @@ class Client:
                     if len(body) > MAX_BYTES:
                         raise UpstreamError("error", TOO_LARGE)
                 return Response(bytes(body), reply.status, reply.headers, reply.charset)
-        except (ProxyError, ProxyConnectionError, ProxyTimeoutError, aiohttp.ClientHttpProxyError):
+        except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
             raise UpstreamError("error", "could not be reached through the proxy") from None
         except (aiohttp.ClientError, OSError, EOFError):  # their texts hold the URL, and with it the query
             raise UpstreamError("error", "could not be reached") from None
 
     def _session(self, proxy: URL | None) -> aiohttp.ClientSession:
         if proxy not in self._sessions:
-            socks = proxy is not None and proxy.scheme != "http"
+            socks = proxy if proxy and proxy.scheme != "http" else None
             self._sessions[proxy] = aiohttp.ClientSession(
-                # This library's socks5 resolves names at the proxy, which curl calls socks5h.
-                connector=ProxyConnector.from_url(str(proxy).replace("socks5h:", "socks5:", 1), limit=0)
-                if socks
-                else aiohttp.TCPConnector(limit=0),
+                connector=_connector(socks),
                 proxy=None if socks else proxy,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 headers={"User-Agent": self._user_agent},
@@ -108,14 +88,19 @@ class Client:
         return self._sessions[proxy]
 
     async def _as_browser(self, request: Request, url: URL, proxy: URL | None) -> Response:
+        from curl_cffi import AsyncSession, Cookies, CurlError  # large, and only scraped engines need it
+        from curl_cffi.curl import CURL_WRITEFUNC_ERROR
+
+        self._browser = self._browser or AsyncSession(
+            impersonate="chrome", max_clients=BROWSER_CONNECTIONS, trust_env=False, discard_cookies=True
+        )
         body = bytearray()
 
         def receive(chunk: bytes) -> int:
             body.extend(chunk)
             return CURL_WRITEFUNC_ERROR if len(body) > MAX_BYTES else len(chunk)
 
-        kept = self._kept_cookies.setdefault((URL(request.url).host, proxy), Cookies())
-        cookies = Cookies(kept)
+        cookies = Cookies()
         for name, value in request.cookies.items():
             # For subdomains too, so that safe search survives a redirect to a regional host.
             cookies.set(name, value, domain=f".{url.host}")
@@ -137,31 +122,19 @@ class Client:
             raise UpstreamError(
                 "error", TOO_LARGE if len(body) > MAX_BYTES else "could not be reached"
             ) from None
-        if request.keep_cookies:
-            _keep(kept, request.keep_cookies, reply)
+        set_cookies = [
+            header
+            for hop in (*reply.history, reply)
+            for header in hop.headers.get_list("set-cookie")
+            if header
+        ]
         headers = cast(Mapping[str, str], reply.headers)
-        return Response(bytes(body), reply.status_code, headers, reply.charset_encoding)
+        return Response(bytes(body), reply.status_code, headers, reply.charset_encoding, set_cookies)
 
 
-def _keep(kept: Cookies, names: tuple[str, ...], reply: CurlResponse) -> None:
-    for hop in (*reply.history, reply):
-        for header in hop.headers.get_list("set-cookie"):
-            if (
-                header
-                and (name := header.partition("=")[0]) in names
-                and (cookie := SimpleCookie(header).get(name))
-            ):
-                kept.set(name, cookie.coded_value, domain=cookie["domain"] or URL(hop.url).host or "")
+def _connector(socks: URL | None) -> aiohttp.TCPConnector:
+    if not socks:
+        return aiohttp.TCPConnector(limit=0, ssl=tls_context())
+    from fourgot.socks import socks_connector
 
-
-def proxy_url(setting: Secret | None) -> URL | None:
-    if setting is None:
-        return None
-    try:
-        url = URL(setting.reveal())
-    except ValueError:
-        url = URL()
-    if url.scheme not in PROXY_SCHEMES or not url.host or not url.port:
-        raise OperatorError('`proxy` must look like "http://host:3128" or "socks5://user:password@host:1080"')
-    # Names are resolved at the proxy, so that look-ups do not give away what it hides.
-    return url.with_scheme("socks5h") if url.scheme == "socks5" else url
+    return socks_connector(socks, limit=0)

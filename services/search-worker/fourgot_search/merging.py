@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from fourgot import urls
 from fourgot.messages.search import Category, Hit, Result, SiteRule
+from fourgot.sites import Sites
 from fourgot_search.operators import Operators
 
 # The larger this is, the more that agreement between engines counts against one engine's top place.
@@ -32,8 +33,20 @@ class Vote(NamedTuple):
     result: Result
 
 
-def site_rules(written: Mapping[str, SiteRule]) -> dict[str, SiteRule]:
-    return {urls.host(site).lstrip("*."): rule for site, rule in written.items()}
+class SiteRules:
+    def __init__(self, rules: Mapping[str, SiteRule]) -> None:
+        """The keys are patterns from `site_pattern`."""
+        self._rules = rules
+        self._sites = Sites(rules)
+
+    def of(self, url: str) -> SiteRule | None:
+        site = self._sites.match(url)
+        return self._rules[site] if site else None
+
+
+def page_of(result: Result, category: Category) -> str:
+    """The same for results that are one. A web page can hold many pictures."""
+    return urls.identity(result.image or result.url if category == "images" else result.url)
 
 
 class Merger:
@@ -42,8 +55,8 @@ class Merger:
     def __init__(
         self,
         operators: Operators,
-        instance_rules: Mapping[str, SiteRule],
-        visitors_rules: Mapping[str, SiteRule],
+        instance_rules: SiteRules,
+        visitors_rules: SiteRules,
     ) -> None:
         self._operators = operators
         self._instance_rules = instance_rules
@@ -52,14 +65,9 @@ class Merger:
         self._taken: set[str] = set()
         self.filtered = 0  # pages that the query's operators left out
 
-    @property
-    def has_news(self) -> bool:
-        return bool(self._waiting)
-
     def add(self, voter: Voter, results: Sequence[Result]) -> None:
         for position, result in enumerate(results, 1):
-            # One page can hold many pictures.
-            page = urls.identity(result.image or result.url if voter.category == "images" else result.url)
+            page = page_of(result, voter.category)
             if page not in self._taken:
                 vote = Vote(voter.weight / (RANK_OFFSET + position), voter, position, result)
                 self._waiting.setdefault(page, {}).setdefault(voter.engine, vote)
@@ -74,10 +82,10 @@ class Merger:
                 self.filtered += 1
                 continue
             hit = _fuse(votes, self._operators)
-            instance_rule = _rule(self._instance_rules, hit.result.url)
+            instance_rule = self._instance_rules.of(hit.result.url)
             if instance_rule == "block":
                 continue
-            hit.rule = _rule(self._visitors_rules, hit.result.url) or instance_rule
+            hit.rule = self._visitors_rules.of(hit.result.url) or instance_rule
             if hit.rule == "block":
                 blocked += 1
                 continue
@@ -121,12 +129,6 @@ def _best_of(versions: list[Result], operators: Operators) -> Result:
         key=lambda snippet: (quoted(snippet), min(len(snippet), FULL_SNIPPET)),
     )
     return Result(**fields)
-
-
-def _rule(rules: Mapping[str, SiteRule], url: str) -> SiteRule | None:
-    if not rules:
-        return None
-    return next((rules[domain] for domain in urls.domains(urls.host(url)) if domain in rules), None)
 
 
 def _ranked(tiered: list[tuple[tuple[bool, int], Hit]]) -> list[Hit]:

@@ -1,24 +1,24 @@
 """Completions for the search box, from the upstream that the operator chose."""
 
-import asyncio
 import re
-import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
-from msgspec import DecodeError, convert
+from msgspec import convert
 
+from fourgot.bus import BusError
 from fourgot.config import Config
 from fourgot.config.engines import EngineSettings
 from fourgot.messages.search import SuggestRequest
 from fourgot_search.engines import Query
 from fourgot_search.engines._duckduckgo import region
-from fourgot_search.exchange import Request, UpstreamError
-from fourgot_search.http_client import Client, proxy_url
+from fourgot_search.exchange import Request, Response, UpstreamError
+from fourgot_search.upstreams import Pace, Upstreams
 
 MAX_LENGTH = 200  # of a prefix, and of a suggestion
 MAX_SUGGESTIONS = 10
 TIMEOUT_SECONDS = 2
-PAUSE_SECONDS = 60  # after a refusal that does not say when to come back
-LONGEST_PAUSE_SECONDS = 3600
 
 
 def _duckduckgo(query: Query) -> Request:
@@ -31,38 +31,46 @@ def _wikipedia(query: Query) -> Request:
     return Request(f"https://{query.language or 'en'}.wikipedia.org/w/api.php", params)
 
 
-UPSTREAMS = {"duckduckgo": _duckduckgo, "wikipedia": _wikipedia}
+class Provider(NamedTuple):
+    request: Callable[[Query], Request]
+    upstream: str
+
+
+PROVIDERS = {
+    # DuckDuckGo limits its suggestions apart from its searches.
+    "duckduckgo": Provider(_duckduckgo, "duckduckgo-suggestions"),
+    "wikipedia": Provider(_wikipedia, "wikimedia"),
+}
 
 
 class Suggestions:
-    def __init__(self, config: Config, client: Client) -> None:
-        chosen = config.search.autocomplete or ("duckduckgo" if config.search.default_engines else "off")
-        # What someone types takes the same route as what they search for.
-        engine = config.engine.get(chosen, EngineSettings())
-        self._base_url, self._proxy = engine.base_url, proxy_url(engine.proxy)
-        self._request = UPSTREAMS.get(chosen)
-        self._client = client
-        self._paused_until = 0.0
+    def __init__(self, config: Config, upstreams: Upstreams) -> None:
+        name = config.search.suggester
+        self._provider = provider = PROVIDERS.get(name)
+        if provider:
+            # What someone types takes the same route as what they search for.
+            engine = config.engine.get(name, EngineSettings())
+            route = EngineSettings(base_url=engine.base_url, proxy=engine.proxy)
+            upstream = upstreams.connect(
+                provider.upstream, f"suggestions:{name}", route, Pace(), TIMEOUT_SECONDS
+            )
+            self._upstream = replace(upstream, spare_only=True)
 
     async def suggest(self, asked: SuggestRequest) -> list[str]:
         """Never raises: a search box has no place for an error."""
         prefix = asked.prefix.lstrip()
-        if not self._request or not 0 < len(prefix) <= MAX_LENGTH or time.monotonic() < self._paused_until:
+        if not self._provider or not 0 < len(prefix) <= MAX_LENGTH:
             return []
         locale = re.fullmatch(r"([a-z]{2})(?:-([A-Z]{2}))?", asked.language)
         language, country = locale.groups("") if locale else ("", "")
-        request = self._request(Query(prefix, language=language, region=country))
+        request = self._provider.request(Query(prefix, language=language, region=country))
         try:
-            async with asyncio.timeout(TIMEOUT_SECONDS):
-                response = await self._client.send(request, base_url=self._base_url, proxy=self._proxy)
-            response.raise_for_status()
-            offered = convert(response.json[1], list[object])  # both speak OpenSearch: [prefix, [...]]
-        except UpstreamError as error:
-            if error.outcome in ("rate-limited", "blocked"):
-                pause = min(error.retry_after or PAUSE_SECONDS, LONGEST_PAUSE_SECONDS)
-                self._paused_until = time.monotonic() + pause
-            return []
-        except (TimeoutError, DecodeError, LookupError, TypeError, RecursionError):
+            offered = await self._upstream.read(request, _offered, keep_seconds=0)
+        except (UpstreamError, BusError):
             return []
         usable = (text for text in offered if isinstance(text, str) and text.isprintable())
         return list(dict.fromkeys(text for text in usable if 0 < len(text) <= MAX_LENGTH))[:MAX_SUGGESTIONS]
+
+
+def _offered(response: Response) -> list[object]:
+    return convert(response.json[1], list[object])  # both speak OpenSearch: [prefix, [...]]

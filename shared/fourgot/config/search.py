@@ -2,8 +2,11 @@
 
 from typing import Literal
 
+from msgspec.structs import force_setattr
+
 from fourgot.config.values import Count, Seconds, Secret, Section
 from fourgot.messages.search import SiteRule
+from fourgot.sites import site_pattern
 
 
 class SearchSettings(Section, frozen=True):
@@ -17,3 +20,10 @@ class SearchSettings(Section, frozen=True):
     autocomplete: Literal["duckduckgo", "wikipedia", "off"] | None = None
     bang: dict[str, str] = {}
     site: dict[str, SiteRule] = {}
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "site", {site_pattern(site): rule for site, rule in self.site.items()})
+
+    @property
+    def suggester(self) -> str:
+        return self.autocomplete or ("duckduckgo" if self.default_engines else "off")

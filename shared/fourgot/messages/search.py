@@ -19,7 +19,6 @@ EngineOutcome = Literal[
     "ok", "empty", "blocked", "rate-limited", "timeout", "unparsable", "unrelated", "error",
     "paced", "suspended", "unsupported",
 ]  # fmt: skip
-Outcome = EngineOutcome
 
 
 class Params(Struct, frozen=True):
@@ -50,6 +49,8 @@ class SearchRequest(Struct, frozen=True):
     site_rules: dict[str, SiteRule] = {}  # the visitor's own; the worker adds the operator's
     streamed: bool = False  # otherwise there is one update, when every engine has answered
     timeout: float | None = None  # can shorten the configured deadline
+    keep_order: bool = False  # give the results in the order in which this page was last shown
+    rewritten: str | None = None  # the query for the engines, once on_search has run
     lens: Lens = Lens()
     tier: Tier | None = None  # the visitor's, for engines that `require` one
     client: str = ""  # a keyed hash of who asks, for their share of the paced engines

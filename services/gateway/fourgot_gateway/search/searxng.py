@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from fourgot.messages.search import Hit, InstantAnswer, Outcome, SearchUpdate
+from fourgot.messages.search import EngineOutcome, Hit, InstantAnswer, SearchUpdate
 from fourgot_gateway.search.wording import clock
 
-REASONS: dict[Outcome, str] = {
+REASONS: dict[EngineOutcome, str] = {
     "blocked": "access denied",
     "rate-limited": "too many requests",
     "timeout": "timeout",
@@ -95,5 +95,5 @@ def _infobox(answer: InstantAnswer) -> dict[str, Any]:
     }
 
 
-def _reason(outcome: Outcome, detail: str) -> str:
+def _reason(outcome: EngineOutcome, detail: str) -> str:
     return f"Suspended: {detail}" if outcome == "suspended" else REASONS[outcome]

@@ -3,25 +3,27 @@
 import asyncio
 import logging
 import pkgutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 from prometheus_client import Counter
 
-from fourgot.bus import Bus
+from fourgot.bus import BusError
 from fourgot.config import Config
 from fourgot.config.decode import suggest
+from fourgot.config.engines import EngineSettings
 from fourgot.config.oracles import OracleSettings
 from fourgot.errors import OperatorError
 from fourgot.messages.search import InstantAnswer, Params
 from fourgot_search.exchange import UpstreamError
-from fourgot_search.http_client import Client
 from fourgot_search.oracles._contract import Oracle, Query
-from fourgot_search.oracles._upstream import Upstream
-from fourgot_search.oracles.calculator import calculate
+from fourgot_search.upstreams import Pace, Upstream, Upstreams
 
 log = logging.getLogger(__name__)
+
+BURST = 6
 
 QUESTIONS = Counter("fourgot_oracle_questions", "Queries that an oracle took up", ["oracle", "outcome"])
 
@@ -31,58 +33,47 @@ def built_in() -> dict[str, Oracle[Any]]:
     return {name: import_module(f"{__name__}.{name}").ORACLE for name in names}
 
 
-def load_oracles(config: Config) -> dict[str, Oracle[Any]]:
+def built_in_oracles(config: Config) -> list[tuple[str, Oracle[Any]]]:
+    """Those that the settings leave on."""
     known = built_in()
     for name in config.oracle:
         if name not in known:
             raise OperatorError(f'there is no oracle "{name}"; {suggest(name.lower(), known)}')
-    return known
+    return [
+        (name, oracle)
+        for name, oracle in known.items()
+        if config.oracle.get(name, OracleSettings()).enabled
+        and (oracle.network != "always" or _may_use_network(name, config))
+    ]
 
 
 class Oracles:
-    calculate = staticmethod(calculate)
-
-    def __init__(self, config: Config, bus: Bus, client: Client) -> None:
+    def __init__(
+        self, oracles: Iterable[tuple[str, Oracle[Any]]], config: Config, upstreams: Upstreams
+    ) -> None:
         self._timeout = config.search.timeout_seconds
-        self._oracles: list[tuple[Oracle[Any], Upstream]] = []
-        for name, oracle in load_oracles(config).items():
-            settings = config.oracle.get(name, OracleSettings())
-            allowed = config.search.default_engines or name in config.oracle
-            if settings.enabled and (allowed or oracle.network != "always"):
-                interval = settings.min_interval_seconds
-                if interval is None:
-                    interval = max(
-                        oracle.min_interval, 0 if config.search.contact else oracle.anonymous_interval
-                    )
-                upstream = Upstream(
-                    name,
-                    bus,
-                    client,
-                    allowed=allowed,
-                    base_url=settings.base_url,
-                    min_interval=interval,
-                    cache_seconds=config.search.cache_seconds,
-                )
-                self._oracles.append((oracle, upstream))
+        self._oracles = [
+            (name, oracle, _upstream(name, oracle, config, upstreams)) for name, oracle in oracles
+        ]
 
-    async def consult(self, query: str, params: Params) -> AsyncIterator[InstantAnswer]:
+    async def consult(self, query: str, params: Params, client: str = "") -> AsyncIterator[InstantAnswer]:
         """Each answer as soon as it is ready, until the search deadline. A failure is only silence."""
-        read = Query.read(query)
-        asking = [
-            asyncio.create_task(self._ask(oracle, question, params, upstream))
-            for oracle, upstream in self._oracles
-            if (question := _recognise(oracle, read, upstream.oracle)) is not None
+        read = Query.read(query, params.language)
+        answering = [
+            asyncio.create_task(self._ask(name, oracle, question, params, replace(upstream, client=client)))
+            for name, oracle, upstream in self._oracles
+            if (question := _recognise(name, oracle, read)) is not None
         ]
         try:
-            for finished in asyncio.as_completed(asking):
+            for finished in asyncio.as_completed(answering):
                 if answer := await finished:
                     yield answer
         finally:
-            for task in asking:
+            for task in answering:
                 task.cancel()
 
     async def _ask(
-        self, oracle: Oracle[Any], question: object, params: Params, upstream: Upstream
+        self, name: str, oracle: Oracle[Any], question: object, params: Params, upstream: Upstream
     ) -> InstantAnswer | None:
         answer = None
         try:
@@ -93,14 +84,28 @@ class Oracles:
             outcome = "timeout"
         except UpstreamError as error:
             outcome = error.outcome
+        except BusError:
+            outcome = "error"
         except Exception:
             outcome = "error"
-            log.exception("an oracle failed", extra={"oracle": upstream.oracle})
-        QUESTIONS.labels(upstream.oracle, outcome).inc()
+            log.exception("an oracle failed", extra={"oracle": name})
+        QUESTIONS.labels(name, outcome).inc()
         return answer
 
 
-def _recognise(oracle: Oracle[Any], query: Query, name: str) -> object:
+def _may_use_network(name: str, config: Config) -> bool:
+    return config.search.default_engines or name in config.oracle
+
+
+def _upstream(name: str, oracle: Oracle[Any], config: Config, upstreams: Upstreams) -> Upstream:
+    settings, user = config.oracle.get(name, OracleSettings()), f"oracle:{name}"
+    own = EngineSettings(base_url=settings.base_url, min_interval_seconds=settings.min_interval_seconds)
+    usual = Pace.of(oracle.min_interval, oracle.anonymous_interval, BURST, config)
+    upstream = upstreams.connect(oracle.upstream or user, user, own, usual, config.search.timeout_seconds)
+    return replace(upstream, allowed=_may_use_network(name, config))
+
+
+def _recognise(name: str, oracle: Oracle[Any], query: Query) -> object:
     try:
         return oracle.recognise(query)
     except Exception:

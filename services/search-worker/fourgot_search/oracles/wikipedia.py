@@ -72,5 +72,4 @@ def _path(title: str) -> str:
     return quote(title.replace(" ", "_"), safe="(),")
 
 
-# Wikimedia allows ten requests a minute to a client that gives no contact, engines included.
-ORACLE = Oracle(recognise, answer, network="always", min_interval=0.5, anonymous_interval=12)
+ORACLE = Oracle(recognise, answer, network="always", upstream="wikimedia")
