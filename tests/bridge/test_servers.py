@@ -55,6 +55,7 @@ def cluster(web, tmp_path_factory):
         server("strict", [*UNRULY, "strict"], 'tools "pid"\nprivate true'),
         server("crowded", [*UNRULY, "crowded"]),
         server("endless", [*UNRULY, "endless"]),
+        server("sloppy", [*UNRULY, "sloppy"]),
         server("modern", [sys.executable, SERVERS / "modern.py"]),
         sample_snippet(notes),
         server("missing", ["no-such-program --flag"]),
@@ -273,3 +274,10 @@ async def test_calls_are_counted_and_their_arguments_never_recorded(bridge, clus
     assert re.search(r'fourgot_mcp_server_up\{.*server="local-kb".*\} 1', metrics)
     assert re.search(r'fourgot_mcp_server_up\{.*server="hangs".*\} 0', metrics)
     assert "a-private-question" not in metrics + cluster.log
+
+
+async def test_a_malformed_tool_costs_only_itself_and_an_empty_cursor_leads_on_once(bridge):
+    await bridge.once("sloppy")
+    sloppy = (await bridge.servers())["sloppy"]
+    assert [tool.name for tool in sloppy.tools] == ["pid", "visit"]
+    assert '"bad" is left out: inputSchema.type' in sloppy.error and '"(no name)"' in sloppy.error

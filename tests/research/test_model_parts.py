@@ -25,6 +25,8 @@ OVERFLOWS = [
     (400, "The input token count (1196265) exceeds the maximum number of tokens allowed (1048575)", 1048575),
     (400, "prompt is too long: 213462 tokens > 200000 maximum", 200000),
     (400, "The number of tokens to keep from the initial prompt is greater than the context length", None),
+    (400, "greater than the context length (n_keep: 10247 >= n_ctx: 4096)", 4096),
+    (400, "Cannot truncate prompt with n_keep (15028) >= n_ctx (7424)", 7424),
     (400, "the prompt is longer than the context length", None),
     (
         413,
@@ -106,7 +108,7 @@ def test_retry_after_may_be_a_date():
 
 
 KEYWORDS = st.sampled_from(
-    ["type", "properties", "items", "anyOf", "$ref", "enum", "const", "required", "error", "message"]
+    ["type", "properties", "items", "anyOf", "allOf", "$ref", "enum", "const", "required", "error", "message"]
 )
 ANY_JSON = st.recursive(
     st.none()
@@ -190,3 +192,50 @@ def test_any_schema_is_reduced(schema):
             check(inner)
 
     check(simple_schema(schema))
+
+
+def test_alternatives_keep_all_their_fields():
+    def shape(kind, size):
+        return {"properties": {"kind": {"const": kind}, size: {"type": "number"}}, "required": ["kind", size]}
+
+    assert simple_schema({"oneOf": [shape("circle", "radius"), shape("square", "side")]}) == {
+        "type": "object",
+        "description": 'Give one of: {kind="circle", radius} or {kind="square", side}.',
+        "properties": {
+            "kind": {"type": "string", "enum": ["circle", "square"]},
+            "radius": {"type": "number"},
+            "side": {"type": "number"},
+        },
+        "required": ["kind"],
+    }
+
+
+TEXT, COUNT = {"type": "string"}, {"type": "integer"}
+
+
+@pytest.mark.parametrize(
+    ("schema", "simple"),
+    [
+        ({"$ref": "#/properties/a/anyOf/0"}, COUNT),
+        ({"$ref": "#/$defs/x~1y%20~0"}, {"type": "boolean"}),
+        ({"$ref": "#/nowhere/7"}, TEXT),
+        (
+            {"allOf": [{"properties": {"p": TEXT}, "required": ["p"]}, {"properties": {"q": COUNT}}]},
+            {"type": "object", "properties": {"p": TEXT, "q": COUNT}, "required": ["p"]},
+        ),
+        ({"anyOf": [TEXT, COUNT]}, TEXT | {"description": 'Or: {"type": "integer"}.'}),
+        ({"type": ["string", "integer"]}, TEXT | {"description": 'Or: {"type": "integer"}.'}),
+        (
+            {"oneOf": [{"const": "s", "description": "Small."}, {"const": "l"}]},
+            TEXT | {"enum": ["s", "l"], "description": '"s": Small.'},
+        ),
+        ({"enum": [1, 2]}, COUNT | {"description": "One of: 1, 2."}),
+        ({"not": {"const": "x"}}, TEXT | {"description": 'Not: {"const": "x"}.'}),
+        ({"type": "array", "prefixItems": [COUNT, COUNT]}, {"type": "array", "items": COUNT}),
+        ({"type": "object", "properties": {}}, {"type": "object"}),
+    ],
+)
+def test_combinators_and_pointers_keep_their_information(schema, simple):
+    others = {"a": {"anyOf": [COUNT, {"type": "null"}]}}
+    root = {"$defs": {"x/y ~": {"type": "boolean"}}, "properties": others | {"b": schema}}
+    assert simple_schema(root)["properties"]["b"] == simple

@@ -315,3 +315,12 @@ async def test_the_bare_result_of_a_tool_is_an_answer(lab):
 async def test_an_answer_cut_off_by_the_cap_says_so(lab):
     run = await lab.research(streams(delta("length", content=f"{ANSWER} It was")))
     assert "cut off" in run.answer["note"]
+
+
+async def test_a_model_that_takes_tools_neither_with_reasoning_nor_without_is_asked_without_tools(lab):
+    first = error("Function tools with reasoning_effort are not supported. Set reasoning_effort to 'none'.")
+    second = error("Supported values are: 'low', 'medium', 'high', and 'xhigh'.")
+    run = await lab.research(refuses(400, first), refuses(400, second), says(ANSWER))
+    assert "cannot call tools" in run.done and run.record.outcome == "answered"
+    await lab.research(says(ANSWER))
+    assert not offered(lab.model.requests[0]) and "reasoning_effort" not in lab.model.requests[0]

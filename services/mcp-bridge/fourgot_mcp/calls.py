@@ -21,7 +21,7 @@ async def call_tool(
     outcome, text = await _try(server, tool, arguments, min(seconds, server.settings.timeout_seconds))
     CALLS.labels(server.name, outcome).inc()
     if outcome in ("timeout", "failed"):
-        server.doubted.set()
+        server.stale.set()
     return ToolResult(text, is_error=outcome != "ok")
 
 

@@ -17,7 +17,7 @@ from prometheus_client import Counter, Gauge
 from fourgot import __version__
 from fourgot.config.mcp import McpServerSettings
 from fourgot.messages.mcp import McpTool
-from fourgot_mcp.discovery import discover
+from fourgot_mcp.discovery import Discovery
 from fourgot_mcp.failures import Exited, Output, ServerFailed, cause_of, describe
 from fourgot_mcp.remote import http_transport
 from fourgot_mcp.stdio import stdio_transport
@@ -46,7 +46,8 @@ class Server:
         self.warning = ""
         self.output = Output()
         self.tried: asyncio.Future[None] = asyncio.Future()  # done when the first attempt has an outcome
-        self.doubted = asyncio.Event()  # set it to have the tools listed again now
+        self.stale = asyncio.Event()  # set it to have the tools listed again now
+        self._discovery = Discovery(settings.tools)
         self._data = data
         self._changed = changed
         self._connected_at: float | None = None
@@ -86,29 +87,30 @@ class Server:
             http_transport(settings) if settings.url else stdio_transport(settings, self._data, self.output),
             mode=mode,
             client_info=Implementation(name="4got", version=__version__),
-            message_handler=self._hear,
+            message_handler=self._on_message,
+            middleware=[self._discovery.drop_malformed],
             cache=None,
             validate_tool_results=False,  # a model can read a result that strays from its schema
         )
         seconds = settings.connect_timeout_seconds
-        with anyio.move_on_after(seconds) as patience:
+        with anyio.move_on_after(seconds) as time_limit:
             async with client, anyio.create_task_group() as tasks:
                 tasks.start_soon(self._listen, client)
                 try:
                     while True:
                         await self._list_tools(client)
-                        patience.deadline = float("inf")
-                        await self._wait_for_doubt()
+                        time_limit.deadline = float("inf")
+                        await self._wait_until_stale()
                         seconds = settings.timeout_seconds
-                        patience.deadline = anyio.current_time() + seconds
+                        time_limit.deadline = anyio.current_time() + seconds
                 finally:
                     self.client, self.warning = None, ""
                     self._changed()
         raise ServerFailed(f"did not answer within {seconds:g} s")
 
     async def _list_tools(self, client: Client) -> None:
-        self.doubted.clear()
-        self.tools, warning = await discover(client, self.settings.tools)
+        self.stale.clear()
+        self.tools, warning = await self._discovery.tools(client)
         if self.client is None:
             log.info("MCP server %s is connected", self.name, extra={"tools": len(self.tools)})
             self.client, self._connected_at = client, monotonic()
@@ -118,14 +120,14 @@ class Server:
         self.warning = warning
         self._report_outcome()
 
-    async def _wait_for_doubt(self) -> None:
+    async def _wait_until_stale(self) -> None:
         with anyio.move_on_after(CHECK_SECONDS):
-            await self.doubted.wait()
+            await self.stale.wait()
         await asyncio.sleep(SETTLE_SECONDS)
 
-    async def _hear(self, message: object) -> None:
+    async def _on_message(self, message: object) -> None:
         if isinstance(message, ToolListChangedNotification):
-            self.doubted.set()
+            self.stale.set()
 
     async def _listen(self, client: Client) -> None:
         """Since protocol 2026-07-28, a server announces changes only to those who subscribe."""
@@ -133,10 +135,10 @@ class Server:
             while (tools := client.server_capabilities.tools) and tools.list_changed:
                 with suppress(MCPError, SubscriptionLost):
                     async with client.listen(tools_list_changed=True) as changes:
-                        self.doubted.set()  # nothing from before the subscription is replayed
+                        self.stale.set()  # nothing from before the subscription is replayed
                         async for _ in changes:
-                            self.doubted.set()
-                self.doubted.set()
+                            self.stale.set()
+                self.stale.set()
                 await asyncio.sleep(CHECK_SECONDS)
 
     def _report_outcome(self) -> None:

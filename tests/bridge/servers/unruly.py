@@ -100,6 +100,9 @@ def grow():
 
 
 def listing(cursor="0"):
+    if "sloppy" in QUIRKS:  # its second page has an empty cursor, and so has every one after
+        good = {"name": "pid" if cursor else "visit", "inputSchema": {"type": "object"}, "annotations": 1}
+        return {"tools": [{"name": "bad", "inputSchema": {"type": "text"}}, None, good], "nextCursor": ""}
     start = int(cursor)
     schema = {"type": "object", "properties": {"size": {"type": "integer", "maximum": 2**64}}}
     tools = [{"name": name, "inputSchema": schema} for name in list(TOOLS)[start : start + PAGE]]

@@ -1,6 +1,7 @@
 """The configured API, over HTTP. Importing this loads `openai`, which takes a second."""
 
 import asyncio
+import json
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -9,15 +10,15 @@ from typing import Any, Self
 import httpx2
 import msgspec
 import openai
-from openai._streaming import SSEDecoder  # the public stream hides whether `[DONE]` came
 
-from fourgot.config.research import Provider, ResearchSettings
+from fourgot.config.research import ProfileSettings, Provider
 from fourgot.errors import OperatorError
 from fourgot_research.model.errors import Kind, ModelError, provider_error
 from fourgot_research.model.probing import Abilities, ModelList, probe
 from fourgot_research.model.providers import PROVIDERS
 from fourgot_research.model.reply import Reply
 from fourgot_research.model.text import is_looping
+from fourgot_research.model.thinking import without_stale_thinking
 from fourgot_research.model.wire import Chunk
 
 CONNECT_SECONDS = 5
@@ -25,11 +26,12 @@ LOOK_UP_SECONDS = 3
 PROBE_AGAIN_SECONDS = 60
 MAX_REPLY_BYTES = 16 * 1024 * 1024
 MAX_ANSWER_CHARACTERS = 100_000
+EVENTS_AS_BYTES = {"content-type": "text/event-stream; charset=latin-1"}
 NO_KEY = "none"  # given no key at all, the library would send OPENAI_API_KEY to any server
 
 
 class Endpoint:
-    def __init__(self, provider: Provider, settings: ResearchSettings) -> None:
+    def __init__(self, provider: Provider, settings: ProfileSettings) -> None:
         self.defaults = PROVIDERS[provider]
         self.model = settings.model or self.defaults.model
         self.url = (settings.base_url or self.defaults.base_url).rstrip("/").removesuffix("/chat/completions")
@@ -54,6 +56,8 @@ class Endpoint:
 
     async def complete(self, body: dict[str, Any], reply: Reply) -> None:
         """Make one request and fill `reply` as it arrives. Raises ModelError."""
+        body, reply.bound_to = without_stale_thinking(body)
+        reply.offered = body.get("tools", [])
         try:
             async with await self._client.post(
                 "/chat/completions",
@@ -69,7 +73,7 @@ class Endpoint:
             cause = type(error.__cause__ or error).__name__
             kind: Kind = "broken" if reply.started else "unreachable"
             raise ModelError(kind, f"The connection to the model's server failed ({cause}).") from None
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        except (msgspec.DecodeError, ValueError, RecursionError):
             raise ModelError("broken", "The reply is not a chat completion; check base-url.") from None
 
     async def models(self) -> list[str]:
@@ -96,13 +100,18 @@ async def _read(response: httpx2.Response, reply: Reply) -> None:
     if "json" in response.headers.get("content-type", ""):
         _take(b"".join([piece async for piece in _capped(response)]), reply)
         return
-    async for event in SSEDecoder().aiter_bytes(_capped(response)):
-        if event.data.startswith("[DONE]"):
+    # openai's own stream hides whether `[DONE]` came. Latin-1 hands on the bytes of a cut character.
+    events = httpx2.Response(
+        200, headers=EVENTS_AS_BYTES, content=_capped(response), request=response.request
+    )
+    async for event in httpx2.EventSource(events, max_event_size=None):
+        data = event.data.encode("latin-1")
+        if data.startswith(b"[DONE]"):
             return
         if event.event == "error":
-            raise provider_error(0, _json_or_text(event.data), {})
-        if event.data.strip():
-            _take(event.data, reply)
+            raise provider_error(0, _json_or_text(data.decode(errors="replace")), {})
+        if data.strip():
+            _take(data, reply)
     if reply.finish_reason is None:
         raise ModelError("broken", "The reply ended before it was complete; see the model server's log.")
 
@@ -115,8 +124,9 @@ async def _capped(response: httpx2.Response) -> AsyncIterator[bytes]:
         yield piece
 
 
-def _take(data: str | bytes, reply: Reply) -> None:
-    chunk = msgspec.json.decode(data, type=Chunk)
+def _take(data: bytes, reply: Reply) -> None:
+    # msgspec's own parser refuses half a character, which the next chunk may complete.
+    chunk = msgspec.convert(json.loads(data.decode(errors="surrogateescape")), Chunk)
     if error := chunk.error or (chunk.x_groq and chunk.x_groq.error):
         raise provider_error(0, {"error": error, "status_code": chunk.status_code}, {})
     reply.add(chunk)

@@ -11,7 +11,7 @@ from fourgot.logs import printable, redact
 
 Kind = Literal[
     "key", "credit", "model", "rate-limit", "overflow", "no-tools", "bad-call",
-    "unreachable", "broken", "refused", "empty", "loop", "budget",
+    "unreachable", "broken", "refused", "empty", "loop", "budget", "silent",
 ]  # fmt: skip
 
 MAX_TEXT = 2000
@@ -25,7 +25,8 @@ SIGNS: tuple[tuple[Kind, tuple[int, ...], str], ...] = (
     (
         "overflow",
         (),
-        r"context.(length|size|window)|reduce the length|prompt is too long|maximum number of tokens",
+        r"context.(length|size|window)|reduce the length|prompt is too long|maximum number of tokens"
+        r"|>= n_ctx",
     ),
     ("no-tools", (), r"not support tools|support tool use|enable-auto-tool-choice|requires --jinja"),
     ("bad-call", (), r"failed_generation|tool_use_failed|invalid tool call|tool call validation"),
@@ -35,7 +36,9 @@ SIGNS: tuple[tuple[Kind, tuple[int, ...], str], ...] = (
     ("broken", (0, 408, 409, *range(500, 600)), r"server_error"),
 )
 WINDOW = re.compile(
-    r"(?:limit is |context length is |context size \(|tokens allowed \(|limit |tokens > )(\d{3,9})", re.I
+    r"(?:limit is |context length is |context size \(|tokens allowed \(|limit |tokens > |>= n_ctx\W+)"
+    r"(\d{3,9})",
+    re.I,
 )
 WAIT_HEADERS = {"retry-after-ms": 0.001, "retry-after": 1, "x-ratelimit-reset-tokens-minute": 1}
 WAIT_IN_TEXT = re.compile(r"(?:try again in |retryDelay\W+)(?:(\d{1,9})m(?!s))?(\d+(?:\.\d+)?)(m?s)")

@@ -1,17 +1,23 @@
 """One reply of the model, put together from its chunks."""
 
 import secrets
+from collections import defaultdict
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from json import dumps
 from typing import Any
 
 from msgspec import DecodeError, json
 
-from fourgot_research.model.text import safe_to_show, split_calls, thinks_unannounced
-from fourgot_research.model.wire import CallDelta, Chunk, Delta, Function
+from fourgot_research.model.text import safe_to_show, split_calls
+from fourgot_research.model.thinking import BOUND_TO, has_stopped_thinking
+from fourgot_research.model.wire import CallDelta, Chunk, Delta, Function, Part, TextDecoder
+from fourgot_research.model.written_calls import WrittenCall
 
 Message = dict[str, Any]
 
+CUT_OFF = ("length", "content_filter")
 MAX_TOKENS = 10_000_000  # a count that cannot be true is estimated, like a missing one
 
 
@@ -23,6 +29,10 @@ class Call:
     index: int | None = None
     extra_content: Any = None
     cut_off: bool = False
+    given_id: str | None = None  # may be another call's too
+    repeats_header: bool = (
+        False  # with the id and name of the call before, so a call only if arguments follow
+    )
 
     def parsed_arguments(self) -> dict[str, Any] | None:
         """None unless they are a JSON object."""
@@ -41,13 +51,21 @@ class Call:
 class Reply:
     def __init__(self, may_be_thinking: bool = False) -> None:
         self._may_be_thinking = may_be_thinking
+        self._thought_apart = False  # its thinking came in a field of its own
         self._opaque: Message = {}  # goes back to the provider as it came, and to nobody else
+        self._decoders: defaultdict[str, TextDecoder] = defaultdict(TextDecoder)  # by field
+        self.offered: list[Message] = []  # the request's tools
+        self.bound_to = ""  # the request's digest
         self.content = ""
         self.text = ""  # the content without thinking and calls, once finished
         self.calls: list[Call] = []
         self.finish_reason: str | None = None
         self.tokens: int | None = None
         self.started = False
+
+    @property
+    def has_output(self) -> bool:
+        return bool(self.content or self.calls or self._thought_apart)
 
     def add(self, chunk: Chunk) -> None:
         self.started = True
@@ -56,15 +74,20 @@ class Reply:
             self.tokens = usage.total_tokens
         for choice in (chunk.choices or [])[:1]:
             self.finish_reason = choice.finish_reason or self.finish_reason
-            self._add_delta(choice.delta or choice.message or Delta())
+            delta = choice.delta or choice.message or Delta()
+            self._add_content(delta.content or "")
+            self._add_thinking(delta)
+            for piece in delta.tool_calls or ():
+                self._add_to_call(piece)
 
     def finish(self, tools: Collection[str]) -> None:
-        """`tools` are the names under which JSON in the text counts as a call."""
-        if self.calls and self.finish_reason == "length":
-            self.calls[-1].cut_off = True
+        """`tools` are the names under which a call that is written as text counts."""
         self.text, written = split_calls(self.content, tools)
-        self.calls = self.calls or [Call(_new_id(), name, arguments) for name, arguments in written]
-        if self.finish_reason == "length" and self._still_thinking():
+        self.calls = [call for call in self.calls if call.arguments or not call.repeats_header]
+        self.calls = self.calls or [Call(_new_id(), call.name, self._arguments(call)) for call in written]
+        if self.calls and self.finish_reason in CUT_OFF:
+            self.calls[-1].cut_off = True
+        if self.finish_reason in CUT_OFF and self._still_thinking():
             self.text = ""
 
     def draft(self) -> str:
@@ -73,41 +96,77 @@ class Reply:
 
     def as_sent(self) -> Message:
         calls = [call.as_sent() for call in self.calls]
-        return {"role": "assistant", "content": self.text, "tool_calls": calls, **self._opaque}
+        binding = {BOUND_TO: self.bound_to} if "reasoning_details" in self._opaque else {}
+        return {"role": "assistant", "content": self.text, "tool_calls": calls, **self._opaque, **binding}
 
     def _still_thinking(self) -> bool:
-        thought_apart = self._opaque or "</think>" in self.content
-        return self._may_be_thinking and not thought_apart and not thinks_unannounced(self.content)
+        return self._may_be_thinking and not self._thought_apart and not has_stopped_thinking(self.content)
 
-    def _add_delta(self, delta: Delta) -> None:
-        self.content += delta.content or ""
+    def _add_content(self, content: str | list[Part | str]) -> None:
+        for part in [content] if isinstance(content, str) else content:
+            if isinstance(part, str):
+                self.content += self._decoders["content"].decode(part)
+            elif part.type in ("text", "output_text") and isinstance(part.text, str):
+                self._add_content(part.text)
+            else:
+                self._thought_apart = True
+
+    def _add_thinking(self, delta: Delta) -> None:
         for name in ("reasoning", "reasoning_content"):
             if thought := getattr(delta, name):
-                self._opaque[name] = self._opaque.get(name, "") + thought
+                self._opaque[name] = self._opaque.get(name, "") + self._decoders[name].decode(thought)
         if delta.extra_content:
             self._opaque["extra_content"] = delta.extra_content
         for fragment in delta.reasoning_details or ():
+            for key in ("text", "summary"):
+                if isinstance(fragment.get(key), str):
+                    fragment[key] = self._decoders[key].decode(fragment[key])
             _merge_detail(self._opaque.setdefault("reasoning_details", []), fragment)
-        for piece in delta.tool_calls or ():
-            call, function = self._call_for(piece), piece.function or Function()
-            call.name = function.name or call.name
-            call.extra_content = piece.extra_content or call.extra_content
-            if isinstance(function.arguments, dict):
-                call.arguments = json.encode(function.arguments).decode()
-            else:
-                call.arguments += function.arguments or ""
+        self._thought_apart |= bool(self._opaque)
 
-    def _call_for(self, piece: CallDelta) -> Call:
-        # Ollama gives every call index 0, Gemini gives none, and Cerebras may leave out the id too.
-        if piece.id:
-            known = [call for call in self.calls if call.id == piece.id]
+    def _add_to_call(self, piece: CallDelta) -> None:
+        function = piece.function or Function()
+        call = self._call_for(piece, function.name or "")
+        call.name = _whole(function.name or call.name)
+        call.extra_content = piece.extra_content or call.extra_content
+        if isinstance(function.arguments, dict):
+            call.arguments = _whole(dumps(function.arguments, ensure_ascii=False))
         else:
-            known = [call for call in self.calls if piece.index in (None, call.index)]
-        names_a_tool = piece.function and piece.function.name
-        if known and not (names_a_tool and not piece.id and _is_whole(known[-1])):
-            return known[-1]
-        self.calls.append(Call(piece.id or _new_id(), index=piece.index))
+            call.arguments += self._decoders[call.id].decode(function.arguments or "")
+
+    def _call_for(self, piece: CallDelta, name: str) -> Call:
+        # Ollama gives every call index 0, Gemini gives none, Cerebras may leave out the id too, and
+        # some servers give parallel calls one id.
+        same_id = [call for call in self.calls if not piece.id or call.given_id == piece.id]
+        known = [call for call in same_id if piece.index in (None, call.index)]
+        if not known and piece.id and not name:
+            known = same_id
+        last = known[-1] if known else None
+        if last and not (name and (_is_whole(last) or last.name not in ("", name))):
+            return last
+        own_id = _whole(piece.id) if piece.id and not same_id else _new_id()
+        repeats = bool(piece.id and last and last.name == name)
+        self.calls.append(Call(own_id, index=piece.index, given_id=piece.id, repeats_header=repeats))
         return self.calls[-1]
+
+    def _arguments(self, call: WrittenCall) -> str:
+        arguments = call.arguments
+        if call.untyped:
+            schemas = {tool["function"]["name"]: tool["function"]["parameters"] for tool in self.offered}
+            wanted = schemas.get(call.name, {}).get("properties", {})
+            arguments = {name: _typed(value, wanted.get(name, {})) for name, value in arguments.items()}
+        return _whole(arguments if isinstance(arguments, str) else dumps(arguments, ensure_ascii=False))
+
+
+def _typed(text: str, schema: Message) -> object:
+    if schema.get("type", "string") != "string":
+        with suppress(DecodeError, RecursionError):
+            return json.decode(text.lower() if schema["type"] == "boolean" else text)
+    return text
+
+
+def _whole(text: str) -> str:
+    return text.encode(errors="replace").decode()  # half a character cannot be stored
 
 
 def _is_whole(call: Call) -> bool:

@@ -1,34 +1,40 @@
 """Telling a model's answer from the thinking, tool calls and repetition that some write into it."""
 
-import json
 import re
 from collections.abc import Collection
+
+from fourgot_research.model.thinking import thinks_unannounced as thinks_unannounced
+from fourgot_research.model.thinking import without_thinking as without_thinking
+from fourgot_research.model.written_calls import (
+    CLOSING,
+    JSON_CALL,
+    OPENING,
+    WrittenCall,
+    calls_in,
+    json_calls,
+    python_calls,
+)
 
 LOOP_CHARACTERS = 200
 LOOP_REPEATS = 4
 
-# A tag between backticks is one that the answer speaks of.
-THINKING = re.compile(r"(?<!`)<(think|thinking|thought)>.*?(</\1>|\Z)", re.S)
-END_OF_THINKING = re.compile(r"(?<!`)</(?:think|thinking|thought)>|</(?:think|thinking|thought)>(?!`)")
-CALL_AS_JSON = re.compile(r'\{\s*"(?:name|type|arguments|parameters)"\s*:')
-CALL_AS_CODE = re.compile(
+# A small model that is given no tools may still imitate them.
+IMITATED_CALL = re.compile(
     r"""^[ *-]*(?:(?:send|eta|fetch|pin|forget)\((?:["'\d]|\w+=).*\) *$"""
     r"""|`?friction\((?:["']|description=).*)""",
     re.M,
 )
 CODE_BLOCK = re.compile(r"(^ *```.*?^ *```)", re.M | re.S)
-CALL_TAG = re.compile(r"<tool_call>.*?(</tool_call>|\Z)", re.S)
+CODE = re.compile(r"^ *```(?!tool_code).*?(?:^ *```|\Z)|(?<!`)`[^`\n]+(?:`|\Z)", re.M | re.S)
+PYTHON_LIST = re.compile(r"^\[\s*\w+\((?:\w+=|\)).*", re.M | re.S)
 CALL_WRAPPING = re.compile(r"(```\w*\s*)?(\[\s*)?\0[\0,\s]*(\]\s*)?(?(1)```)")
-MAYBE_A_CALL = re.compile(r"(```\w*\s*)?(\[\s*)?\{\s*(\"\w*\"?\s*)?\Z|</?\w*\Z")
-
-
-def without_thinking(text: str) -> str:
-    # Some chat templates open the tag themselves, so that only its end is seen.
-    return END_OF_THINKING.split(THINKING.sub("", text))[-1].lstrip()
-
-
-def thinks_unannounced(text: str) -> bool:
-    return bool(END_OF_THINKING.search(THINKING.sub("", text)))
+UNFINISHED_MARKER = re.compile(
+    r"""(?: (```\w*\s*)? (\[\s*)? \{\s*("\w*"?\s*)?  # JSON
+    | (<|◁) [\w/|｜▁:]* (\ n?a?m?e?)?  # a tag
+    | \[ /?[A-Z_]* | ^\[[a-z_]+(\(\w*)? | ^`{1,3}[tool_cde]* | \A(a|an|ana|anal|analy|analys|analysi|analysis)
+    )\Z""",
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 def is_looping(unfinished: str) -> bool:
@@ -37,29 +43,35 @@ def is_looping(unfinished: str) -> bool:
 
 
 def safe_to_show(unfinished: str) -> str:
-    """The text up to anything that is, or may turn out to be, a tag or a tool call."""
+    """The text up to anything that is, or may turn out to be, a marker or a tool call."""
     text = without_thinking(unfinished)
-    signs = (CALL_TAG, CALL_AS_JSON, CALL_AS_CODE, MAYBE_A_CALL)
-    return text[: min((found.start() for sign in signs if (found := sign.search(text))), default=None)]
+    signs = [sign.search(text) for sign in (JSON_CALL, IMITATED_CALL, PYTHON_LIST, UNFINISHED_MARKER)]
+    return text[: min((found.start() for found in (*signs, *_openings(text)) if found), default=None)]
 
 
-def split_calls(finished: str, tools: Collection[str]) -> tuple[str, list[tuple[str, str]]]:
-    """The prose, and the name and arguments of each call to one of `tools` that was written as JSON."""
-    rest, prose, calls = without_thinking(finished).replace("\0", ""), "", []
-    while found := CALL_AS_JSON.search(rest):
-        try:
-            written, end = json.JSONDecoder().raw_decode(rest, found.start())
-        except (ValueError, RecursionError):
-            written, end = {}, found.end()
-        if isinstance(name := written.get("name"), str) and name in tools:
-            arguments = written.get("arguments", written.get("parameters", {}))
-            text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-            calls.append((name, text.encode(errors="replace").decode()))  # half a character cannot be stored
-            prose += rest[: found.start()] + "\0"
-        else:
-            prose += rest[:end]
-        rest = rest[end:]
-    prose = CALL_WRAPPING.sub("", CALL_TAG.sub("", prose + rest))
-    parts = CODE_BLOCK.split(prose)
-    parts[::2] = [CALL_AS_CODE.sub("", part) for part in parts[::2]]
-    return "".join(parts).strip(), calls
+def split_calls(finished: str, tools: Collection[str]) -> tuple[str, list[WrittenCall]]:
+    """The prose, and each call to one of `tools` that was written as text."""
+    prose, calls = _without_marked_calls(without_thinking(finished).replace("\0", ""))
+    bare = [found for found in json_calls(prose) if found[0].name in tools]
+    for _, start, end in reversed(bare):
+        prose = f"{prose[:start]}\0{prose[end:]}"
+    calls += [call for call, _, _ in bare]
+    if (last := PYTHON_LIST.search(prose)) and last[0].rstrip().endswith("]"):
+        listed = [call for call in python_calls(last[0]) if call.name in tools]
+        prose, calls = prose[: last.start()] if listed else prose, calls + listed
+    parts = CODE_BLOCK.split(CALL_WRAPPING.sub("", prose))
+    parts[::2] = [IMITATED_CALL.sub("", part) for part in parts[::2]]
+    return "".join(parts).strip(), [call for call in calls if call.name in tools]
+
+
+def _without_marked_calls(text: str) -> tuple[str, list[WrittenCall]]:
+    if not (openings := _openings(text)):
+        return text, []
+    start = openings[0].start()
+    end = max((closing.end() for closing in CLOSING.finditer(text, openings[-1].end())), default=len(text))
+    return text[:start] + text[end:], calls_in(text[start:end])
+
+
+def _openings(text: str) -> list[re.Match[str]]:
+    """Those in code are left alone: the answer speaks of them."""
+    return list(OPENING.finditer(CODE.sub(lambda code: " " * len(code[0]), text)))

@@ -1,0 +1,65 @@
+"""Keeping a model's thinking out of its answer, and sending it back only while that is allowed."""
+
+import hashlib
+import json
+import re
+from typing import Any
+
+BOUND_TO = "thinking_bound_to"  # in a message of the history; never sent
+
+# Each family's markers, rewritten in this order as <think> and </think>.
+MARKERS = (
+    # gpt-oss writes messages on channels. Only the final one, and calls, are not thinking.
+    (r"(?<=<\|channel\|>)final[^\n]{0,40}?<\|message\|>", "</think>"),
+    (r"\bto=(?:functions\.)?([\w-]+)[^{}\n]{0,60}?<\|message\|>", r"</think><function=\1>"),
+    (r"<\|end\|>\s*(?=<\|(?:start|channel)\|>)", "</think>"),
+    (r"<\|(?:start|channel)\|>|\Aanalysis(?=[A-Z])", "<think>"),
+    (r"assistantfinal", "</think>"),  # from a server that strips gpt-oss's special tokens
+    (r"<(/?)(?:thinking|thought|reasoning|seed:think)>", r"<\1think>"),
+    (r"\[(/?)THINK\]", r"<\1think>"),  # Mistral
+    (r"◁(/?)think▷", r"<\1think>"),  # Kimi
+    (r"<\|START_THINKING\|>|<\|begin_of_thought\|>|<\|channel>", "<think>"),  # Cohere, OpenThinker, Gemma
+    (r"<\|END_THINKING\|>|<\|end_of_thought\|>|<channel\|>", "</think>"),
+    (r"<\|(?:(?:START|END)_RESPONSE|(?:begin|end)_of_(?:solution|box)|end|return|im_end|eot_id)\|>", ""),
+    (r"(?<=</think>)\s*<(?:answer|response)>|</(?:answer|response)>\s*\Z", ""),  # Hunyuan, Granite
+)
+# A marker between backticks is one that the answer speaks of.
+REWRITES = [(re.compile(rf"(?:(?<!`)|(?![^`\s]*`))(?:{old})"), new) for old, new in MARKERS]
+THINKING = re.compile(r"(?<!`)<think>.*?(</think>|\Z)", re.S)
+END_OF_THINKING = re.compile(r"(?<!`)</think>|</think>(?!`)")
+
+
+def without_thinking(text: str) -> str:
+    # Some chat templates open the tag themselves, so that only its end is seen.
+    return END_OF_THINKING.split(THINKING.sub("", _with_think_tags(text)))[-1].lstrip()
+
+
+def thinks_unannounced(text: str) -> bool:
+    return bool(END_OF_THINKING.search(THINKING.sub("", _with_think_tags(text))))
+
+
+def has_stopped_thinking(text: str) -> bool:
+    return bool(END_OF_THINKING.search(_with_think_tags(text)))
+
+
+def without_stale_thinking(body: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    """The request as it can be sent, and the value of BOUND_TO for the reply to it.
+
+    Claude signs its thinking together with the tools and all earlier messages, and refuses it once any of
+    those has changed. Gemini's signatures are not bound in this way, and it refuses a call without one.
+    """
+    so_far = hashlib.sha256(json.dumps(body.get("tools")).encode())
+    messages = []
+    for message in map(dict, body["messages"]):
+        if message.pop(BOUND_TO, None) not in (None, so_far.hexdigest()) and "gemini" not in body["model"]:
+            message.pop("reasoning_details", None)
+            message.pop("reasoning", None)
+        so_far.update(json.dumps(message).encode())
+        messages.append(message)
+    return {**body, "messages": messages}, so_far.hexdigest()
+
+
+def _with_think_tags(text: str) -> str:
+    for marker, tag in REWRITES:
+        text = marker.sub(tag, text)
+    return text
