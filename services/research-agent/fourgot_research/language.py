@@ -6,24 +6,28 @@ from itertools import islice
 import regex
 
 SAMPLE_WORDS = 2000
-TELLING_WORDS = 15  # a text this long has some of its language's commonest words
-COMMON_SHARE = 0.02
+COMMON_SHARE = 0.08  # of a text's words, at least, are among its language's commonest
 
-# Only words that the other languages here do not use.
+# Where two languages have as many of a text's words, the first wins.
 COMMON_WORDS = {
-    "en": "the and that with from this are it its you what how which have has were by not be at or",
-    "de": "der und das ist nicht ein eine einen mit von zu auf für wird sich dem wie im wurde sind auch",
-    "fr": "les et est une dans pour qui sur pas au avec sont ce cette aux été",
-    "es": "el los las y es fue más pero está cuál cómo",
-    "pt": "os um uma não em são foi é ao pelo pela",
-    "it": "di che è gli della sono nel alla dei anche più",
-    "nl": "het een van niet zijn voor dat wordt ook naar werd",
-    "sv": "och är att som på för inte ett av",
-    "pl": "się nie jest że w z przez oraz",
-    "tr": "ve bir bu için ile olarak",
-    "id": "yang dengan untuk ini dari adalah",
+    "en": "the of to in a is was and that with for on as from this are it its you what how has by not be or",
+    "de": "der die das den des und ist in was hat es nicht ein eine mit von zu auf für wird sich im wurde sind",
+    "fr": "le la les de des du un en a et est une dans pour que qui sur pas au avec sont ce cette été il",
+    "es": "el la los las de del un una en a y es que se por con para no fue más tiene está",
+    "pt": "o a os as de do da um uma e que se por com para no na não em são foi é tem",
+    "it": "il la le di del un una in a e che è con per non gli della sono nel alla dei ha",
+    "nl": "de het een van en in is was op die niet zijn voor dat met wordt ook werd heeft",
+    "sv": "och är att en i det den som på för inte ett av har",
+    "pl": "się nie jest że w z i na to do przez oraz",
+    "cs": "a se v na je že z s pro jako byl",
+    "da": "og er at en i det den som på for ikke et af av til med",
+    "fi": "ja on ei se että oli joka myös ovat",
+    "hu": "a az és hogy nem is egy van volt",
+    "ro": "și în de la cu este un o pe care din",
+    "tr": "ve bir bu için ile olarak da de",
+    "vi": "là và của có được các trong không một",
+    "id": "yang dan di dengan untuk ini dari adalah",
 }
-LANGUAGE_OF_WORD = {word: language for language, words in COMMON_WORDS.items() for word in words.split()}
 SCRIPTS = "Latin Han Hangul Cyrillic Arabic Hebrew Greek Devanagari Thai"
 WORD = regex.compile(
     r"(?P<Han>[\p{Han}\p{Hiragana}\p{Katakana}])|(?P<Thai>\p{Thai}{1,4})|"
@@ -34,14 +38,15 @@ KANA = regex.compile(r"\p{Hiragana}")
 
 
 def language_of(text: str) -> str | None:
-    """A code such as "en", or else the script's name. None for a few Latin words that could be anything."""
+    """A code such as "en", or else the script's name. None for Latin letters that tell nothing, as in code."""
     words = list(islice(WORD.finditer(text), SAMPLE_WORDS))
     scripts = Counter(word.lastgroup for word in words)
     latin = scripts.pop("Latin", 0)
     if 2 * scripts.total() > latin:  # names and code are in Latin letters in every language
         script = scripts.most_common(1)[0][0]
         return "ja" if script == "Han" and KANA.search(text) else script
-    common = Counter(filter(None, (LANGUAGE_OF_WORD.get(word[0].lower()) for word in words)))
-    if common.total() > COMMON_SHARE * latin:
-        return max(COMMON_WORDS, key=common.__getitem__)
-    return "Latin" if latin >= TELLING_WORDS else None
+    used = Counter(word[0] if len(word[0]) == 1 else word[0].lower() for word in words)  # "I" is not "i"
+    counts = {language: sum(used[word] for word in common.split()) for language, common in COMMON_WORDS.items()}
+    language = max(counts, key=counts.__getitem__)
+    needed = 1 if language == "en" else 2  # one foreign word may be part of a name
+    return language if counts[language] >= max(needed, COMMON_SHARE * latin) else None

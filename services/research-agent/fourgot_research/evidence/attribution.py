@@ -1,5 +1,6 @@
 """Which sources a sentence is credited to: those that it cites, unless others match it clearly better."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from fourgot.messages.answers import Doubt
@@ -15,6 +16,7 @@ DOUBT_COST = 0.3
 class Attribution(NamedTuple):
     matches: list[Match]
     doubt: Doubt | None
+    runners_up: list[Match]  # the closest sources, however poorly they match: those cited first
 
 
 def attribute(statement: Statement, cited: set[int], documents: list[Document]) -> Attribution:
@@ -31,14 +33,15 @@ def attribute(statement: Statement, cited: set[int], documents: list[Document]) 
 
     def merit(option: Attribution) -> float:
         changes = sum(each.document.source.number not in cited for each in option.matches)
-        return _score(statement, option.matches) - CHANGE_COST * changes - DOUBT_COST * bool(option.doubt)
+        return joint_score(statement, option.matches) - CHANGE_COST * changes - DOUBT_COST * bool(option.doubt)
 
+    runners_up = sorted(matches, key=lambda each: each.document.source.number not in cited)[:ALTERNATIVES]
     options = [
-        Attribution(group, find_doubt(statement, group))
+        Attribution(group, find_doubt(statement, group), runners_up)
         for group in groups
-        if group and _score(statement, group) >= MATCH_SCORE
+        if group and joint_score(statement, group) >= MATCH_SCORE
     ]
-    return max(options, key=merit, default=Attribution([], "no-match"))
+    return max(options, key=merit, default=Attribution([], "no-match", runners_up))
 
 
 def _contributing(statement: Statement, matches: list[Match]) -> list[Match]:
@@ -52,7 +55,7 @@ def _contributing(statement: Statement, matches: list[Match]) -> list[Match]:
     return kept
 
 
-def _score(statement: Statement, group: list[Match]) -> float:
+def joint_score(statement: Statement, group: Sequence[Match]) -> float:
     """The best match's score, as it would be if its passage and page held the others' terms too."""
     added = {term for each in group[1:] for term in each.found} - group[0].found
-    return group[0].score + 2 / 3 * len(added) / len(statement.terms)
+    return group[0].score + 2 / 3 * len(added) / max(1, len(statement.terms))

@@ -1,104 +1,100 @@
-"""From a model's Markdown to an answer whose sentences are tied to their sources."""
+"""From a model's Markdown to an answer whose sentences are tied to their sources, each with a verdict."""
 
-from collections.abc import Iterator
+import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 
-import regex
-
 from fourgot.messages.answers import Answer, Claim
-from fourgot_research.evidence.attribution import attribute
+from fourgot_research.evidence.attribution import Attribution, attribute
+from fourgot_research.evidence.claims import WrittenSentence, read_answer
 from fourgot_research.evidence.documents import Document
 from fourgot_research.evidence.fragments import cite
-from fourgot_research.evidence.markdown import LINE_START, Block, split_blocks
-from fourgot_research.evidence.marks import CODE, REMOVED, Marks, cited_numbers, unpin
-from fourgot_research.evidence.matching import QUOTATION, Statement
-from fourgot_research.evidence.sentences import Span, split_sentences
+from fourgot_research.evidence.matching import Statement, match
+from fourgot_research.evidence.refusals import after_refusal
+from fourgot_research.evidence.verification import Finding, by_words, verify
+from fourgot_research.language import language_of
+from fourgot_research.local_models import LocalModels
 
-MAX_ANSWER_CHARACTERS = 100_000
 MAX_CLAIMS = 200
 CLAIM_TERMS = 3  # an uncited sentence with fewer is too slight to doubt
-TOO_LONG = f"Only the first {MAX_CLAIMS} sentences were compared with the sources."
+COPIED_SCORE = 0.9  # "the documents do not say who paid" may be what a page reports
 
-CELL_BORDER = regex.compile(r"(?<!\\)\|")
-LINK_TARGET = regex.compile(r"(?<=\])\([^\s()]*\)|<https?://[^\s<>]*>")
-UNBROKEN = regex.compile(rf"{CODE}|\[[^\[\]]*+\]|{QUOTATION.pattern}")
-CLAIMS_NOTHING = regex.compile(r"(?s).*[:：?？][*_]*|\*\*[^*]*[^*.。]\*\*")  # a lead-in, a question, a title
+TOO_LONG = f"Only the first {MAX_CLAIMS} sentences were compared with the sources."
+OUT_OF_TIME = "Time ran out before every sentence was compared with the sources."
+OTHER_LANGUAGE = "What is written in another language than its sources was not checked against them."
+
+UNCHECKED = Finding("unchecked", None, [])
 
 
 @dataclass
-class Sentence:
-    start: int
-    end: int
-    says: str
-    cited: set[int]
-    is_claim: bool
+class Check:
+    """What is known of one sentence so far."""
+
+    sentence: WrittenSentence
+    finding: Finding | None = UNCHECKED  # None if it claims nothing
+    note: str = OUT_OF_TIME
+    is_refusal: bool = False
+    compared: tuple[Statement, Attribution] | None = None
 
 
-def check_citations(markdown: str, documents: list[Document]) -> Answer:
-    """The model's answer without its citation marks, each sentence tied to its matching passage."""
-    answer = Answer("", sources=[document.source for document in documents])
-    marks = Marks(documents)
-    sentences: list[Sentence] = []
-    for block in split_blocks(markdown[:MAX_ANSWER_CHARACTERS], answer.sources):
-        if block.kind == "code":
-            answer.text += "\n".join(block.lines) + "\n"
-        else:
-            answer.text += _take_prose(block, marks, len(answer.text), sentences) + "\n"
-    answer.text = answer.text.rstrip()
+async def check_answer(
+    markdown: str, documents: list[Document], models: LocalModels, seconds: float = 60
+) -> Answer:
+    """The answer without its citation marks. Words are compared first; the checker gets the time left."""
+    deadline = asyncio.get_running_loop().time() + seconds
+    text, sentences = await asyncio.to_thread(read_answer, markdown, documents)
+    checks = [Check(sentence) for sentence in sentences[:MAX_CLAIMS]]
+    with suppress(TimeoutError):
+        async with asyncio.timeout_at(deadline):
+            foreign = await asyncio.to_thread(_in_other_languages, sentences, documents)
+            for number, check in enumerate(checks):
+                checks[number] = await asyncio.to_thread(_by_words, check.sentence, documents, foreign)
+            for check in checks:
+                if check.compared and not check.sentence.is_row:  # the checker reads only prose
+                    check.finding = await verify(*check.compared, models)
 
-    claimed = [sentence for sentence in sentences if sentence.cited or sentence.is_claim]
-    answer.claims = list(filter(None, (_check(sentence, documents) for sentence in claimed[:MAX_CLAIMS])))
-    if len(claimed) > MAX_CLAIMS:
-        answer.note = TOO_LONG
-    return answer
-
-
-def _take_prose(block: Block, marks: Marks, offset: int, sentences: list[Sentence]) -> str:
-    """The block as it will be shown, at `offset` in the answer. Its sentences are added to `sentences`."""
-    in_table = block.kind in ("row", "heading")
-    cells = (CELL_BORDER.split(line) if in_table else [line] for line in block.lines)
-    pinned = "\n".join("|".join(map(marks.pin, line)) for line in cells)
-    shown, position = "", 0
-    for start, end in _row_span(pinned) if block.kind == "row" else _sentence_spans(pinned):
-        shown += unpin(pinned[position:start])
-        text = unpin(pinned[start:end])
-        # A row is one statement, though its citation has to stand in one of the cells.
-        whole = LINE_START.sub("", pinned) if block.kind == "row" else pinned[start:end]
-        says = LINK_TARGET.sub("", unpin(whole)).replace(REMOVED, "")
-        if regex.search(r"[^\W_]", says):
-            first, last = len(text) - len(text.lstrip()), len(text.rstrip())
-            is_claim = block.kind != "heading" and not CLAIMS_NOTHING.fullmatch(says)
-            here = offset + len(shown)
-            sentences.append(
-                Sentence(here + min(first, last), here + last, says, cited_numbers(whole), is_claim)
-            )
-        elif sentences:  # marks on a line of their own
-            sentences[-1].cited |= cited_numbers(whole)
-        shown += text
-        position = end
-    return shown + unpin(pinned[position:])
+    notes = [TOO_LONG] * (len(sentences) > MAX_CLAIMS) + [check.note for check in checks if check.note]
+    return Answer(
+        text,
+        [_claim(check.sentence, check.finding, documents) for check in checks if check.finding],
+        [document.source for document in documents],
+        " ".join(dict.fromkeys(notes)),
+        found=_is_found(checks),
+    )
 
 
-def _sentence_spans(pinned: str) -> Iterator[Span]:
-    """No sentence ends inside code, a link or a quotation, or begins with a list's number."""
-    masked = LINE_START.sub(lambda start: " " * len(start[0]), pinned)
-    masked = UNBROKEN.sub(lambda span: regex.sub(r"[.!?…。！？](?=..)", "x", span[0]), masked)
-    return split_sentences(regex.sub(r"(?m)\|(?=\s*$)", " ", masked), max_characters=len(masked))
+def _in_other_languages(sentences: list[WrittenSentence], documents: list[Document]) -> set[int]:
+    """The numbers of the sources whose language is not the answer's."""
+    language = language_of(" ".join(sentence.says for sentence in sentences))
+    others = (each for each in documents if language and language_of(each.text) not in (language, None))
+    return {document.source.number for document in others}
 
 
-def _row_span(pinned: str) -> Iterator[Span]:
-    """The last cell that has a mark, or else the last that has anything."""
-    cells = list(regex.finditer(r"(?:\\\||[^|\s])(?:(?:\\\||[^|])*(?:\\\||[^|\s]))?", pinned))
-    for cell in ([cell for cell in cells if cited_numbers(cell[0])] or cells)[-1:]:
-        yield Span(*cell.span())
+def _by_words(sentence: WrittenSentence, documents: list[Document], foreign: set[int]) -> Check:
+    statement = Statement(sentence.says)
+    rest = after_refusal(statement.text)
+    is_refusal = rest is not None and all(match(statement, each).score < COPIED_SCORE for each in documents)
+    if is_refusal:
+        statement = Statement(rest or "")
+    comparable = [document for document in documents if document.source.number not in foreign]
+    attribution = attribute(statement, sentence.cited, comparable)
+    is_slight = not (sentence.cited or statement.figures or len(statement.terms) >= CLAIM_TERMS)
+    if not attribution.matches and (is_slight or (is_refusal and not statement.terms)):
+        return Check(sentence, None, "", is_refusal)
+    rests_on_foreign = sentence.cited & foreign if sentence.cited else 2 * len(foreign) >= len(documents) > 0
+    if attribution.doubt and rests_on_foreign:
+        return Check(sentence, UNCHECKED, OTHER_LANGUAGE, is_refusal)
+    return Check(sentence, by_words(attribution), "", is_refusal, (statement, attribution))
 
 
-def _check(sentence: Sentence, documents: list[Document]) -> Claim | None:
-    statement = Statement(regex.sub(CODE, lambda code: code[0].replace('"', " "), sentence.says))
-    matches, doubt = attribute(statement, sentence.cited, documents)
-    citations = [cite(each.document, each.passage) for each in matches]
-    if not matches:
-        if not (sentence.cited or statement.figures or len(statement.terms) >= CLAIM_TERMS):
-            return None
-        citations = [cite(each, []) for each in documents if each.source.number in sentence.cited]
-    return Claim(sentence.start, sentence.end, sorted(citations, key=lambda each: each.source), doubt)
+def _is_found(checks: list[Check]) -> bool:
+    """An answer that first tells something, and then what the sources leave out, has found something."""
+    first = next((check for check in checks if check.finding or check.is_refusal), None)
+    return not (first and first.is_refusal)
+
+
+def _claim(sentence: WrittenSentence, finding: Finding, documents: list[Document]) -> Claim:
+    citations = [cite(each.document, each.passage) for each in finding.matches]
+    citations = citations or [cite(each, []) for each in documents if each.source.number in sentence.cited]
+    citations.sort(key=lambda citation: citation.source)
+    return Claim(sentence.start, sentence.end, citations, finding.doubt, finding.verdict)

@@ -1,6 +1,7 @@
 """Figures, however they are written: 1,200,000, 1.200.000, 1.2 million and 120万 are all one."""
 
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -31,6 +32,18 @@ NUMBER = regex.compile(
     r"[ -]?(?P<letter>[kmb]\b)?"
 )
 GROUPED = regex.compile(r"[1-9]\d{0,2}([,. '’])(?:\d{2,3}\1)*\d{3}(?:(?!\1)[.,](\d+))?")
+FRACTION = regex.compile(
+    r"(?<![\d.,/])(?:(?P<whole>\d{1,6}) ?)?(?P<sign>[¼-¾⅐-⅞])"
+    r"|(?<![\d.,/])(?P<whole>\d{1,6})[ -](?P<a>[1-7])[/⁄](?P<b>[2348])(?![\d/])"
+)
+POWER_OF_TEN = regex.compile(
+    r"(?<![\d.,])(?:(?P<factor>\d{1,3}(?:\.\d{1,9})?) ?[×x*] ?)?10"
+    r"(?:\^(?P<exponent>1[0-2]|\d)(?![\d.]\d|\d)|(?P<exponent>¹[⁰¹²]|[²³⁴-⁹])(?![⁰¹²³⁴-⁹]))"
+)
+SPELLED = regex.compile(
+    r"(?:\b(?:about|around|roughly|approximately|nearly|almost|over|more than) )?"
+    r"(?<![\w.,])\d+(?:[.,]\d+)*(?: (?:thousand|[mb]illion|trillion)\b)?"
+)
 FIRST_OF_TWO_YEARS = regex.compile(r"(?<=\b(1\d|20)\d\d[-–/])\d\d\b")
 
 ONES = "one two three four five six seven eight nine"
@@ -46,6 +59,7 @@ COUNTING = (
 )
 WORDS = {word: value for words in COUNTING for value, word in enumerate(words.split())}
 WORDS |= {word: 10 * value for value, word in enumerate(TENS.split(), 2)} | {"dozen": 12}
+CARDINALS = {*f"{ONES} {TEENS} {TENS}".split()}
 NUMBER_WORD = regex.compile(
     r"(?:\b(?:(\L<tens>)[- ])?(\L<words>)\b|([一二三四五六七八九十])) ?", tens=TENS.split(), words=WORDS
 )
@@ -62,6 +76,7 @@ class Reading(NamedTuple):
 class Figure(NamedTuple):
     readings: list[Reading]  # the likeliest first
     setting: set[str]  # the terms on either side of it
+    counted: str  # the term that follows it
 
     @property
     def value(self) -> float:
@@ -74,34 +89,69 @@ class Figure(NamedTuple):
 
 
 def claimed_figures(text: str) -> list[Figure]:
-    """The figures in digits. Counts in words ("two reasons") are often the writer's own."""
-    return [Figure(list(_readings(number)), _setting(number)) for number in _find(NUMBER, fold(text))]
+    return [_figure(number, _readings(number)) for number in _find(NUMBER, fold(text))]
+
+
+def counts_in_words(text: str) -> list[Figure]:
+    """Those from two up, since "one" and "second" are seldom counts."""
+    words = [word for word in _find(NUMBER_WORD, fold(text)) if word[2] in CARDINALS]
+    return [count for count in map(_in_words, words) if count.value > 1]
 
 
 def stated_figures(text: str) -> list[Figure]:
     """The figures of a source's sentence, in digits or words, with every value that they can mean."""
-    folded, found = fold(text), []
+    folded, found = fold(with_decimals(text)), []
     for number in _find(NUMBER, folded):
         parts = [number["digits"]]  # without its scale: the 5 of "3 to 5 million"
         if " " in parts[0] or parts[0].count(".") > 1:  # a row, a date or a version
             parts += regex.split("[ .]", parts[0])
         bare = [Reading(value, value, value) for part in parts for value, _ in _unscaled(part)]
-        found.append(Figure([*_readings(number), *bare], _setting(number)))
-    for word in _find(NUMBER_WORD, folded):
-        count = sum(WORDS[part] for part in word.groups() if part)
-        values = (count * _scale(folded, word.end()), count)
-        found.append(Figure([Reading(value, value, value) for value in values], _setting(word)))
-    return found
+        found.append(_figure(number, [*_readings(number), *bare]))
+    return [*found, *map(_in_words, _find(NUMBER_WORD, folded))]
+
+
+def with_decimals(text: str) -> str:
+    """6½ and 6 1/2 as 6.5, and 3 × 10⁶ as 3000000."""
+    return POWER_OF_TEN.sub(_power_in_full, FRACTION.sub(_fraction_as_decimal, text))
+
+
+def respell_figures(passage: str, claim: str) -> str:
+    """The passage with its figures as the claim reports them: to a model, 1.2 million is not 1,200,000."""
+    claimed = [(found[0], claimed_figures(found[0])[:1]) for found in _find(SPELLED, claim)]
+
+    def as_claimed(found: regex.Match[str]) -> str:
+        stated = claimed_figures(found[0])[:1]
+        reports = [text for text, ours in claimed if ours and stated and ours[0].reports(stated[0])]
+        return reports[0] if reports and found[0] not in reports else found[0]
+
+    return SPELLED.sub(as_claimed, with_decimals(passage))
+
+
+def _fraction_as_decimal(fraction: regex.Match[str]) -> str:
+    part = unicodedata.numeric(fraction["sign"]) if fraction["sign"] else int(fraction["a"]) / int(fraction["b"])
+    return f"{int(fraction['whole'] or 0) + part:.10g}" if part < 1 else fraction[0]
+
+
+def _power_in_full(power: regex.Match[str]) -> str:
+    exponent = unicodedata.normalize("NFKC", power["exponent"])
+    return f"{float(power['factor'] or 1) * 10 ** int(exponent):.15g}"
+
+
+def _in_words(word: regex.Match[str]) -> Figure:
+    count = sum(WORDS[part] for part in word.groups() if part)
+    values = (count * _scale(word.string, word.end()), count)
+    return _figure(word, [Reading(value, value, value) for value in values])
 
 
 def _find(pattern: regex.Pattern[str], text: str) -> Iterator[regex.Match[str]]:
     return islice(pattern.finditer(text), MAX_FIGURES)
 
 
-def _setting(figure: regex.Match[str]) -> set[str]:
-    text, (start, end) = figure.string, figure.span()
+def _figure(found: regex.Match[str], readings: Iterable[Reading]) -> Figure:
+    text, (start, end) = found.string, found.span()
     before, after = text[max(0, start - SETTING_CHARACTERS) : start], text[end : end + SETTING_CHARACTERS]
-    return {*terms(before)[-SETTING_TERMS:], *terms(after)[:SETTING_TERMS]}
+    following = terms(after)[:SETTING_TERMS]
+    return Figure(list(readings), {*terms(before)[-SETTING_TERMS:], *following}, "".join(following[:1]))
 
 
 def _readings(number: regex.Match[str]) -> Iterator[Reading]:

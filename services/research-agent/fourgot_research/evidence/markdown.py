@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import regex
 from markdown_it import MarkdownIt
 
+from fourgot.answers import FORMULA
 from fourgot.messages.answers import Source
 from fourgot_research.evidence.marks import MARK, SOURCE
 
@@ -51,7 +52,12 @@ def split_blocks(markdown: str, sources: list[Source]) -> Iterator[Block]:
     listed = set(_source_list(prose, [source.title.casefold() for source in sources if source.title]))
     for (kind, _), numbers in groupby(range(len(lines)), key=owners.__getitem__):
         if kept := [lines[number] for number in numbers if number not in listed]:
-            yield Block(kind, kept)
+            yield Block(kind, _with_whole_formulas(kept) if kind == "paragraph" else kept)
+
+
+def _with_whole_formulas(lines: list[str]) -> list[str]:
+    """Each formula on one line, as marks are looked for line by line."""
+    return FORMULA.sub(lambda tex: regex.sub(r"\n[ \t>]*", " ", tex[0]), "\n".join(lines)).split("\n")
 
 
 def _source_list(lines: list[str], titles: list[str]) -> Iterator[int]:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import regex
 
-from fourgot.answers import link_target
+from fourgot.answers import FORMULA, link_target
 from fourgot_research.evidence.documents import Document
 
 FIRST_PIN = 0xF0000
@@ -31,6 +31,7 @@ CODE = r"(?<!`)(?P<ticks>`++).+?(?<!`)(?P=ticks)(?!`)"
 PIECE = regex.compile(
     rf"""
     (?P<code>{CODE})
+    | (?P<formula>{FORMULA.pattern})
     | (?P<image>!(?!\[\d))?\[(?P<label>(?:[^\[\]]|\[[^\[\]]{{0,300}}+\]){{0,300}}+)\]
         \([ ]*+<?(?P<target>(?:[^\s()<>]|\([^\s()]*+\))*+)>?(?:[ ]+["'][^"'\n]*+["'])?[ ]*+\)
     | (?P<mark>{MARK.pattern})
@@ -55,6 +56,8 @@ SPOKEN_MARK = regex.compile(
     rf"|(?<=^|[.!?,] ){SPOKEN}(?= (?:also )?(?:say|state|note|report|explain|mention|describe|show)s?\b)"
 )
 PINNED = regex.compile(r"(?:(?<=\S) (?=\p{Co}++(?![\w(\[])))?\p{Co}+")
+# A reader of Markdown may know no TeX. A space, which TeX ignores, keeps these from making a link or a tag.
+NOT_TEX = regex.compile(r"<(?=[\w/!?])|\](?=[(:])|:(?=//)|www(?=\.)|~(?=~)")
 WOULD_JOIN = regex.compile(r"(?<=[\]!<`] ?\p{Co}+)(?=[(\[`/!?])|(?<=[\]<] ?\p{Co}+)(?=[:\w])")
 
 
@@ -79,6 +82,8 @@ class Marks:
         return WOULD_JOIN.sub(" ", pinned)
 
     def _replace(self, piece: regex.Match[str]) -> str:
+        if piece["formula"]:
+            return NOT_TEX.sub(r"\g<0> ", piece[0].replace("`", "'"))
         if piece["label"] is not None:
             return self._link(piece)
         if piece["mark"]:

@@ -8,7 +8,7 @@ import regex
 
 from fourgot.messages.answers import Doubt
 from fourgot_research.evidence.documents import Document
-from fourgot_research.evidence.figures import Figure, claimed_figures, stated_figures
+from fourgot_research.evidence.figures import Figure, claimed_figures, counts_in_words, stated_figures, with_decimals
 from fourgot_research.evidence.words import letters, terms
 
 MATCH_SCORE = 0.42
@@ -26,6 +26,12 @@ NAME = regex.compile(r"(?<=[\p{L},] )\p{Lu}\p{Ll}+")
 QUOTATION = regex.compile(r"""(?<!\w)"([^"\n]+)"|„([^„“”\n]+)[“”]|[“«「『]([^“”«»「」『』\n]+)[”»」』]""")
 OMISSION = regex.compile(r"\.\.\.|…|\[[^\[\]]*\]")
 TITLE_WORD = regex.compile(r"[\p{Lu}\d]\S*|\bvs?\.")
+EMPHASIS = regex.compile(r"\*+|`+|\\(?=\W)")
+FRAMING = regex.compile(
+    r"(?i)^\W*(?:(?:yes|no|however|additionally|furthermore|moreover|overall|in short|in summary|for example"
+    r"|(?:according to|based on) [\w ]{0,20}sources?), )*"
+    r"(?:(?:one source|the sources?|they) (?:also |do )?(?:say|state|note|report|mention)s? (?:that )?)?"
+)
 QUOTATION_WORDS = 3  # fewer between quotation marks are a name or an irony
 
 
@@ -33,9 +39,11 @@ class Statement:
     """What a sentence says, as far as it can be compared with a source."""
 
     def __init__(self, text: str) -> None:
+        self.text = text = with_decimals(FRAMING.sub("", EMPHASIS.sub("", text)).strip())
         self.terms = set(terms(text)[:MAX_TERMS])
         self.names = self.terms.intersection(terms(" ".join(NAME.findall(text))))
         self.figures = claimed_figures(text)
+        self.counts = counts_in_words(text)
         quotations = filter(_is_quotation, map("".join, QUOTATION.findall(text)))
         self.quoted = [letters(part) for each in quotations for part in OMISSION.split(each)][:MAX_QUOTED]
 
@@ -45,6 +53,7 @@ class Match(NamedTuple):
     score: float  # from 0 to 1
     passage: list[int]  # the positions of its sentences, the closest match first
     found: set[str]  # the statement's terms that the passage holds
+    on_page: set[str]  # and those that the page does
     candidates: list[int]  # the sentences that share most with the statement
 
 
@@ -62,29 +71,31 @@ def match(statement: Statement, document: Document) -> Match:
             break
         passage.append(best)
         found |= held[best]
-    if _repeats_output(statement, document):
-        return Match(document, OUTPUT_SCORE, passage, found, candidates)
-    if len(found) < (2 if len(wanted) > 1 else 1):
-        return Match(document, 0, [], set(), [])
     on_page = {term for term in wanted if term in document.index or term in document.title_terms}
+    if repeats_output(statement, document):
+        return Match(document, OUTPUT_SCORE, passage, found, on_page, candidates)
+    if len(found) < (2 if len(wanted) > 1 else 1):
+        return Match(document, 0, passage, found, on_page, candidates)
     # A name that the page never mentions counts twice: any other word may be a paraphrase.
     size = len(wanted) + len(statement.names - on_page)
     score = (len(held[passage[0]]) + len(found) + len(on_page)) / 3 / size
-    return Match(document, score, passage, found, candidates)
+    return Match(document, score, passage, found, on_page, candidates)
 
 
 def find_doubt(statement: Statement, matches: Sequence[Match]) -> Doubt | None:
     """Whether a figure or a quotation is in none of these sources."""
-    if any(_repeats_output(statement, each.document) for each in matches):
+    if any(repeats_output(statement, each.document) for each in matches):
         return None
     if not all(any(_states(each, figure, statement) for each in matches) for figure in statement.figures):
+        return "figure"
+    if any(all(_counts_otherwise(each, count) for each in matches) for count in statement.counts):
         return "figure"
     if not all(any(part in each.document.letters for each in matches) for part in statement.quoted):
         return "quotation"
     return None
 
 
-def _repeats_output(statement: Statement, document: Document) -> bool:
+def repeats_output(statement: Statement, document: Document) -> bool:
     """A tool may return a bare "391", which then has few of the words of "17 times 23 is 391"."""
     return not document.source.url and bool(document.index) and document.index.keys() <= statement.terms
 
@@ -92,6 +103,13 @@ def _repeats_output(statement: Statement, document: Document) -> bool:
 def _is_quotation(text: str) -> bool:
     is_title = not terms(TITLE_WORD.sub("", text))
     return not is_title and max(len(text.split()), len(terms(text))) >= QUOTATION_WORDS
+
+
+def _counts_otherwise(source: Match, count: Figure) -> bool:
+    """A count in words ("two reasons") is often the writer's own, so it is wrong only beside another."""
+    stated = [figure for at in source.passage for figure in source.document.sentences[at].figures]
+    rivals = [other for other in stated if other.counted and other.counted == count.counted]
+    return bool(rivals) and not any(map(count.reports, stated))
 
 
 def _states(source: Match, figure: Figure, statement: Statement) -> bool:
