@@ -1,12 +1,18 @@
+import asyncio
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from fourgot.answers import link_target, to_markdown
+from fourgot.config import Config
+from fourgot.config.local_models import LocalModelSettings
 from fourgot.messages.answers import Answer, Source
-from fourgot_research.evidence import Document, check_citations
+from fourgot_research.evidence import Document, check_answer
 from fourgot_research.evidence.citations import MAX_CLAIMS
+from fourgot_research.local_models import LocalModels
 
 BRIDGE = Document(
     Source(1, "https://bridges.example/varda", "The Varda bridge"),
@@ -19,11 +25,12 @@ RIVER = Document(
     "The Oste river floods each spring. Its delta shelters 3,480 herons.",
 )
 LENGTH = "The Varda bridge is 412 metres long"
+WORDS_ALONE = LocalModels(lambda: Config(local_models=LocalModelSettings(enabled=False)), Path())
 RENDERER = MarkdownIt("commonmark").enable("table")
 
 
 def check(markdown, *documents):
-    return check_citations(markdown, list(documents) or [BRIDGE, RIVER])
+    return asyncio.run(check_answer(markdown, list(documents) or [BRIDGE, RIVER], WORDS_ALONE))
 
 
 def claims(markdown, *documents):

@@ -4,7 +4,7 @@ A Document keeps its index and the ranker's scores, so use the same one througho
 """
 
 from fourgot.messages.answers import Answer
-from fourgot_research.evidence.citations import check_citations
+from fourgot_research.evidence.citations import check_answer
 from fourgot_research.evidence.documents import Document
 from fourgot_research.evidence.excerpts import select_passages
 from fourgot_research.evidence.questions import Question
@@ -15,7 +15,7 @@ __all__ = [
     "Document",
     "Question",
     "Ranking",
-    "check_citations",
+    "check_answer",
     "choose_passages",
     "quote",
     "quote_answer",

@@ -33,7 +33,9 @@ def attribute(statement: Statement, cited: set[int], documents: list[Document]) 
 
     def merit(option: Attribution) -> float:
         changes = sum(each.document.source.number not in cited for each in option.matches)
-        return joint_score(statement, option.matches) - CHANGE_COST * changes - DOUBT_COST * bool(option.doubt)
+        return (
+            joint_score(statement, option.matches) - CHANGE_COST * changes - DOUBT_COST * bool(option.doubt)
+        )
 
     runners_up = sorted(matches, key=lambda each: each.document.source.number not in cited)[:ALTERNATIVES]
     options = [

@@ -59,7 +59,9 @@ def _take_prose(block: Block, marks: Marks, offset: int, sentences: list[Written
             is_claim = block.kind != "heading" and not CLAIMS_NOTHING.fullmatch(says)
             here = offset + len(shown)
             span = here + min(first, last), here + last
-            sentences.append(WrittenSentence(*span, says, cited_numbers(whole), is_claim, block.kind == "row"))
+            sentences.append(
+                WrittenSentence(*span, says, cited_numbers(whole), is_claim, block.kind == "row")
+            )
         elif sentences:  # marks on a line of their own
             sentences[-1].cited |= cited_numbers(whole)
         shown += text

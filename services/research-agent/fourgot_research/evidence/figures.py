@@ -111,7 +111,7 @@ def stated_figures(text: str) -> list[Figure]:
 
 
 def with_decimals(text: str) -> str:
-    """6½ and 6 1/2 as 6.5, and 3 × 10⁶ as 3000000."""
+    """6½ and 6 1/2 as 6.5, and 3 x 10⁶ as 3000000."""
     return POWER_OF_TEN.sub(_power_in_full, FRACTION.sub(_fraction_as_decimal, text))
 
 
@@ -128,7 +128,9 @@ def respell_figures(passage: str, claim: str) -> str:
 
 
 def _fraction_as_decimal(fraction: regex.Match[str]) -> str:
-    part = unicodedata.numeric(fraction["sign"]) if fraction["sign"] else int(fraction["a"]) / int(fraction["b"])
+    part = (
+        unicodedata.numeric(fraction["sign"]) if fraction["sign"] else int(fraction["a"]) / int(fraction["b"])
+    )
     return f"{int(fraction['whole'] or 0) + part:.10g}" if part < 1 else fraction[0]
 
 

@@ -8,7 +8,13 @@ import regex
 
 from fourgot.messages.answers import Doubt
 from fourgot_research.evidence.documents import Document
-from fourgot_research.evidence.figures import Figure, claimed_figures, counts_in_words, stated_figures, with_decimals
+from fourgot_research.evidence.figures import (
+    Figure,
+    claimed_figures,
+    counts_in_words,
+    stated_figures,
+    with_decimals,
+)
 from fourgot_research.evidence.words import letters, terms
 
 MATCH_SCORE = 0.42

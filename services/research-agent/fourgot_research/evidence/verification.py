@@ -139,7 +139,9 @@ def _unnamed_subject(statement: Statement, match: Match) -> str:
     return name if can_mean and REFERS_BACK.search(sentence.text) else ""
 
 
-async def _compare(statement: Statement, premises: list[Premise], models: LocalModels) -> list[Entailment] | None:
+async def _compare(
+    statement: Statement, premises: list[Premise], models: LocalModels
+) -> list[Entailment] | None:
     claim = statement.text
     passages = dict.fromkeys(respell_figures(str(premise), claim) for premise in premises)
     return await models.compare([(passage, claim) for passage in passages])
