@@ -1,6 +1,6 @@
 """The check of a model's answer, with the local models and by words alone: python -m benchmarks.checking
 
-Thresholds were tuned on the even rows of FEVER-Symmetric and WiCE. The odd rows are held out.
+The checker's thresholds were tuned on the even rows of FEVER-Symmetric and WiCE. The rest are held out.
 """
 
 import asyncio
@@ -126,7 +126,7 @@ def off_by_one(case: Case, figure: re.Match[str]) -> Case:
 
 
 def xquad_trials() -> Iterator[Trial]:
-    """An article's five paragraphs are the sources. Nothing was tuned on these."""
+    """An article's five paragraphs are the sources."""
     copied, miscited = [], []
     for article in json.loads((DATA / "questions/xquad.en.json").read_bytes())["data"]:
         pages = [page(number, each["context"]) for number, each in enumerate(article["paragraphs"], 1)]

@@ -28,13 +28,12 @@ OVER_FEW_WORDS = 0.15
 OVER_CONTRADICTION = 0.5
 OVER_MISSING_FIGURE = 0.9
 # ...and that it contradicts the claim, when it sees all that the claim rests on, or only a part.
-CONTRADICTS_WHOLE = 0.7
+CONTRADICTS_WHOLE = 0.8
 CONTRADICTS_PART = 0.99
 
-SHORT_TERMS = 8
+SHORT_TERMS = 7  # with so few, one that the page lacks makes it a different claim
 WHOLE_SHARE = 0.8  # of a longer claim's terms in one sentence
-LONG_MATCH_SCORE = 0.5  # a long claim shares words with any page on its topic
-TERSE_TERMS = 5  # with so few, one that the page lacks is a different claim
+LONG_MATCH_SCORE = 0.48  # a long claim shares words with any page on its topic
 RANKED_SENTENCES = 12
 
 REFERS_BACK = regex.compile(r"(?i:\b(?:its?|s?he|they|his|her|their)\b)|(?:^|, )(?:[Tt]he|This) \p{Ll}")
@@ -101,9 +100,8 @@ def _weigh(statement: Statement, matches: Sequence[Match], contradicts: float) -
     if doubt := find_doubt(statement, matches):
         return Finding("not-found", doubt, matches)
     on_pages = set().union(*(each.on_page for each in matches))
-    if (size > SHORT_TERMS and score < LONG_MATCH_SCORE) or len(on_pages) < size <= TERSE_TERMS:
-        return Finding("not-found", "no-match", [])
-    return Finding("supported", None, matches)
+    words_suffice = on_pages == statement.terms if size <= SHORT_TERMS else score >= LONG_MATCH_SCORE
+    return Finding("supported", None, matches) if words_suffice else Finding("not-found", "no-match", [])
 
 
 async def _other_premises(
