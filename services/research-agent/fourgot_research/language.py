@@ -45,10 +45,9 @@ def language_of(text: str) -> str | None:
     if 2 * scripts.total() > latin:  # names and code are in Latin letters in every language
         script = scripts.most_common(1)[0][0]
         return "ja" if script == "Han" and KANA.search(text) else script
-    used = Counter(word[0] if len(word[0]) == 1 else word[0].lower() for word in words)  # "I" is not "i"
-    counts = {
-        language: sum(used[word] for word in common.split()) for language, common in COMMON_WORDS.items()
-    }
+    # A capital on its own is an initial, or the English "I".
+    used = Counter(word[0] if len(word[0]) == 1 else word[0].lower() for word in words)
+    counts = {code: sum(used[word] for word in common.split()) for code, common in COMMON_WORDS.items()}
     language = max(counts, key=counts.__getitem__)
     needed = 1 if language == "en" else 2  # one foreign word may be part of a name
     return language if counts[language] >= max(needed, COMMON_SHARE * latin) else None

@@ -3,6 +3,11 @@
 A Document keeps its index and the ranker's scores, so use the same one throughout a run.
 """
 
+import asyncio
+from pathlib import Path
+
+from fourgot.config import Config
+from fourgot.config.local_models import LocalModelSettings
 from fourgot.messages.answers import Answer
 from fourgot_research.evidence.citations import check_answer
 from fourgot_research.evidence.documents import Document
@@ -10,6 +15,7 @@ from fourgot_research.evidence.excerpts import select_passages
 from fourgot_research.evidence.questions import Question
 from fourgot_research.evidence.quoting import quote_answer
 from fourgot_research.evidence.ranking import Ranking, rank_by_words, rank_passages
+from fourgot_research.local_models import LocalModels
 
 __all__ = [
     "Document",
@@ -30,3 +36,8 @@ def quote(question: str, documents: list[Document]) -> Answer:
 
 def choose_passages(question: str, documents: list[Document], max_characters: int) -> list[Document]:
     return select_passages(rank_by_words(Question(question), documents, 1), documents, max_characters)
+
+
+def check_citations(markdown: str, documents: list[Document]) -> Answer:
+    off = Config(local_models=LocalModelSettings(enabled=False))
+    return asyncio.run(check_answer(markdown, documents, LocalModels(lambda: off, Path())))

@@ -24,7 +24,7 @@ from fourgot_research.evidence.words import terms
 from fourgot_research.local_models import Entailment, LocalModels
 
 # How likely the checker must find it that a passage supports the claim, to overrule...
-OVER_FEW_WORDS = 0.15
+OVER_FEW_WORDS = 0.1
 OVER_CONTRADICTION = 0.5
 OVER_MISSING_FIGURE = 0.9
 # ...and that it contradicts the claim, when it sees all that the claim rests on, or only a part.
