@@ -38,7 +38,7 @@ KANA = regex.compile(r"\p{Hiragana}")
 
 
 def language_of(text: str) -> str | None:
-    """A code such as "en", or else the script's name. None for Latin letters that tell nothing, as in code."""
+    """A code such as "en", or else the script's name. None if its words tell nothing, as in code."""
     words = list(islice(WORD.finditer(text), SAMPLE_WORDS))
     scripts = Counter(word.lastgroup for word in words)
     latin = scripts.pop("Latin", 0)
