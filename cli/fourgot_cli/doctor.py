@@ -68,11 +68,16 @@ async def _examine(data: Path, save_to: Path | None) -> bool:
 
 
 async def _check_redis(config: Config) -> AsyncIterator[Diagnostic]:
-    from fourgot.bus import Bus
+    from fourgot.bus import Bus, BusError
 
     if url := redis_url(config):
-        async with Bus(url):
-            yield Diagnostic("ok", "Redis", "answers")
+        async with Bus(url) as bus:
+            try:
+                await bus.check()
+            except BusError as error:
+                yield Diagnostic("failure", "Redis", str(error), "raise its `maxmemory`, or see its log")
+            else:
+                yield Diagnostic("ok", "Redis", "answers")
     elif program := installed_server():
         yield Diagnostic("ok", "Redis", f"`4got serve` will start {program}")
     else:
@@ -81,10 +86,16 @@ async def _check_redis(config: Config) -> AsyncIterator[Diagnostic]:
 
 
 async def _check_database(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
-    from fourgot.store import Database
+    from fourgot.store import Database, StoreError
 
     async with Database(database_url(config, data)) as database:
-        yield Diagnostic("ok", "database", f"{database.place} is up to date")
+        try:
+            await database.check()
+        except StoreError as error:
+            fix = "free some space, or end the program that holds it"
+            yield Diagnostic("failure", "database", f"nothing can be saved in {database.place}: {error}", fix)
+        else:
+            yield Diagnostic("ok", "database", f"{database.place} is up to date, and has room")
 
 
 def _show(diagnostic: Diagnostic) -> None:

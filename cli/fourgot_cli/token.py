@@ -1,7 +1,6 @@
 """`4got token`."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from fourgot.config.load import data_folder, database_url, load_config
+from fourgot.config.load import database_url, existing_data_folder, load_config
 from fourgot.errors import OperatorError
 from fourgot.tiers import Tier
 from fourgot_cli.options import Data
@@ -24,39 +23,55 @@ app = typer.Typer(help="Manage access tokens.", no_args_is_help=True)
 
 @app.command()
 def add(
-    name: str, tier: Annotated[Tier, typer.Option(case_sensitive=False)] = "user", data: Data = None
+    name: str,
+    tier: Annotated[Tier, typer.Option(case_sensitive=False)] = "user",
+    runs_per_day: Annotated[int | None, typer.Option(min=1, max=10**9, help="Research runs.")] = None,
+    tokens_per_day: Annotated[int | None, typer.Option(min=1, max=10**9, help="A model's tokens.")] = None,
+    data: Data = None,
 ) -> None:
     """Create a token and print its secret, which cannot be shown again."""
-    name = name.strip()
-    if not re.fullmatch(r"[\w.@ -]{1,64}", name):
-        raise OperatorError("a token's name is 1 to 64 letters, digits, spaces and . @ _ -")
-    secret = _with_tokens(data, lambda tokens: tokens.add(name, tier))
-    if secret is None:
-        raise OperatorError(f'a token named "{name}" exists; revoke it first or choose another name')
-    print(secret)
+    allowances = {"runs_per_day": runs_per_day, "tokens_per_day": tokens_per_day}
+    print(with_tokens(data, lambda tokens: tokens.add(name, tier, **allowances)))
 
 
 @app.command("list")
 def list_tokens(data: Data = None) -> None:
-    """Show each token's name, tier and date."""
-    for token in _with_tokens(data, lambda tokens: tokens.all()):
-        print(f"{token.name:24} {token.tier:8} {datetime.fromtimestamp(token.created):%Y-%m-%d}")
+    """Show each token's name, tier, date and allowances."""
+    for token in with_tokens(data, lambda tokens: tokens.all()):
+        allowances = {"runs": token.runs_per_day, "model tokens": token.tokens_per_day}
+        daily = "".join(f"  {amount:,} {what} a day" for what, amount in allowances.items() if amount)
+        print(f"{token.name:24} {token.tier:8} {datetime.fromtimestamp(token.created):%Y-%m-%d}{daily}")
 
 
 @app.command()
 def revoke(name: str, data: Data = None) -> None:
     """Delete a token, which also signs out the browsers that used it."""
-    if not _with_tokens(data, lambda tokens: tokens.revoke(name)):
-        raise OperatorError(f'there is no token named "{name}"; see `4got token list`')
+    if not with_tokens(data, lambda tokens: tokens.revoke(name)):
+        raise _no_such_token(name)
 
 
-def _with_tokens(data: Path | None, action: Callable[["Tokens"], Awaitable[T]]) -> T:
-    from fourgot.store import Database
+@app.command()
+def link(name: Annotated[str, typer.Argument()] = "first-admin", data: Data = None) -> None:
+    """Print a link that signs one browser in, as the first admin or with the named token."""
+    if not (invitation := with_tokens(data, lambda tokens: tokens.invite(name))):
+        raise _no_such_token(name)
+    print(f"{load_config(existing_data_folder(data)).server.address}/login?invitation={invitation}")
+
+
+def with_tokens(data: Path | None, action: Callable[["Tokens"], Awaitable[T]]) -> T:
+    from fourgot.store import Database, StoreError
     from fourgot.store.tokens import Tokens
 
     async def act() -> T:
-        folder = data_folder(data)
+        folder = existing_data_folder(data)
         async with Database(database_url(load_config(folder), folder)) as database:
-            return await action(Tokens(database))
+            try:
+                return await action(Tokens(database))
+            except StoreError as error:
+                raise OperatorError(f"the database {database.place} failed: {error}") from None
 
     return asyncio.run(act())
+
+
+def _no_such_token(name: str) -> OperatorError:
+    return OperatorError(f'there is no token named "{name}"; see `4got token list`')

@@ -40,8 +40,9 @@ def durable_jobs(service: str) -> str:
     return f"4got:durable-jobs:{service}"
 
 
-# Reloading
+# Operating
 
+PROBE = "4got:probe"
 LAST_RELOAD = "4got:last-reload"
 
 

@@ -64,5 +64,7 @@ def set_up_logging(service: str) -> None:
     handler.setFormatter(Formatter(service))
     # Libraries log URLs and job arguments below the warning level.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    # It names the client of a malformed request. Faults in our handlers are logged before they reach it.
+    logging.getLogger("aiohttp.server").disabled = True
     for package in ("", "_cli", "_gateway", "_search", "_plugins", "_research", "_mcp"):
         logging.getLogger(f"fourgot{package}").setLevel(logging.INFO)

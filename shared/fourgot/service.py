@@ -90,17 +90,22 @@ class Service:
         self._heartbeat.status = Raw(encode(status))
         self.bus.roster.beat_now.set()
 
-    async def serve(self) -> None:
-        """Take work until told to stop. SIGTERM lets work in flight finish; SIGINT cancels it."""
-        loop = asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGTERM, self._stopping.set)
-        loop.add_signal_handler(signal.SIGINT, self._abandon)
-        loop.add_signal_handler(signal.SIGHUP, self._reload)
+    async def serve(self, get_ready: Callable[[], Awaitable[None]] | None = None) -> None:
+        """Take work until told to stop. SIGTERM lets work in flight finish; SIGINT cancels it.
+
+        `get_ready` runs once calls are being answered, and before the first heartbeat.
+        """
         async with AsyncExitStack() as stack:
-            if address := os.environ.get("FOURGOT_METRICS_ADDRESS"):
-                await stack.enter_async_context(metrics_listener(address, self.name, self.bus))
             for consumer in self._server.consumers:
                 await consumer.start()
+            if get_ready:
+                await get_ready()
+            if address := os.environ.get("FOURGOT_METRICS_ADDRESS"):
+                await stack.enter_async_context(metrics_listener(address, self.name, self.bus))
+            loop = asyncio.get_running_loop()
+            loop.add_signal_handler(signal.SIGTERM, self._stopping.set)
+            loop.add_signal_handler(signal.SIGINT, self._abandon)
+            loop.add_signal_handler(signal.SIGHUP, self._reload)
             beating = asyncio.create_task(self._keep_beating())
             durable = asyncio.create_task(self.durable.run())
             await self._stopping.wait()

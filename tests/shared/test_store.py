@@ -74,7 +74,8 @@ async def test_an_unreachable_database_is_one_line_without_the_password():
 async def test_a_token_is_stored_hashed_and_can_be_revoked(database):
     tokens = Tokens(database)
     secret = await tokens.add("laptop", "deluxe")
-    assert await tokens.add("laptop", "admin") is None
+    with pytest.raises(OperatorError, match="exists"):
+        await tokens.add("laptop", "admin")
     assert (await tokens.find(digest_of(secret))).tier == "deluxe"
     async with database.transaction() as connection:
         assert secret not in str((await connection.execute(select(tables.tokens))).all())

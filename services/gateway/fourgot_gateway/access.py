@@ -1,6 +1,8 @@
 """Who a caller is, and what that lets them do."""
 
 from base64 import b64decode
+from secrets import token_urlsafe
+from typing import NamedTuple
 
 from aiohttp import web
 
@@ -13,11 +15,19 @@ SESSION_COOKIE = "4got_session"
 SESSION_SECONDS = 365 * 86400
 
 
+class Session(NamedTuple):
+    token: str  # its digest
+    id: str  # empty in the first release's cookies
+
+
 async def identify(request: web.Request) -> Token | None:
     """The caller's token. An unknown one counts as none: clients and proxies send keys of their own."""
-    for digest in _presented_digests(request):
-        if token := await request.app[GATEWAY].tokens.find(digest):
+    tokens = request.app[GATEWAY].tokens
+    for secret in _presented_secrets(request):
+        if token := await tokens.find(digest_of(secret)):
             return token
+    if session := _session(request):
+        return await tokens.find(session.token, session=session.id)
     return None
 
 
@@ -28,7 +38,9 @@ def require(request: web.Request, tier: Tier | None) -> None:
         return
     if own is None:
         raise Refusal(
-            401, f"This needs a valid token of tier {tier}. Sign in, or send one as a Bearer token."
+            401,
+            f"This needs a valid token of tier {tier}. Sign in, or send one as a Bearer token.",
+            on_page="This page is only for people who have signed in.",
         )
     raise Refusal(
         403, f"This needs tier {tier}, and your token has tier {own}. Ask the operator for another."
@@ -47,24 +59,32 @@ def is_cross_site(request: web.Request) -> bool:
 
 def sign_in(request: web.Request, response: web.StreamResponse, token: Token) -> None:
     # The cookie holds the token's hash, so it ends with the token and cannot be turned back into it.
-    signature = request.app[GATEWAY].signer.sign("session", token.digest)
-    set_cookie(request, response, SESSION_COOKIE, f"{token.digest}.{signature}", SESSION_SECONDS)
+    session = f"{token.digest}.{token_urlsafe(12)}"
+    signature = request.app[GATEWAY].signer.sign("session", session)
+    set_cookie(request, response, SESSION_COOKIE, f"{session}.{signature}", SESSION_SECONDS)
 
 
-def sign_out(request: web.Request, response: web.StreamResponse) -> None:
+async def sign_out(request: web.Request, response: web.StreamResponse) -> None:
+    """Also refuses any copy of the cookie from now on."""
+    if session := _session(request):
+        await request.app[GATEWAY].tokens.end_session(session.token, session.id)
     set_cookie(request, response, SESSION_COOKIE, "", 0)
 
 
-def _presented_digests(request: web.Request) -> list[str]:
+def _session(request: web.Request) -> Session | None:
+    session, _, signature = request.cookies.get(SESSION_COOKIE, "").rpartition(".")
+    if not session or not request.app[GATEWAY].signer.verify("session", session, signature):
+        return None
+    token, _, session_id = session.partition(".")
+    return Session(token, session_id)
+
+
+def _presented_secrets(request: web.Request) -> list[str]:
     secrets = [
         request.headers.get("X-API-Key", ""),
         *_authorization(request.headers.get("Authorization", "")),
     ]
-    digests = [digest_of(secret.strip()) for secret in secrets if secret]
-    digest, _, signature = request.cookies.get(SESSION_COOKIE, "").partition(".")
-    if digest and request.app[GATEWAY].signer.verify("session", digest, signature):
-        digests.append(digest)
-    return digests
+    return [secret.strip() for secret in secrets if secret]
 
 
 def _authorization(header: str) -> list[str]:

@@ -4,6 +4,7 @@ from aiohttp import web
 
 from fourgot_gateway import login, monitoring
 from fourgot_gateway.admin import routes as admin
+from fourgot_gateway.admission import HEADER_SECONDS, MAX_IN_FLIGHT, Room
 from fourgot_gateway.context import GATEWAY, Gateway
 from fourgot_gateway.middleware import Front, add_headers
 from fourgot_gateway.pages import STATIC
@@ -12,16 +13,19 @@ from fourgot_gateway.research import routes as research
 from fourgot_gateway.search import routes as search
 
 MAX_BODY_BYTES = 128 * 1024
-MAX_LINE_BYTES = (
-    32 * 1024
-)  # the longest query, percent-encoded, must reach the handler that explains the limit
+# The longest query, percent-encoded, must reach the handler that explains the limit.
+MAX_LINE_BYTES = 32 * 1024
 
 
-def build_app(gateway: Gateway) -> web.Application:
+def build_app(gateway: Gateway, room: int = MAX_IN_FLIGHT) -> web.Application:
     app = web.Application(
-        middlewares=[Front().handle],
+        middlewares=[Front(Room(room)).handle],
         client_max_size=MAX_BODY_BYTES,
-        handler_args={"max_line_size": MAX_LINE_BYTES, "max_field_size": MAX_LINE_BYTES},
+        handler_args={
+            "max_line_size": MAX_LINE_BYTES,
+            "max_field_size": MAX_LINE_BYTES,
+            "keepalive_timeout": HEADER_SECONDS,
+        },
     )
     app[GATEWAY] = gateway
     app.on_response_prepare.append(add_headers)

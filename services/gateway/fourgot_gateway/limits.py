@@ -1,6 +1,7 @@
 """How often one client may ask, counted across all gateways."""
 
 import math
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -9,8 +10,12 @@ from aiohttp import web
 from fourgot import keys
 from fourgot.bus import BusError
 from fourgot.rate_limit import refund, reserve
+from fourgot.store import StoreError
+from fourgot.store.usage import Spent, Usage, token_account
 from fourgot_gateway.context import GATEWAY, VISITOR
 from fourgot_gateway.refusals import Refusal
+
+DAY = 86400
 
 
 def client_of(request: web.Request) -> str:
@@ -45,3 +50,35 @@ async def allowance(
             with suppress(BusError):
                 await refund(request.app[GATEWAY].bus, key, interval=per_seconds / allowed)
         raise
+
+
+@asynccontextmanager
+async def daily_run(request: web.Request) -> AsyncIterator[None]:
+    """Count a run against the caller's token, or refuse it. Nothing is spent if the block raises."""
+    token, usage = request[VISITOR].token, Usage(request.app[GATEWAY].database)
+    if token is None:
+        yield
+        return
+    account = token_account(token.name)
+    # Counted first and then compared, so that runs which start together cannot all pass.
+    try:
+        await usage.add([account], runs=1)
+    except StoreError:
+        if token.runs_per_day:
+            raise
+    try:
+        spent = (await usage.by_account_today()).get(account, Spent())
+        if token.runs_per_day and spent.runs > token.runs_per_day:
+            raise _used_up(f"{token.runs_per_day:,} research runs")
+        if token.tokens_per_day and spent.tokens >= token.tokens_per_day:
+            raise _used_up(f"{token.tokens_per_day:,} model tokens")
+        yield
+    except (BusError, Refusal):
+        with suppress(StoreError):
+            await usage.add([account], runs=-1)
+        raise
+
+
+def _used_up(what: str) -> Refusal:
+    reason = f"You have used today's allowance of {what}. It starts again at midnight UTC."
+    return Refusal(429, reason, retry_after=DAY - time.time() % DAY)

@@ -21,7 +21,9 @@ async def login_form(request: web.Request) -> web.Response:
     await limit(request, "sign-ins", allowed=ATTEMPTS_PER_MINUTE, per_seconds=60)
     token = await request.app[GATEWAY].tokens.accept_invitation(request.query["invitation"])
     if token is None:
-        problem = "That link has been used or replaced. Sign in with a token instead."
+        problem = (
+            "That link has been used or replaced. Sign in with a token, or ask the operator for a new link."
+        )
         return page(request, "login.html", status=401, problem=problem, next="/admin")
     response = redirect(request, "/admin")
     sign_in(request, response, token)
@@ -42,8 +44,13 @@ async def login(request: web.Request) -> web.Response:
     return response
 
 
+@routes.get("/logout")
+async def logout_form(request: web.Request) -> web.Response:
+    return page(request, "login.html", problem="", next="/")
+
+
 @routes.post("/logout")
 async def logout(request: web.Request) -> web.Response:
     response = redirect(request, "/login")
-    sign_out(request, response)
+    await sign_out(request, response)
     return response

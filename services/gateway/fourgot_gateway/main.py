@@ -1,4 +1,5 @@
 import asyncio
+import logging
 import os
 import resource
 from contextlib import suppress
@@ -8,24 +9,27 @@ from aiohttp import web
 
 from fourgot.bus import Bus
 from fourgot.config.load import database_url
+from fourgot.config.server import ServerSettings
 from fourgot.errors import cannot_listen
 from fourgot.service import Service
-from fourgot.store import Database
+from fourgot.store import Database, StoreError
 from fourgot.store.runs import Runs
 from fourgot.store.tokens import Tokens, signing_key
+from fourgot_gateway.admission import MAX_IN_FLIGHT
 from fourgot_gateway.app import build_app
 from fourgot_gateway.context import Gateway
 from fourgot_gateway.signing import Signer
 from fourgot_gateway.snapshot import build_snapshot
 
+log = logging.getLogger(__name__)
+
 DRAIN_SECONDS = 15
 WORKER_WAIT_SECONDS = 20
-OPEN_FILES = 8192  # each connection takes one, and the usual limit of 1,024 is less than the streams allowed
+OPEN_FILES = 60_000
 
 
 async def main(service: Service) -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
+    room = min(MAX_IN_FLIGHT, _allow_open_files() * 3 // 4)
     async with (
         service.snapshots(partial(build_snapshot, service.data)) as snapshots,
         Database(database_url(service.config, service.data)) as database,
@@ -35,24 +39,35 @@ async def main(service: Service) -> None:
             snapshots, service.bus, service.data, database, Tokens(database), Runs(database), signer
         )
         # No access log: it would hold every query.
-        runner = web.AppRunner(build_app(gateway), access_log=None, shutdown_timeout=DRAIN_SECONDS)
+        runner = web.AppRunner(build_app(gateway, room), access_log=None, shutdown_timeout=DRAIN_SECONDS)
         await runner.setup()
         try:
-            if os.environ.get("FOURGOT_WAIT_FOR_WORKERS"):
-                await _wait_for_workers(service.bus)
-            try:
-                await web.TCPSite(runner, server.host, server.port, backlog=1024).start()
-            except OSError as error:
-                raise cannot_listen(server.host, server.port, error) from None
-            if invitation := await gateway.tokens.invite_first_admin():
-                print(
-                    f"Sign in as admin, once: {server.address}/login?invitation={invitation}",
-                    flush=True,
-                )
-            await service.serve()
+            await service.serve(partial(_listen, runner, gateway, server))
         finally:
             gateway.stopping.set()
             await runner.cleanup()
+
+
+async def _listen(runner: web.AppRunner, gateway: Gateway, server: ServerSettings) -> None:
+    if os.environ.get("FOURGOT_WAIT_FOR_WORKERS"):
+        await _wait_for_workers(gateway.bus)
+    try:
+        await web.TCPSite(runner, server.host, server.port, backlog=1024).start()
+    except OSError as error:
+        raise cannot_listen(server.host, server.port, error) from None
+    try:
+        if invitation := await gateway.tokens.invite_first_admin():
+            print(f"Sign in as admin, once: {server.address}/login?invitation={invitation}", flush=True)
+    except StoreError as error:
+        log.error("nothing can be saved: %s", error)
+
+
+def _allow_open_files() -> int:
+    """Each connection takes one, and the usual limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    allowed = OPEN_FILES if hard == resource.RLIM_INFINITY else max(soft, min(hard, OPEN_FILES))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+    return allowed
 
 
 async def _wait_for_workers(bus: Bus) -> None:

@@ -6,20 +6,20 @@ import time
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Histogram
 
 from fourgot.bus import BusError
 from fourgot.logs import request_id
 from fourgot.store import StoreError
+from fourgot.store.database import SQLITE_CAUSES
 from fourgot_gateway.access import identify, is_cross_site, require
+from fourgot_gateway.admission import RETRY_SECONDS, Room, watch_body
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.pages import redirect
 from fourgot_gateway.refusals import Refusal
 
 log = logging.getLogger(__name__)
 
-MAX_IN_FLIGHT = 4096
-RETRY_SECONDS = 2
 UNGUARDED = ("/healthz", "/readyz", "/static")  # no sign-in, so no database
 OWN_RULES = ("/login", "/logout", "/metrics")
 READING_POSTS = ("/", "/search", "/autocompleter")  # these change nothing, so any site may send them
@@ -39,13 +39,11 @@ HEADERS = {
 
 REQUESTS = Counter("fourgot_http_requests", "HTTP requests", ["route", "code"])
 DURATION = Histogram("fourgot_http_request_duration_seconds", "Time to the end of the response", ["route"])
-IN_FLIGHT = Gauge("fourgot_http_requests_in_flight", "HTTP requests being answered, streams included")
 
 
 class Front:
-    def __init__(self) -> None:
-        self._in_flight = 0
-        IN_FLIGHT.set_function(lambda: self._in_flight)
+    def __init__(self, room: Room) -> None:
+        self._room = room
 
     @web.middleware
     async def handle(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -58,30 +56,30 @@ class Front:
         request[VISITOR] = request[SNAPSHOT].proxies.visitor(request)
         resource = request.match_info.route.resource
         route = resource.canonical if resource else "unmatched"
-        self._in_flight += 1
+        watch_body(request)
         try:
-            await self._admit(request, route)
-            response = await handler(request)
+            response = await (
+                handler(request) if route in UNGUARDED else self._admit(request, handler, route)
+            )
         except Exception as error:
             response = _answer_to(error, request, route)
-        finally:
-            self._in_flight -= 1
         REQUESTS.labels(route, response.status).inc()
         DURATION.labels(route).observe(time.perf_counter() - started)
         return response
 
-    async def _admit(self, request: web.Request, route: str) -> None:
-        if route in UNGUARDED:
-            return
-        if self._in_flight > MAX_IN_FLIGHT:
-            raise Refusal(
-                503, "This instance is overloaded. Try again in a moment.", retry_after=RETRY_SECONDS
-            )
-        request[VISITOR].token = await identify(request)
-        if route not in OWN_RULES:
-            require(request, request[SNAPSHOT].config.server.require)
-        if request.method not in ("GET", "HEAD") and route not in READING_POSTS and is_cross_site(request):
-            raise Refusal(403, "Another site sent this request, so nothing was changed.")
+    async def _admit(self, request: web.Request, handler: Handler, route: str) -> web.StreamResponse:
+        visitor = request[VISITOR]
+        with self._room.enter(visitor.network):
+            visitor.token = await identify(request)
+            if route not in OWN_RULES:
+                require(request, request[SNAPSHOT].config.server.require)
+            if (
+                request.method not in ("GET", "HEAD")
+                and route not in READING_POSTS
+                and is_cross_site(request)
+            ):
+                raise Refusal(403, "Another site sent this request, so nothing was changed.")
+            return await handler(request)
 
 
 def _answer_to(error: Exception, request: web.Request, route: str) -> web.StreamResponse:
@@ -107,9 +105,8 @@ def _answer_to(error: Exception, request: web.Request, route: str) -> web.Stream
             )
         case StoreError():
             log.error("the database failed: %s", error)
-            refusal = Refusal(
-                503, "The database cannot be reached. Try again in a moment.", retry_after=RETRY_SECONDS
-            )
+            cause = str(error) if str(error) in SQLITE_CAUSES.values() else "the database cannot be reached"
+            refusal = Refusal(503, f"Not available now: {cause}. Try again later.", retry_after=RETRY_SECONDS)
         case ConnectionError():
             return web.Response(status=499)  # the client left; nginx's code for that
         case _:

@@ -9,6 +9,7 @@ from prometheus_client import generate_latest
 from prometheus_client.metrics_core import Metric
 from prometheus_client.parser import text_string_to_metric_families
 
+from fourgot.bus import BusError
 from fourgot.config.server import ServerSettings
 from fourgot.messages import SERVICES
 from fourgot.messages.operations import METRICS
@@ -30,8 +31,10 @@ async def healthz(_: web.Request) -> web.Response:
 @routes.get("/readyz")
 async def readyz(request: web.Request) -> web.Response:
     bus = request.app[GATEWAY].bus
-    if not bus.channels.connected:
-        return web.Response(status=503, text="Redis cannot be reached")
+    try:
+        await bus.check()
+    except BusError as error:
+        return web.Response(status=503, text=str(error))
     if absent := [service for service in SERVICES if not bus.roster.alive(service)]:
         return web.Response(status=503, text=f"Not running: {', '.join(absent)}")
     return web.Response(text="OK")

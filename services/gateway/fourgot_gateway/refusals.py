@@ -12,15 +12,18 @@ WANTS_JSON = web.RequestKey("wants_json", bool)  # for a handler to set when `fo
 class Refusal(Exception):
     """Raise it in a handler. `reason` is a sentence that says what to do next."""
 
-    def __init__(self, status: int, reason: str, *, retry_after: float | None = None) -> None:
+    def __init__(
+        self, status: int, reason: str, *, retry_after: float | None = None, on_page: str = ""
+    ) -> None:
         super().__init__(reason)
         self.status = status
         self.reason = reason
         self.retry_after = retry_after
+        self.on_page = on_page or reason  # for a person in a browser
 
     def response(self, request: web.Request) -> web.Response:
         if _wants_page(request):
-            response = page(request, "error.html", status=self.status, code=self.status, reason=self.reason)
+            response = page(request, "error.html", status=self.status, code=self.status, reason=self.on_page)
         else:
             response = web.json_response({"error": self.reason}, status=self.status)
         if self.retry_after is not None:

@@ -175,6 +175,11 @@ class Bus:
         with reaching_redis():
             await self.redis.enqueue_job(endpoint.name, encode(request), _job_id=job_id, _queue_name=queue)
 
+    async def check(self) -> None:
+        """Raise BusError unless Redis takes a write now."""
+        with reaching_redis():
+            await self.redis.set(keys.PROBE, b"", ex=1)
+
     async def queue_depth(self, service: ServiceName) -> int:
         with reaching_redis():
             return sum(

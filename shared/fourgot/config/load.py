@@ -34,9 +34,17 @@ class Config(Section, frozen=True):
     local_models: LocalModelSettings = LocalModelSettings()
 
 
+def existing_data_folder(given: Path | None = None) -> Path:
+    """For commands that make sense only for an instance that has been set up."""
+    folder = _named_folder(given)
+    if not any((folder / name).exists() for name in ("4got.kdl", "ai-research.kdl", "state")):
+        raise OperatorError(f"{folder} is not a 4got data folder; name yours with --data or FOURGOT_DATA")
+    return folder
+
+
 def data_folder(given: Path | None = None) -> Path:
     """The data folder, created from the packaged defaults if it is missing."""
-    folder = (given or Path(os.environ.get("FOURGOT_DATA") or "data")).absolute()
+    folder = _named_folder(given)
     if not folder.is_dir():
         try:
             shutil.copytree(DEFAULTS, folder, copy_function=shutil.copyfile)
@@ -66,6 +74,10 @@ def redis_url(config: Config) -> str | None:
 def database_url(config: Config, data: Path) -> str:
     configured = _from_environment("FOURGOT_DATABASE_URL", config.server.database_url)
     return configured or f"sqlite:///{data / 'state' / '4got.db'}"
+
+
+def _named_folder(given: Path | None) -> Path:
+    return (given or Path(os.environ.get("FOURGOT_DATA") or "data")).absolute()
 
 
 def _from_environment(name: str, otherwise: Secret | None) -> str | None:

@@ -4,6 +4,7 @@ from types import NoneType
 
 from msgspec import Raw, Struct
 
+from fourgot.diagnostics import Diagnostic
 from fourgot.messages import Endpoint, ServiceName
 
 
@@ -38,6 +39,7 @@ class Reload(Struct):
 
 
 METRICS = Endpoint(None, "metrics", NoneType, bytes)
+DIAGNOSTICS = Endpoint("research-agent", "diagnostics", NoneType, list[Diagnostic])  # for the admin panel
 IS_WORKING_ON = Endpoint(None, "is_working_on", str, bool)  # a job's id
 PREPARE_RELOAD = Endpoint(None, "prepare_reload", str, Prepared)  # an id for this reload
 FINISH_RELOAD = Endpoint(None, "finish_reload", Decision, NoneType)

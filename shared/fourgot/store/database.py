@@ -1,13 +1,15 @@
 """The connection, and bringing the schema up to date."""
 
+import asyncio
+import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from sqlalchemy import Connection, Table, inspect, make_url, text
+from sqlalchemy import Connection, NullPool, Table, event, inspect, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, OperationalError, SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from fourgot.errors import OperatorError
@@ -15,10 +17,24 @@ from fourgot.store.tables import REVISION
 
 DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgresql": "postgresql+asyncpg", "postgres": "postgresql+asyncpg"}
 TIMEOUT_SECONDS = 5
+OPENING_TRIES = 20
+PROBE_BYTES = 256 * 1024
+
+DISK_FULL = "the disk is full"
+LOCKED = "another program has locked the database"
+SQLITE_CAUSES = {
+    "SQLITE_FULL": DISK_FULL,
+    "SQLITE_IOERR_SHMSIZE": DISK_FULL,
+    "SQLITE_IOERR_SHMOPEN": DISK_FULL,
+    "SQLITE_IOERR_WRITE": "the disk is full, or failing",
+    "SQLITE_READONLY": "the disk is full, or read-only",
+    "SQLITE_BUSY": LOCKED,
+    "SQLITE_BUSY_RECOVERY": LOCKED,
+}
 
 
 class StoreError(Exception):
-    """The database could not be reached, or refused."""
+    """The database could not be reached, or refused. The text names the cause."""
 
 
 class Database:
@@ -28,28 +44,29 @@ class Database:
             parsed = parsed.set(drivername=DRIVERS[parsed.get_backend_name()])
         except (ArgumentError, KeyError, ValueError):
             raise OperatorError("the database URL must start with postgresql:// or sqlite:///") from None
-        self._is_sqlite = parsed.get_backend_name() == "sqlite"
+        self._file = Path(parsed.database or "") if parsed.get_backend_name() == "sqlite" else None
+        self.place = str(self._file or f"{parsed.host}/{parsed.database or ''}")
         options: dict[str, object] = {"timeout": TIMEOUT_SECONDS}
-        if not self._is_sqlite:
+        if not self._file:
             # asyncpg understands libpq's URL options, such as sslmode, only in a URL of its own.
             dsn = parsed.set(drivername="postgresql").render_as_string(hide_password=False)
             options |= {"dsn": dsn, "command_timeout": TIMEOUT_SECONDS}
-        self._name = parsed.database or ""
-        self.place = self._name if self._is_sqlite else f"{parsed.host}/{self._name}"
         self._engine = create_async_engine(
             parsed.set(query={}),
             connect_args=options,
             hide_parameters=True,
-            pool_pre_ping=not self._is_sqlite,
+            pool_pre_ping=not self._file,
+            pool_timeout=TIMEOUT_SECONDS,
         )
+        if self._file:
+            event.listen(self._engine.sync_engine, "connect", _use_write_ahead_log)
 
     async def __aenter__(self) -> Self:
         try:
-            if self._is_sqlite:
-                Path(self._name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                Path(self._name).touch(mode=0o600)
-            async with self.transaction() as connection:
-                await connection.run_sync(self._migrate)
+            if self._file and not self._file.exists():
+                self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._file.touch(mode=0o600)
+            await self._bring_up_to_date()
         except OperatorError:
             await self._engine.dispose()
             raise
@@ -65,32 +82,96 @@ class Database:
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[AsyncConnection]:
         try:
-            async with self._engine.begin() as connection:
-                yield connection
+            connection = await self._connect()
+            try:
+                async with connection.begin():
+                    yield connection
+            finally:
+                await asyncio.shield(connection.close())
         except Exception as error:
             # While it connects, asyncpg's own errors come through SQLAlchemy unwrapped.
             if isinstance(error, SQLAlchemyError | OSError) or type(error).__module__.startswith("asyncpg"):
-                raise StoreError(str(getattr(error, "orig", error)) or type(error).__name__) from error
+                raise StoreError(_cause(error)) from error
             raise
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[AsyncConnection]:
+        """A transaction whose reads all see the database as it was at the first."""
+        async with self.transaction() as connection:
+            repeatable = "BEGIN" if self._file else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            await connection.execute(text(repeatable))
+            yield connection
 
     def upsert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-        return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
+        return sqlite.insert(table) if self._file else postgresql.insert(table)
+
+    async def check(self) -> None:
+        """Raise StoreError unless something could be stored now."""
+        if self._file:
+            try:
+                with tempfile.TemporaryFile(dir=self._file.parent) as probe:
+                    probe.write(bytes(PROBE_BYTES))
+            except OSError as error:
+                raise StoreError(f"the disk is full, or read-only ({error.strerror})") from None
+        async with self.transaction() as connection:
+            await connection.execute(text("UPDATE alembic_version SET version_num = version_num"))
+
+    async def _connect(self) -> AsyncConnection:
+        try:
+            return await self._engine.connect()
+        except OperationalError as error:
+            # Even a reader of a write-ahead log needs room for its index. With no log, the file can be read
+            # by itself, so that people can still sign in and search.
+            log = Path(f"{self._file}-wal")
+            if not self._file or _cause(error) != DISK_FULL or (log.exists() and log.stat().st_size):
+                raise
+            url = self._engine.url.set(database=self._file.absolute().as_uri())
+            read_only = url.set(query={"immutable": "1", "uri": "true"})
+            return await create_async_engine(read_only, poolclass=NullPool, hide_parameters=True).connect()
+
+    async def _bring_up_to_date(self) -> None:
+        # Services start together, and SQLite does not wait for a lock while it turns its log on.
+        for tries_left in reversed(range(OPENING_TRIES)):
+            try:
+                async with self.transaction() as connection:
+                    await connection.run_sync(self._migrate)
+                return
+            except StoreError as error:
+                if str(error) != LOCKED or not tries_left:
+                    raise
+                await asyncio.sleep(0.1)
 
     def _migrate(self, connection: Connection) -> None:
-        # Services start together; the lock lets one of them migrate while the others wait.
-        connection.execute(
-            text("BEGIN IMMEDIATE" if self._is_sqlite else "SELECT pg_advisory_xact_lock(4607)")
-        )
-        if inspect(connection).has_table("alembic_version"):
-            found = connection.scalar(text("SELECT version_num FROM alembic_version"))
-            if found == REVISION:
-                return
-            if found > REVISION:
-                raise OperatorError(f"a newer 4got has upgraded {self.place}; run that, or restore a backup")
+        if self._is_current(connection):
+            return
+        # One service migrates while the others wait.
+        connection.execute(text("BEGIN IMMEDIATE" if self._file else "SELECT pg_advisory_xact_lock(4607)"))
+        if self._is_current(connection):
+            return
 
         from alembic import command, config  # slow to import, and needed once a release
 
         settings = config.Config(attributes={"connection": connection})
         settings.set_main_option("script_location", "fourgot.store:migrations")
         command.upgrade(settings, "head")
+
+    def _is_current(self, connection: Connection) -> bool:
+        if not inspect(connection).has_table("alembic_version"):
+            return False
+        found: str = connection.execute(text("SELECT version_num FROM alembic_version")).scalar_one()
+        if found > REVISION:
+            raise OperatorError(f"a newer 4got has upgraded {self.place}; run that, or restore a backup")
+        return found == REVISION
+
+
+def _use_write_ahead_log(connection: Any, _: object) -> None:
+    """So that readers, such as a backup, do not block writers."""
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("SELECT count(*) FROM sqlite_master")  # opens the log now, not in the first query
+
+
+def _cause(error: Exception) -> str:
+    original = getattr(error, "orig", error)
+    known = SQLITE_CAUSES.get(getattr(original, "sqlite_errorname", ""))
+    return known or str(original) or type(error).__name__

@@ -24,9 +24,17 @@ tokens = Table(
     Column("digest", String, nullable=False, unique=True),
     Column("tier", String, nullable=False),
     Column("created", Double, nullable=False),
-    Column("invitation", Boolean, nullable=False),  # the secret is good for one sign-in only
+    Column("invitation", Boolean, nullable=False),  # nobody has used it yet
+    Column("link", String),  # the digest of a secret that is good for one sign-in
     Column("runs_per_day", Integer),
     Column("tokens_per_day", BigInteger),
+)
+
+ended_sessions = Table(
+    "ended_sessions",
+    metadata,
+    Column("token", String, primary_key=True),  # its digest
+    Column("id", String, primary_key=True),
 )
 
 signing_keys = Table(

@@ -5,26 +5,44 @@ import io
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, time
 
+from aiohttp import web
+
 from fourgot.store.runs import Run, Runs
+from fourgot_gateway.admin.pages import PAGE_SIZE, admin_page, page_number
+from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.refusals import Refusal
 
 DAY = 86400
+RUNS_EXPORTED = 10_000
 MAX_TEXT_LENGTH = 200
 
 Report = tuple[Run, str]
 
 
-async def find_reports(runs: Runs, query: Mapping[str, str], max_runs: int) -> list[Report]:
+async def list_reports(request: web.Request) -> web.Response:
+    number = page_number(request)
+    start, end = (number - 1) * PAGE_SIZE, number * PAGE_SIZE
+    reports = await _find_reports(request.app[GATEWAY].runs, request.query, end + 1)
+    return admin_page(request, "friction", reports=reports[start:end], number=number, more=len(reports) > end)
+
+
+async def export_reports(request: web.Request) -> web.Response:
+    reports = await _find_reports(request.app[GATEWAY].runs, request.query, RUNS_EXPORTED)
+    headers = {"Content-Disposition": 'attachment; filename="friction.csv"'}
+    return web.Response(body=_as_csv(reports), content_type="text/csv", charset="utf-8", headers=headers)
+
+
+async def _find_reports(runs: Runs, query: Mapping[str, str], max_runs: int) -> list[Report]:
     """Reports that hold `text`, from the days `from` to `to`, both included."""
     text = " ".join(query.get("text", "").split())
     if len(text) > MAX_TEXT_LENGTH:
         raise Refusal(400, f"Search for at most {MAX_TEXT_LENGTH} characters.")
     since, until = _midnight(query.get("from") or "1970-01-01"), _midnight(query.get("to") or "9999-01-01")
     found = await runs.with_friction(text, since, until + DAY, max_runs)
-    return [(run, report) for run in found for report in run.friction if text.lower() in report.lower()]
+    return [(run, report) for run in found for report in run.friction if text.casefold() in report.casefold()]
 
 
-def as_csv(reports: list[Report]) -> bytes:
+def _as_csv(reports: list[Report]) -> bytes:
     output = io.StringIO()
     writer = csv.writer(output)
     writer.writerow(["time", "run", "question", "report"])

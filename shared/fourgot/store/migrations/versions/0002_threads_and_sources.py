@@ -13,6 +13,12 @@ down_revision = "0001"
 def upgrade() -> None:
     op.add_column("tokens", sa.Column("runs_per_day", sa.Integer))
     op.add_column("tokens", sa.Column("tokens_per_day", sa.BigInteger))
+    op.add_column("tokens", sa.Column("link", sa.String))
+    op.create_table(
+        "ended_sessions",
+        sa.Column("token", sa.String, primary_key=True),
+        sa.Column("id", sa.String, primary_key=True),
+    )
     op.create_table(
         "account_usage",
         sa.Column("day", sa.String, primary_key=True),

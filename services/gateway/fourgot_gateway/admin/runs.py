@@ -1,0 +1,43 @@
+"""Research runs, as the admin sees them."""
+
+from typing import get_args
+
+from aiohttp import web
+
+from fourgot.store.runs import RunOutcome
+from fourgot.store.usage import Usage
+from fourgot_gateway.admin.pages import PAGE_SIZE, admin_page, page_number
+from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.refusals import Refusal
+
+STEPPED_DOWN = "stepped-down"
+FILTERS = (*get_args(RunOutcome), STEPPED_DOWN)
+
+
+async def list_runs(request: web.Request) -> web.Response:
+    gateway, number, chosen = request.app[GATEWAY], page_number(request), request.query.get("outcome") or None
+    if chosen and chosen not in FILTERS:
+        raise Refusal(400, f"An outcome is one of {', '.join(FILTERS)}.")
+    runs = await gateway.runs.recent(
+        outcome=None if chosen == STEPPED_DOWN else chosen,
+        stepped_down=chosen == STEPPED_DOWN or None,
+        limit=PAGE_SIZE + 1,
+        offset=(number - 1) * PAGE_SIZE,
+    )
+    return admin_page(
+        request,
+        "runs",
+        runs=runs[:PAGE_SIZE],
+        number=number,
+        more=len(runs) > PAGE_SIZE,
+        filters=FILTERS,
+        chosen=chosen,
+        spent=await Usage(gateway.database).tokens_today(),
+    )
+
+
+async def show_run(request: web.Request) -> web.Response:
+    run = await request.app[GATEWAY].runs.get(request.match_info["run"])
+    if run is None:
+        raise Refusal(404, "There is no such run. It may have expired, or its owner deleted it.")
+    return admin_page(request, "run", run=run)
