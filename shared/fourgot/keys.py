@@ -76,6 +76,11 @@ def visitor_run(digest: str) -> str:
     return f"4got:visitor-run:{digest}"
 
 
+def unsaved_tokens(day: str) -> str:
+    """By account, the model tokens that the database has not taken."""
+    return f"4got:unsaved-tokens:{day}"
+
+
 def model_quirks(digest: str) -> str:
     """What a provider's errors have taught about one model."""
     return f"4got:model:{digest}"

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fourgot_research.conversation import Conversation, Returned, Turn, size
-from fourgot_research.prompting import offer
+from fourgot_research.answering.conversation import Conversation, Returned, Turn, size
+from fourgot_research.answering.prompts import offer
 from fourgot_research.tools import BUILT_IN
 from tests.harness import reference
 from tests.harness.model import calls, refuses, says
@@ -79,7 +79,7 @@ async def test_a_window_that_holds_nothing_ends_in_quotes(lab):
 
 
 def test_at_most_128_tools_are_sent():
-    tools = [replace(BUILT_IN["send"], name=f"tool_{n}", server="large") for n in range(200)]
+    tools = [replace(BUILT_IN["send"], name=f"tool_{n}", kind="mcp") for n in range(200)]
     assert len(offer(tools, 1_000_000)) == 128
 
 

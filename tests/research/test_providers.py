@@ -6,7 +6,7 @@ import time
 import pytest
 from aiohttp import web as server
 
-from fourgot_research.feed import FIRST_WORDS_SECONDS
+from fourgot_research.run.feed import FIRST_WORDS_SECONDS
 from tests.harness import reference
 from tests.harness.model import calls, delta, refuses, says, streams
 from tests.research.lab import ANSWER, FACT, offered

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from fourgot.messages.search import Params, SearchRequest
-from fourgot_research.metaprompt import default_metaprompt, without_tools
+from fourgot_research.answering.metaprompt import default_metaprompt, without_tools
 from tests.harness.model import calls, says
 from tests.research.lab import ANSWER, FACT, QUESTION, offered, rendezvous
 

@@ -9,8 +9,10 @@ from sqlalchemy import select, text
 from fourgot.errors import OperatorError
 from fourgot.messages.answers import Answer, Source
 from fourgot.store import Database, tables
-from fourgot.store.runs import Details, Run, Runs, Step
+from fourgot.store.runs import Details, Run, Runs, SavedSource, Step
+from fourgot.store.threads import Threads
 from fourgot.store.tokens import Tokens, digest_of, signing_key
+from fourgot.store.usage import Usage
 from tests.harness import free_port
 from tests.harness.postgres import postgres_server
 
@@ -99,6 +101,8 @@ async def test_a_run_comes_back_whole(database):
     run.outcome, run.tokens, run.friction = "answered", 12, ["first", "ünïcode 100%"]
     answer = Answer("text\0 with 日本語", sources=[Source(1, "https://a.example/", "A")])
     run.details = Details(answer=answer, trace=[Step("fetch", "{}", "page", 0.5)])
+    run.sources = [SavedSource(1, "page", "https://a.example/", "A", "Its text.")]
+    await runs.save(run)
     await runs.save(run)
     assert await runs.get("a") == run
 
@@ -107,36 +111,38 @@ async def test_runs_are_listed_newest_first_and_a_deleted_one_stays_deleted(data
     runs = Runs(database)
     for run in (a_run("old", age=9), a_run("new"), a_run("theirs", owner="other"), a_run("gone")):
         await runs.start(run)
-    await runs.delete("gone")
+    await Threads(database).delete("gone", "owner")
+    await runs.start(a_run("gone"))
     await runs.save(a_run("gone", outcome="answered"))
     assert [run.id for run in await runs.recent(owner="owner")] == ["new", "old"]
 
 
-async def test_tidying_interrupts_overdue_runs_and_expires_old_ones(database):
+async def test_only_a_run_that_is_under_way_can_be_interrupted(database):
     runs = Runs(database)
-    for run in (a_run("live"), a_run("overdue", age=600), a_run("expired", age=3 * DAY, outcome="quoted")):
+    for run in (a_run("live"), a_run("lost"), a_run("ended", outcome="quoted")):
         await runs.start(run)
-    await runs.tidy(keep_days=2)
-    assert {run.id: run.outcome for run in await runs.recent()} == {
-        "live": "running",
-        "overdue": "interrupted",
-    }
+    await runs.interrupt("lost")
+    await runs.interrupt("ended")
+    assert [run.id for run in await runs.unfinished()] == ["live"]
+    assert [(await runs.get(name)).outcome for name in ("lost", "ended")] == ["interrupted", "quoted"]
 
 
 async def test_friction_is_found_by_text_and_time(database):
     runs, now = Runs(database), time.time()
     await runs.start(a_run("new", friction=["No arXiv engine", "100% of pages failed"]))
-    await runs.start(a_run("old", age=2 * DAY, friction=["arxiv again"]))
+    await runs.start(a_run("old", age=2 * DAY, friction=["arxiv again, Über"]))
     await runs.start(a_run("quiet"))
 
     async def found(text, since=0):
         return [run.id for run in await runs.with_friction(text, since, now + DAY, 10)]
 
     assert await found("ARXIV") == await found("") == ["new", "old"]
+    assert await found("über") == ["old"]
     assert await found("arxiv", since=now - DAY) == await found("%") == ["new"]
 
 
 async def test_tokens_spent_add_up(database):
-    runs = Runs(database)
-    await asyncio.gather(*(runs.spend(7) for _ in range(5)))
-    assert await runs.spent_today() == 35
+    usage = Usage(database)
+    await asyncio.gather(*(usage.add(["token:a"] * (n % 2), runs=1, tokens=7) for n in range(5)))
+    assert await usage.tokens_today() == 35
+    assert await usage.by_account_today() == {"token:a": (2, 14)}

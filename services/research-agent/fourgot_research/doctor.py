@@ -3,18 +3,20 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 
 from fourgot.addresses import parse_address
 from fourgot.config import Config
+from fourgot.config.research import DEFAULT_PROFILE, ProfileSettings
 from fourgot.diagnostics import Diagnostic
 from fourgot.errors import OperatorError
-from fourgot_research.asking import MAX_REPAIRS
-from fourgot_research.metaprompt import read_metaprompt
+from fourgot_research.answering.metaprompt import read_metaprompt
 from fourgot_research.model.dialect import Dialect
 from fourgot_research.model.errors import Kind, ModelError
 from fourgot_research.model.reply import Message, Reply
 from fourgot_research.model.session import Model
+from fourgot_research.snapshot import open_endpoint
 from fourgot_research.tools import BUILT_IN
 
 COMFORTABLE_WINDOW = 8000
@@ -41,22 +43,25 @@ def warnings(config: Config) -> Iterator[Diagnostic]:
         yield Diagnostic(
             "warning", "research", detail, 'use mode "lua" unless 4got runs in an isolated container'
         )
-    if settings.provider is None and (settings.model or settings.api_key or settings.base_url):
-        fix = 'add one, such as provider "custom" for any OpenAI-compatible API'
-        yield Diagnostic("warning", "research", "the model is not used, as no `provider` is set", fix)
-    is_open = _beyond_loopback(config) and not (settings.require or server.require)
-    if is_open and settings.provider and settings.api_key:
-        detail = "anyone who can reach this instance can spend its API key"
-        yield Diagnostic(
-            "warning", "research", detail, 'add require "user" to ai-research, and hand out tokens'
-        )
+    for name, profile in settings.profiles().items():
+        subject = _subject("research", name)
+        if profile.provider is None and (profile.model or profile.api_key or profile.base_url):
+            fix = 'add one, such as provider "custom" for any OpenAI-compatible API'
+            yield Diagnostic("warning", subject, "the model is not used, as no `provider` is set", fix)
+        is_open = _beyond_loopback(config) and not (profile.require or settings.require or server.require)
+        if is_open and profile.provider and profile.api_key:
+            detail = "anyone who can reach this instance can spend its API key"
+            yield Diagnostic(
+                "warning", subject, detail, 'add require "user" to ai-research, and hand out tokens'
+            )
 
 
 async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
     settings = config.ai_research
     for warning in warnings(config):
         yield warning
-    if not settings.enabled or settings.provider is None:
+    profiles = {name: profile for name, profile in settings.profiles().items() if profile.provider}
+    if not (settings.enabled and profiles):
         state = "none is configured, so research quotes passages" if settings.enabled else "research is off"
         yield Diagnostic("ok", "model", state)
         return
@@ -66,16 +71,19 @@ async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
         yield Diagnostic(
             "failure", "metaprompt", str(error), "correct the file, or delete it to use the default"
         )
+    for name, profile in profiles.items():
+        async for found in _check_profile(name, profile):
+            yield Diagnostic(found.level, _subject(found.subject, name), found.detail, found.fix)
 
-    from fourgot_research.model.endpoint import Endpoint
 
-    async with Endpoint(settings.provider, settings) as endpoint:
-        model = Model(endpoint, settings, await endpoint.abilities(), Dialect())
+async def _check_profile(name: str, profile: ProfileSettings) -> AsyncIterator[Diagnostic]:
+    async with await open_endpoint(name, profile) as endpoint:
+        model = Model(endpoint, profile, await endpoint.abilities(), Dialect())
         try:
-            async with asyncio.timeout(settings.max_runtime_seconds):
+            async with asyncio.timeout(profile.max_runtime_seconds):
                 reply = await _try(model)
         except TimeoutError:
-            detail = f"{endpoint.model} did not answer within {settings.max_runtime_seconds:g} s"
+            detail = f"{model.name} did not answer within {profile.max_runtime_seconds:g} s"
             yield Diagnostic(
                 "failure", "model", detail, "raise `max-runtime-seconds`, or choose a faster model"
             )
@@ -84,7 +92,7 @@ async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
             yield Diagnostic("failure", "model", str(error), FIXES.get(error.kind, OTHER_FIX))
             return
     yield Diagnostic(
-        "ok", "model", f"{endpoint.model} answers" + (", and takes the key" if settings.api_key else "")
+        "ok", "model", f"{model.name} answers" + (", and takes the key" if profile.api_key else "")
     )
     if reply.calls:
         yield Diagnostic("ok", "model's tools", "it calls them")
@@ -93,21 +101,30 @@ async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
     yield _window(model)
 
 
+class _NoRetries:
+    def attempt(self, *_: object) -> AbstractAsyncContextManager[None]:
+        return nullcontext()
+
+    async def wait_to_retry(self, error: ModelError) -> bool:
+        return False
+
+
 async def _try(model: Model) -> Reply:
     """One small request, with the repairs that a run would make."""
-    repairs = MAX_REPAIRS
-    while True:
-        request = model.request(TRIAL, [BUILT_IN["send"].as_sent()] if model.calls_tools else [])
-        reply = model.new_reply()
-        try:
-            await model.complete(request, reply)
-        except ModelError as error:
-            if not repairs or not (error.kind == "no-tools" or model.mend(error, request)):
-                raise
-            repairs -= 1
-        else:
-            reply.finish(["send"])
-            return reply
+
+    def prompt(_: int) -> tuple[list[Message], list[Message]]:
+        return TRIAL, [BUILT_IN["send"].as_sent()] if model.calls_tools else []
+
+    try:
+        return await model.ask(prompt, ["send"], _NoRetries())
+    except ModelError as error:
+        if error.kind != "no-tools":
+            raise
+    return await model.ask(prompt, ["send"], _NoRetries())
+
+
+def _subject(subject: str, profile: str) -> str:
+    return subject if profile == DEFAULT_PROFILE else f'{subject} (profile "{profile}")'
 
 
 def _window(model: Model) -> Diagnostic:

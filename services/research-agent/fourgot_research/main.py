@@ -1,50 +1,63 @@
-import asyncio
 import logging
-from contextlib import AsyncExitStack
+from functools import partial
 
+from fourgot.bus.server import Limits
 from fourgot.config.load import database_url
-from fourgot.messages.research import RESEARCH
+from fourgot.messages.research import DEEP_REPORT, RESEARCH, ResearchRequest
 from fourgot.service import Service
 from fourgot.store import Database
 from fourgot.store.runs import Runs
+from fourgot.store.threads import Threads
+from fourgot.store.usage import Usage
 from fourgot_research.doctor import warnings
-from fourgot_research.job import run_job
-from fourgot_research.metaprompt import read_metaprompt
-from fourgot_research.reading import Reader
-from fourgot_research.record import logging_failure
-from fourgot_research.state import Agent
+from fourgot_research.local_models import LocalModels
+from fourgot_research.reading import Extractors
+from fourgot_research.recording.budget import Budget
+from fourgot_research.recording.record import Recorder
+from fourgot_research.run import job
+from fourgot_research.run.upkeep import tidy
+from fourgot_research.snapshot import Agent, Resources, build_agent
 
 log = logging.getLogger(__name__)
 
 TIDY_SECONDS = 30
-RECORDING_SECONDS = 60  # beyond its deadline, for a run that waits on a slow database
+RECORDING_SECONDS = 60  # beyond its deadline, for a run that waits on a slow database or Redis
 
 
 async def main(service: Service) -> None:
-    config, settings = service.config, service.config.ai_research
-    for warning in warnings(config):
-        log.warning(f"{warning.detail}; {warning.fix}")
-    async with AsyncExitStack() as stack:
-        endpoint = None
-        if settings.enabled and settings.provider:
-            from fourgot_research.model.endpoint import Endpoint  # only now is `openai` worth loading
-
-            read_metaprompt(service.data)  # a faulty one is better reported now than at the first run
-            endpoint = await stack.enter_async_context(Endpoint(settings.provider, settings))
-        runs = Runs(await stack.enter_async_context(Database(database_url(config, service.data))))
-        reader = await stack.enter_async_context(Reader(config.fetch))
-        agent = Agent(config, service.data, service.bus, runs, reader, endpoint)
-        service.work(
-            RESEARCH,
-            lambda request, _: run_job(agent, request),
-            concurrency=settings.max_concurrent_runs,
-            timeout=settings.max_runtime_seconds + RECORDING_SECONDS,
+    bus = service.bus
+    async with (
+        Database(database_url(service.config, service.data)) as database,
+        Recorder(runs := Runs(database)) as recorder,
+        Extractors() as extractors,
+        LocalModels(lambda: service.config, service.data) as models,
+    ):
+        budget = Budget(bus, Usage(database))
+        resources = Resources(
+            service.data, bus, runs, Threads(database), recorder, budget, extractors, models
         )
-        stack.callback(asyncio.create_task(_keep_tidy(runs, settings.keep_days)).cancel)
-        await service.serve()
+        async with service.snapshots(partial(build_agent, resources), _log_warnings) as snapshots:
+
+            async def research(request: ResearchRequest, _: object) -> None:
+                with snapshots.hold() as agent:
+                    await job.start(agent, request)
+
+            async def deep_report(request: ResearchRequest) -> None:
+                with snapshots.hold() as agent:
+                    await job.continue_report(agent, request)
+
+            def limits() -> Limits:
+                settings = service.config.ai_research
+                longest = max(profile.max_runtime_seconds for profile in settings.profiles().values())
+                return Limits(settings.max_concurrent_runs, longest + RECORDING_SECONDS)
+
+            service.work(RESEARCH, research, limits=limits)
+            service.durable.work(DEEP_REPORT, deep_report, tries=job.MAX_TRIES)
+            service.durable.every(TIDY_SECONDS, "tidy", lambda: tidy(snapshots.current))
+            models.fetch_in_background()
+            await service.serve()
 
 
-async def _keep_tidy(runs: Runs, keep_days: int) -> None:
-    while True:
-        await logging_failure(runs.tidy(keep_days))
-        await asyncio.sleep(TIDY_SECONDS)
+def _log_warnings(agent: Agent) -> None:
+    for warning in warnings(agent.config):
+        log.warning(f"{warning.detail}; {warning.fix}")

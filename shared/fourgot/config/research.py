@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from fourgot.config.mcp import McpServerSettings
-from fourgot.config.values import Count, HttpUrl, Positive, Seconds, Secret, Section, Tier
+from fourgot.config.values import Count, HttpUrl, Positive, Seconds, Secret, Section
+from fourgot.tiers import Tier
 
 Provider = Literal["cerebras", "openrouter", "ollama", "openai", "groq", "gemini", "custom"]
 

@@ -6,9 +6,9 @@ from typing import Literal
 from msgspec import Struct
 
 from fourgot.config.research import DEFAULT_PROFILE
-from fourgot.config.values import Tier
 from fourgot.messages import Endpoint
 from fourgot.messages.search import SearchRequest
+from fourgot.tiers import Tier
 
 EventName = Literal[
     "message",  # text: progress, from the server or the model's send()
@@ -59,3 +59,5 @@ class Event(Struct, array_like=True):
 
 
 RESEARCH = Endpoint("research-agent", "research", ResearchRequest, NoneType, job=True)
+# The agent queues this for itself, as a job that is run again if its process dies.
+DEEP_REPORT = Endpoint("research-agent", "deep_report", ResearchRequest, NoneType)

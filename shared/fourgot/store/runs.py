@@ -9,17 +9,14 @@ from sqlalchemy import ColumnElement, Row, case, delete, func, insert, select, u
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fourgot.config.research import DEFAULT_PROFILE
-from fourgot.messages.answers import Answer
+from fourgot.messages.answers import Answer, SourceKind
 from fourgot.messages.reports import Plan
 from fourgot.messages.research import ResearchRequest
 from fourgot.store.database import Database
-from fourgot.store.tables import ai_research, sources, threads
+from fourgot.store.tables import ai_research, sources, threads, uploads
 from fourgot.store.usage import Usage
 
 RunOutcome = Literal["running", "answered", "quoted", "no-sources", "stopped", "failed", "interrupted"]
-SourceKind = Literal["page", "instant-answer", "tool-result", "upload"]
-
-GRACE_SECONDS = 10  # how long past its deadline a run may take to be recorded
 
 
 class Step(Struct):
@@ -50,9 +47,12 @@ class Details(Struct, omit_defaults=True):
     error: str = ""  # as the visitor saw it
     cause: str = ""  # why the run stepped down, failed or found no sources; for the admin alone
     unreadable: dict[str, str] = {}  # why each page failed, by URL
+    redirected: dict[str, int] = {}  # the URLs that led to a source under another one
+    tries: int = 0  # how often a deep report has been taken up
     model: str = ""  # the last one that was asked
-    first_question: str = ""  # of a follow-up: the one that began its thread
+    first_question: str = ""  # the subject of its thread, where its own question does not give it
     trace: list[Step] = []
+    private: bool = False
     private_servers: list[str] = []  # the private MCP servers whose data it has seen
     result_urls: list[str] = []  # all that it may fetch once it is private
 
@@ -79,7 +79,11 @@ class Run(Struct):
 
     @property
     def private(self) -> bool:
-        return bool(self.details.private_servers) or any(each.kind == "upload" for each in self.sources)
+        """Whether it holds uploads or a private server's data, its own or inherited."""
+        details = self.details
+        return bool(
+            details.private or details.private_servers or (details.request and details.request.uploads)
+        )
 
 
 SUMMARY = [ai_research.c[name] for name in Run.__struct_fields__ if name not in ("details", "sources")]
@@ -106,11 +110,12 @@ class Runs:
             if not (await connection.execute(changed)).rowcount:
                 return
             await self._touch_thread(connection, run)
-            await connection.execute(delete(sources).filter_by(run=run.id))
-            if run.sources:
-                await connection.execute(
-                    insert(sources), [_source_columns(run, each) for each in run.sources]
-                )
+            # A source never changes, and a deep report saves many times.
+            saved = set(await connection.scalars(select(sources.c.number).filter_by(run=run.id)))
+            if new := [_source_columns(run, each) for each in run.sources if each.number not in saved]:
+                await connection.execute(insert(sources), new)
+            if run.details.answer:  # their text is a source now; a run that failed may be tried again
+                await connection.execute(delete(uploads).filter_by(run=run.id))
 
     async def get(self, run_id: str, *, with_sources: bool = True) -> Run | None:
         async with self._database.transaction() as connection:
@@ -153,42 +158,26 @@ class Runs:
         # SQLite knows the letter case of ASCII only.
         return [run for run in runs if text.casefold() in "\n".join(run.friction).casefold()][:limit]
 
-    async def delete(self, run_id: str) -> None:
-        await self._erase(ai_research.c.id == run_id)
+    async def unfinished(self) -> list[Run]:
+        async with self._database.transaction() as connection:
+            found = await connection.execute(
+                select(*SUMMARY, ai_research.c.details).where(RUNNING, NOT_DELETED)
+            )
+        return [run_from_row(row) for row in found]
 
     async def interrupt(self, run_id: str) -> None:
-        await self._interrupt(ai_research.c.id == run_id)
-
-    async def tidy(self, keep_days: int) -> None:
-        """Mark overdue runs as interrupted and delete those that have expired."""
-        now = time.time()
-        await self._interrupt(ai_research.c.deadline < now - GRACE_SECONDS)
-        await self._erase(ai_research.c.started < now - keep_days * 86400)
-
-    async def spend(self, tokens: int) -> None:
-        await Usage(self._database).add([], tokens=tokens)
+        """Mark a run that has lost its agent. One that has ended is left as it is."""
+        ended = {"outcome": "interrupted", "finished": time.time(), "progress": None}
+        async with self._database.transaction() as connection:
+            await connection.execute(update(ai_research).filter_by(id=run_id).where(RUNNING).values(ended))
 
     async def spent_today(self) -> int:
         return await Usage(self._database).tokens_today()
 
-    async def _erase(self, which: ColumnElement[bool]) -> None:
-        async with self._database.transaction() as connection:
-            await connection.execute(
-                delete(sources).where(sources.c.run.in_(select(ai_research.c.id).where(which)))
-            )
-            await connection.execute(delete(ai_research).where(which))
-
-    async def _interrupt(self, which: ColumnElement[bool]) -> None:
-        ended = {"outcome": "interrupted", "finished": time.time(), "progress": None}
-        async with self._database.transaction() as connection:
-            await connection.execute(update(ai_research).where(which, RUNNING).values(ended))
-
     async def _touch_thread(self, connection: AsyncConnection, run: Run) -> None:
         """Leaves `deleted` and `share` alone, so that a late write cannot undo what the owner did."""
-        request = run.details.request
-        private = run.private or bool(request and request.uploads)
         new = self._database.upsert(threads).values(
-            id=run.thread, owner=run.owner, updated=run.started, private=private
+            id=run.thread, owner=run.owner, updated=run.started, private=run.private
         )
         newest = case((threads.c.updated < run.started, run.started), else_=threads.c.updated)
         changes = {"updated": newest, "private": threads.c.private | new.excluded.private}

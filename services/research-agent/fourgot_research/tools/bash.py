@@ -4,8 +4,8 @@ from tempfile import TemporaryDirectory
 
 from fourgot.children import scrubbed_environment, tethered
 from fourgot.logs import redact
-from fourgot_research.state import Research
-from fourgot_research.tool import ToolError, holds_nothing_private, tool
+from fourgot_research.toolbox.context import ToolContext
+from fourgot_research.toolbox.tool import ToolError, tool
 
 SECONDS = 20
 MAX_COMMAND_BYTES = 64 * 1024
@@ -14,16 +14,12 @@ MAX_OUTPUT_BYTES = 64 * 1024
 SHELL = 'bash -c "$0"; echo "(exit status $?)"; kill -s KILL 0'
 
 
-def _allowed(research: Research) -> bool:
-    return research.agent.config.ai_research.mode == "bash" and holds_nothing_private(research)
-
-
-@tool(offered=_allowed)
-async def bash(research: Research, command: str) -> str:
+@tool(sends_out=True, stateful=True)
+async def bash(context: ToolContext, command: str) -> str:
     """Run a shell command in an empty folder, for up to 20 seconds, and get its output."""
     if len(command.encode()) > MAX_COMMAND_BYTES or "\0" in command:
         raise ToolError(f"a command can have at most {MAX_COMMAND_BYTES // 1024} KB, and no NUL")
-    seconds, output, problem = min(SECONDS, research.seconds_for_tools), b"", ""
+    seconds, output, problem = min(SECONDS, context.deadline.seconds_for_tools), b"", ""
     with TemporaryDirectory(prefix="4got-", ignore_cleanup_errors=True) as folder:
         options = {"cwd": folder, "env": scrubbed_environment(), "stdin": DEVNULL, "stderr": STDOUT}
         try:
@@ -43,5 +39,5 @@ async def bash(research: Research, command: str) -> str:
         raise ToolError(f"{problem}\n{text}")
     if not text.strip():
         return "It printed nothing."
-    await research.library.keep("Output of the agent's shell command", text)
+    await context.sources.add_text("tool-result", "Output of the agent's shell command", text)
     return text

@@ -1,20 +1,20 @@
 import math
 import re
 
+from fourgot_research.answering.prompts import heading
 from fourgot_research.evidence import Document
-from fourgot_research.prompting import heading
 from fourgot_research.reading import Unreadable
-from fourgot_research.state import Research
-from fourgot_research.tool import ToolError, tool
+from fourgot_research.toolbox.context import ToolContext
+from fourgot_research.toolbox.tool import ToolError, tool
 
 SOURCE_NUMBER = re.compile(r"(?:source )?[\[#]?(\d{1,6})\]?", re.I)
 
 
 @tool()
-async def fetch(research: Research, url: str | int, chunk: int = 1) -> str:
+async def fetch(context: ToolContext, url: str | int, chunk: int = 1) -> str:
     """Read a page in full. url is a URL or a source number. A long page has chunks 1, 2, ..."""
-    document = await _document(research, str(url).strip())
-    text, size = document.text.encode(), research.chunk_bytes
+    document = await _document(context, str(url).strip())
+    text, size = document.text.encode(), context.chunk_bytes
     chunks = max(1, math.ceil(len(text) / size))
     if not 0 <= chunk <= chunks:
         raise ToolError(f"chunk must be from 1 to {chunks}")
@@ -24,16 +24,16 @@ async def fetch(research: Research, url: str | int, chunk: int = 1) -> str:
     return f"{heading(document)}{place}\n{part}"
 
 
-async def _document(research: Research, target: str) -> Document:
-    library = research.library
+async def _document(context: ToolContext, target: str) -> Document:
+    sources = context.sources
     if numbered := SOURCE_NUMBER.fullmatch(target):
         number = int(numbered[1])
-        if document := library.document(number):
+        if document := sources.document(number):
             return document
-        if not (target := library.url_of(number) or ""):
+        if not (target := sources.url_of(number) or ""):
             raise ToolError(f"there is no source {number}; give a listed number or a full URL")
     try:
-        return await library.read(target)
+        return await sources.read(target)
     except Unreadable as error:
         raise ToolError(f"the page could not be read ({error}); try another") from None
 

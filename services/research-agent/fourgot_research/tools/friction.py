@@ -1,14 +1,14 @@
-from fourgot_research.state import Research
-from fourgot_research.tool import tool
+from fourgot_research.toolbox.context import ToolContext
+from fourgot_research.toolbox.tool import tool
 
 MAX_REPORTS = 10
 MAX_CHARACTERS = 1000
 
 
 @tool()
-async def friction(research: Research, description: str) -> str:
+async def friction(context: ToolContext, description: str) -> str:
     """Tell the operator what made this research harder. The user never sees it."""
-    reports = research.record.run.friction
+    reports = context.friction
     if len(reports) < MAX_REPORTS and description.strip():
         reports.append(description[:MAX_CHARACTERS])
     return "Noted."

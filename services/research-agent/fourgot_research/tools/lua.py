@@ -1,19 +1,17 @@
-from fourgot.messages.plugins import RUN_LUA, RunLua
-from fourgot_research.state import Research
-from fourgot_research.tool import REPLY_SECONDS, ToolError, tool
+from fourgot.messages.plugins import RunLua
+from fourgot_research.toolbox.context import ToolContext
+from fourgot_research.toolbox.tool import ToolError, tool
 
 
 @tool()
-async def lua(research: Research, code: str) -> str:
+async def lua(context: ToolContext, code: str) -> str:
     """Run Lua and get what it prints. It has string, table, math, json_decode, json_encode, http_get."""
-    library, seconds = research.library, research.seconds_for_tools
-    only_urls = list(library.results) if library.private_servers else None
-    output = await research.agent.bus.call(
-        RUN_LUA, RunLua(code, seconds, only_urls), timeout=seconds + REPLY_SECONDS
-    )
+    sources, seconds = context.sources, context.deadline.seconds_for_tools
+    only_urls = list(sources.results) if sources.private else None
+    output = await context.run_lua(RunLua(code, seconds, only_urls))
     if output.error:
         raise ToolError(f"{output.error}\n{output.printed}".strip())
     if not output.printed.strip():
         return "It printed nothing; use print()."
-    await library.keep("Output of the agent's Lua code", output.printed)
+    await sources.add_text("tool-result", "Output of the agent's Lua code", output.printed)
     return output.printed

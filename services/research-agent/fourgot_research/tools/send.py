@@ -1,13 +1,13 @@
 from fourgot_research.model.text import without_thinking
-from fourgot_research.state import Research
-from fourgot_research.tool import tool
+from fourgot_research.toolbox.context import ToolContext
+from fourgot_research.toolbox.tool import tool
 
 MAX_CHARACTERS = 2000
 
 
 @tool()
-async def send(research: Research, text: str) -> str:
+async def send(context: ToolContext, text: str) -> str:
     """Show the user a finding now."""
     if shown := without_thinking(text).strip():
-        await research.feed.say(shown[:MAX_CHARACTERS])
+        await context.feed.say(shown[:MAX_CHARACTERS])
     return "Sent."

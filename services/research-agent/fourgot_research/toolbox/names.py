@@ -1,4 +1,4 @@
-"""The names under which a model sees the MCP servers' tools."""
+"""The names under which a model sees the tools of MCP servers and plugins."""
 
 import re
 from collections.abc import Iterator

@@ -9,11 +9,10 @@ from prometheus_client import Counter
 
 from fourgot.bus import BusError
 from fourgot.store.runs import Step
-from fourgot_research.conversation import Returned
+from fourgot_research.answering.conversation import Returned
 from fourgot_research.model.reply import Call
-from fourgot_research.state import Research
-from fourgot_research.tool import REPLY_SECONDS, Tool, ToolError
-from fourgot_research.tools import BUILT_IN
+from fourgot_research.toolbox.context import ToolContext
+from fourgot_research.toolbox.tool import REPLY_SECONDS, Tool, ToolError
 
 log = logging.getLogger(__name__)
 
@@ -25,35 +24,44 @@ TRACED_CHARACTERS = 500
 
 
 class Toolbox:
-    def __init__(self, research: Research, mcp_tools: list[Tool]) -> None:
-        self._research = research
-        self._tools = BUILT_IN | {tool.name: tool for tool in mcp_tools}
+    def __init__(self, tools: list[Tool], context: ToolContext, trace: list[Step]) -> None:
+        self._tools = {tool.name: tool for tool in tools}
+        self._context = context
+        self._trace = trace
         self._memory: dict[tuple[str, bytes], asyncio.Task[str]] = {}
+        self._seen: set[tuple[str, str, str]] = set()  # each call, with its result
         self._idle_turns = 0
-        self.names = set(self._tools)
 
     @property
     def offered(self) -> list[Tool]:
-        return [tool for tool in self._tools.values() if tool.offered(self._research)]
+        may_send_to = self._context.sources.may_send_to
+        return [
+            tool
+            for tool in self._tools.values()
+            if not tool.sends_out or may_send_to(tool.origin if tool.kind == "mcp" else None)
+        ]
 
     @property
-    def going_in_circles(self) -> bool:
+    def is_stuck(self) -> bool:
+        """Whether the model has kept making calls that bring nothing new."""
         return self._idle_turns >= MAX_IDLE_TURNS
 
     async def run(self, calls: list[Call]) -> list[Returned]:
         """Run the calls at once. Each gets a result, if only an error."""
-        offered, remembered = {tool.name: tool for tool in self.offered}, len(self._memory)
+        offered, seen_before = {tool.name: tool for tool in self.offered}, len(self._seen)
         results = await asyncio.gather(
             *(self._answer(call, place, offered) for place, call in enumerate(calls))
         )
-        self._idle_turns = self._idle_turns + 1 if len(self._memory) == remembered else 0
+        self._seen |= {(c.name, c.arguments, r.text) for c, r in zip(calls, results, strict=True)}
+        self._idle_turns = self._idle_turns + 1 if len(self._seen) == seen_before else 0
+        self._memory = {key: task for key, task in self._memory.items() if not task.exception()}
         return results
 
     async def _answer(self, call: Call, place: int, offered: dict[str, Tool]) -> Returned:
         started, outcome = time.monotonic(), "ok"
         step = Step(call.name[:64], call.arguments[:TRACED_CHARACTERS], "(unfinished)", 0)
         if place <= MAX_CALLS:
-            self._research.record.run.details.trace.append(step)
+            self._trace.append(step)
         try:
             text = await self._start(call, place, offered)
         except (ToolError, BusError) as error:
@@ -62,7 +70,8 @@ class Toolbox:
             log.exception("a tool failed")
             text, outcome = "Error: the tool failed; go on without it", "failed"
         step.result, step.seconds = text[:TRACED_CHARACTERS], time.monotonic() - started
-        label = call.name if call.name in BUILT_IN else "mcp" if call.name in self._tools else "unknown"
+        tool = self._tools.get(call.name)
+        label = "unknown" if tool is None else tool.name if tool.kind == "built-in" else tool.kind
         CALLS.labels(label, outcome).inc()
         return Returned(call.id, text)
 
@@ -75,14 +84,14 @@ class Toolbox:
             raise ToolError(f"there is no tool {call.name[:64]!r} here; use one of {', '.join(offered)}")
         if (arguments := call.parsed_arguments()) is None:
             raise ToolError("the arguments must be one JSON object")
-        key = (call.name, json.encode(arguments, order="sorted"))
-        if key not in self._memory:
-            self._memory[key] = asyncio.create_task(self._in_time(offered[call.name], arguments))
+        tool, key = offered[call.name], (call.name, json.encode(arguments, order="sorted"))
+        if tool.stateful or key not in self._memory:
+            self._memory[key] = asyncio.create_task(self._in_time(tool, arguments))
         return self._memory[key]
 
     async def _in_time(self, tool: Tool, arguments: dict[str, object]) -> str:
         try:
-            async with asyncio.timeout(self._research.seconds_for_tools + REPLY_SECONDS):
-                return await tool.run(self._research, arguments)
+            async with asyncio.timeout(self._context.deadline.seconds_for_tools + REPLY_SECONDS):
+                return await tool.run(self._context, arguments)
         except TimeoutError:
             raise ToolError("it took too long; answer with what you have") from None

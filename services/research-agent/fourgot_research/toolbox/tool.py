@@ -3,13 +3,13 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from fourgot_research.model.reply import Message
 from fourgot_research.model.schemas import simple_schema
-from fourgot_research.state import Research
+from fourgot_research.toolbox.context import ToolContext
 
 REPLY_SECONDS = 0.5  # lets a tool that watches the clock itself report what it has got
 
@@ -25,16 +25,18 @@ class Tool:
     name: str
     description: str
     schema: dict[str, Any]
-    run: Callable[[Research, dict[str, Any]], Awaitable[str]]
-    offered: Callable[[Research], bool]
-    server: str | None = None  # of an MCP tool
+    run: Callable[[ToolContext, dict[str, Any]], Awaitable[str]]
+    kind: Literal["built-in", "mcp", "plugin"] = "built-in"
+    origin: str = ""  # the MCP server or the plugin
+    sends_out: bool = True  # its arguments can reach others, so private data takes it off the offer
+    stateful: bool = True  # the same call can give something new, so none is answered from memory
 
     def as_sent(self) -> Message:
         function = {"name": self.name, "description": self.description, "parameters": self.schema}
         return {"type": "function", "function": function}
 
 
-def tool(offered: Callable[[Research], bool] = lambda _: True) -> Callable[[Function], Tool]:
+def tool(*, sends_out: bool = False, stateful: bool = False) -> Callable[[Function], Tool]:
     """The model sees the function's name, its docstring, and its parameters after the first."""
 
     def describe(function: Function) -> Tool:
@@ -46,19 +48,16 @@ def tool(offered: Callable[[Research], bool] = lambda _: True) -> Callable[[Func
         kind = msgspec.defstruct(function.__name__, fields)
         usage = f"{function.__name__}({', '.join(p.name for p in parameters)})"
 
-        async def run(research: Research, arguments: dict[str, Any]) -> str:
+        async def run(context: ToolContext, arguments: dict[str, Any]) -> str:
             given = {name: value for name, value in arguments.items() if value is not None}
             try:
                 checked = msgspec.convert(given, kind, strict=False)
             except msgspec.ValidationError as error:
                 raise ToolError(f"{error}. Call it as {usage}") from None
-            return await function(research, **msgspec.structs.asdict(checked))
+            return await function(context, **msgspec.structs.asdict(checked))
 
         description = " ".join((function.__doc__ or "").split())
-        return Tool(function.__name__, description, simple_schema(msgspec.json.schema(kind)), run, offered)
+        schema = simple_schema(msgspec.json.schema(kind))
+        return Tool(function.__name__, description, schema, run, sends_out=sends_out, stateful=stateful)
 
     return describe
-
-
-def holds_nothing_private(research: Research) -> bool:
-    return not research.library.private_servers

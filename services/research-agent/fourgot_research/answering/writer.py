@@ -1,0 +1,230 @@
+"""A run's language model, within the day's budget. When it fails, its profile's fallback takes over."""
+
+import asyncio
+import logging
+import math
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+from msgspec import json
+from prometheus_client import Counter
+
+from fourgot.config.research import DEFAULT_PROFILE
+from fourgot.messages.research import ResearchRequest
+from fourgot.store.usage import profile_account, token_account
+from fourgot.tiers import reaches
+from fourgot_research.answering.reasons import REASONS
+from fourgot_research.finding.sources import Sources
+from fourgot_research.model.errors import ModelError
+from fourgot_research.model.memory import recall_dialect, remember_dialect
+from fourgot_research.model.reply import Message, Reply
+from fourgot_research.model.session import BYTES_PER_TOKEN, Model, Prompt
+from fourgot_research.recording.budget import INSTANCE
+from fourgot_research.recording.record import Record
+from fourgot_research.run.deadline import Deadline
+from fourgot_research.run.feed import Feed
+from fourgot_research.snapshot import Agent
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+TOKENS = Counter("fourgot_research_tokens", "Tokens spent; estimated where the provider reports none")
+
+RATE_LIMIT_SECONDS = 2  # when the provider does not say
+# Other errors may quote the prompt, and with it the question.
+SAFE_TO_LOG = ("key", "credit", "model", "unreachable", "silent", "budget")
+
+
+class Writer:
+    def __init__(
+        self,
+        agent: Agent,
+        request: ResearchRequest,
+        record: Record,
+        feed: Feed,
+        sources: Sources,
+        deadline: Deadline,
+    ) -> None:
+        self._agent = agent
+        self._settings = agent.config.ai_research
+        self._request = request
+        self._record = record
+        self._feed = feed
+        self._sources = sources
+        self._deadline = deadline
+        self._models: dict[str, Model] = {}  # by profile
+        self._profile: str | None = None  # whose model is asked next
+        self._use(request.profile)
+        self.is_configured = self.available
+
+    @property
+    def available(self) -> bool:
+        return self._profile is not None
+
+    async def prepare(self) -> Model | None:
+        """The model to ask, once its server has said what it can do."""
+        if (name := self._profile) is None:
+            return None
+        if name not in self._models:
+            endpoint, profile = self._agent.endpoints[name], self._settings.profiles()[name]
+            dialect = await recall_dialect(self._agent.bus, profile)
+            self._models.setdefault(name, Model(endpoint, profile, await endpoint.abilities(), dialect))
+        return self._models[name]
+
+    async def with_fallback(self, task: Callable[[Model], Awaitable[T]]) -> T | None:
+        """What `task` makes of the first model that does not fail it. None when no model is left."""
+        while True:
+            async with self._deadline.timeout():
+                model = await self.prepare()
+            if model is None:
+                return None
+            try:
+                return await task(model)
+            except ModelError as error:
+                if self._profile == self._profile_of(model):  # or a parallel request has handed over
+                    await self._hand_over(model, error)
+
+    async def ask(self, model: Model, prompt: Prompt, tool_names: Collection[str] = ()) -> Reply:
+        """A reply that has text or calls, or ModelError."""
+        reply = await model.ask(prompt, tool_names, self)
+        await remember_dialect(self._agent.bus, model.settings, model.dialect)
+        return reply
+
+    async def complete(self, messages: Callable[[int], list[Message]]) -> str | None:
+        """One plain request of a deep report. `messages` gets the bytes that there is room for."""
+        if self.available and self._record.run.tokens >= (limit := self._settings.deep.max_tokens):
+            self._profile = None
+            self._record.step_down(
+                "The report reached its limit of tokens.", f"It spent max-tokens ({limit:,})."
+            )
+
+        async def write(model: Model) -> str:
+            return (await self.ask(model, lambda room: (messages(room), []))).text
+
+        return await self.with_fallback(write)
+
+    def step_down(self, error: ModelError) -> None:
+        self._record.step_down(REASONS[error.kind], str(error))
+        cause = {"cause": str(error)} if error.kind in SAFE_TO_LOG else {}
+        log.warning("research stepped down", extra={"reason": error.kind, **cause})
+
+    @asynccontextmanager
+    async def attempt(self, model: Model, request: dict[str, Any], reply: Reply) -> AsyncIterator[None]:
+        allowances = self._allowances(self._profile_of(model))
+        await self._check_budget(allowances)
+        # What is written with no source at hand, or for one part of a report, is not yet the answer.
+        is_shown = self._sources.documents and self._request.depth != "deep"
+        try:
+            async with (
+                self._feed.drafting(reply.draft if is_shown else lambda: ""),
+                _first_token(model, reply),
+            ):
+                yield
+            _require_content(request, reply)
+        except ModelError:
+            await self._feed.draft("")
+            raise
+        finally:
+            if reply.started:
+                size = len(json.encode([request, reply.content, reply.as_sent()]))
+                self._spend(allowances.keys() - {INSTANCE}, reply.tokens or int(size / BYTES_PER_TOKEN))
+
+    async def wait_to_retry(self, error: ModelError) -> bool:
+        """False if waiting would leave too little time for the answer."""
+        wait = error.wait
+        if wait is None:
+            wait = RATE_LIMIT_SECONDS if error.kind == "rate-limit" else 0
+        if wait > self._deadline.seconds_left / 2:
+            return False
+        if wait >= 1:
+            await self._feed.say(f"The model is busy; trying again in {math.ceil(wait)} s.")
+            await self._feed.eta(math.ceil(wait), "waiting for the model")
+        await asyncio.sleep(wait)
+        return True
+
+    def _use(self, profile: str | None) -> None:
+        self._profile = profile if profile in self._agent.endpoints else None
+        if self._profile:
+            self._record.run.details.model = self._agent.endpoints[self._profile].model
+
+    def _profile_of(self, model: Model) -> str:
+        return next(name for name, known in self._models.items() if known is model)
+
+    async def _hand_over(self, failed: Model, error: ModelError) -> None:
+        record = self._record
+        self.step_down(error)
+        record.run.stepped_down = True
+        self._use(self._fallback_of(failed))
+        record.save_soon()
+        await self._feed.draft("")
+        if self.available:
+            record.note += f" {record.run.details.model} took over from {failed.name}."
+            await self._feed.say(record.note)
+
+    def _fallback_of(self, failed: Model) -> str | None:
+        """The next profile that the visitor may use, and that may see what the run has read."""
+        _, *fallbacks = self._settings.fallback_chain(self._profile_of(failed))
+        for name in fallbacks:
+            endpoint, profile = self._agent.endpoints.get(name), self._settings.profiles()[name]
+            if endpoint is None or not reaches(self._request.tier, profile.require):
+                continue
+            is_elsewhere = endpoint.url != failed.endpoint.url
+            if not (self._sources.private and is_elsewhere) or failed.settings.fallback_private_data:
+                return name
+            self._record.add_cause(f'Profile "{name}" gets no private data without fallback-private-data.')
+        return None
+
+    def _allowances(self, profile: str) -> dict[str, int | None]:
+        """The accounts that a request is charged to, each with its tokens a day. 0 and None set no limit."""
+        allowances: dict[str, int | None] = {INSTANCE: self._settings.tokens_per_day}
+        if profile != DEFAULT_PROFILE:
+            allowances[profile_account(profile)] = self._settings.profile[profile].tokens_per_day
+        if self._request.token:
+            allowances[token_account(self._request.token)] = self._request.tokens_per_day
+        return allowances
+
+    async def _check_budget(self, allowances: dict[str, int | None]) -> None:
+        if not any(allowances.values()):
+            return
+        spent = await self._agent.budget.spent_today()
+        for account, limit in allowances.items():
+            if limit and spent[account] >= limit:
+                whose = "" if account == INSTANCE else f" of {account}"
+                raise ModelError(
+                    "budget", f"tokens-per-day{whose} ({limit:,}) is used up until midnight UTC."
+                )
+
+    def _spend(self, accounts: Collection[str], tokens: int) -> None:
+        TOKENS.inc(tokens)
+        self._agent.budget.spend(sorted(accounts), tokens)
+        self._record.run.tokens += tokens
+        self._record.save_soon()
+
+
+@asynccontextmanager
+async def _first_token(model: Model, reply: Reply) -> AsyncIterator[None]:
+    """Ends the request if the model has sent nothing by its profile's `first-token-seconds`."""
+    seconds = model.settings.first_token_seconds or model.settings.max_runtime_seconds / 2
+    loop = asyncio.get_running_loop()
+    try:
+        async with asyncio.timeout(None) as timeout:
+            check = loop.call_later(seconds, lambda: timeout.reschedule(None if reply.has_output else 0))
+            try:
+                yield
+            finally:
+                check.cancel()
+    except TimeoutError:
+        raise ModelError(
+            "silent", f"The model sent nothing within first-token-seconds ({seconds:g})."
+        ) from None
+
+
+def _require_content(request: dict[str, Any], reply: Reply) -> None:
+    if reply.text or (reply.calls and "tools" in request):
+        return
+    if reply.finish_reason == "content_filter":
+        raise ModelError("refused", "The provider's content filter withheld the whole answer.")
+    spent = "; it spent max-output-tokens on thinking" if reply.finish_reason == "length" else ""
+    raise ModelError("empty", f"The model wrote no answer{spent}.")

@@ -1,0 +1,99 @@
+"""A run's row in the database. A slow or failing database never costs the visitor the answer."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+from fourgot.store import StoreError
+from fourgot.store.runs import Run, Runs
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 1
+GIVE_UP_SECONDS = 120  # must be less than a deleted thread is remembered, or a late write could revive it
+SHUTDOWN_SECONDS = 10
+
+
+class Record:
+    """Change `run`, then call `save`."""
+
+    def __init__(self, recorder: "Recorder", run: Run) -> None:
+        self.run = run
+        self.progress: bytes | None = None  # of a deep report
+        self.note = ""  # why the run stepped down, for the visitor
+        self._recorder = recorder
+        self._inserted = False
+        self._changed = False
+        self._writing: asyncio.Task[None] | None = None
+
+    def step_down(self, note: str, cause: str) -> None:
+        """`note` is for the visitor, and replaces any earlier one. The admin sees every `cause`."""
+        self.note = note
+        self.add_cause(cause)
+
+    def add_cause(self, cause: str) -> None:
+        details = self.run.details
+        details.cause = f"{details.cause} Then: {cause}" if details.cause else cause
+
+    def save_soon(self) -> asyncio.Task[None]:
+        self._changed = True
+        if self._writing is None or self._writing.done():
+            self._writing = asyncio.create_task(self._write())
+            self._recorder.track(self._writing)
+        return self._writing
+
+    async def save(self, patience: float = 1) -> None:
+        """Wait up to `patience` seconds. After that the database catches up while the run goes on."""
+        await asyncio.wait([self.save_soon()], timeout=patience)
+
+    async def _write(self) -> None:
+        runs, give_up = self._recorder.runs, time.monotonic() + GIVE_UP_SECONDS
+        failed = False
+        while self._changed and time.monotonic() < give_up:
+            self._changed = False
+            try:
+                if not self._inserted:
+                    await runs.start(self.run)
+                    self._inserted = True
+                await runs.save(self.run, self.progress)
+            except StoreError as error:
+                if not failed:
+                    log_store_error(error)
+                self._changed = failed = True
+                await asyncio.sleep(RETRY_SECONDS)
+
+
+class Recorder:
+    """Holds the writes that are still being tried after their runs have ended."""
+
+    def __init__(self, runs: Runs) -> None:
+        self.runs = runs
+        self._writes: set[asyncio.Task[None]] = set()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._writes:
+            await asyncio.wait(self._writes, timeout=SHUTDOWN_SECONDS)
+        for write in self._writes:
+            write.cancel()
+
+    def track(self, write: asyncio.Task[None]) -> None:
+        self._writes.add(write)
+        write.add_done_callback(self._writes.discard)
+
+
+def log_store_error(error: StoreError) -> None:
+    log.error("the database failed", extra={"reason": str(error)})
+
+
+@contextmanager
+def logging_store_errors() -> Iterator[None]:
+    try:
+        yield
+    except StoreError as error:
+        log_store_error(error)

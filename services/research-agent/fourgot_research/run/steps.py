@@ -1,0 +1,82 @@
+"""The path of a run: find sources, then have a model write and check its answer, or else quote."""
+
+import asyncio
+from functools import partial
+
+from fourgot.messages.answers import Answer
+from fourgot_research.answering.loop import write_answer
+from fourgot_research.evidence import check_citations, quote_answer
+from fourgot_research.finding.gather import explain_no_sources, find_sources, read_given_sources
+from fourgot_research.model.errors import ModelError
+from fourgot_research.model.session import Model
+from fourgot_research.run.state import Research, RunFailure
+from fourgot_research.toolbox.registry import load_tools
+from fourgot_research.toolbox.tool import Tool
+
+QUOTED = "These passages are quoted from the sources."
+
+
+async def find_answer(research: Research) -> Answer | None:
+    """The best answer that can be had in time. None if no source could be read."""
+    agent, request, record = research.agent, research.request, research.record
+    if request.profile not in agent.config.ai_research.profiles():
+        raise RunFailure(f"This instance has no model profile “{request.profile}”. Choose another.")
+    agent.reader.warm()
+    agent.local_models.warm()
+    await record.save()
+
+    answer = None
+    try:
+        answer = await (_report(research) if request.depth == "deep" else _answer(research))
+    except TimeoutError:
+        record.step_down(
+            "Time ran out.", f"The run reached max-runtime-seconds ({research.deadline.seconds:g})."
+        )
+        record.run.stepped_down |= research.writer.available
+    if not research.sources.documents:
+        record.add_cause(explain_no_sources(research))
+        return None
+    answer = answer or await _quote(research)
+    if not research.writer.is_configured:
+        record.note = record.note or "No language model is configured."
+    answer.note = f"{record.note} {answer.note}".strip()
+    return answer
+
+
+async def _answer(research: Research) -> Answer | None:
+    agent, writer = research.agent, research.writer
+    async with research.deadline.timeout():
+        await read_given_sources(research)
+        if not writer.available:
+            await find_sources(research)
+            return None
+        _, tools, _ = await asyncio.gather(
+            find_sources(research), load_tools(agent.bus, agent.config), writer.prepare()
+        )
+    agent.local_models.warm("checker")
+    return await writer.with_fallback(partial(_write_and_check, research, tools))
+
+
+async def _write_and_check(research: Research, tools: list[Tool], model: Model) -> Answer | None:
+    async with research.deadline.timeout():
+        written = await write_answer(research, model, tools)
+    if not (written and research.sources.documents):
+        return None
+    answer = await asyncio.to_thread(check_citations, written, research.sources.documents)
+    # A small model may write nothing but the number of a source. A tool's bare result is an answer.
+    if not any(map(str.isalpha, answer.text)) and all(claim.doubt for claim in answer.claims):
+        raise ModelError("empty", "The model's answer had no words.")
+    answer.model = model.name
+    return answer
+
+
+async def _report(research: Research) -> Answer | None:
+    raise RunFailure("This instance cannot write deep reports.")
+
+
+async def _quote(research: Research) -> Answer:
+    await research.feed.draft("")
+    answer = quote_answer(await research.rank())
+    if answer.found:
+        answer.note = answer.note or QUOTED
+    return answer

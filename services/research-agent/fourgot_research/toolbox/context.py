@@ -1,0 +1,24 @@
+"""All that a tool can reach."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from fourgot.messages.plugins import LuaOutput, RunLua
+from fourgot_research.answering.conversation import Conversation
+from fourgot_research.finding.searcher import Searcher
+from fourgot_research.finding.sources import Sources
+from fourgot_research.run.deadline import Deadline
+from fourgot_research.run.feed import Feed
+
+
+@dataclass
+class ToolContext:
+    feed: Feed
+    sources: Sources
+    searcher: Searcher
+    conversation: Conversation
+    deadline: Deadline
+    friction: list[str]
+    calculate: Callable[[str], Awaitable[str]]
+    run_lua: Callable[[RunLua], Awaitable[LuaOutput]]
+    chunk_bytes: int = 100_000  # of a fetched page; less in a small window
