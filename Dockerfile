@@ -6,7 +6,7 @@ COPY services /source/services
 COPY cli /source/cli
 RUN pip install --no-cache-dir --constraint /source/constraints.txt /source \
     && useradd --system --uid 4607 --create-home fourgot \
-    && install -d -o fourgot /data /data/state
+    && install -d -o fourgot /data /data/state /home/fourgot/.cache
 
 USER 4607
 ENV FOURGOT_DATA=/data

@@ -1,13 +1,13 @@
 name: 4got
 
 x-service: &service
-  image: 4got
-  build: .
+  image: 4got # the gateway builds it: several builds of one tag can fail
+  pull_policy: never
   init: true
   restart: unless-stopped
   security_opt: [no-new-privileges:true]
   cap_drop: [ALL]
-  environment:
+  environment: &environment
     FOURGOT_REDIS_URL: redis://redis:6379
     FOURGOT_METRICS_ADDRESS: :9464
     FOURGOT_HOST: 0.0.0.0 # for all, since the agent warns of a key that others can reach
@@ -28,6 +28,8 @@ x-with-keys: &with-keys
 services:
   gateway:
     <<: *with-keys
+    build: .
+    pull_policy: build
     command: [run, gateway, --port, "8080"]
     ports: ["${FOURGOT_PUBLISH:-127.0.0.1:8080}:8080"]
     volumes: [./data:/data:ro, state:/data/state]
@@ -40,17 +42,23 @@ services:
     <<: *with-keys
     command: [run, search-worker]
 
-  # It runs strangers' code, so it gets no keys, no state and no research settings.
+  # It runs strangers' code, so it gets none of 4got's keys, no state and no settings file.
   plugin-runner:
     <<: *service
     command: [run, plugin-runner]
     read_only: true
-    volumes: [./data/plugins:/data/plugins:ro, ./data/4got.kdl:/data/4got.kdl:ro]
+    environment:
+      <<: *environment
+      FOURGOT_SETTINGS_FROM_WORKER: "1"
+    env_file: [{path: plugins.env, required: false}] # the plugins' own secrets
+    volumes: [./data/plugins:/data/plugins:ro]
+    depends_on:
+      search-worker: {condition: service_healthy}
 
   research-agent:
     <<: *with-keys
     command: [run, research-agent]
-    volumes: [./data:/data:ro, state:/data/state]
+    volumes: [./data:/data:ro, state:/data/state, models:/home/fourgot/.cache]
     depends_on:
       redis: {condition: service_healthy}
       postgres: {condition: service_healthy, required: false}
@@ -91,5 +99,6 @@ services:
 
 volumes:
   state:
+  models:
   postgres:
   prometheus:

@@ -43,9 +43,9 @@ async def _examine(data: Path, save_to: Path | None) -> bool:
     try:
         config = load_config(data)
     except OperatorError as error:
-        _show(Diagnostic("failure", "configuration", str(error)))
+        show(Diagnostic("failure", "configuration", str(error)))
         return False
-    _show(Diagnostic("ok", "configuration", f"read from {data}"))
+    show(Diagnostic("ok", "configuration", f"read from {data}"))
     checks = {
         "Redis": _check_redis(config),
         "database": _check_database(config, data),
@@ -58,10 +58,10 @@ async def _examine(data: Path, save_to: Path | None) -> bool:
     for subject, diagnostics in checks.items():
         try:
             async for diagnostic in diagnostics:
-                _show(diagnostic)
+                show(diagnostic)
                 failures += diagnostic.level == "failure"
         except OperatorError as error:
-            _show(Diagnostic("failure", subject, str(error)))
+            show(Diagnostic("failure", subject, str(error)))
             failures += 1
     typer.echo(f"\n{failures} to fix." if failures else "\nNothing to fix.")
     return not failures
@@ -98,7 +98,7 @@ async def _check_database(config: Config, data: Path) -> AsyncIterator[Diagnosti
             yield Diagnostic("ok", "database", f"{database.place} is up to date, and has room")
 
 
-def _show(diagnostic: Diagnostic) -> None:
+def show(diagnostic: Diagnostic) -> None:
     level = typer.style(f"{diagnostic.level:8}", fg=COLOURS[diagnostic.level])
     typer.echo(f"{level} {printable(redact(f'{diagnostic.subject}: {diagnostic.detail}'))}")
     if diagnostic.fix:

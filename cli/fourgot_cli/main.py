@@ -9,7 +9,7 @@ import typer
 from fourgot import __version__
 from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError
 from fourgot.logs import redact
-from fourgot_cli import client, doctor, local_models, plugin, serve, token
+from fourgot_cli import backup, client, doctor, local_models, plugin, serve, setup, token
 
 app = typer.Typer(
     help="A self-hosted metasearch engine that researches.",
@@ -19,7 +19,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(serve.app)
+app.add_typer(setup.app)
 app.add_typer(doctor.app)
+app.add_typer(backup.app)
 app.add_typer(client.app)
 app.add_typer(token.app, name="token")
 app.add_typer(plugin.app, name="plugin")

@@ -63,6 +63,12 @@ class Compose(Cluster):
             if mount["type"] == "volume":
                 source.mkdir(exist_ok=True)
                 target.symlink_to(source)
+            elif mount["target"] == "/data":
+                # File by file, so that a volume can be mounted inside. Links follow edits, as a mount does.
+                target.mkdir()
+                for entry in source.iterdir():
+                    (target / entry.name).symlink_to(entry)
             else:
-                (shutil.copytree if source.is_dir() else shutil.copy)(source, target)
+                assert source.is_dir(), "a mounted file is not updated when an editor replaces it"
+                target.symlink_to(source)
         return root / "data"

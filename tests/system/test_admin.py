@@ -1,20 +1,26 @@
 """The admin panel and `4got doctor`, on an instance where several things are wrong."""
 
+import asyncio
 import csv
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from playwright.sync_api import expect
 
+from fourgot.store import Database
+from fourgot.store.runs import Run, Runs
 from tests.harness import Instance, fourgot, free_port
-from tests.harness.model import refuses
+from tests.harness.model import refuses, says
 from tests.harness.sse import research
 from tests.harness.support import TOOLS, missing
 from tests.harness.upstreams import json_engine
-from tests.system.world import QUESTION, World
+from tests.system.world import FACT, QUESTION, World
 
 KEY = "sk-not-for-any-page"
-PAGES = ("/admin", "/admin/runs", "/admin/friction")
+PAGES = ("/admin", "/admin/runs", "/admin/friction", "/admin/tokens")
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +69,7 @@ def test_the_overview_shows_what_is_wrong(admin):
 
 
 def test_a_suspended_engine_is_resumed(admin, site, web):
-    assert "suspended" in row(admin, "limited").inner_text()
+    assert "suspended for 10 minutes" in row(admin, "limited").inner_text()
     site.search("while suspended")
     assert len(web.seen("/limited")) == 1
     with admin.expect_navigation():
@@ -124,3 +130,81 @@ def test_the_doctor_names_each_fault_and_its_fix(site, world, tmp_path):
     assert re.search(r"^warning .*\n.*require", report.stdout, re.MULTILINE)
     assert KEY not in report.stdout + report.stderr
     assert any(world.page in saved.read_text() for saved in tmp_path.iterdir())
+
+
+def test_a_token_made_in_the_panel_keeps_to_its_allowance_until_it_is_revoked(admin, site, world):
+    admin.get_by_role("link", name="Tokens").click()
+    admin.get_by_label("Name").fill(" laptop ")
+    admin.get_by_label("Runs a day").fill("1")
+    admin.get_by_role("button", name="Make a token").dblclick()
+    laptop = {"X-API-Key": admin.inner_text(".secret")}
+    world.model.script(says(f"{FACT} [1]"))
+    assert research(site, QUESTION, headers=laptop)[-1].name == "done"
+    refused = site.request("/api/v1/research", {"q": QUESTION}, headers=laptop)
+    assert refused.status == 429 and "allowance" in refused.text
+    admin.goto(f"{site.url}/admin/tokens")
+    assert "1 of 1" in row(admin, "laptop").inner_text()
+    row(admin, "laptop").get_by_text("Revoke…").click()
+    admin.get_by_role("button", name="Revoke laptop").click()
+    expect(row(admin, "laptop")).to_have_count(0)
+    assert site.request("/admin", headers=laptop).status == 401
+
+
+def test_a_token_stops_at_its_model_tokens(site, world):
+    added = fourgot("token", "add", "thrifty", "--tokens-per-day", 100, "--data", site.data)
+    thrifty = {"X-API-Key": added.stdout.strip()}
+    world.model.script(says(f"{FACT} [1]", tokens=100))
+    research(site, QUESTION, headers=thrifty)
+    assert "model tokens (100)" in site.request("/api/v1/research", {"q": QUESTION}, headers=thrifty).text
+
+
+def test_signing_out_ends_that_browser_alone_and_the_first_admin_is_told_the_way_back(site, page):
+    def sign_in():
+        link = fourgot("token", "link", "--data", site.data).stdout
+        page.goto(site.url + link[link.index("/login") :].strip())
+        return {"Cookie": "; ".join(f"{each['name']}={each['value']}" for each in page.context.cookies())}
+
+    other, this = sign_in(), sign_in()
+    page.goto(f"{site.url}/logout")
+    assert "4got token link" in page.inner_text(".notice")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Sign out").click()
+    assert [site.request("/admin", headers=cookie).status for cookie in (this, other)] == [401, 200]
+    page.goto(f"{site.url}/admin")
+    assert "Bearer" not in page.inner_text("main")
+    assert page.locator("main").get_by_role("link", name="Sign in").is_visible()
+
+
+def test_a_run_that_stepped_down_is_counted_marked_and_explained(admin, site, world):
+    world.model.script(refuses(402, {"error": {"message": "No credit left"}}))
+    research(site, "how many locks has the Kestrel canal")
+    admin.reload()
+    admin.get_by_role("link", name="stepped down in the last").click()
+    assert admin.locator("tbody tr").count() == admin.locator("tbody").get_by_text("stepped down").count()
+    admin.get_by_role("link", name="how many locks").click()
+    assert "No credit left" in admin.inner_text("main") and "scripted" in admin.inner_text("main")
+
+
+def test_old_runs_and_reports_are_reached_by_paging_and_filtering(admin, site):
+    async def store_runs():
+        async with Database(f"sqlite:///{site.data}/state/4got.db") as database:
+            for number in range(60):
+                started = time.time() - 1000 - number
+                ended = {"outcome": "interrupted", "friction": [f"Über {number}."]}
+                await Runs(database).start(
+                    Run(f"old{number}", "", f"old {number}?", started, started, **ended)
+                )
+
+    with ThreadPoolExecutor() as pool:  # Playwright holds this thread's event loop
+        pool.submit(asyncio.run, store_runs()).result()
+    admin.goto(f"{site.url}/admin/friction?text=über")
+    admin.get_by_role("link", name="Older").click()
+    expect(admin.locator("tbody tr")).to_have_count(10)
+    admin.get_by_role("link", name="Research runs").click()
+    admin.get_by_label("Outcome").select_option("interrupted")
+    with admin.expect_navigation():
+        admin.get_by_role("button", name="Filter").click()
+    admin.get_by_role("link", name="Older").click()
+    expect(admin.locator("tbody tr")).to_have_count(10)
+    admin.get_by_role("link", name="old 59?").click()
+    assert "Cause:" in admin.inner_text("main")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 import urllib.request
 from contextlib import contextmanager
@@ -12,9 +13,10 @@ import yaml
 
 from fourgot.messages import SERVICES
 from tests.harness import eventually, free_port, program
+from tests.harness.processes import FOURGOT
 from tests.harness.support import ROOT
 from tests.system.compose import METRICS_PORT, Compose
-from tests.system.world import QUESTION, World
+from tests.system.world import AD, QUESTION, World
 
 MONITORING = ROOT / "monitoring"
 KEY = "a-key-from-the-env-file"
@@ -30,7 +32,8 @@ def compose(world):
     config = world.config + 'ai-research { api-key env="MODEL_API_KEY"; }'
     with Compose(config, world.files, f"MODEL_API_KEY={KEY}\n") as project:
         project.write("ai-research.kdl", world.knowledge_base(project.data))
-        project.up(*SERVICES, "search-worker")
+        project.up("search-worker")
+        project.up(*SERVICES)
         yield project
 
 
@@ -38,6 +41,7 @@ def test_five_services_share_one_image_and_only_the_gateway_is_published(compose
     services = compose.services
     assert {name for name in services if "profiles" not in services[name]} == {*SERVICES, "redis"}
     assert {services[name]["image"] for name in SERVICES} == {"4got"}
+    assert [name for name in services if "build" in services[name]] == ["gateway"]
     assert [name for name in services if "ports" in services[name]] == ["gateway"]
     for service in services.values():
         assert service["restart"] == "unless-stopped"
@@ -50,7 +54,7 @@ def test_five_services_share_one_image_and_only_the_gateway_is_published(compose
 def test_the_plugin_runner_has_no_keys_no_state_and_no_rights(compose):
     runner = compose.services["plugin-runner"]
     assert (runner["read_only"], runner["cap_drop"]) == (True, ["ALL"])
-    assert {mount["target"] for mount in runner["volumes"]} == {"/data/plugins", "/data/4got.kdl"}
+    assert {mount["target"] for mount in runner["volumes"]} == {"/data/plugins"}
     assert KEY not in json.dumps(runner)
 
 
@@ -58,6 +62,29 @@ def test_its_commands_and_environment_do_the_whole_job(compose, world, web):
     world.check_search(compose)
     world.check_research(compose)
     assert web.seen("/v1/chat/completions")[-1].headers["Authorization"] == f"Bearer {KEY}"
+
+
+def test_an_edited_settings_file_reaches_every_container(compose, world):
+    def found():
+        return [result["url"] for result in compose.search(QUESTION)["results"]]
+
+    before = (compose.data / "4got.kdl").read_text()
+    compose.write("edited", before + 'plugin "block_ads" { enabled false; }')
+    (compose.data / "edited").replace(compose.data / "4got.kdl")  # as editors save
+    compose.processes[0].popen.send_signal(signal.SIGHUP)
+    eventually(lambda: AD in found())
+    compose.write("4got.kdl", before)
+    compose.processes[0].popen.send_signal(signal.SIGHUP)
+    eventually(lambda: AD not in found())
+
+
+def test_systemd_accepts_the_unit_and_rates_it_as_hardened(tmp_path):
+    unit = (ROOT / "deploy/4got.service").read_text().replace("/opt/4got/bin/4got", FOURGOT)
+    (file := tmp_path / "4got.service").write_text(unit)
+    analyze = program("systemd-analyze")
+    verified = subprocess.run([analyze, "verify", file], capture_output=True, text=True)
+    assert (verified.returncode, verified.stderr) == (0, "")
+    subprocess.run([analyze, "security", "--offline=true", "--threshold=25", file], check=True)
 
 
 def test_promtool_accepts_the_files_and_every_alert_fires_when_it_should():

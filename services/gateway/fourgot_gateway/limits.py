@@ -69,9 +69,9 @@ async def daily_run(request: web.Request) -> AsyncIterator[None]:
     try:
         spent = (await usage.by_account_today()).get(account, Spent())
         if token.runs_per_day and spent.runs > token.runs_per_day:
-            raise _used_up(f"{token.runs_per_day:,} research runs")
+            raise _used_up(f"research runs ({token.runs_per_day:,})")
         if token.tokens_per_day and spent.tokens >= token.tokens_per_day:
-            raise _used_up(f"{token.tokens_per_day:,} model tokens")
+            raise _used_up(f"model tokens ({token.tokens_per_day:,})")
         yield
     except (BusError, Refusal):
         with suppress(StoreError):

@@ -1,0 +1,134 @@
+"""An operator changes the settings while people search."""
+
+import re
+import secrets
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from tests.harness import Instance, eventually
+from tests.harness.model import says
+from tests.harness.processes import TEST_DEFAULTS
+from tests.harness.sse import Stream, research
+from tests.harness.upstreams import json_engine
+from tests.system.world import FACT, QUESTION, World
+
+
+@pytest.fixture(scope="module")
+def world(web):
+    return World(web)
+
+
+@pytest.fixture(scope="module")
+def instance(world):
+    with Instance(files=world.files) as started:
+        started.admin = {"X-API-Key": started.token("operator", "admin")}
+        yield started
+
+
+def write(instance, config):
+    instance.write("4got.kdl", "\n".join([config, *TEST_DEFAULTS.values()]))
+
+
+def reload(instance, config):
+    """Press the panel's button, and give what the panel then says."""
+    write(instance, config)
+    assert instance.request("/admin/reload", form={}, headers=instance.admin).status == 303
+    return instance.request("/admin", headers=instance.admin).text
+
+
+def processes(instance, word):
+    family = psutil.Process(instance.process.pid).children(recursive=True)
+    return {each.pid for each in family if each.status() != "zombie" and word in " ".join(each.cmdline())}
+
+
+def test_a_model_an_engine_and_a_tier_are_added_while_searches_run(instance, world, web):
+    without_model = world.config.partition("ai-research")[0]
+    reload(instance, without_model)
+    services, statuses, stop = processes(instance, "(fourgot_"), [], threading.Event()
+
+    def keep_searching():
+        while not stop.wait(0.02):
+            params = {"q": secrets.token_hex(4), "format": "json"}
+            response = instance.request("/search", params, headers=instance.admin)
+            statuses.append((response.status, world.page in response.text))
+
+    second = web.serve(
+        "/second", {"results": [{"url": "https://second.example/", "title": "Canal"}]}, delay=0.1
+    )
+    with ThreadPoolExecutor(2) as pool:
+        clients = [pool.submit(keep_searching) for _ in range(2)]
+        try:
+            eventually(lambda: statuses)
+            write(instance, world.config + json_engine("second", second) + 'server { require "user"; }')
+            instance.process.popen.send_signal(signal.SIGHUP)
+            eventually(lambda: instance.request("/").status == 401)
+            eventually(lambda: web.seen("/second"))
+        finally:
+            stop.set()
+        for client in clients:
+            client.result()
+    assert set(statuses) == {(200, True)}
+    world.model.script(says(f"{FACT} [1]"))
+    assert research(instance, QUESTION, headers=instance.admin)[-1].name == "done" and world.model.requests
+    assert "second" in instance.request("/config", headers=instance.admin).text
+    assert len(services) == 5 and processes(instance, "(fourgot_") == services
+
+
+@pytest.mark.parametrize(
+    ("mistake", "place"),
+    [
+        ("server {\n  name Mine\n}", r"4got\.kdl, line \d"),
+        ('engine "duckduckgoo" { enabled true; }', r"4got\.kdl: engine"),  # only a search worker can tell
+        ('search { bang "x" "nowhere"; }', r"4got\.kdl: search"),  # only a gateway can
+    ],
+)
+def test_a_mistake_changes_nothing_in_any_service(instance, world, mistake, place):
+    reload(instance, world.config)
+    logged = len(instance.log)
+    panel = reload(
+        instance, f'server {{ require "admin"; }}\nplugin "block_ads" {{ enabled false; }}\n{mistake}'
+    )
+    assert "nothing changed" in panel and re.search(place, panel)
+    assert re.search(place, instance.log[logged:])
+    world.check_search(instance)
+
+
+def test_a_run_under_way_finishes_and_the_cache_and_an_unchanged_mcp_server_stay(instance, world, web):
+    instance.write("ai-research.kdl", world.knowledge_base(instance.data))
+    reload(instance, world.config)
+    world.check_research(instance)
+    server, asked, go_on = processes(instance, "knowledge_base"), len(web.seen("/engine")), threading.Event()
+    world.model.script(says(FACT, go_on.is_set, " [1]"))
+    with Stream(instance, {"q": QUESTION}) as stream:
+        stream.until("delta")
+        reload(instance, world.config.replace('"scripted"', '"another"'))
+        go_on.set()
+        assert FACT in stream.until("done").data
+    world.check_research(instance)
+    assert world.model.requests[-1]["model"] == "another"
+    assert server and processes(instance, "knowledge_base") == server
+    assert len(web.seen("/engine")) == asked
+    instance.write("ai-research.kdl", "")
+    reload(instance, world.config)
+    eventually(lambda: not processes(instance, "knowledge_base"))
+
+
+def test_a_new_address_is_said_to_need_a_restart(instance):
+    assert "`port` has changed, which takes a restart" in reload(instance, 'server { port 1; name "Moved"; }')
+    assert "Moved" in instance.request("/").text
+
+
+def test_watching_reloads_any_file():
+    with Instance(arguments=["--watch"]) as watched:
+
+        def renamed():
+            write(watched, 'server { name "Renamed"; }')
+            time.sleep(0.3)  # the watcher waits for writes to pause
+            return "Renamed" in watched.request("/").text
+
+        eventually(renamed)
