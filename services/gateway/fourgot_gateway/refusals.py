@@ -7,6 +7,11 @@ from aiohttp import web
 from fourgot_gateway.pages import page
 
 WANTS_JSON = web.RequestKey("wants_json", bool)  # for a handler to set when `format` came in a form
+OPENAI_ERRORS = {  # type and code
+    401: ("authentication_error", "invalid_api_key"),
+    403: ("permission_error", None),
+    429: ("rate_limit_error", "rate_limit_exceeded"),
+}
 
 
 class Refusal(Exception):
@@ -22,7 +27,9 @@ class Refusal(Exception):
         self.on_page = on_page or reason  # for a person in a browser
 
     def response(self, request: web.Request) -> web.Response:
-        if _wants_page(request):
+        if request.path.startswith("/v1/"):
+            response = web.json_response(self.as_openai_error(), status=self.status)
+        elif _wants_page(request):
             response = page(request, "error.html", status=self.status, code=self.status, reason=self.on_page)
         else:
             response = web.json_response({"error": self.reason}, status=self.status)
@@ -32,7 +39,12 @@ class Refusal(Exception):
             response.headers["WWW-Authenticate"] = "Bearer"
         return response
 
+    def as_openai_error(self) -> dict[str, object]:
+        usual = "server_error" if self.status >= 500 else "invalid_request_error"
+        kind, code = OPENAI_ERRORS.get(self.status, (usual, None))
+        return {"error": {"message": self.reason, "type": kind, "param": None, "code": code}}
+
 
 def _wants_page(request: web.Request) -> bool:
-    for_programs = request.path.startswith(("/api/", "/config", "/autocompleter", "/metrics"))
+    for_programs = request.path.startswith(("/api/", "/config", "/autocompleter", "/metrics", "/mcp"))
     return not (for_programs or request.get(WANTS_JSON) or request.query.get("format") == "json")

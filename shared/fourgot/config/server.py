@@ -20,6 +20,7 @@ class ServerSettings(Section, frozen=True):
     require: Tier | None = None
     searches_per_minute: Count = 60
     research_per_hour: Count = 30
+    reads_per_minute: Count = 20
     metrics_token: Secret | None = None
     redis_url: Secret | None = None
     database_url: Secret | None = None
