@@ -47,4 +47,7 @@ class Refusal(Exception):
 
 def _wants_page(request: web.Request) -> bool:
     for_programs = request.path.startswith(("/api/", "/config", "/autocompleter", "/metrics", "/mcp"))
-    return not (for_programs or request.get(WANTS_JSON) or request.query.get("format") == "json")
+    asks_for_json = request.query.get("format") == "json" or "application/json" in request.headers.get(
+        "Accept", ""
+    )
+    return not (for_programs or asks_for_json or request.get(WANTS_JSON))

@@ -13,7 +13,7 @@ from fourgot.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
 from fourgot.store import StoreError
 from fourgot_gateway.access import is_cross_site, require
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
-from fourgot_gateway.limits import allowance, client_of
+from fourgot_gateway.limits import allowance, client_of, daily_run
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.event_relay import require_room
 from fourgot_gateway.research.owners import program_owner
@@ -56,10 +56,14 @@ async def start(request: web.Request, asked: ResearchRequest, uploads: Sequence[
     """Queue a run for a caller who has been admitted. One that is not queued costs them nothing."""
     gateway, visitor = request.app[GATEWAY], request[VISITOR]
     _admit_choices(request, asked)
-    asked = replace(asked, tier=visitor.tier, token=visitor.token.name if visitor.token else None)
+    if token := visitor.token:
+        asked = replace(asked, tier=token.tier, token=token.name, tokens_per_day=token.tokens_per_day)
     log, per_hour = RunLog(gateway.bus, asked.run), request[SNAPSHOT].config.server.research_per_hour
     try:
-        async with allowance(request, "research runs", allowed=per_hour, per_seconds=3600):
+        async with (
+            allowance(request, "research runs", allowed=per_hour, per_seconds=3600),
+            daily_run(request),
+        ):
             await _queue(request, asked, uploads)
     except Unavailable as error:
         if not await log.append(
