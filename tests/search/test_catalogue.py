@@ -25,7 +25,9 @@ def config(tmp_path):
 def test_six_general_engines_are_on_until_the_operator_says_otherwise(config):
     def general(text):
         return {
-            name for name, engine in catalogue_of(config(text)).items() if engine.info.category == "general"
+            name
+            for name, engine in catalogue_of(config(text)).items()
+            if engine.info.category == "general" and engine.info.default
         }
 
     six = {"duckduckgo", "bing", "brave", "yahoo", "wikipedia", "mwmbl"}

@@ -5,19 +5,22 @@ import pytest
 from fourgot.bus import Bus
 from fourgot.messages.search import CALCULATE, SEARCH, SUGGEST, SearchRequest, SuggestRequest
 from tests.harness import Cluster, reference
-from tests.search.captures import ENGINES, capture
-from tests.search.test_category_engines import CAPTURES, SPECIAL, TOKEN_PAGE
+from tests.search.captures import CAPTURES, ENGINES, capture
+from tests.search.samples import TOKEN_PAGE
 from tests.search.worker import Gate, found, rest, search
+
+SPECIAL = [
+    name for name in CAPTURES if ENGINES[name].category in ("images", "videos", "news", "science", "it")
+]
 
 
 @pytest.fixture(scope="module")
 def cluster(web):
-    for name, file in CAPTURES.items():
-        web.serve(f"/{name}/*", capture(file).body)
+    for name in SPECIAL:
+        web.serve(f"/{name}/*", capture(CAPTURES[name]).body)
         if name.startswith("duckduckgo"):
-            web.serve(f"/{name}/", TOKEN_PAGE.body)
+            web.serve(f"/{name}/", TOKEN_PAGE)
     web.serve("/pubmed/entrez/eutils/esearch.fcgi", capture("pubmed/esearch.json").body)
-    web.serve("/hackernews/*", {"hits": [{"title": "Rust 1.0", "objectID": "1"}]})
     web.serve("/ecb/*", reference("data/captures/ecb/eurofxref-daily.xml").read_bytes())
     web.serve("/ddg/ac/", ["ru", ["rust"]])
     engines = "\n".join(f'engine "{name}" {{ base-url "{web.url}/{name}"; }}' for name in SPECIAL)

@@ -44,7 +44,6 @@ class Request:
     form: dict[str, str] | None = None  # either of these two makes it a POST
     json: Any = None
     browser: bool = False  # look like Chrome, handshake included; otherwise say that we are 4got
-    keep_cookies: tuple[str, ...] = ()  # all others are forgotten, so that searches cannot be linked
 
     @property
     def method(self) -> Literal["GET", "POST"]:

@@ -40,7 +40,7 @@ async def build_snapshot(
 ) -> AsyncIterator[Snapshot]:
     async with Client(config.search) as client:
         network = Network(bus, cache, client)
-        without_plugins = _without_plugin_blocks(config, data, offer)
+        without_plugins = without_plugin_blocks(config, data, offer)
         specs = http_engines(without_plugins)
         specs += plugin_engines(offer.engines, {spec.id for spec in specs}, config, bus)
         upstreams = Upstreams(network, without_plugins)
@@ -61,7 +61,7 @@ async def build_snapshot(
         )
 
 
-def _without_plugin_blocks(config: Config, data: Path, offer: RunnerStatus) -> Config:
+def without_plugin_blocks(config: Config, data: Path, offer: RunnerStatus) -> Config:
     """An `engine` block may be for a plugin, even one that no runner has loaded yet."""
     plugins = {file.stem for file in (data / "plugins").glob("*.*")} | {engine.id for engine in offer.engines}
     blocks = {

@@ -54,6 +54,7 @@ class EngineSettings(Section, frozen=True):
     max_query_bytes: Positive | None = None
     # Its response. Of several values, the first that gives something is used.
     results: str | None = None
+    join: dict[str, list[str]] = {}
     sort_by: str | None = None
     no_results: str | None = None
     block_page: str | None = None

@@ -59,9 +59,6 @@ class DataEngine(Engine):
         self.name = settings.name or engine_id
         self.shortcut = settings.shortcut or engine_id
         self.category = settings.category or "general"
-        self.needs = "api-key" if self._request.key_in_url else settings.needs
-        if SERVER in str(settings.url) and not settings.base_url:
-            self.needs = "base-url"
         self.operators = settings.operators is not False
         self.paging = bool(uses("page", "offset"))
         self.language = bool(uses("language", "country"))
@@ -75,7 +72,9 @@ class DataEngine(Engine):
         self.empty_page = (settings.no_results or "") if settings.type == "html" else ""
 
     def _lookup(self, written: str, setting: str) -> Lookup[Any]:
-        """`written` is one place in a result or, with braces, a template over several."""
+        """`written` is one place in a result, a {template} over several, or 'fixed text'."""
+        if fixed := re.fullmatch("'(.*)'", written):
+            return lambda _: [fixed[1]] if fixed[1] else []
         written = written.replace(SERVER, (self._settings.base_url or "").rstrip("/"))
         if not PLACEHOLDER.search(written):
             return Value.parse(written, lambda place: self._reader.find(place, setting), self._filters).texts

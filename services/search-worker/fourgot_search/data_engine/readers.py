@@ -37,24 +37,37 @@ class Reader(ABC):
 
 
 class JsonReader(Reader):
+    def __init__(self, settings: EngineSettings) -> None:
+        super().__init__(settings)
+        self._joins = settings.join
+        if any(len(keys) != 2 for keys in self._joins.values()):
+            raise ValueError(
+                "`join` takes another list, a field of its items, and the result's field that equals it"
+            )
+
     def root(self, response: Response) -> Any:
         return response.json
 
     def items(self, response: Response) -> list[Any]:
-        found = _walk(response.json, _steps(self._results))
-        if not found and self._no_results and _walk(response.json, _steps(self._no_results)):
+        items = self._list(response.json)
+        for path, (their_key, own_key) in self._joins.items():
+            theirs, own = self.find(their_key, "join"), self.find(own_key, "join")
+            others = {tuple(theirs(other)): other for other in reversed(_flat(_walk(response.json, path)))}
+            items = [item | {path: others.get(tuple(own(item)))} for item in items if isinstance(item, dict)]
+        return items
+
+    def _list(self, root: Any) -> list[Any]:
+        found = _walk(root, self._results)
+        if not found and self._no_results and _walk(root, self._no_results):
             return []
-        if "*" in _steps(self._results):
-            return _flat(found)
         (items,) = found
-        if not isinstance(items or [], list):
+        if root is None or not isinstance(items or [], list):
             raise TypeError("`results` does not lead to a list")
         return items or []
 
     def find(self, place: str, setting: str) -> Lookup[Any]:
-        steps = _steps(place)
         return lambda item: [
-            str(value) for value in _flat(_walk(item, steps)) if isinstance(value, str | int | float)
+            str(value) for value in _flat(_walk(item, place)) if isinstance(value, str | int | float)
         ]
 
 
@@ -142,14 +155,10 @@ def _split(place: str) -> tuple[str, str]:
     return element, attribute
 
 
-def _steps(path: str) -> list[str]:
-    return [step for step in path.split(".") if step]
-
-
-def _walk(root: Any, steps: list[str]) -> list[Any]:
+def _walk(root: Any, path: str) -> list[Any]:
     """The values at a path: none if it leads nowhere, and several if it has a * in it."""
     values = [root]
-    for step in steps:
+    for step in filter(None, path.split(".")):
         reached: list[Any] = []
         for value in values:
             if step == "*":

@@ -51,7 +51,6 @@ class RequestTemplate:
         except ValueError:
             raise ValueError("`url` is not a valid URL") from None
         self._url = self._template(self.address, "url")
-        self.key_in_url = any(value.place == "api-key" for value in self.values)
         self._params = {
             name: [self._template(text, "param") for text in texts] for name, texts in settings.param.items()
         }

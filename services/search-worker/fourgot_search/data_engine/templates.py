@@ -21,6 +21,7 @@ MAX_VALUE_LENGTH = 10_000  # before filters, whose patterns may be slow on a who
 FILTERS: dict[str, Filter] = {
     "html": lambda values: [plain(BLOCK_TAG.sub(" <", value)) for value in values],
     "number": lambda values: [f"{int(value):,}" if value.isdecimal() else value for value in values],
+    "lower": lambda values: [value.lower() for value in values],
     "first": lambda values: values[:1],
     "spaced": lambda values: [" ".join(values)],
     "unspaced": lambda values: ["".join(values)],

@@ -71,7 +71,7 @@ class Traits:
     needs: Literal["api-key", "base-url"] | None = None
     weight = 1.0
     index = ""  # engines that name the same index share one vote
-    timeout: float | None = None  # seconds, in place of the search's deadline
+    timeout: float | None = None  # seconds, for one that needs longer than the search's deadline
     upstream = ""  # engines that name the same upstream share its pacing and suspension
     min_interval = 0.0  # seconds between searches, once `burst` of them have gone at once
     anonymous_interval = 0.0  # a longer one, where that applies to operators who give no contact
@@ -120,9 +120,3 @@ class Engine(Traits, ABC):
     def related(self, response: Response) -> Iterable[str]:
         """Other searches that the last response suggests."""
         return ()
-
-
-def built_in() -> dict[str, Engine]:
-    from fourgot_search.engines import loading
-
-    return {name: loading.make_engine(name, loading.built_in()[name]) for name in loading.built_in()}

@@ -19,7 +19,7 @@ def from_unix_time(seconds: float | None) -> str:
 
 
 def iso_date(text: str) -> str:
-    """A date in ISO 8601, from that, Unix time, a feed's form or "Oct 20, 2026". Otherwise ""."""
+    """ISO 8601, from that, Unix time, a feed's form, "Oct 20, 2026" or "3 days ago". Otherwise ""."""
     text = text.strip()
     if re.fullmatch(r"(19|20)\d{6}", text):  # 20261020
         return f"{text[:4]}-{text[4:6]}-{text[6:]}"
@@ -27,6 +27,9 @@ def iso_date(text: str) -> str:
         return from_unix_time(int(unix[1]))
     if re.match(r"\d{4}($|-\d\d)", text):
         return text
+    if ago := re.fullmatch(r"(\d{1,3}) (minute|hour|day|week|month|year)s? ago", text):
+        days = {"minute": 1 / 1440, "hour": 1 / 24, **DAYS}[ago[2]] * int(ago[1])
+        return (datetime.now(UTC) - timedelta(days)).date().isoformat()
     for layout in ("%b %d, %Y", "%B %d, %Y"):
         with suppress(ValueError):
             return datetime.strptime(text, layout).date().isoformat()

@@ -27,6 +27,16 @@ class Definition(NamedTuple):
     def opt_in(self) -> bool:
         return not self.code.default if self.code else self.settings.opt_in
 
+    @property
+    def lacks(self) -> list[str]:
+        """The settings that it needs and has not been given."""
+        settings, url = self.settings, self.settings.url or ""
+        needs = {self.code.needs if self.code else settings.needs}
+        given = {"base-url": settings.base_url, "api-key": settings.api_key}
+        return [
+            name for name, value in given.items() if not value and (name in needs or f"{{{name}}}" in url)
+        ]
+
 
 def load_engines(config: Config) -> dict[str, tuple[Engine, EngineSettings]]:
     """The engines that are on, each with the operator's settings laid over its own."""
@@ -34,12 +44,12 @@ def load_engines(config: Config) -> dict[str, tuple[Engine, EngineSettings]]:
     for name, definition in definitions(config).items():
         if is_on(name, definition, config):
             try:
+                if definition.lacks:
+                    raise ValueError(f"needs `{'` and `'.join(definition.lacks)}`")
                 engine = make_engine(name, definition)
-                if engine.needs and not getattr(definition.settings, engine.needs.replace("-", "_")):
-                    raise ValueError(f"needs `{engine.needs}`")
             except (ValueError, OperatorError) as error:
                 raise OperatorError(f'engine "{name}": {error}') from None
-            loaded[name] = (engine, definition.settings)
+            loaded[name] = (engine, _with_timeout(name, engine, definition.settings, config))
     return loaded
 
 
@@ -84,6 +94,14 @@ def built_in() -> dict[str, Definition]:
         name: _extend(name, found[own.settings.extends], own.settings) if own.settings.extends else own
         for name, own in sorted(found.items())
     }
+
+
+def _with_timeout(name: str, engine: Engine, settings: EngineSettings, config: Config) -> EngineSettings:
+    """A built-in timeout says that the engine is slow, so it never shortens the search's."""
+    own = settings.timeout_seconds or engine.timeout
+    if not own or config.engine.get(name, UNSET).timeout_seconds:
+        return settings
+    return replace(settings, timeout_seconds=max(own, config.search.timeout_seconds))
 
 
 def _define(name: str, settings: EngineSettings) -> Definition:

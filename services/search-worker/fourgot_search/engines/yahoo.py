@@ -38,7 +38,6 @@ class Yahoo(Engine):
             params,
             cookies={"sB": f"v=1&vm={'pir'[query.safesearch]}{language}"},
             browser=True,
-            keep_cookies=("YBV",),  # without it, each search goes through up to three redirects
         )
 
     def items(self, response: Response) -> list[LexborNode]:
