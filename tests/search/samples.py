@@ -186,7 +186,8 @@ NEWS = {
 SCIENCE = {
     "arxiv": (
         f"""<feed xmlns="http://www.w3.org/2005/Atom"><entry><title>{TITLE}</title><summary>{TEXT}</summary>
-        <link type="text/html" href="{URL}"/><link type="application/pdf" href="{URL}.pdf"/></entry></feed>""",
+        <link type="text/html" href="{URL}"/><link type="application/pdf" href="{URL}.pdf"/>
+        </entry></feed>""",
         found(source="arXiv", pdf=f"{URL}.pdf"),
     ),
     "crossref": (

@@ -8,6 +8,8 @@ from xml.etree.ElementTree import Element
 
 from fourgot_search.engines import DAYS, Query
 
+DAYS_IN = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}
+
 
 def since(query: Query) -> date | None:
     """The first day of the query's time range."""
@@ -28,8 +30,7 @@ def iso_date(text: str) -> str:
     if re.match(r"\d{4}($|-\d\d)", text):
         return text
     if ago := re.fullmatch(r"(\d{1,3}) (minute|hour|day|week|month|year)s? ago", text):
-        days = {"minute": 1 / 1440, "hour": 1 / 24, **DAYS}[ago[2]] * int(ago[1])
-        return (datetime.now(UTC) - timedelta(days)).date().isoformat()
+        return (datetime.now(UTC) - timedelta(int(ago[1]) * DAYS_IN[ago[2]])).date().isoformat()
     for layout in ("%b %d, %Y", "%B %d, %Y"):
         with suppress(ValueError):
             return datetime.strptime(text, layout).date().isoformat()
