@@ -9,6 +9,7 @@ from fourgot_gateway.context import GATEWAY, Gateway
 from fourgot_gateway.middleware import Front, add_headers
 from fourgot_gateway.pages import STATIC
 from fourgot_gateway.preferences import routes as preferences
+from fourgot_gateway.programs import routes as programs
 from fourgot_gateway.research import routes as research
 from fourgot_gateway.search import routes as search
 
@@ -30,6 +31,6 @@ def build_app(gateway: Gateway, room: int = MAX_IN_FLIGHT) -> web.Application:
     app[GATEWAY] = gateway
     app.on_response_prepare.append(add_headers)
     app.add_routes([*monitoring.routes, *login.routes, web.static("/static", STATIC)])
-    for part in (search, research, preferences, admin):
+    for part in (search, research, programs, preferences, admin):
         part.mount(app)
     return app

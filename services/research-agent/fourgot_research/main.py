@@ -3,6 +3,7 @@ from functools import partial
 
 from fourgot.bus.server import Limits
 from fourgot.config.load import database_url
+from fourgot.messages.reading import READ_PAGE, PageChunk, ReadRequest
 from fourgot.messages.research import DEEP_REPORT, RESEARCH, ResearchRequest
 from fourgot.service import Service
 from fourgot.store import Database
@@ -12,6 +13,7 @@ from fourgot.store.usage import Usage
 from fourgot_research.doctor import warnings
 from fourgot_research.local_models import LocalModels
 from fourgot_research.reading import Extractors
+from fourgot_research.reading.chunks import read_chunk
 from fourgot_research.recording.budget import Budget
 from fourgot_research.recording.record import Recorder
 from fourgot_research.run import job
@@ -46,11 +48,16 @@ async def main(service: Service) -> None:
                 with snapshots.hold() as agent:
                     await job.continue_report(agent, request)
 
+            async def read_page(request: ReadRequest) -> PageChunk | str:
+                with snapshots.hold() as agent:
+                    return await read_chunk(agent.reader, request)
+
             def limits() -> Limits:
                 settings = service.config.ai_research
                 longest = max(profile.max_runtime_seconds for profile in settings.profiles().values())
                 return Limits(settings.max_concurrent_runs, longest + RECORDING_SECONDS)
 
+            service.answer(READ_PAGE, read_page)
             service.work(RESEARCH, research, limits=limits)
             service.durable.work(DEEP_REPORT, deep_report, tries=job.MAX_TRIES)
             service.durable.every(TIDY_SECONDS, "tidy", lambda: tidy(snapshots.current))
