@@ -141,6 +141,10 @@ paths:
       parameters:
         - {name: q, in: query, description: Needed unless resuming., schema: *q}
         - {name: parent, in: query, description: The run that this question follows up., schema: {type: string}}
+        - {name: depth, in: query, schema: {enum: [normal, deep], default: normal}}
+        - {name: profile, in: query, description: The model profile., schema: {type: string}}
+        - {name: lens, in: query, schema: {type: string}}
+        - {name: url, in: query, description: A page to read first., schema: {type: string}}
         - &resume {name: Last-Event-ID, in: header, description: Resumes a run after that event., schema: {type: string}}
       responses:
         "200": {$ref: "#/components/responses/Events"}
@@ -151,18 +155,120 @@ paths:
         "404": {$ref: "#/components/responses/Refused"}
         "429": {$ref: "#/components/responses/Later"}
         "503": {$ref: "#/components/responses/Later"}
+    post:
+      summary: The same, with files, or with the finished answer for `Accept` application/json
+      parameters: [*resume]
+      requestBody:
+        content:
+          application/json: &question
+            schema: {$ref: "#/components/schemas/Question"}
+          application/x-www-form-urlencoded: *question
+          multipart/form-data:
+            schema:
+              $ref: "#/components/schemas/Question"
+              properties:
+                file:
+                  type: array
+                  description: PDF, Word, HTML, Markdown, CSV or text, of up to 20 MB each.
+                  maxItems: 5
+                  items: {type: string, contentMediaType: application/octet-stream}
+      responses:
+        "200":
+          description: The events, as for GET, or the finished answer.
+          content:
+            text/event-stream:
+              schema: {type: string}
+            application/json:
+              schema: {$ref: "#/components/schemas/Answer"}
+        "204": {description: The run had ended at the given event.}
+        "400": {$ref: "#/components/responses/Refused"}
+        "401": {$ref: "#/components/responses/Refused"}
+        "403": {$ref: "#/components/responses/Refused"}
+        "404": {$ref: "#/components/responses/Refused"}
+        "413": {$ref: "#/components/responses/Refused"}
+        "429": {$ref: "#/components/responses/Later"}
+        "502":
+          description: The run ended with no answer.
+          content:
+            application/json:
+              schema: {type: object, required: [error, id, url, question], additionalProperties: {type: string}}
+        "503": {$ref: "#/components/responses/Later"}
 
   /api/v1/research/{run}/events:
     get:
       summary: Follow a run that has been started, from its beginning
       parameters:
-        - {name: run, in: path, required: true, schema: {type: string}}
+        - &run {name: run, in: path, required: true, schema: {type: string}}
         - *resume
       responses:
         "200": {$ref: "#/components/responses/Events"}
         "204": {description: The run had ended at the given event.}
         "401": {$ref: "#/components/responses/Refused"}
         "503": {$ref: "#/components/responses/Later"}
+
+  /research:
+    get:
+      summary: Your threads, latest first, 25 a page. JSON needs `Accept` application/json.
+      parameters:
+        - {name: q, in: query, description: Words that their questions or answers must hold., schema: *q}
+        - {name: page, in: query, schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: One page of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [threads, more]
+                additionalProperties: false
+                properties:
+                  threads: {type: array, items: {$ref: "#/components/schemas/Thread"}}
+                  more: {type: boolean}
+        "401": {$ref: "#/components/responses/Refused"}
+
+  /research/{run}/export:
+    get:
+      summary: A run's question and answer, or its whole thread
+      parameters: [*run, {name: thread, in: query, schema: {type: boolean}}]
+      responses:
+        "200":
+          description: Markdown.
+          content:
+            text/markdown:
+              schema: {type: string}
+        "404": {$ref: "#/components/responses/Refused"}
+        "409": {$ref: "#/components/responses/Refused"}
+
+  /research/{run}/share:
+    post:
+      summary: Make the thread's read-only link. JSON needs `Accept` application/json.
+      parameters: [*run]
+      responses:
+        "200":
+          description: The link.
+          content:
+            application/json:
+              schema: {type: object, required: [url], additionalProperties: {type: string}}
+        "303": {description: To the thread's page.}
+        "404": {$ref: "#/components/responses/Refused"}
+        "409": {$ref: "#/components/responses/Refused"}
+
+  /research/{run}/unshare:
+    post:
+      summary: Revoke the thread's link
+      parameters: [*run]
+      responses: &changed
+        "303": {description: It is done.}
+        "404": {$ref: "#/components/responses/Refused"}
+
+  /research/{run}/stop:
+    post: {summary: "End the run, or a deep report with what it has", parameters: [*run], responses: *changed}
+
+  /research/{run}/delete:
+    post: {summary: Delete the thread, parameters: [*run], responses: *changed}
+
+  /research/{run}/restore:
+    post: {summary: Undo a deletion within ten minutes, parameters: [*run], responses: *changed}
 
   /healthz:
     get:
@@ -230,6 +336,78 @@ components:
       type: string
       description: Absolute, or empty where there is none.
       pattern: "^([Hh][Tt][Tt][Pp][Ss]?://|$)"
+
+    Question:
+      type: object
+      description: The filters of /search apply too.
+      properties:
+        q: *q
+        parent: {type: string}
+        depth: {enum: [normal, deep]}
+        profile: {type: string}
+        lens: {type: string}
+        url: {type: string}
+
+    Answer:
+      type: object
+      additionalProperties: false
+      required: [id, url, question, markdown, text, found, note, model, claims, sources]
+      properties:
+        id: {type: string}
+        url: {$ref: "#/components/schemas/Link"}
+        question: {type: string}
+        markdown: {type: string, description: With citation marks and the source list.}
+        text: {type: string, description: "Markdown, with neither."}
+        found: {type: boolean, description: Whether the sources answer the question.}
+        note: {type: string}
+        model: {type: string, description: Empty for quotes.}
+        claims: {type: array, items: {$ref: "#/components/schemas/Claim"}}
+        sources:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [number, url, title]
+            properties:
+              number: {type: integer}
+              url: {type: string}
+              title: {type: string}
+              kind: {enum: [page, instant-answer, tool-result, upload]}
+
+    Claim:
+      type: object
+      additionalProperties: false
+      required: [start, end, citations, doubt, verdict]
+      properties:
+        start: {type: integer, description: A code point in the answer's text.}
+        end: {type: integer}
+        verdict: {enum: [supported, contradicted, not-found, unchecked]}
+        doubt: {enum: [no-match, figure, quotation, null]}
+        citations:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [source, passage, link]
+            properties:
+              source: {type: integer}
+              passage: {type: string}
+              link: {type: string}
+              page: {type: [integer, "null"], description: In a PDF.}
+
+    Thread:
+      type: object
+      additionalProperties: false
+      required: [id, url, question, questions, updated, last_run, outcome, shared]
+      properties:
+        id: {type: string, description: That of its first run.}
+        url: {$ref: "#/components/schemas/Link"}
+        question: {type: string, description: The first.}
+        questions: {type: integer}
+        updated: {type: string, format: date-time}
+        last_run: {type: string}
+        outcome: {enum: [running, answered, quoted, no-sources, stopped, failed, interrupted]}
+        shared: {type: boolean}
 
     Search:
       type: object

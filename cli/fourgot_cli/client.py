@@ -1,4 +1,4 @@
-"""`4got search`, `4got ask` and `4got mcp`: commands that talk to a running instance."""
+"""`4got search` and `4got mcp`, and what all commands share that talk to a running instance."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -47,20 +47,9 @@ def search(
 
     filters = {"categories": category, "engines": engines, "language": language, "time_range": time_range}
     most = limit or (None if as_json else 10)
-    _run(url, token, lambda it: terminal.search(it, " ".join(query), most, as_json, pageno=page, **filters))
-
-
-@app.command()
-def ask(
-    question: Annotated[list[str], typer.Argument(metavar="QUESTION...")],
-    as_json: Json = False,
-    url: Url = LOCAL,
-    token: Token = "",
-) -> None:
-    """Have a running instance research a question."""
-    from fourgot_cli.remote import terminal
-
-    _run(url, token, lambda instance: terminal.ask(instance, " ".join(question), as_json))
+    run_on_instance(
+        url, token, lambda it: terminal.search(it, " ".join(query), most, as_json, pageno=page, **filters)
+    )
 
 
 @app.command()
@@ -68,10 +57,10 @@ def mcp(url: Url = LOCAL, token: Token = "") -> None:
     """Offer a running instance to an MCP client, over stdio."""
     from fourgot_cli.remote import assistant
 
-    _run(url, token, assistant.serve)
+    run_on_instance(url, token, assistant.serve)
 
 
-def _run(url: str, token: str, action: Callable[["Instance"], Awaitable[None]]) -> None:
+def run_on_instance(url: str, token: str, action: Callable[["Instance"], Awaitable[None]]) -> None:
     from fourgot_cli.remote.instance import Instance, InstanceError
     from fourgot_cli.remote.plain import one_line
 

@@ -9,7 +9,19 @@ import typer
 from fourgot import __version__
 from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError
 from fourgot.logs import redact
-from fourgot_cli import backup, client, doctor, engines, local_models, plugin, serve, setup, token
+from fourgot_cli import (
+    ask,
+    backup,
+    client,
+    doctor,
+    engines,
+    local_models,
+    plugin,
+    serve,
+    setup,
+    threads,
+    token,
+)
 
 app = typer.Typer(
     help="A self-hosted metasearch engine that researches.",
@@ -23,6 +35,8 @@ app.add_typer(setup.app)
 app.add_typer(doctor.app)
 app.add_typer(backup.app)
 app.add_typer(client.app)
+app.add_typer(ask.app)
+app.add_typer(threads.app, name="threads")
 app.add_typer(engines.app, name="engines")
 app.add_typer(engines.import_app, name="import")
 app.add_typer(token.app, name="token")

@@ -2,9 +2,10 @@
 
 import asyncio
 import re
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import ExitStack, aclosing, contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any, Literal
 
 import anyio
 import httpx2
@@ -20,6 +21,8 @@ RESUME_PAUSES = (0.2, 0.5, 1, 1, 1, 2, 2, 3, 5, 5, 10)  # before each try to get
 STOP_SECONDS = 2
 MAX_EVENT_BYTES = 4 * 1024 * 1024
 RESEARCH = "api/v1/research"
+AS_JSON = {"Accept": "application/json"}
+NO_SUCH_PAGE = "There is no such page."  # which means a wrong path in the address
 WHERE = "Give its address with --url or FOURGOT_URL."
 
 
@@ -29,6 +32,10 @@ class InstanceError(Exception):
 
 class Unreachable(InstanceError):
     """Trying again may help."""
+
+
+class ResearchFailed(InstanceError):
+    """A run has ended with no answer."""
 
 
 class Found(msgspec.Struct, rename="camel"):
@@ -108,21 +115,33 @@ class Instance:
         found.results, whole["results"] = found.results[:limit], whole["results"][:limit]
         return found, whole
 
-    async def research(self, question: str) -> AsyncGenerator[httpx2.ServerSentEvent]:
-        """Every event of a new run once, up to `done` or `error`. A stream that drops is resumed."""
-        params = {"q": _checked(question)}
-        headers: dict[str, str] = {}
+    async def research(
+        self, fields: dict[str, str], files: Sequence[Path]
+    ) -> AsyncGenerator[httpx2.ServerSentEvent]:
+        """Every event of a new run once, up to `done` or `error`."""
+        params = {**fields, "q": _checked(fields["q"]) if fields["q"] or not files else ""}
+        with ExitStack() as stack:
+            parts = [("file", (path.name, stack.enter_context(_open(path)))) for path in files]
+            start = {"method": "POST", "data": params, "files": parts} if files else {"params": params}
+            async with aclosing(self._events(start)) as events:
+                async for event in events:
+                    yield event
+
+    def events(self, run: str) -> AsyncGenerator[httpx2.ServerSentEvent]:
+        """The same for a run that has been started, from its beginning."""
+        return self._events({"headers": {"Last-Event-ID": f"{run}:0"}})
+
+    async def _events(self, request: dict[str, Any]) -> AsyncGenerator[httpx2.ServerSentEvent]:
+        """A stream that drops is resumed."""
         pauses: Iterator[float] = iter(())
         while True:
             try:
                 with self._reaching():
-                    async with self.http.sse(
-                        RESEARCH, params=params, headers=headers, max_event_size=MAX_EVENT_BYTES
-                    ) as events:
+                    async with self.http.sse(RESEARCH, max_event_size=MAX_EVENT_BYTES, **request) as events:
                         await self._require(events.response, "text/event-stream")
                         async for event in events:
                             # Without the question, no later request can start a second run.
-                            params, headers, pauses = {}, {"Last-Event-ID": event.id}, iter(RESUME_PAUSES)
+                            request, pauses = {"headers": {"Last-Event-ID": event.id}}, iter(RESUME_PAUSES)
                             yield event
                             if event.event in LAST_EVENTS:
                                 return
@@ -136,6 +155,33 @@ class Instance:
         """End a run that nobody waits for, so that it spends no more. Failing that, it has a time limit."""
         with anyio.move_on_after(STOP_SECONDS, shield=True), suppress(httpx2.RequestError):
             await self.http.post(f"research/{run}/stop")
+
+    async def threads(self, words: str, page: int) -> dict[str, Any]:
+        with self._reaching():
+            response = await self.http.get("research", params={"q": words, "page": page}, headers=AS_JSON)
+            await self._require(response, "application/json")
+        return msgspec.json.decode(response.content, type=dict[str, Any])
+
+    async def export(self, run: str) -> str:
+        with self._reaching():
+            response = await self.http.get(f"research/{run_id(run)}/export?thread=true", headers=AS_JSON)
+            await self._require(response, "text/markdown")
+        return response.text
+
+    async def share(self, run: str) -> str:
+        with self._reaching():
+            response = await self.http.post(f"research/{run_id(run)}/share", headers=AS_JSON)
+            await self._require(response, "application/json")
+        return str(response.json()["url"])
+
+    async def change(self, run: str, action: Literal["unshare", "delete", "restore"]) -> None:
+        with self._reaching():
+            response = await self.http.post(f"research/{run_id(run)}/{action}", headers=AS_JSON)
+            if not (response.status_code == 303 and "X-Request-Id" in response.headers):  # a proxy's is not
+                await self._require(response, "application/json")
+
+    def page_of(self, run: str) -> str:
+        return f"{str(self._shown).rstrip('/')}/research/{run}"
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
@@ -159,12 +205,26 @@ class Instance:
         reason = f"{self._shown} does not answer as 4got does (HTTP {status}). {WHERE}"
         if status >= 500:
             reason = f"{self._shown} answered HTTP {status}. Try again, or tell its operator."
-        if status != 404:  # which means a wrong path in the address, whatever its body says
-            with suppress(ValueError, LookupError, TypeError):
-                reason = str(msgspec.json.decode(await response.aread())["error"])
+        with suppress(ValueError, LookupError, TypeError):
+            given = str(msgspec.json.decode(await response.aread())["error"])
+            reason = reason if given == NO_SUCH_PAGE else given
         if status == 401:
             reason += " Give a token with --token or FOURGOT_TOKEN."
         raise (Unreachable if status >= 500 else InstanceError)(reason)
+
+
+def run_id(given: str) -> str:
+    """From an id, or from the address of a run's page."""
+    if found := re.search(r"(?<![0-9a-f])[0-9a-f]{32}(?![0-9a-f])", given.lower()):
+        return found[0]
+    raise InstanceError("That is not the id of a run. `4got threads list` shows yours.")
+
+
+def _open(path: Path) -> IO[bytes]:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise InstanceError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def _checked(text: str) -> str:

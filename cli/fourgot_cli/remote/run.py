@@ -5,18 +5,26 @@ import json
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from fourgot_cli.remote.instance import Instance, InstanceError
+import msgspec
+
+from fourgot.messages.reports import Plan
+from fourgot_cli.remote.instance import Instance, ResearchFailed
 
 
 @dataclass
 class Run:
-    question: str
+    question: str = ""
+    options: dict[str, str] = field(default_factory=dict)  # the API's other parameters
+    files: list[Path] = field(default_factory=list)
+    on_start: Callable[[str], None] | None = None  # is given the id
     id: str = ""
     url: str = ""
     steps: list[str] = field(default_factory=list)
+    plan: Plan | None = None
     job: str = "Researching"
     due: float = 0  # when `job` should be done, by the monotonic clock
     draft: str = ""
@@ -26,9 +34,14 @@ class Run:
     async def follow(
         self, instance: Instance, report: Callable[[str], Awaitable[None]] | None = None
     ) -> None:
-        """Start the run and keep up with it to its end. Cancelling this stops the run."""
+        """Start the run, unless it has an id, and follow it to its end. Cancelling this stops the run."""
+        if self.id:
+            self.url, self.draft = instance.page_of(self.id), ""
+            stream = instance.events(self.id)
+        else:
+            stream = instance.research({"q": self.question, **self.options}, self.files)
         try:
-            async with aclosing(instance.research(self.question)) as events:
+            async with aclosing(stream) as events:
                 async for event in events:
                     if (news := self._hear(event.event, event.data)) and report:
                         await report(news)
@@ -38,13 +51,23 @@ class Run:
             raise
 
     def summary(self) -> dict[str, Any]:
-        return {"question": self.question, "url": self.url, "markdown": self.markdown, **self.answer}
+        return {
+            "id": self.id,
+            "question": self.question,
+            "url": self.url,
+            "markdown": self.markdown,
+            **self.answer,
+        }
 
     def _hear(self, event: str, data: str) -> str:
         match event:
             case "run":
                 about = json.loads(data)
                 self.id, self.url = about["id"], about["url"]
+                if self.on_start:
+                    self.on_start(self.id)
+            case "plan":
+                self.plan = msgspec.json.decode(data, type=Plan)
             case "message":
                 self.steps.append(data)
                 return data
@@ -61,5 +84,5 @@ class Run:
             case "done":
                 self.markdown = data
             case "error":
-                raise InstanceError(data)
+                raise ResearchFailed(data)
         return ""

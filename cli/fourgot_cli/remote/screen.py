@@ -11,6 +11,7 @@ from rich.segment import Segment
 from rich.spinner import Spinner
 from rich.text import Text
 
+from fourgot.formulas import sub_formulas
 from fourgot_cli.remote.instance import Results
 from fourgot_cli.remote.plain import clean, one_line
 from fourgot_cli.remote.run import Run
@@ -38,6 +39,8 @@ def show_answer(run: Run) -> None:
     console, sources = Console(), run.answer.get("sources", [])
     # Rendered as Markdown, the source list would have its links broken across lines.
     text = run.markdown.rpartition("## Sources")[0] if sources else run.markdown
+    if run.answer.get("model"):  # as code, a formula keeps its backslashes and stars
+        text = sub_formulas(lambda formula: f"`{one_line(formula['tex'])}`", text)
     console.print(_Cleaned(Markdown(clean(text), hyperlinks=False)), width=min(console.width, MAX_WIDTH))
     if sources:
         console.print()
@@ -75,6 +78,12 @@ class _Progress:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         run = self._run
+        if run.plan:
+            yield Text("Ctrl-C stops and keeps what there is. It goes on if you close the terminal.", "dim")
+            for part in run.plan.steps:
+                mark = {"waiting": "○", "done": "✓"}.get(part.state, "◐")
+                state = f"  {part.state}, {part.pages} read" if part.pages else f"  {part.state}"
+                yield Text.assemble((f"{mark} ", "cyan"), one_line(part.question), (state, "dim"))
         for step in run.steps[-STEPS_SHOWN:]:
             yield Text(one_line(step), "dim", no_wrap=True, overflow="ellipsis")
         if run.draft:

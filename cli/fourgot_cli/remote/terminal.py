@@ -1,10 +1,9 @@
-"""`4got search` and `4got ask`. Only a terminal pays for importing `screen`."""
+"""`4got search`. Only a terminal pays for importing `screen`."""
 
 import sys
 
 from fourgot_cli.remote import plain
 from fourgot_cli.remote.instance import Instance
-from fourgot_cli.remote.run import Run
 
 
 async def search(
@@ -24,22 +23,3 @@ async def search(
         print(plain.as_markdown(found))
     if found.unresponsive_engines:
         print(plain.one_line(found.failures), file=sys.stderr)
-
-
-async def ask(instance: Instance, question: str, as_json: bool) -> None:
-    run = Run(question)
-    if sys.stderr.isatty():
-        from fourgot_cli.remote.screen import live_progress
-
-        with live_progress(run):
-            await run.follow(instance)
-    else:
-        await run.follow(instance)
-    if as_json:
-        print(plain.as_json(run.summary()))
-    elif sys.stdout.isatty():
-        from fourgot_cli.remote.screen import show_answer
-
-        show_answer(run)
-    else:
-        print(plain.clean(run.markdown).rstrip())

@@ -7,14 +7,13 @@ import nh3
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from fourgot.answers import FORMULA
+from fourgot.formulas import sub_formulas
 from fourgot.messages.answers import Answer
 from fourgot_gateway.pages import templates
 from fourgot_gateway.research.formulas import to_mathml
 
 TAGS = "a blockquote br code em h3 hr li ol p pre s strong table tbody td th thead tr ul"
 BLOCK_PREFIX = re.compile(r"(?:\s*(?:[>|]|(?:[-+*]|\d+[.)]|#+)\s))*\s*")
-CODE = re.compile(r"(?<![`~\\])(`+|~{3,})(?![`~]).*?(?<!`)\1(?!`)", re.DOTALL)
 
 _converter = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 # A link keeps only its address, which is percent-encoded, so a placeholder can only ever stand in text.
@@ -77,8 +76,4 @@ def _with_formulas(markdown: str, placeholders: Placeholders) -> str:
         mathml = to_mathml(formula["tex"], display=bool(formula["display"]))
         return placeholders.add(mathml or f"<code>{escape(formula[0])}</code>")
 
-    pieces, position = [], 0
-    for code in CODE.finditer(markdown):
-        pieces += [FORMULA.sub(convert, markdown[position : code.start()]), code[0]]
-        position = code.end()
-    return "".join([*pieces, FORMULA.sub(convert, markdown[position:])])
+    return sub_formulas(convert, markdown)

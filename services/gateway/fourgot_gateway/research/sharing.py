@@ -15,13 +15,13 @@ routes = web.RouteTableDef()
 
 @routes.post("/research/{run}/share")
 async def share(request: web.Request) -> web.Response:
-    as_json, box = wants_json(request), await require_box(request, request.match_info["run"])
+    box = await require_box(request, request.match_info["run"])
     if box.sharing is None:
         raise Refusal(409, "This research has not been saved, so it cannot be shared. Export it instead.")
     if box.sharing.private:
         raise Refusal(409, "This thread holds your files or a private server's data, so it cannot be shared.")
     secret = await request.app[GATEWAY].threads.share(box.thread)
-    if as_json:
+    if wants_json(request):
         return web.json_response({"url": page_url(request, f"/shared/{secret}")})
     return redirect(request, f"/research/{box.run}#share")
 

@@ -29,14 +29,14 @@ routes = web.RouteTableDef()
 
 @routes.get("/research")
 async def list_threads(request: web.Request) -> web.Response:
-    gateway, as_json = request.app[GATEWAY], wants_json(request)
+    gateway = request.app[GATEWAY]
     query, number = typed_query(request.query).strip(), _number(request.query.get("page", ""), least=1)
     words = re.findall(r'[^\s"\0]+', query)[:MAX_SEARCH_WORDS]
     offset = (number - 1) * PAGE_LENGTH
     found = await gateway.threads.search(identities(request), words, limit=PAGE_LENGTH + 1, offset=offset)
     listed = await asyncio.gather(*(_up_to_date(gateway, thread) for thread in found[:PAGE_LENGTH]))
     threads, has_more = list(filter(None, listed)), len(found) > PAGE_LENGTH
-    if as_json:
+    if wants_json(request):
         return web.json_response({"threads": [_as_json(request, each) for each in threads], "more": has_more})
     return page(
         request,
