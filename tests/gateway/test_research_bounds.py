@@ -65,18 +65,6 @@ async def test_a_client_that_never_reads_holds_little_and_is_dropped(client, log
     assert len(follower._heard) <= event_relay.BACKLOG
 
 
-async def test_streams_past_the_limit_are_refused_and_pages_still_answer(client, log, monkeypatch):
-    monkeypatch.setattr(event_relay, "MAX_STREAMS", 1)
-    async with client.get(EVENTS) as first:
-        await eventually_async(lambda: event_relay._followers)
-        for path in (EVENTS, "/api/v1/research?q=a", f"/research/{RUN}/live"):
-            refused = await client.get(path)
-            assert (refused.status, "Retry-After" in refused.headers) == (503, True)
-        assert (await client.get("/")).status == 200
-        await log.append("done", "the end")
-        assert "data: the end" in await first.text()
-
-
 async def test_a_stream_ends_with_an_error_when_redis_goes(client, log, redis_server):
     await log.append("message", "begun")
     async with client.get(EVENTS) as stream:

@@ -10,14 +10,7 @@ from fourgot.messages.research import LAST_EVENTS, Event
 from fourgot.runlog import RunLog
 from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.research.boxes import RUN_ID, find_box
-from fourgot_gateway.research.event_relay import (
-    STREAM_HEADERS,
-    UNKNOWN,
-    UNLOGGED,
-    follow,
-    relay,
-    require_room,
-)
+from fourgot_gateway.research.event_relay import STREAM_HEADERS, UNKNOWN, UNLOGGED, follow, relay
 from fourgot_gateway.research.responses import page_url, wants_json
 from fourgot_gateway.research.starting import admit, start_run
 from fourgot_gateway.research.uploads import read_body
@@ -63,7 +56,6 @@ async def _resume(request: web.Request, last_id: str) -> web.StreamResponse:
     last_seen = await RunLog(request.app[GATEWAY].bus, run).read(after - 1, 1) if after else []
     if last_seen and last_seen[0].name in LAST_EVENTS:
         return web.Response(status=204)
-    require_room()
     return await _stream(request, run, after if last_seen else 0)  # a restart begins the log anew
 
 

@@ -25,6 +25,7 @@ from fourgot_gateway.research.markdown import to_html
 from fourgot_gateway.research.owners import owns
 
 RUN_ID = r"[0-9a-f]{32}"
+PAUSE_SECONDS = 24 * 3600  # how long past its deadline a deep report waits for an agent
 STOPPED = "The research was stopped."
 INTERRUPTED = "The research was interrupted before it had an answer. Try again."
 NO_SUCH_RUN = (
@@ -129,7 +130,7 @@ async def _from_record(gateway: Gateway, record: Run) -> Box:
         if await log.is_live():
             return box
         await _read_ending(box, log)
-        box.paused = box.running and box.deep and time.time() < record.deadline
+        box.paused = box.running and box.deep and time.time() < record.deadline + PAUSE_SECONDS
         if box.running and not box.paused:
             with suppress(StoreError):  # its agent is gone, and so cannot say so
                 await gateway.runs.interrupt(record.id)

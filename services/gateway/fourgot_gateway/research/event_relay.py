@@ -18,10 +18,8 @@ from fourgot.runlog import RunLog, decode_event
 from fourgot.store import StoreError
 from fourgot_gateway.access import identify
 from fourgot_gateway.context import GATEWAY, VISITOR, Gateway
-from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.boxes import load_box
 
-MAX_STREAMS = 2048  # half of a gateway's room, so that searches always have the rest
 BACKLOG = 64  # events held for one client; the replay log has the others
 QUIET_SECONDS = 3
 WRITE_SECONDS = 10
@@ -108,11 +106,6 @@ class Follower:
             return [Event(UNLOGGED, "answer", answer), Event(UNLOGGED, "done", markdown)], 0
         await self._log.append("error", box.error)
         return await self._log.read(self._sent, BACKLOG) or [Event(UNLOGGED, "error", box.error)], 0
-
-
-def require_room() -> None:
-    if len(_followers) >= MAX_STREAMS:
-        raise Refusal(503, "Too many streams are open. Try again in a moment.", retry_after=QUIET_SECONDS)
 
 
 @asynccontextmanager

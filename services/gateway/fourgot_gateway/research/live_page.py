@@ -8,7 +8,7 @@ from markupsafe import Markup
 from fourgot.messages.research import Event
 from fourgot_gateway.pages import redirect, render
 from fourgot_gateway.research.boxes import find_box, require_box
-from fourgot_gateway.research.event_relay import STREAM_HEADERS, relay, require_room
+from fourgot_gateway.research.event_relay import STREAM_HEADERS, relay
 from fourgot_gateway.research.threads import thread_page
 
 GAP = Markup("<!--gap-->")
@@ -22,7 +22,6 @@ async def live(request: web.Request) -> web.StreamResponse:
     box = await require_box(request, request.match_info["run"])
     if not box.running:
         return redirect(request, f"/research/{box.run}")
-    require_room()
     html = render(request, "research/thread.html", gap=GAP, **await thread_page(request, box))
     top, middle, bottom = html.split(GAP)
 

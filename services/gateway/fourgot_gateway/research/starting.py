@@ -15,7 +15,6 @@ from fourgot_gateway.access import is_cross_site, require
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.limits import allowance, client_of, daily_run
 from fourgot_gateway.refusals import Refusal
-from fourgot_gateway.research.event_relay import require_room
 from fourgot_gateway.research.owners import program_owner
 from fourgot_gateway.research.questions import read_question
 from fourgot_gateway.research.uploads import Upload
@@ -31,7 +30,6 @@ async def start_run(
 ) -> ResearchRequest:
     """Start the run that a program asks for with the API's parameters, or raise Refusal."""
     admit(request)
-    require_room()
     asked = await read_question(request, sent, uploads, program_owner(request), for_program=True)
     asked = replace(asked, earlier=tuple(earlier))
     await start(request, asked, uploads)
@@ -54,10 +52,10 @@ def admit(request: web.Request) -> None:
 
 async def start(request: web.Request, asked: ResearchRequest, uploads: Sequence[Upload] = ()) -> None:
     """Queue a run for a caller who has been admitted. One that is not queued costs them nothing."""
-    gateway, visitor = request.app[GATEWAY], request[VISITOR]
+    gateway, token = request.app[GATEWAY], request[VISITOR].token
     _admit_choices(request, asked)
-    if token := visitor.token:
-        asked = replace(asked, tier=token.tier, token=token.name, tokens_per_day=token.tokens_per_day)
+    name, allowed = (token.name, token.tokens_per_day) if token else (None, None)
+    asked = replace(asked, tier=request[VISITOR].tier, token=name, tokens_per_day=allowed)
     log, per_hour = RunLog(gateway.bus, asked.run), request[SNAPSHOT].config.server.research_per_hour
     try:
         async with (
@@ -66,9 +64,8 @@ async def start(request: web.Request, asked: ResearchRequest, uploads: Sequence[
         ):
             await _queue(request, asked, uploads)
     except Unavailable as error:
-        if not await log.append(
-            "error", f"Research could not start: {error}. Try again, or tell the operator."
-        ):
+        reason = f"Research could not start: {error}. Try again, or tell the operator."
+        if not await log.append("error", reason):
             raise
     except (BusError, Refusal):
         await log.forget()
