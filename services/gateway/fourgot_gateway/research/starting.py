@@ -11,6 +11,7 @@ from fourgot.bus import BusError, Unavailable
 from fourgot.messages.research import RESEARCH, Exchange, ResearchRequest
 from fourgot.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
 from fourgot.store import StoreError
+from fourgot.tiers import Tier
 from fourgot_gateway.access import is_cross_site, require
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.limits import allowance, client_of, daily_run
@@ -47,7 +48,7 @@ def admit(request: web.Request) -> None:
         raise Refusal(403, "Research is turned off on this instance.")
     if is_cross_site(request) or is_prefetch(request):
         raise Refusal(403, "Another site or a prefetch cannot start research. Use the Research button.")
-    require(request, settings.require)
+    _require(request, settings.require, "Research")
 
 
 async def start(request: web.Request, asked: ResearchRequest, uploads: Sequence[Upload] = ()) -> None:
@@ -80,11 +81,19 @@ def _admit_choices(request: web.Request, asked: ResearchRequest) -> None:
     profiles = settings.profiles()
     if asked.profile not in profiles:
         raise Refusal(400, f"profile must be one of: {', '.join(profiles)}.")
-    require(request, profiles[asked.profile].require)
+    _require(request, profiles[asked.profile].require, f"The model “{asked.profile}”")
     if asked.depth == "deep":
         if not settings.deep.enabled:
             raise Refusal(403, "Deep reports are turned off on this instance.")
-        require(request, settings.deep.require)
+        _require(request, settings.deep.require, "A deep report")
+
+
+def _require(request: web.Request, tier: Tier | None, what: str) -> None:
+    try:
+        require(request, tier)
+    except Refusal as refusal:
+        refusal.on_page = f"{what} on this instance needs a token of tier {tier}."
+        raise
 
 
 async def _queue(request: web.Request, asked: ResearchRequest, uploads: Sequence[Upload]) -> None:
