@@ -155,7 +155,7 @@ def test_on_a_full_disk_search_goes_on_the_budget_holds_and_the_cause_is_named(w
 
         def fourgot(*arguments):
             command = [*inside, *arguments, "--data", instance.data]
-            return subprocess.run(command, capture_output=True, text=True, env=environment()).stdout
+            return subprocess.run(command, stdout=subprocess.PIPE, text=True, env=environment()).stdout
 
         admin = {"X-API-Key": fourgot("token", "add", "operator", "--tier", "admin").strip()}
         with pytest.raises(OSError, match="No space"):
