@@ -24,7 +24,10 @@ def convert(path: Path) -> tuple[str, list[str]]:
     settings = Settings(written)
     notes: list[str] = []
     outgoing = settings.section("outgoing")
-    common_proxy = proxy(outgoing, notes, "outgoing")
+    try:
+        common_proxy = proxy(outgoing, notes, "outgoing")
+    except NotCarried as reason:  # without it, searches would give away the address that it hides
+        raise OperatorError(f"{path}: outgoing: {reason}; change it or take it out") from None
     engines = EngineImport(settings, notes, has_proxy=bool(common_proxy))
     sites, rewrites = host_rules(settings, path.parent, notes)
     search = [

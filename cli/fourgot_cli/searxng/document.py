@@ -110,16 +110,14 @@ def check(setting: Node) -> None:
 
 
 def proxy(settings: Settings, notes: list[str], whose: str) -> str:
-    """SearXNG takes one proxy, a list, or lists by protocol. 4got takes one."""
+    """SearXNG takes one proxy, a list, or lists by protocol. 4got takes one. Raises NotCarried."""
     written: Any = settings.take("proxies", str, list, dict)
     groups = written.values() if isinstance(written, dict) else [written]
     urls = [url for group in groups for url in (group if isinstance(group, list) else [group]) if url]
     usable = [url for url in urls if isinstance(url, str) and _is_usable(url)]
     if urls and not usable:
-        notes.append(
-            f"{whose}: the proxy is not http://, socks4:// or socks5://, so requests would go DIRECT"
-        )
-    elif any(url != usable[0] for url in urls):
+        raise NotCarried("its proxy is not of the form http://HOST:PORT or socks5://HOST:PORT")
+    if any(url != usable[0] for url in urls):
         notes.append(f"{whose}: only the first proxy is used")
     return usable[0] if usable else ""
 

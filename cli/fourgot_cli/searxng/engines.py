@@ -79,6 +79,7 @@ class EngineImport:
                 self._add(name, entry)
             except NotCarried as reason:
                 self._notes.append(f"engine {name}: {reason}")
+                self._turn_off(name)
         for asked, names in self._lacking.items():
             if names:
                 self._notes.append(
@@ -95,8 +96,7 @@ class EngineImport:
         inactive, disabled = entry.take("inactive", bool), entry.take("disabled", bool)
         original = _original(name, module, entry)
         if inactive:
-            if self.keeps_defaults and original and _id(IDS.get(name, name)) == original:
-                self._blocks[original] = Node("engine", args=[original], nodes=node("enabled", False))
+            self._turn_off(name)
             return
         if not own_id:
             raise NotCarried("it has no name")
@@ -118,6 +118,11 @@ class EngineImport:
         self._blocks[engine_id] = engine
         if left := remarks + entry.left_over():
             self._notes.append(f"engine {name}: is carried over without {', '.join(left)}")
+
+    def _turn_off(self, name: str) -> None:
+        engine_id = _id(IDS.get(name.lower(), name))
+        if self.keeps_defaults and engine_id in built_in():
+            self._blocks.setdefault(engine_id, Node("engine", args=[engine_id], nodes=node("enabled", False)))
 
     def _instance(self, name: str, original: str, entry: Settings) -> tuple[str, list[Node]]:
         """A built-in engine under its own id or, if the entry is a second use of it, under the entry's."""

@@ -37,7 +37,10 @@ def css(xpath: str, within: str = "") -> Place:
     rest, selector = path[: ending.start()].removeprefix("."), ""
     while rest and (step := STEP.match(rest)):
         axis, name, predicates = step.group(1, 2, 3)
-        tests = [_predicate(found[1], first=not found.start()) for found in PREDICATE.finditer(predicates)]
+        tests = [
+            _predicate(found[1], counted=name != "*" and not found.start())
+            for found in PREDICATE.finditer(predicates)
+        ]
         if not all(tests):
             break
         selector += f"{' > ' if axis == '/' else ' '}{name}{''.join(tests)}"
@@ -48,10 +51,10 @@ def css(xpath: str, within: str = "") -> Place:
     return Place(within + selector if within and selector else selector.lstrip(" >"), ending[1] or "")
 
 
-def _predicate(written: str, *, first: bool) -> str:
-    """ "" if CSS cannot say it. After another predicate, a position counts only what passed that one."""
+def _predicate(written: str, *, counted: bool) -> str:
+    """Gives "" if CSS cannot say it. It counts by tag name alone, so a position needs `counted`."""
     choices = [
-        [_test(test, TESTS | POSITIONS if first else TESTS) for test in choice.split(" and ")]
+        [_test(test, TESTS | POSITIONS if counted else TESTS) for test in choice.split(" and ")]
         for choice in written.split(" or ")
     ]
     if not all(all(tests) for tests in choices):
