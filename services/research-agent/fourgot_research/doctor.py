@@ -11,7 +11,7 @@ from fourgot.config import Config
 from fourgot.config.research import DEFAULT_PROFILE, ProfileSettings
 from fourgot.diagnostics import Diagnostic
 from fourgot.errors import OperatorError
-from fourgot_research.answering.metaprompt import read_metaprompt
+from fourgot_research.answering.metaprompt import metaprompt_is_empty
 from fourgot_research.model.dialect import Dialect
 from fourgot_research.model.errors import Kind, ModelError
 from fourgot_research.model.reply import Message, Reply
@@ -34,7 +34,7 @@ TOOLS_FIX = "choose a model that calls tools, or turn them on in its server; it 
 WINDOW_FIX = "give the server a larger one (Ollama: OLLAMA_CONTEXT_LENGTH=16384; llama.cpp: -c 16384)"
 
 
-def warnings(config: Config) -> Iterator[Diagnostic]:
+def warnings(config: Config, data: Path) -> Iterator[Diagnostic]:
     settings, server = config.ai_research, config.server
     if not settings.enabled:
         return
@@ -54,23 +54,30 @@ def warnings(config: Config) -> Iterator[Diagnostic]:
             yield Diagnostic(
                 "warning", subject, detail, 'add require "user" to ai-research, and hand out tokens'
             )
+    if any(profile.provider for profile in settings.profiles().values()):
+        yield from _check_metaprompt(data)
+
+
+def _check_metaprompt(data: Path) -> Iterator[Diagnostic]:
+    try:
+        if metaprompt_is_empty(data):
+            detail = "metaprompt.md is empty, so the default is used"
+            yield Diagnostic("warning", "metaprompt", detail, "write one, or delete the file")
+    except OperatorError as error:
+        yield Diagnostic(
+            "failure", "metaprompt", str(error), "correct the file, or delete it to use the default"
+        )
 
 
 async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
     settings = config.ai_research
-    for warning in warnings(config):
+    for warning in warnings(config, data):
         yield warning
     profiles = {name: profile for name, profile in settings.profiles().items() if profile.provider}
     if not (settings.enabled and profiles):
         state = "none is configured, so research quotes passages" if settings.enabled else "research is off"
         yield Diagnostic("ok", "model", state)
         return
-    try:
-        read_metaprompt(data)
-    except OperatorError as error:
-        yield Diagnostic(
-            "failure", "metaprompt", str(error), "correct the file, or delete it to use the default"
-        )
     for name, profile in profiles.items():
         async for found in _check_profile(name, profile):
             yield Diagnostic(found.level, _subject(found.subject, name), found.detail, found.fix)

@@ -3,6 +3,8 @@ from functools import partial
 
 from fourgot.bus.server import Limits
 from fourgot.config.load import database_url
+from fourgot.diagnostics import Diagnostic
+from fourgot.messages.operations import DIAGNOSTICS
 from fourgot.messages.reading import READ_PAGE, PageChunk, ReadRequest
 from fourgot.messages.research import DEEP_REPORT, RESEARCH, ResearchRequest
 from fourgot.service import Service
@@ -51,6 +53,8 @@ async def main(service: Service) -> None:
             async def read_page(request: ReadRequest) -> PageChunk | str:
                 with snapshots.hold() as agent:
                     return await read_chunk(agent.reader, request)
+            async def diagnostics(_: None) -> list[Diagnostic]:
+                return [*models.status(), *warnings(service.config, service.data)]
 
             def limits() -> Limits:
                 settings = service.config.ai_research
@@ -59,6 +63,7 @@ async def main(service: Service) -> None:
 
             service.answer(READ_PAGE, read_page)
             service.work(RESEARCH, research, limits=limits)
+            service.answer(DIAGNOSTICS, diagnostics)
             service.durable.work(DEEP_REPORT, deep_report, tries=job.MAX_TRIES)
             service.durable.every(TIDY_SECONDS, "tidy", lambda: tidy(snapshots.current))
             models.fetch_in_background()
@@ -66,5 +71,5 @@ async def main(service: Service) -> None:
 
 
 def _log_warnings(agent: Agent) -> None:
-    for warning in warnings(agent.config):
+    for warning in warnings(agent.config, agent.data):
         log.warning(f"{warning.detail}; {warning.fix}")

@@ -14,7 +14,6 @@ from fourgot.messages.reports import Plan
 from fourgot.messages.research import ResearchRequest
 from fourgot.store.database import Database
 from fourgot.store.tables import ai_research, sources, threads, uploads
-from fourgot.store.usage import Usage
 
 RunOutcome = Literal["running", "answered", "quoted", "no-sources", "stopped", "failed", "interrupted"]
 
@@ -170,9 +169,6 @@ class Runs:
         ended = {"outcome": "interrupted", "finished": time.time(), "progress": None}
         async with self._database.transaction() as connection:
             await connection.execute(update(ai_research).filter_by(id=run_id).where(RUNNING).values(ended))
-
-    async def spent_today(self) -> int:
-        return await Usage(self._database).tokens_today()
 
     async def _touch_thread(self, connection: AsyncConnection, run: Run) -> None:
         """Leaves `deleted` and `share` alone, so that a late write cannot undo what the owner did."""

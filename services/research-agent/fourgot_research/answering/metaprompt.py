@@ -17,13 +17,23 @@ ABOUT_TOOLS = re.compile(
 
 
 def read_metaprompt(data: Path) -> str:
-    path = data / "metaprompt.md"
+    """The operator's, or the default in place of one that is absent or empty."""
+    text = _read(data / "metaprompt.md")
+    return text if text and text.strip() else default_metaprompt()
+
+
+def metaprompt_is_empty(data: Path) -> bool:
+    text = _read(data / "metaprompt.md")
+    return text is not None and not text.strip()
+
+
+def _read(path: Path) -> str | None:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise OperatorError(f"{path}: is larger than {MAX_BYTES // 1024} KB")
         return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
-        return default_metaprompt()
+        return None
     except OSError as error:
         raise OperatorError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:

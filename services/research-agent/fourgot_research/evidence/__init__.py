@@ -36,8 +36,3 @@ def quote(question: str, documents: list[Document]) -> Answer:
 
 def choose_passages(question: str, documents: list[Document], max_characters: int) -> list[Document]:
     return select_passages(rank_by_words(Question(question), documents, 1), documents, max_characters)
-
-
-def check_citations(markdown: str, documents: list[Document]) -> Answer:
-    off = Config(local_models=LocalModelSettings(enabled=False))
-    return asyncio.run(check_answer(markdown, documents, LocalModels(lambda: off, Path())))

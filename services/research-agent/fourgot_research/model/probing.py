@@ -26,6 +26,7 @@ class ListedModel(Struct):
     meta: LlamaMeta | None = None
     max_model_len: int | None = None  # vLLM
     context_length: int | None = None
+    loaded_context_length: int | None = None  # LM Studio, at its own path
 
 
 class ModelList(Struct):
@@ -47,9 +48,8 @@ class OllamaProcesses(Struct):
 
 async def probe(url: str, model: str, look_up: Callable[[str], Awaitable[object]]) -> Abilities:
     root = url.removesuffix("/v1")
-    listed, properties, processes = await asyncio.gather(
-        look_up(f"{url}/models"), look_up(f"{root}/props"), look_up(f"{root}/api/ps")
-    )
+    places = f"{url}/models", f"{root}/api/v0/models", f"{root}/props", f"{root}/api/ps"
+    listed, in_lm_studio, properties, processes = await asyncio.gather(*map(look_up, places))
     found = Abilities()
     with suppress(ValidationError):
         models = convert(listed, ModelList).data
@@ -57,6 +57,9 @@ async def probe(url: str, model: str, look_up: Callable[[str], Awaitable[object]
             if entry.id == model or len(models) == 1:  # llama.cpp answers to any name
                 n_ctx = entry.meta.n_ctx if entry.meta else None
                 found.context_tokens = n_ctx or entry.max_model_len or entry.context_length
+    with suppress(ValidationError):
+        windows = {entry.id: entry.loaded_context_length for entry in convert(in_lm_studio, ModelList).data}
+        found.context_tokens = windows.get(model) or found.context_tokens
     with suppress(ValidationError):
         found.tools = (
             convert(properties, LlamaProperties).chat_template_caps.get("supports_tools") is not False

@@ -18,6 +18,8 @@ class Defaults:
 
 # Without it these report no usage, and what a model spends on hidden thinking cannot be estimated.
 WITH_USAGE = {"stream_options": {"include_usage": True}}
+# Left to itself, Ollama thinks, which can use up the whole output, and samples at temperature 1.
+OLLAMA_BODY = {"reasoning_effort": "none", "temperature": 0.2}
 
 PROVIDERS: dict[Provider, Defaults] = {
     "cerebras": Defaults("https://api.cerebras.ai/v1", "gpt-oss-120b", 65_536),
@@ -34,6 +36,6 @@ PROVIDERS: dict[Provider, Defaults] = {
         body=WITH_USAGE,
         output_cap="max_completion_tokens",
     ),
-    "ollama": Defaults("http://localhost:11434/v1", context_tokens=4096, hosted=False),
+    "ollama": Defaults("http://localhost:11434/v1", context_tokens=4096, hosted=False, body=OLLAMA_BODY),
     "custom": Defaults(hosted=False),
 }

@@ -16,7 +16,7 @@ from fourgot_research.model.dialect import Dialect
 from fourgot_research.model.errors import ModelError
 from fourgot_research.model.probing import Abilities
 from fourgot_research.model.reply import Message, Reply
-from fourgot_research.model.text import thinks_unannounced
+from fourgot_research.model.thinking import thinks_unannounced
 
 if TYPE_CHECKING:
     from fourgot_research.model.endpoint import Endpoint

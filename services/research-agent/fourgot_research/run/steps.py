@@ -5,7 +5,7 @@ from functools import partial
 
 from fourgot.messages.answers import Answer
 from fourgot_research.answering.loop import write_answer
-from fourgot_research.evidence import check_citations, quote_answer
+from fourgot_research.evidence import check_answer, quote_answer
 from fourgot_research.finding.gather import explain_no_sources, find_sources, read_given_sources
 from fourgot_research.model.errors import ModelError
 from fourgot_research.model.session import Model
@@ -62,7 +62,8 @@ async def _write_and_check(research: Research, tools: list[Tool], model: Model) 
         written = await write_answer(research, model, tools)
     if not (written and research.sources.documents):
         return None
-    answer = await asyncio.to_thread(check_citations, written, research.sources.documents)
+    documents, models = research.sources.documents, research.agent.local_models
+    answer = await check_answer(written, documents, models, seconds=research.deadline.seconds_to_end)
     # A small model may write nothing but the number of a source. A tool's bare result is an answer.
     if not any(map(str.isalpha, answer.text)) and all(claim.doubt for claim in answer.claims):
         raise ModelError("empty", "The model's answer had no words.")

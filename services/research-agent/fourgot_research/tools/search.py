@@ -1,7 +1,7 @@
 from typing import Literal
 
 from fourgot.messages.search import MAX_QUERY_LENGTH
-from fourgot_research.model.text import without_thinking
+from fourgot_research.model.thinking import without_thinking
 from fourgot_research.toolbox.context import ToolContext
 from fourgot_research.toolbox.tool import ToolError, tool
 

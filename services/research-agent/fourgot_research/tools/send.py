@@ -1,4 +1,4 @@
-from fourgot_research.model.text import without_thinking
+from fourgot_research.model.thinking import without_thinking
 from fourgot_research.toolbox.context import ToolContext
 from fourgot_research.toolbox.tool import tool
 
