@@ -16,6 +16,7 @@ from fourgot.messages.search import SearchRequest
 from fourgot.runlog import RunLog
 from fourgot.store import Database
 from fourgot.store.runs import Run, Runs
+from fourgot.store.threads import Threads
 from tests.harness import Cluster, eventually_async
 from tests.harness.model import Model
 
@@ -79,8 +80,9 @@ class Lab(Cluster):
         self.web.requests.clear()
         self.model.script()
         self.results = [self.page(name, text) for name, text in PAGES.items()]
-        for key in self.redis.client.scan_iter(keys.model_quirks("*")):
-            self.redis.client.delete(key)
+        for pattern in (keys.model_quirks("*"), keys.unsaved_tokens("*")):
+            for key in self.redis.client.scan_iter(pattern):
+                self.redis.client.delete(key)
         self.sql("DELETE FROM token_usage")
         return self
 
@@ -91,11 +93,22 @@ class Lab(Cluster):
         with closing(sqlite3.connect(self.data / "state/4got.db", timeout=30)) as database, database:
             return database.execute(statement).fetchall()
 
-    async def begin(self, question=QUESTION, parent=None, search=None):
+    async def begin(self, question=QUESTION, parent=None, search=None, files=None, **fields):
         """Start a run as the gateway does."""
-        run = secrets.token_hex(16)
+        run, files = secrets.token_hex(16), files or {}
+        for position, (name, content) in enumerate(files.items()):
+            async with self.database() as database:
+                await Threads(database).add_upload(run, position, name, content)
         async with Bus(self.redis.url) as bus:
-            request = ResearchRequest(run, "owner", question, search or SearchRequest(question), parent)
+            request = ResearchRequest(
+                run,
+                "owner",
+                question,
+                search or SearchRequest(question),
+                parent,
+                uploads=tuple(files),
+                **fields,
+            )
             assert await RunLog(bus, run).start(request, 100, run)
             await bus.send(RESEARCH, request, timeout=30)
         return run
@@ -109,8 +122,11 @@ class Lab(Cluster):
 
             return await eventually_async(reached, 90)
 
+    def database(self):
+        return Database(f"sqlite:///{self.data}/state/4got.db")
+
     async def record(self, run):
-        async with Database(f"sqlite:///{self.data}/state/4got.db") as database:
+        async with self.database() as database:
             return await Runs(database).get(run)
 
     async def finish(self, run):

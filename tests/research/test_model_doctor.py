@@ -53,6 +53,21 @@ async def test_a_working_model(doctor, model, web, monkeypatch):
     assert not any("sk-someone" in str(request.headers) for request in web.requests)
 
 
+async def test_each_profile_is_tried(doctor, model):
+    model.script(CALLS)
+    *_, tools, _ = await doctor(
+        f'profile "local" {{ provider "ollama"; model "m"; base-url "{model.url}"; }}'
+    )
+    assert (tools.level, tools.subject) == ("ok", 'model\'s tools (profile "local")')
+    assert model.requests[0]["reasoning_effort"] == "none"
+
+
+async def test_an_empty_metaprompt_is_a_warning(doctor, model, tmp_path):
+    (tmp_path / "metaprompt.md").write_text("\ufeff\r\n")
+    model.script(CALLS)
+    assert levels(await doctor(model.settings)) == ["warning", "ok", "ok", "ok"]
+
+
 async def test_no_model_is_fine(doctor):
     assert levels(await doctor("")) == ["ok"]
 
@@ -106,6 +121,7 @@ async def test_llama_cpp_is_asked_whether_its_template_has_tools(doctor, model, 
             "32,768",
         ),
         ("/api/ps", {"models": [{"name": "scripted:latest", "context_length": 65536}]}, "", "ok", "65,536"),
+        ("/api/v0/models", {"data": [{"id": "scripted", "loaded_context_length": 9000}]}, "", "ok", "9,000"),
         ("/api/ps", {"models": []}, "", "warning", "4,096"),
         (
             "/api/ps",
@@ -115,7 +131,7 @@ async def test_llama_cpp_is_asked_whether_its_template_has_tools(doctor, model, 
             "reports 4,096",
         ),
     ],
-    ids=["llama.cpp", "vLLM", "Ollama", "Ollama with nothing loaded", "configured too large"],
+    ids=["llama.cpp", "vLLM", "Ollama", "LM Studio", "Ollama with nothing loaded", "configured too large"],
 )
 async def test_the_window_is_asked_of_the_server(doctor, model, web, path, body, settings, level, detail):
     web.serve(path, body)
@@ -151,6 +167,12 @@ async def test_a_hosted_provider_needs_only_a_key(doctor, configure, model, prov
         ('provider "ollama"', "needs a model"),
         ('extra-body "temperature=1"', "JSON object"),
         ("context-tokens 100", "at least 2048"),
+        ('fallback "default"', "loop"),
+        ('fallback "a"; profile "a" { fallback "b"; }; profile "b" { fallback "a"; }', "default > a > b > a"),
+        ('profile "a" { fallback "c"; }', "choose from default, a"),
+        ('profile "default" { max-steps 1; }', "directly in ai-research"),
+        ('profile "a/b" { max-steps 1; }', "letters, digits"),
+        ('profile "a" { provider "ollama"; }', "needs a model"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(configure, settings, problem):
@@ -168,8 +190,8 @@ def test_settings_that_cannot_work_are_refused(configure, settings, problem):
         ("", 'host "0.0.0.0"; require "user"', False),
     ],
 )
-def test_a_key_that_strangers_can_spend(configure, settings, server, warns):
-    found = warnings(configure(f'provider "groq"; api-key "sk-test-key"; {settings}', server))
+def test_a_key_that_strangers_can_spend(configure, tmp_path, settings, server, warns):
+    found = warnings(configure(f'provider "groq"; api-key "sk-test-key"; {settings}', server), tmp_path)
     assert ["spend its API key" in warning.detail for warning in found] == [True] * warns
 
 

@@ -1,11 +1,14 @@
 """A real browser follows a citation's link to its passage."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from fourgot.messages.answers import Source
-from fourgot_research.evidence import Document, check_citations
+from fourgot_research.evidence import Document
 from fourgot_research.extraction.formats import extract
 from fourgot_research.extraction.pages import Download
+from tests.research.test_citations import check
 
 OPENING = "<p>Gardeners planted the long bed with tulips and onions before the first frost came.</p>" * 5
 
@@ -30,6 +33,7 @@ def test_the_link_scrolls_to_the_passage(page, web, html, claim):
     body = f'<html><body><article>{OPENING}<div style="height: 5000px"></div>{html}</article></body></html>'
     url = web.serve("/page", body)
     text = extract(Download(url, "text/html", "utf-8", body.encode())).text
-    (checked,) = check_citations(claim, [Document(Source(1, f"{url}#top", ""), text)]).claims
+    with ThreadPoolExecutor() as pool:  # the browser's event loop has this thread
+        (checked,) = pool.submit(check, claim, Document(Source(1, f"{url}#top", ""), text)).result().claims
     page.goto(checked.citations[0].link)
     page.wait_for_function("scrollY > 4000")

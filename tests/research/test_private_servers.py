@@ -111,6 +111,11 @@ async def test_a_run_keeps_to_one_bridge_and_runs_use_both(office):
     assert len(processes) == 2
 
 
+async def test_a_repeated_call_reaches_a_server_each_time(office):
+    await office.research(*[calls(("count", {}))] * 4, says(ANSWER))
+    assert len(set(office.model.tool_results())) == 4
+
+
 async def test_the_shell_has_no_secrets_and_leaves_nothing_running(office):
     commands = ["env", "sleep 300 & echo $!", "echo oops >&2; exit 3", "yes", "true"]
     await office.research(calls(*(("bash", {"command": command}) for command in commands[:3])), says(ANSWER))
@@ -126,8 +131,8 @@ async def test_the_shell_has_no_secrets_and_leaves_nothing_running(office):
 
 async def test_a_call_whose_server_dies_is_not_tried_again(office, tmp_path):
     die = ("die", {"marker": str(tmp_path / "marker")})
-    run = await office.research(calls(die), calls(die), says(ANSWER))
-    assert [result[:6] for result in office.model.tool_results()] == ["Error:"] * 2
+    run = await office.research(calls(die), says(ANSWER))
+    assert [result[:6] for result in office.model.tool_results()] == ["Error:"]
     assert (tmp_path / "marker").read_text() == "called\n"
     assert run.record.outcome == "answered"
 

@@ -12,6 +12,7 @@ import pytest
 from fourgot import keys
 from fourgot.bus import Bus
 from fourgot.messages.operations import METRICS
+from fourgot.messages.research import Exchange
 from fourgot.runlog import RunLog
 from tests.harness import Web, eventually, eventually_async
 from tests.harness.model import calls, hangs, says
@@ -67,6 +68,36 @@ async def test_one_slow_page_does_not_hold_up_the_answer(keyless):
     assert FACT in run.done
 
 
+async def test_a_follow_up_does_not_wait_for_a_slow_page_either(keyless):
+    first = await keyless.research()
+    keyless.results = [keyless.page("third", "Herons nest there."), keyless.page("slow", "Late.", delay=60)]
+    run = await keyless.research(question="When did it open?", parent=first.record.id)
+    assert "One page is slow; going on without it." in run.all("message")
+    assert "1987" in run.answer["claims"][0]["citations"][0]["passage"]
+
+
+async def test_when_the_pages_do_not_answer_a_few_more_are_read(keyless):
+    herons = "<title>Herons</title><article><p>Herons nest in reed bed {}.</p></article>"
+    others = [keyless.web.serve(f"/other{n}", herons.format(n)) for n in range(7)]
+    keyless.results = [*others[:5], keyless.page("late", FACT)]
+    run = await keyless.research()
+    assert FACT in run.done and run.answer["found"]
+
+    keyless.results = [*others, keyless.page("too-late", FACT)]
+    run = await keyless.research()
+    assert run.done.startswith("The sources do not answer") and not run.answer["found"]
+    assert len(run.record.sources) == 7
+
+
+async def test_the_admin_can_see_why_there_were_no_sources(keyless):
+    keyless.results = [keyless.page("gone", "", status=404), keyless.page("closed", "", status=403)]
+    details = (await keyless.research()).record.details
+    assert "of 2 that were tried" in details.cause
+    assert "404" in details.unreadable[keyless.results[0]] and "403" in details.unreadable[keyless.results[1]]
+    keyless.results = []
+    assert "no results (lab: empty)" in (await keyless.research()).record.details.cause
+
+
 async def test_with_no_readable_source_nothing_is_invented(lab):
     lab.results = [lab.page("gone", "", status=403)]
     run = await lab.research(says("It is 9 km long [1]."))
@@ -94,7 +125,8 @@ async def test_the_answer_streams_as_it_is_written(lab):
     lab.model.script(says("The Varda bridge\n", lambda: rest, "is 412 metres long [1]."))
     run = await lab.begin()
     assert (await lab.events(run, until=["delta"]))[-1].data == "The Varda bridge\n"
-    assert (await lab.record(run)).outcome == "running"
+    under_way = await lab.record(run)
+    assert (under_way.outcome, under_way.details.model) == ("running", "scripted")
     rest.append(True)
     assert "".join((await lab.finish(run)).all("delta")) == "The Varda bridge\nis 412 metres long [1]."
 
@@ -137,6 +169,21 @@ async def test_a_follow_up_reuses_the_sources_and_knows_the_first_answer(lab):
     assert lab.web.seen("/engine")[-1].query["q"] == f"{QUESTION} By whom?"
 
 
+async def test_a_follow_up_reads_the_article_that_its_parent_had_only_a_panel_of(keyless):
+    first = (await keyless.research()).record.id
+    keyless.sql(
+        f"UPDATE sources SET kind = 'instant-answer', text = 'A bridge.' WHERE run = '{first}' AND number = 1"
+    )
+    assert FACT in (await keyless.research(question="How long is it?", parent=first)).done
+
+
+async def test_a_chat_clients_earlier_messages_give_the_subject(lab):
+    earlier = (Exchange(QUESTION, "About 400 metres, I believe."),)
+    await lab.research(says(ANSWER), question="When did it open?", earlier=earlier)
+    assert "Varda bridge" in lab.web.seen("/engine")[0].query["q"]
+    assert "About 400 metres" in lab.model.requests[0]["messages"][0]["content"]
+
+
 async def test_a_follow_up_to_a_deleted_run_says_so(lab):
     assert "could not be opened" in (await lab.research(parent="gone")).error
 
@@ -160,6 +207,36 @@ async def test_a_locked_database_catches_up_while_the_run_goes_on(keyless):
         run = await keyless.begin()
         await keyless.events(run, until=["source"])
     assert (await keyless.finish(run)).record.outcome == "quoted"
+
+
+async def test_an_answer_is_saved_once_a_long_lock_ends_unless_it_was_deleted_meanwhile(keyless):
+    with closing(sqlite3.connect(keyless.data / "state/4got.db")) as database:
+        database.execute("BEGIN IMMEDIATE")
+        kept, deleted = await keyless.begin(), await keyless.begin()
+        for run in (kept, deleted):
+            assert (await keyless.events(run))[-1].name == "done"
+        await eventually_async(lambda: "the database failed" in keyless.log)
+        database.execute("INSERT INTO threads VALUES (?, 'owner', 2e9, 2e9, NULL, 0)", [deleted])
+        database.commit()
+    saved = f"SELECT 1 FROM ai_research WHERE id IN ('{kept}', '{deleted}') AND outcome = 'quoted'"
+    await eventually_async(lambda: len(keyless.sql(saved)) == 2)
+    assert FACT in (await keyless.record(kept)).details.answer.text
+    assert await keyless.record(deleted) is None
+
+
+async def test_the_budget_holds_while_the_database_takes_no_writes(lab):
+    lab.sql("CREATE TRIGGER full BEFORE INSERT ON token_usage BEGIN SELECT RAISE(ABORT, 'disk is full'); END")
+    try:
+        await lab.research(says(ANSWER, tokens=1_000_000))
+        assert "token budget is used up" in (await lab.research()).done
+    finally:
+        lab.sql("DROP TRIGGER full")
+
+
+async def test_a_tokens_own_allowance_runs_out(lab):
+    allowance = {"token": "laptop", "tokens_per_day": 150}
+    runs = [await lab.research(says(ANSWER), **fields) for fields in (allowance, allowance, allowance, {})]
+    assert [run.record.outcome for run in runs] == ["answered", "answered", "quoted", "answered"]
 
 
 async def test_the_days_tokens_run_out_within_a_run_and_for_the_next(lab):

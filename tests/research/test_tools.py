@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from fourgot.messages.search import Params, SearchRequest
+from fourgot.messages.search import Lens, Params, SearchRequest
 from fourgot_research.answering.metaprompt import default_metaprompt, without_tools
+from fourgot_research.tools import BUILT_IN
 from tests.harness.model import calls, says
 from tests.research.lab import ANSWER, FACT, QUESTION, offered, rendezvous
 
@@ -82,6 +83,32 @@ async def test_repeated_calls_are_answered_from_memory_and_then_the_model_must_a
     assert len(results) == 3 and len(set(results)) == 1 and results[0].startswith("42")
     assert [bool(offered(request)) for request in lab.model.requests] == [True, True, True, False]
     assert run.record.outcome == "answered"
+
+
+async def test_a_call_that_failed_is_made_again(lab):
+    url = lab.page("flaky", "", status=503)
+    fetch = calls(("fetch", {"url": url}))
+
+    async def recover(request):
+        lab.page("flaky", "Back again.")
+        return await fetch(request)
+
+    await lab.research(fetch, recover, says(ANSWER))
+    failed, read = lab.model.tool_results()
+    assert "HTTP 503" in failed and "Back again." in read
+
+
+async def test_the_examples_in_the_description_of_calculate_work(lab):
+    examples = BUILT_IN["calculate"].description.removesuffix(".").partition("as in ")[2].split(" or ")
+    share, length = await results_of(lab, *(("calculate", {"expression": each}) for each in examples))
+    assert "40.8" in share and "152.4" in length
+
+
+async def test_a_lens_bounds_what_the_model_can_fetch(lab):
+    url = lab.page("outside", "Elsewhere.")
+    search = SearchRequest(QUESTION, lens=Lens("docs", without_sites=("127.0.0.1",)))
+    await lab.research(calls(("fetch", {"url": url})), says(ANSWER), search=search)
+    assert "outside the lens" in lab.model.tool_results()[0] and not lab.web.seen("/outside")
 
 
 async def test_the_last_step_has_no_tools_and_all_that_was_found(lab):
@@ -176,8 +203,9 @@ async def test_forget_leaves_a_stub_and_a_pin_stays(lab):
         ("\ufeffBe brief.\r\nVery brief.", "Be brief.\nVery brief.", ""),
         ("Be brief.".encode("utf-16"), "## Context", "is not UTF-8"),
         ("x" * 70_000, "## Context", "larger than 64 KB"),
+        (" \n", "## Context", ""),
     ],
-    ids=["saved on Windows", "UTF-16", "too large"],
+    ids=["saved on Windows", "UTF-16", "too large", "empty"],
 )
 async def test_an_edited_metaprompt_applies_to_the_next_run(lab, content, start, cause):
     lab.write("metaprompt.md", content)

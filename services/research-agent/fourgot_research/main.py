@@ -53,6 +53,7 @@ async def main(service: Service) -> None:
             async def read_page(request: ReadRequest) -> PageChunk | str:
                 with snapshots.hold() as agent:
                     return await read_chunk(agent.reader, request)
+
             async def diagnostics(_: None) -> list[Diagnostic]:
                 return [*models.status(), *warnings(service.config, service.data)]
 

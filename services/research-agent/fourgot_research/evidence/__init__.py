@@ -3,11 +3,6 @@
 A Document keeps its index and the ranker's scores, so use the same one throughout a run.
 """
 
-import asyncio
-from pathlib import Path
-
-from fourgot.config import Config
-from fourgot.config.local_models import LocalModelSettings
 from fourgot.messages.answers import Answer
 from fourgot_research.evidence.citations import check_answer
 from fourgot_research.evidence.documents import Document
@@ -15,7 +10,6 @@ from fourgot_research.evidence.excerpts import select_passages
 from fourgot_research.evidence.questions import Question
 from fourgot_research.evidence.quoting import quote_answer
 from fourgot_research.evidence.ranking import Ranking, rank_by_words, rank_passages
-from fourgot_research.local_models import LocalModels
 
 __all__ = [
     "Document",
