@@ -1,6 +1,8 @@
-"""The oracles that ask an upstream. Open-Meteo has no capture, so its replies are made up."""
+"""The oracles that ask an upstream. Open-Meteo's and Wiktionary's replies are made up."""
 
 import asyncio
+import random
+import re
 from contextlib import aclosing
 
 import pytest
@@ -13,6 +15,8 @@ from fourgot.config.oracles import OracleSettings
 from fourgot.config.search import SearchSettings
 from fourgot.messages.search import Params
 from fourgot_search.http_client import Client
+from fourgot_search.oracles import built_in
+from fourgot_search.oracles._unit_names import UNITS
 from tests.harness import RedisServer, reference
 from tests.search.worker import oracles_of
 
@@ -21,6 +25,12 @@ SUMMARY = "/api/rest_v1/page/summary/"
 TOWNS = [
     ("Paris", "Île-de-France", "France", "FR", "Europe/Paris", 2_138_551),
     ("Paris", "Texas", "United States", "US", "America/Chicago", 24_782),
+    ("Jackson", "Mississippi", "United States", "US", "America/Chicago", 170_674),
+    ("Jackson", "Michigan", "United States", "US", "America/Detroit", 33_133),
+    ("Portland", "Oregon", "United States", "US", "America/Los_Angeles", 632_309),
+    ("Portland", "Maine", "United States", "US", "America/New_York", 66_881),
+    ("Charleston", "South Carolina", "United States", "US", "America/New_York", 132_609),
+    ("Price", "Utah", "United States", "US", "America/Denver", 8_378),
     ("Pune", "Maharashtra", "India", "IN", "Asia/Kolkata", 3_124_458),
     ("Java", "South Dakota", "United States", "US", "America/Chicago", 130),
     ("Balloonville", "Ohio", "United States", "US", "America/New_York", 50_000),
@@ -34,11 +44,28 @@ FORECAST = {
         "weather_code": 61,
     },
     "daily": {
-        "time": ["2026-12-25", "2026-12-26"],
-        "weather_code": [3, None],
-        "temperature_2m_min": [5.0, None],
-        "temperature_2m_max": [12.4, None],
+        "time": ["2026-12-25", "2026-12-26", "2026-12-27"],
+        "weather_code": [3, 71, None],
+        "temperature_2m_min": [5.0, -3.0, None],
+        "temperature_2m_max": [12.4, 1.0, None],
     },
+}
+DEFINITION = "/api/rest_v1/page/definition/"
+GIFT = {
+    "en": [
+        {
+            "partOfSpeech": "Noun",
+            "language": "English",
+            "definitions": [
+                {"definition": ""},
+                {
+                    "definition": '<style>b{}</style>A <a href="/x">present</a> &amp; more.<ol><li>x</ol>'
+                },
+            ],
+        },
+        {"partOfSpeech": "Verb", "language": "English", "definitions": [{"definition": "To give."}]},
+    ],
+    "sv": [{"partOfSpeech": "Noun", "language": "Swedish", "definitions": [{"definition": "poison"}]}],
 }
 
 
@@ -64,6 +91,7 @@ async def oracles(web, bus):
     web.serve(SUMMARY + "*", (captures / "wikipedia/summary.json").read_bytes(), "application/json")
     web.handle("/v1/search", geocode)
     web.serve("/v1/forecast", FORECAST)
+    web.serve(DEFINITION + "gift", GIFT)
     web.requests.clear()
     await bus.redis.flushall()
 
@@ -95,11 +123,18 @@ async def test_currency_takes_what_people_type_and_fetches_the_rates_once(oracle
         "50 gbp cad": "50 GBP = 83.27 CAD",
         "eur usd": "1 EUR = 1.10 USD",
         "INR/EUR exchange rate": "1 INR = 0.01111 EUR",
+        "$100 cad to usd": "100 CAD = 74.75 USD",
+        "100$ CAD in USD": "100 CAD = 74.75 USD",
+        "how many dollars is 100 euros": "100 EUR = 109.72 USD",
+        "100 euros is how many dollars?": "100 EUR = 109.72 USD",
+        "how much is €100 worth in dollars": "100 EUR = 109.72 USD",
+        "eurusd": "1 EUR = 1.10 USD",
     }
     for typed, text in expected.items():
         (answer,) = await answers(oracles("currency"), typed)
         assert answer.text == text
         assert "2023-04-18" in answer.note
+    assert await texts(oracles("currency"), "1.000 euro in dollar", "de") == ["1000 EUR = 1097.20 USD"]
     assert len(web.requests) == 1
 
 
@@ -152,6 +187,7 @@ async def test_weather(oracles, web):
         "Wind": "16 km/h",
         "Humidity": "81%",
         "Friday": "5 °C to 12 °C, overcast",
+        "Saturday": "-3 °C to 1 °C, light snow",
     }
     assert web.seen("/v1/search")[0].query["name"] == "paris"
 
@@ -164,7 +200,70 @@ async def test_weather_follows_the_region(oracles, web, typed):
     assert web.seen("/v1/forecast")[0].query["latitude"] == "1.0"
 
 
-@pytest.mark.parametrize("typed", ["weather balloon", "java weather", "time in java", "time in a bottle"])
+@pytest.mark.parametrize(
+    ("typed", "place"),
+    [
+        ("weather jackson, mi", "Jackson, Michigan"),
+        ("jackson ms weather", "Jackson, Mississippi"),
+        ("weather portland, me", "Portland, Maine"),
+        ("Portland ME weather", "Portland, Maine"),
+        ("weather portland, maine, usa", "Portland, Maine"),
+        ("weather charleston south carolina", "Charleston, South Carolina"),
+        ("paris forecast", "Paris, Île-de-France"),
+        ("paris 7 day forecast", "Paris, Île-de-France"),
+    ],
+)
+async def test_weather_finds_the_place_that_is_meant(oracles, typed, place):
+    (text,) = await texts(oracles("weather"), typed)
+    assert f" in {place}, " in text
+
+
+@pytest.mark.parametrize(
+    ("typed", "day"),
+    [
+        ("weather paris tomorrow", "Tomorrow"),
+        ("tomorrow's weather in Paris", "Tomorrow"),
+        ("will it rain in paris tomorrow morning?", "Tomorrow"),
+        ("wetter morgen paris", "Tomorrow"),
+        ("paris weather on saturday", "Saturday"),
+        ("weather in paris this weekend", "Saturday"),
+    ],
+)
+async def test_weather_leads_with_the_day_that_was_asked_for(oracles, typed, day):
+    (answer,) = await answers(oracles("weather"), typed)
+    assert answer.text == f"{day}: -3 °C to 1 °C, light snow in Paris, Île-de-France, France"
+    assert answer.facts[0] == ("Now", "12 °C (53 °F), light rain")
+
+
+async def test_no_other_day_stands_in_for_one_with_no_forecast(oracles):
+    assert await texts(oracles("weather"), "weather paris sunday") == []
+
+
+@pytest.mark.parametrize("typed", ["define gift", "Define: GIFT", "what does “gift” mean?", "gift meaning"])
+async def test_a_definition(oracles, typed):
+    (answer,) = await answers(oracles("definitions"), typed)
+    assert (answer.title, answer.text) == ("gift (noun)", "A present & more.")
+    assert (answer.facts, answer.url) == ((("Verb", "To give."),), "https://en.wiktionary.org/wiki/gift")
+
+
+async def test_a_definition_follows_the_language_and_needs_a_known_word(oracles, web):
+    (answer,) = await answers(oracles("definitions"), "define gift", "sv")
+    assert (answer.title, answer.text) == ("gift (Swedish noun)", "poison")
+    assert await texts(oracles("definitions"), "define xqzt") == []
+    web.requests.clear()
+    for typed in (
+        "high definition",
+        "defined benefit",
+        "#define max",
+        "define a function in c for beginners",
+    ):
+        await texts(oracles("definitions"), typed)
+    assert web.requests == []
+
+
+@pytest.mark.parametrize(
+    "typed", ["weather balloon", "java weather", "price forecast", "time in java", "time in a bottle"]
+)
 async def test_a_near_miss_or_a_hamlet_is_not_a_place(oracles, typed):
     assert await texts(oracles("weather", "time"), typed) == []
 
@@ -209,3 +308,51 @@ async def test_wikipedia_is_not_asked_about_what_cannot_be_a_title(oracles, web)
     ):
         await texts(oracles("wikipedia"), query)
     assert web.requests == []
+
+
+EXAMPLES = """
+    2 + 2 | 20 is what percent of 80 | 5 ft in cm | how many cups in 2 liters | $ 5 usd to eur | 255 in hex
+    md5 abc | base64 decode YQ== | 3 pm utc+2 to ist | time in pune | weather paris , tx tomorrow
+    define gift | uuid v7 | days between 1/2/2025 and 3 may | 9 days after 9999-12-25
+    rust programming language
+"""
+ODD_WORDS = [
+    *[
+        "1",
+        "0",
+        "-",
+        ",",
+        ".",
+        "/",
+        "'",
+        '"',
+        "°",
+        "²",
+        "½",
+        "e999",
+        "٣",
+        "$",
+        "k",
+        "in",
+        "to",
+        "1.000",
+        "99999",
+        "1/0",
+        "c/s",
+        "pm",
+    ],
+    "",
+    *UNITS,
+]
+
+
+async def test_no_query_makes_an_oracle_fail(oracles, caplog):
+    chance, asked, answered = random.Random(0), oracles(*built_in()), set()
+    for example in re.split(r"[|\n]", EXAMPLES.strip()) * 25:
+        words = example.split()
+        for _ in range(chance.randrange(3)):
+            words[chance.randrange(len(words))] = chance.choice(ODD_WORDS[: chance.choice([24, None])])
+        found = await answers(asked, " ".join(words), chance.choice(["all", "de", "en-US"]))
+        answered |= {answer.oracle for answer in found}
+    assert not [record for record in caplog.records if record.levelname == "ERROR"]
+    assert answered == built_in().keys()

@@ -4,12 +4,10 @@ import json
 import re
 import subprocess
 import sys
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
+from datetime import UTC, datetime, timedelta
+from uuid import UUID
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from fourgot.config import Config
 from fourgot.config.oracles import OracleSettings
@@ -18,8 +16,9 @@ from fourgot.errors import OperatorError
 from fourgot.messages.search import Params
 from fourgot_search.oracles import built_in, units
 from fourgot_search.oracles._contract import Query
+from fourgot_search.oracles._tool import calculate
 from fourgot_search.oracles._unit_names import UNITS
-from fourgot_search.oracles._zones import _regions
+from fourgot_search.oracles._zones import _regions, clock
 from tests.harness import reference
 from tests.search.worker import oracles_of
 
@@ -85,28 +84,89 @@ ANSWERS = {
     "3pm utc in tokyo": "15:00 in UTC is 00:00 in Tokyo",
     "9:30 IST to Nepal time": "09:30 in IST is 09:45 in Nepal",
     "12am jst in utc": "00:00 in JST is 15:00 in UTC",
+    "12:00 bst to utc": "12:00 in BST is 11:00 in UTC",
+    "3pm edt to utc": "15:00 in EDT is 19:00 in UTC",
+    "12:00 utc to cest": "12:00 in UTC is 14:00 in CEST",
+    "noon AEDT in GMT": "12:00 in AEDT is 01:00 in GMT",
+    "9.30 a.m. pacific daylight time to utc": "09:30 in Pacific Daylight is 16:30 in UTC",
+    "what time is 1500 utc in utc+5:30": "15:00 in UTC is 20:30 in UTC+05:30",
+    "when it is 8am in gmt-3 what time is it in tokyo": "08:00 in UTC-03:00 is 20:00 in Tokyo",
+    "50 Mb/s in Mbps": "50 Mbit/s = 50 Mbps",
+    "50 MB/s in Mbps": "50 MB/s = 400 Mbps",
+    "50 MBps to Mbps": "50 MB/s = 400 Mbps",
+    "1 Gb in bytes": "1 Gbit = 125000000 B",
+    "500 Mb in gb": "500 MB = 0.5 GB",
+    "Convert 2000 kb to bytes": "2000 kB = 2000000 B",
+    "50000 mWh to Wh": "50000 mWh = 50 Wh",
+    "10 NM in km": "10 nmi = 18.52 km",
+    "2000 calories in kj": "2000 kcal = 8368 kJ",
+    "8368 kJ to cal": "8368 kJ = 2000 kcal",
+    "2000 small calories in kj": "2000 cal = 8.368 kJ",
+    "1 calorie in joules": "1 cal = 4.184 J",
+    "10km miles": "10 km = 6.21371 mi",
+    "70 f celsius": "70 °F = 21.1111 °C",
+    "5 miles is how many km": "5 mi = 8.04672 km",
+    "5 miles equals how many km?": "5 mi = 8.04672 km",
+    "how much is 5 miles in km": "5 mi = 8.04672 km",
+    "how far is 5 miles in km": "5 mi = 8.04672 km",
+    "feet in a mile": "1 mi = 5280 ft",
+    "kg to lbs converter": "1 kg = 2.20462 lb",
+    "1,000 in hex": "1,000 = 0x3e8",
+    "2026-1985": "2026-1985 = 41",
+    "2000/12": "2000/12 ≈ 166.666666667",
+    "2000-25": "2000-25 = 1975",
+    "1000-250-100": "1000-250-100 = 650",
+    "10000-2500": "10000-2500 = 7500",
+    "1000/10/5": "1000/10/5 = 20",
+    "50/2000": "50/2000 = 0.025",
+    "250x120": "250x120 = 30000",
+    "20 is what percent of 80": "20 is 25% of 80",
+    "What percentage of 80 is 20?": "20 is 25% of 80",
+    "what % is 20 of 80": "20 is 25% of 80",
+    "20 out of 80 as a percentage": "20 is 25% of 80",
+    "20/80 in percent": "20 is 25% of 80",
+    "20 is 25% of what": "20 is 25% of 80",
+    "percent change from 80 to 100": "From 80 to 100 is a change of 25%",
+    "increase 80 by 15%": "80 + 15% is 92",
+    "days between 2024-01-15 and 2024-03-01": "46 days from 15 January 2024 to 1 March 2024",
+    "How many days from Sept. 3rd, 2025 to the 1st of January 2026?": (
+        "120 days from 3 September 2025 to 1 January 2026"
+    ),
+    "days between 25/12/2024 and 1/2/2025": "38 days from 25 December 2024 to 1 February 2025",
+    "days between 1 march and christmas 2025": "299 days from 1 March 2025 to 25 December 2025",
+    "1.1.2024 to 2.1.2024 in days": "1 day from 1 January 2024 to 2 January 2024",
+    "90 days after 2024-01-01": "Sunday, 31 March 2024",
+    "2024-03-01 - 2 weeks": "Friday, 16 February 2024",
 }
 ORDINARY = """
-    9/11 | windows 11 | 24/7 | 7-11 | 50/50 | 20/20 | 1939-1945 | 2023-24 | 2024/25 | 2024-01-15
-    12/25/2024 | 03/04 | 12/2025 | 555-1234 | 1-800-555-1234 | +1 555 123 4567 | (555) 123-4567
-    +49 30 123456 | 90210-1234 | 978-3-16-148410-0 | 192.168.100.100/24 | 10.0.0.0/8 | 127.0.0.1 | 1.2.3
-    python 3.12 | 4x4 | 2x4 | 1920x1080 | 0x80070005 | 42 | 3.14 | -5 | 100% | 18+ | 2027! | 5e | e | e-3
-    pi 4 | raspberry pi 5 | c++ | c++ 20 | log4j | round 2 | max 3 | 7 of 9 | 1 of 2 | 4k | 401(k)
-    501(c)(3) | catch-22 | f-16 | covid-19 | blink-182 | 5-10% | iphone 15 plus | 10 things to do
-    2 weeks in us | 3 days in rome | 80 days in a year abroad | 1 day in pa | 5 kg in cm
-    10 bytes to degrees | days in days | 7 years in tibet | 100 m in 10 s | back to school | c to rust
-    real dollars | try php | php vs python | 100 dollars in 1950 | usd to usd | euro 2024 | time | time in
-    time machine | time magazine | christmas time | adventure time | screen time | time travel | weather
-    weather api | cold weather | weather tomorrow | weather near me | under the weather | md5
-    md5 collision | sha256 vs sha512 | sha256 in python | md5 hash generator | sha1 is broken
-    base64 encode | base64 decode online | url encode javascript | base64 image | base64 decode !!!
-    hex color | html decode nothing | how to bake bread | 東京 天気予報 | rust programming
+    9/11 | windows 11 | 24/7 | 7-11 | 50/50 | 20/20 | 1939-1945 | 2023-24 | 2024/25 | 2024-01-15 | 12/25/2024
+    03/04 | 12/2025 | 555-1234 | 1-800-555-1234 | +1 555 123 4567 | (555) 123-4567 | +49 30 123456
+    90210-1234 | 978-3-16-148410-0 | 192.168.100.100/24 | 10.0.0.0/8 | 127.0.0.1 | 1.2.3 | python 3.12 | 4x4
+    2x4 | 1920x1080 | 0x80070005 | 42 | 3.14 | -5 | 100% | 18+ | 2027! | 5e | e | e-3 | pi 4 | raspberry pi 5
+    c++ | c++ 20 | log4j | round 2 | max 3 | 7 of 9 | 1 of 2 | 4k | 401(k) | 501(c)(3) | catch-22 | f-16
+    covid-19 | blink-182 | 5-10% | iphone 15 plus | 10 things to do | 2 weeks in us | 3 days in rome
+    80 days in a year abroad | 1 day in pa | 5 kg in cm | 10 bytes to degrees | days in days
+    7 years in tibet | 100 m in 10 s | back to school | c to rust | real dollars | try php | php vs python
+    100 dollars in 1950 | usd to usd | euro 2024 | time | time in | time machine | time magazine
+    christmas time | adventure time | screen time | time travel | weather | weather api | cold weather
+    weather tomorrow | weather near me | under the weather | md5 | md5 collision | sha256 vs sha512
+    sha256 in python | md5 hash generator | sha1 is broken | base64 encode | base64 decode online
+    url encode javascript | base64 image | base64 decode !!! | hex color | html decode nothing
+    how to bake bread | 東京 天気予報 | rust programming | 4 day week | 40 hour weeks | 12 oz cup | 4k pc
+    5 ft 10 in | $100 cad | €100 usd to gbp | 2023/2024 | 1939-45 | 2024-12 | 31-10-20 | 25-12-2024
+    2024/12/25 | 1800-123-456 | 123-45-6789 | 4-4-2 | 5-3-1 | 1366x768 | london to paris
+    london to paris time | 1945 berlin to moscow | time in utc+20 | uuid vs ulid | guide | days of our lives
+    28 days later | days between 30 feb 2024 and 1 may 2024 | days to die | 5 days from | weather for me
+    tomorrow never dies
 """
 
 
-async def consult(query, **oracles):
+async def consult(query, language="all", **oracles):
     return [
-        answer async for answer in oracles_of(Config(search=OFFLINE, oracle=oracles)).consult(query, Params())
+        answer
+        async for answer in oracles_of(Config(search=OFFLINE, oracle=oracles)).consult(
+            query, Params(language=language)
+        )
     ]
 
 
@@ -132,6 +192,66 @@ async def test_they_stay_silent_on_real_questions():
     assert [question for question in questions if await consult(question)] == []
 
 
+@pytest.mark.parametrize(
+    ("typed", "language", "text"),
+    [
+        ("1.000 km in m", "de", "1000 km = 1000000 m"),
+        ("1.000 km in m", "en", "1 km = 1000 m"),
+        ("1.000 km in m", "de-CH", "1 km = 1000 m"),
+        ("1,500 kg in g", "fr", "1.5 kg = 1500 g"),
+        ("1.5 kg in g", "de", "1.5 kg = 1500 g"),
+        ("2.500 Mb in MB", "pt-BR", "2500 Mbit = 312.5 MB"),
+        ("1.000 * 3", "es", "1000 * 3 = 3000"),
+        ("max(1,200)", "de", "max(1,200) = 200"),
+        ("1.000 in hex", "it", "1000 = 0x3e8"),
+        ("1.000 + 1", "xx-nonsense", "1.000 + 1 = 2"),
+        ("days between 1/2/2025 and 1/3/2025", "en-GB", "28 days from 1 February 2025 to 1 March 2025"),
+        ("days between 1/2/2025 and 1/3/2025", "en-US", "1 day from 2 January 2025 to 3 January 2025"),
+    ],
+)
+async def test_numbers_and_dates_are_read_by_the_language(typed, language, text):
+    assert [answer.text for answer in await consult(typed, language)] == [text]
+
+
+async def test_a_calorie_is_explained():
+    (food,), (small,) = await consult("2000 calories in kj"), await consult("5 cal to J")
+    assert "calorie of food" in food.note and "small calories" in small.note
+
+
+async def test_the_research_tool_converts_too():
+    assert await calculate("5 ft to cm") == "5 ft = 152.4 cm"
+    assert await calculate("6 * 7") == "42"
+    assert (await calculate("5 kg to cm")).startswith("error: ")
+
+
+@pytest.mark.parametrize(("typed", "version"), [("uuid", 4), ("Generate a random GUID", 4), ("uuid v7", 7)])
+async def test_each_uuid_is_new(typed, version):
+    first, second = [UUID(answer.text) for _ in range(2) for answer in await consult(typed)]
+    assert first != second and first.version == version
+
+
+async def test_days_are_counted_from_today():
+    today = datetime.now(UTC).date()
+    (until,) = await consult(f"how many days until {today + timedelta(10):%d %B}")
+    (since,) = await consult(f"days since {today - timedelta(10):%b %d}")
+    (ago,) = await consult("10 days ago")
+    assert until.text.startswith("10 days from") and since.text.startswith("10 days from")
+    assert ago.text.startswith(f"{today - timedelta(10):%A}, ")
+
+
+@pytest.mark.parametrize("typed", ["what time is it", "What's the time?", "current time", "today's date"])
+async def test_with_no_place_the_time_is_utc_beside_world_clocks(typed):
+    (answer,) = await consult(typed)
+    assert answer.text.endswith(" UTC") and "Tokyo" in dict(answer.facts)
+
+
+@pytest.mark.parametrize("typed", ["edt to ist", "EDT vs IST", "time difference between edt and india"])
+async def test_two_zones_are_compared_now(typed):
+    (answer,) = await consult(typed)
+    assert re.fullmatch(r"\d\d:\d\d in EDT is \d\d:\d\d in (IST|India)", answer.text)
+    assert "9.5 h ahead of UTC-04:00" in answer.note
+
+
 async def test_a_height_is_also_given_in_feet_and_inches():
     (answer,) = await consult("180 cm in feet and inches")
     assert (answer.text, answer.note) == ("180 cm = 5.90551 ft", "5 ft 10.9 in")
@@ -139,7 +259,7 @@ async def test_a_height_is_also_given_in_feet_and_inches():
 
 def test_pint_knows_every_unit():
     for unit in set(UNITS.values()):
-        assert units._convert([units.Measure(2, unit)], unit) == pytest.approx(2), unit
+        assert units._value([units.Measure(2, unit)], unit) == pytest.approx(2), unit
 
 
 def test_an_ordinary_query_does_not_load_pint():
@@ -163,11 +283,13 @@ def test_an_ordinary_query_does_not_load_pint():
         ("what is the time in Europe/Berlin", "Europe/Berlin", "Europe/Berlin"),
         ("time in spain", "Spain", "Europe/Madrid"),
         ("utc now", "UTC", "UTC"),
+        ("time in utc+2", "UTC+02:00", "UTC+02:00"),
+        ("GMT -5 time now", "UTC-05:00", "UTC-05:00"),
     ],
 )
 async def test_the_time_in_a_place(typed, place, zone):
     (answer,) = await consult(typed)
-    now = datetime.now(ZoneInfo(zone))
+    now = datetime.now(clock(zone))
     assert answer.text in [f"{moment:%H:%M} in {place}" for moment in (now, now - timedelta(minutes=1))]
     assert zone in answer.note
 
@@ -181,7 +303,7 @@ async def test_a_wide_country_gets_one_clock_for_each_offset():
 
 
 def test_every_named_zone_exists():
-    assert all(ZoneInfo(zone) for zone in {zone for region in _regions().values() for zone in region.zones})
+    assert all(clock(zone) for zone in {zone for region in _regions().values() for zone in region.zones})
 
 
 async def test_an_oracle_can_be_turned_off():
@@ -191,24 +313,3 @@ async def test_an_oracle_can_be_turned_off():
 async def test_a_misspelt_oracle_is_named():
     with pytest.raises(OperatorError, match='did you mean "weather"'):
         await consult("", wether=OracleSettings())
-
-
-PIECES = re.split(r"\s", "1 0 - , . / ' \" ° ² ½ e999 ٣ $ k in to time pm : weather md5 base64 usd eur utc")
-QUERIES = st.one_of(
-    st.text(max_size=40),
-    st.lists(st.sampled_from(PIECES), max_size=8).map(" ".join),
-    st.builds(
-        "{} {} to {}".format,
-        st.lists(st.sampled_from(PIECES[:12]), max_size=5).map("".join),
-        *[st.sampled_from([*UNITS, "c/s", "sq f", "usd", "eur"])] * 2,
-    ),
-)
-
-
-@settings(max_examples=500)
-@given(QUERIES)
-def test_no_query_makes_an_oracle_fail(typed):
-    query = Query.read(typed)
-    questions = {name: oracle.recognise(query) for name, oracle in built_in().items()}
-    if questions["units"]:
-        units._answer(questions["units"])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from fourgot.messages.search import InstantAnswer, Params
+from fourgot_search.oracles._numbers import settle_separators
 from fourgot_search.oracles._upstream import Upstream
 
 Question = TypeVar("Question")
@@ -29,7 +30,8 @@ class Query(NamedTuple):
             # Normalising alone would turn 2³ into 23, and 1½ into 11/2.
             text = VULGAR_FRACTION.sub(r" \g<0>", SUPERSCRIPT.sub(r"^\g<0>", text)).replace("º", "°")
             text = unicodedata.normalize("NFKC", text).translate(PLAIN_SIGNS)
-        return cls(raw.strip(), COURTESY.sub("", " ".join(text.lower().split())).rstrip("? "), language)
+        text = COURTESY.sub("", " ".join(text.lower().split())).rstrip("? ")
+        return cls(raw.strip(), settle_separators(text, language), language)
 
 
 @dataclass(frozen=True)

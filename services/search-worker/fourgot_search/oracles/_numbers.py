@@ -1,6 +1,7 @@
 """Numbers as people write and read them."""
 
 import re
+from contextlib import suppress
 from decimal import Context, Decimal
 from fractions import Fraction
 
@@ -14,6 +15,32 @@ AMOUNT = rf"(?:(?:\d+ )?\d+/[1-9]\d*|{DIGITS}(?: ?(?:thousand|million|billion|tr
 
 COMMAS_GROUP = re.compile(r"[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?(e.+)?")
 POINTS_GROUP = re.compile(r"[1-9]\d{0,2}(\.\d{3})+(\.\d{3}|,\d+)(e.+)?")
+AMBIGUOUS = re.compile(r"(?<![\d.,])([1-9]\d{0,2})([.,])(\d{3})(?![.,]?\d)")
+ARGUMENTS = re.compile(r"(?:min|max|round|gcd|lcm) ?\(")  # in which a comma parts numbers
+
+
+def settle_separators(text: str, language: str) -> str:
+    """Where the decimal sign is a comma, 1.000 is a thousand and 1,500 is one and a half."""
+    if not (AMBIGUOUS.search(text) and _has_decimal_comma(language)):
+        return text
+
+    def settled(number: re.Match[str]) -> str:
+        whole, separator, rest = number.groups()
+        if separator == ".":
+            return whole + rest
+        return number[0] if ARGUMENTS.search(text) else f"{whole}.{rest}".rstrip("0").rstrip(".")
+
+    return AMBIGUOUS.sub(settled, text)
+
+
+def _has_decimal_comma(language: str) -> bool:
+    from babel import Locale, UnknownLocaleError
+    from babel.numbers import get_decimal_symbol
+
+    for name in (language, language.partition("-")[0]):
+        with suppress(ValueError, UnknownLocaleError):
+            return get_decimal_symbol(Locale.parse(name, sep="-")) == ","
+    return False
 
 
 def read_number(text: str) -> Fraction:

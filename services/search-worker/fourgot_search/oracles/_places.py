@@ -6,6 +6,7 @@ from msgspec import Struct, json
 
 from fourgot.messages.search import Params
 from fourgot_search.exchange import Request, Response
+from fourgot_search.oracles._states import ABBREVIATIONS
 from fourgot_search.oracles._upstream import Upstream
 
 GEOCODER = "https://geocoding-api.open-meteo.com/v1/search"
@@ -30,9 +31,13 @@ class Place(Struct):
     def lies_in(self, region: str) -> bool:
         """Whether `region` names its country or state, in full or as in "austin tx"."""
         state = fold(self.admin1)
-        if COUNTRY_CODES.get(region, region) in (fold(self.country), self.country_code.lower(), state):
-            return True
-        return len(region) == 2 and state.startswith(region[0]) and region[1] in state[1:]
+        names = (
+            fold(self.country),
+            self.country_code.lower(),
+            state,
+            ABBREVIATIONS.get((self.country_code, state)),
+        )
+        return COUNTRY_CODES.get(region, region) in names
 
 
 class Found(Struct):
@@ -47,24 +52,26 @@ def fold(name: str) -> str:
 
 async def find_place(text: str, params: Params, upstream: Upstream, *, min_population: int) -> Place | None:
     """The likeliest place that is called exactly `text`: "paris", "paris, texas" or "paris tx"."""
-    for name, region in _readings(text):
+    for name, *regions in _readings(text):
         language = "en" if params.language == "all" else params.language.partition("-")[0]
-        query = {"name": SHORT_NAMES.get(name, name), "count": "20", "language": language}
+        query = {"name": SHORT_NAMES.get(name, name), "count": "50", "language": language}
         for place in await upstream.read(Request(GEOCODER, query), _parse):
             # The geocoder also offers near misses, which would answer "weather api" with Apia.
             called_so = fold(place.name).removesuffix(" city") == fold(query["name"]).removesuffix(" city")
-            if called_so and (place.lies_in(fold(region)) if region else place.population >= min_population):
+            is_meant = (
+                all(map(place.lies_in, map(fold, regions))) if regions else place.population >= min_population
+            )
+            if called_so and is_meant:
                 return place
     return None
 
 
-def _readings(text: str) -> list[tuple[str, str]]:
-    """The ways to part `text` into a name and its region."""
-    name, comma, region = text.partition(",")
-    if comma:
-        return [(name.strip(), region.rpartition(",")[2].strip())]
-    name, _, region = text.rpartition(" ")
-    return [(text, ""), (name, region)] if name else [(text, "")]
+def _readings(text: str) -> list[list[str]]:
+    """The ways to part `text` into a name and the regions after it. A state may have two words."""
+    if "," in text:
+        return [[part.strip() for part in text.split(",") if part.strip()]]
+    words = text.split()
+    return [[text], *([" ".join(words[:-n]), " ".join(words[-n:])] for n in (1, 2) if n < len(words))]
 
 
 def _parse(response: Response) -> list[Place]:

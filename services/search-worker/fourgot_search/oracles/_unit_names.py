@@ -28,20 +28,29 @@ TABLE = """
     d day | wk week | mo month | yr year
     °C degree_Celsius c celsius celcius centigrade | °F degree_Fahrenheit f fahrenheit farenheit | K kelvin
     km/h kilometer_per_hour kph kmh kmph | mph mile_per_hour | kn knot kt
+    mPa millipascal
     Pa pascal | hPa hectopascal | kPa kilopascal | MPa megapascal | bar bar | mbar millibar | psi psi
     atm atmosphere | mmHg mmHg | inHg inHg | torr torr | N newton | kN kilonewton | lbf force_pound
-    J joule | kJ kilojoule | MJ megajoule | cal calorie | kcal kilocalorie | eV electron_volt | BTU Btu
-    Wh watt_hour | kWh kilowatt_hour | MWh megawatt_hour | hp horsepower
+    mJ millijoule | J joule | kJ kilojoule | MJ megajoule | eV electron_volt | BTU Btu
+    cal thermochemical_calorie small_calorie | cal calorie | kcal kilocalorie food_calorie kilo_calorie
+    mWh milliwatt_hour | Wh watt_hour | kWh kilowatt_hour | MWh megawatt_hour | hp horsepower
     mW milliwatt | W watt | kW kilowatt | MW megawatt | GW gigawatt
     Hz hertz | kHz kilohertz | MHz megahertz | GHz gigahertz | ° degree deg | rad radian
     bit bit | kbit kilobit | Mbit megabit | Gbit gigabit | B byte | kB kilobyte | MB megabyte | GB gigabyte
     TB terabyte | PB petabyte | KiB kibibyte | MiB mebibyte | GiB gibibyte | TiB tebibyte
-    kbps kilobit/second | Mbps megabit/second | Gbps gigabit/second
+    Tbit terabit | Kibit kibibit | Mibit mebibit | Gibit gibibit
+    bps bit/second | kbps kilobit/second | Mbps megabit/second | Gbps gigabit/second
     US_mpg mile/gallon mpg | l/100_km centiliter/kilometer l/100km
 """
-# Where letter case does make a difference. "Mb" is taken for bits only beside a "B" for bytes.
-MILLIWATTS = re.compile(r"(?<![A-Za-z])mW\b")
-BITS = re.compile(r"(?<![A-Za-z])([kKMG])b\b")
+# Where letter case does make a difference.
+BY_CASE = {
+    "mW": "milliwatt", "mWh": "milliwatt hour", "mJ": "millijoule", "mPa": "millipascal", "Cal": "kcal",
+    "NM": "nmi", "Nm": "newton meter", "kBps": "kB/s", "KBps": "kB/s", "MBps": "MB/s", "GBps": "GB/s",
+}  # fmt: skip
+CASED = re.compile(rf"(?<![A-Za-z])(?:{'|'.join(BY_CASE)})\b")
+BITS = re.compile(r"(?<![A-Za-z])([kKMGT]i?)b\b")
+MINDS_CASE = re.compile(r"(?<![A-Za-z])(?:[KMGT]i?b|[kKMGT]?i?B)(?:ps)?\b")
+CARELESS_BYTES = re.compile(r"(?<![A-Za-z])[mgt]b\b")
 DEGREES = re.compile(r"(?:° ?|deg(?:rees?)? )(?=[cfk])")
 POWERS = {
     re.compile(r"(?:sq|square) ?(.+)|(.+?)(?:\^?2| squared)"): ("²", 2),
@@ -66,8 +75,11 @@ UNITS = _by_spelling()
 
 def spell_out(typed: str) -> str:
     """`typed`, with the symbols written out that lower case would turn into others."""
-    typed = MILLIWATTS.sub("milliwatt", typed)
-    return BITS.sub(r"\1bit", typed) if "B" in typed else typed
+    if typed.isupper() or typed.islower():  # then case tells nothing
+        return typed
+    typed = CASED.sub(lambda symbol: BY_CASE[symbol[0]], typed)
+    minds_case = MINDS_CASE.search(typed) and not CARELESS_BYTES.search(typed)
+    return BITS.sub(r"\1bit", typed) if minds_case else typed
 
 
 def find_unit(name: str) -> Unit | None:

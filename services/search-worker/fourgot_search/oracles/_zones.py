@@ -1,33 +1,59 @@
 """Time zones by the names of their cities and countries, from the time zone database."""
 
+import re
 from collections.abc import Iterator
+from datetime import datetime, tzinfo
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from fourgot_search.oracles._places import SHORT_NAMES, fold
 
 
 class Region(NamedTuple):
     name: str
-    zones: tuple[str, ...]
+    zones: tuple[str, ...]  # of the database, or fixed, as in "UTC+02:00"
+    is_zone_name: bool = False  # as "EST" is, and "Boston" is not
 
 
 # People say "EST" all year round, so these name the zone and not a fixed offset.
 ZONE_NAMES = {
-    "UTC": "UTC GMT Zulu",
-    "America/New_York": "ET EST EDT Eastern",
-    "America/Chicago": "CT CST CDT Central",
-    "America/Denver": "MT MST MDT Mountain",
-    "America/Los_Angeles": "PT PST PDT Pacific",
-    "Europe/London": "BST",
-    "Europe/Berlin": "CET CEST",
-    "Europe/Athens": "EET EEST",
-    "Asia/Kolkata": "IST",
+    "UTC": "UTC GMT Zulu Greenwich_Mean",
+    "America/New_York": "ET EST Eastern Eastern_Standard",
+    "America/Chicago": "CT CST Central Central_Standard",
+    "America/Denver": "MT MST Mountain Mountain_Standard",
+    "America/Los_Angeles": "PT PST Pacific Pacific_Standard",
+    "America/Anchorage": "AKST",
+    "Pacific/Honolulu": "HST",
+    "Europe/Berlin": "CET MEZ Central_European",
+    "Europe/Athens": "EET Eastern_European",
+    "Europe/Moscow": "MSK",
+    "Asia/Kolkata": "IST India_Standard Indian_Standard",
+    "Asia/Singapore": "SGT",
+    "Asia/Hong_Kong": "HKT",
     "Asia/Tokyo": "JST",
     "Asia/Seoul": "KST",
-    "Australia/Sydney": "AEST AEDT",
+    "Australia/Perth": "AWST",
+    "Australia/Adelaide": "ACST",
+    "Australia/Sydney": "AEST AET",
+    "Pacific/Auckland": "NZST NZT",
 }
+# Whoever names a summer time means that offset, in any month.
+SUMMER_TIMES = {
+    "UTC-08:00": "AKDT",
+    "UTC-07:00": "PDT Pacific_Daylight",
+    "UTC-06:00": "MDT Mountain_Daylight",
+    "UTC-05:00": "CDT Central_Daylight",
+    "UTC-04:00": "EDT Eastern_Daylight",
+    "UTC+01:00": "BST British_Summer",
+    "UTC+02:00": "CEST MESZ Central_European_Summer",
+    "UTC+03:00": "EEST Eastern_European_Summer",
+    "UTC+10:30": "ACDT",
+    "UTC+11:00": "AEDT",
+    "UTC+13:00": "NZDT",
+}
+OFFSET = re.compile(r"(?:utc|gmt) ?([-+]) ?(0?\d|1[0-4])(?::?(00|30|45))?")
 # Well-known places that no zone is named after.
 OTHER_PLACES = {
     "America/New_York": "Washington_DC Boston Miami Atlanta Philadelphia Florida",
@@ -52,14 +78,24 @@ OTHER_PLACES = {
     "Asia/Shanghai": "China Beijing Shenzhen",
     "Asia/Seoul": "Korea South_Korea",
     "Asia/Tokyo": "Osaka Kyoto",
+    "Australia/Sydney": "Canberra",
+    "America/Denver": "Colorado Salt_Lake_City",
     "Pacific/Auckland": "New_Zealand Wellington",
 }
 OTHER_COUNTRY_NAMES = {"us": "united states", "usa": "united states", "america": "united states"}
 
 
 def find_region(name: str) -> Region | None:
+    if offset := OFFSET.fullmatch(name):
+        zone = f"UTC{offset[1]}{int(offset[2]):02}:{offset[3] or '00'}"
+        return Region(zone, (zone,), is_zone_name=True)
     name = fold(name).removeprefix("the ")
     return _regions().get((SHORT_NAMES | OTHER_COUNTRY_NAMES).get(name, name))
+
+
+def clock(zone: str) -> tzinfo:
+    fixed = OFFSET.fullmatch(zone.lower()) and datetime.strptime(zone, "UTC%z").tzinfo
+    return fixed or ZoneInfo(zone)
 
 
 @cache
@@ -71,10 +107,13 @@ def _regions() -> dict[str, Region]:
         zones.setdefault(countries[code], []).append(zone)
         regions += [Region(city(zone), (zone,)), Region(zone, (zone,))]
     for country, its_zones in zones.items():
-        best_known_first = sorted(its_zones, key=lambda zone: zone not in ZONE_NAMES | OTHER_PLACES)
+        best_known_first = sorted(its_zones, key=lambda zone: zone not in OTHER_PLACES)
         regions.append(Region(country, tuple(best_known_first)))
-    for zone, names in (*ZONE_NAMES.items(), *OTHER_PLACES.items()):
-        regions += [Region(name.replace("_", " "), (zone,)) for name in names.split()]
+    for table in (ZONE_NAMES, SUMMER_TIMES, OTHER_PLACES):
+        for zone, names in table.items():
+            regions += [
+                Region(n.replace("_", " "), (zone,), table is not OTHER_PLACES) for n in names.split()
+            ]
     return {fold(region.name): region for region in regions}
 
 

@@ -1,19 +1,20 @@
 """Money at the European Central Bank's reference rates: "100 usd to eur", "$5k in yen"."""
 
 import re
+from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
 from fourgot.messages.search import InstantAnswer, Params
 from fourgot_search.exchange import Request, Response
 from fourgot_search.oracles._contract import Oracle, Query
+from fourgot_search.oracles._conversions import readings
 from fourgot_search.oracles._numbers import AMOUNT, read_amount, show
 from fourgot_search.oracles._upstream import Upstream
 
 RATES = "https://www.ecb.europa.eu/stats/eurofxref/eurofxref-daily.xml"
 RATES_PAGE = "https://www.ecb.europa.eu/stats/eurofxref/"
 KEEP_SECONDS = 3600  # new rates come once every working day
-MAX_LENGTH = 80
 
 # The bank's currencies, and what people call them. A plural "s" makes no difference.
 TABLE = """
@@ -32,12 +33,16 @@ CODES = {
     for name in names
 }
 CURRENCY = "|".join(map(re.escape, sorted(CODES, key=len, reverse=True)))
-QUESTION = re.compile(
-    rf"(?:(?:(?P<amount>{AMOUNT}(?:k|bn)?) ?|an? |one )?(?P<source>{CURRENCY})s?"
-    rf"|(?P<sign>{CURRENCY}) ?(?P<after_sign>{AMOUNT}(?:k|bn)?))"
-    rf"(?P<link> (?:in|to|into|as|vs) | ?(?:=|->|→|/) ?| )"
-    rf"(?P<target>{CURRENCY})s?(?: (?:exchange )?rate| today)?"
+SIGN = "|".join(re.escape(name) for name in CODES if not name.isalpha() and len(name) <= 3)
+MONEY = re.compile(
+    rf"(?:(?P<before>{CURRENCY}) ?(?=[\d.]))?(?:(?P<amount>{AMOUNT}(?:k|bn)?) ?|an? |one )?"
+    rf"(?:(?:(?:{SIGN}) ?)??(?P<after>{CURRENCY})s?)?"
 )
+TARGET = re.compile(rf"(?:the )?({CURRENCY})s?")
+PAIR = re.compile(r"([a-z]{3})(?: ?(/) ?| )?([a-z]{3})")
+ABOUT_THE_RATE = re.compile(r"^exchange rate (?:of |for )?|(?: (?:exchange )?rate)?(?: today| now)?$")
+# Other currencies share these signs, as in "$100 cad".
+SHARED_SIGNS = {"$": {"USD", "AUD", "CAD", "NZD", "HKD", "SGD", "MXN", "BRL"}, "¥": {"JPY", "CNY"}}
 
 
 class Exchange(NamedTuple):
@@ -47,18 +52,29 @@ class Exchange(NamedTuple):
 
 
 def recognise(query: Query) -> Exchange | None:
-    if len(query.text) > MAX_LENGTH or not (asked := QUESTION.fullmatch(query.text)):
+    text = ABOUT_THE_RATE.sub("", query.text)
+    if (pair := PAIR.fullmatch(text)) and (pair[2] or {"eur", "usd"} & {*pair.groups()}):  # not "try php"
+        text = f"{pair[1]} to {pair[3]}"
+    for reading in readings(text):
+        target = TARGET.fullmatch(reading.target)
+        money = target and MONEY.fullmatch(reading.source)
+        if not (target and money and (source := _source(money))):
+            continue
+        # "$100 cad" is one sum, and no question.
+        is_one_sum = not (reading.is_linked or money["after"]) and CODES[target[1]] in SHARED_SIGNS.get(
+            money["before"], ()
+        )
+        if source != CODES[target[1]] and not is_one_sum:
+            with suppress(ValueError):
+                return Exchange(read_amount(money["amount"] or "1"), source, CODES[target[1]])
+    return None
+
+
+def _source(money: re.Match[str]) -> str | None:
+    before, after = CODES.get(money["before"]), CODES.get(money["after"])
+    if before and after and after not in SHARED_SIGNS.get(money["before"], {before}):
         return None
-    amount, source = asked["amount"] or asked["after_sign"], asked["source"] or asked["sign"]
-    pair = CODES[source], CODES[asked["target"]]
-    # "real dollars" and "try php" are just two words; "eur usd" is a pair.
-    is_pair = (source.upper(), asked["target"].upper()) == pair and bool({"EUR", "USD"} & {*pair})
-    if pair[0] == pair[1] or not (amount or asked["link"].strip() or is_pair):
-        return None
-    try:
-        return Exchange(read_amount(amount or "1"), *pair)
-    except ValueError:
-        return None
+    return after or before
 
 
 async def answer(exchange: Exchange, params: Params, upstream: Upstream) -> InstantAnswer | None:

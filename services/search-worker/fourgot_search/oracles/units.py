@@ -10,18 +10,24 @@ from typing import Any, NamedTuple
 
 from fourgot.messages.search import InstantAnswer, Params
 from fourgot_search.oracles._contract import Oracle, Query
+from fourgot_search.oracles._conversions import Reading, readings
 from fourgot_search.oracles._numbers import AMOUNT, read_amount, show
 from fourgot_search.oracles._unit_names import UNITS, Unit, find_unit, spell_out
 from fourgot_search.oracles._upstream import Upstream
 
-MAX_LENGTH = 100
 SHOWN_DIGITS = 6
-LINK = re.compile(r"(?=( (?:in|to|into|as) | ?(?:=|->|→) ?))")  # looks ahead, for "5 in in cm"
-HOW_MANY = re.compile(r"how many (.+?) (?:(?:are |is )?(?:there )?in|is|are|per|make) (.+)")
 MEASURE = re.compile(rf"(?:(-)?({AMOUNT}) ?|an? |one )?(\D.*)")
 TWO_MEASURES = re.compile(rf"(\d+) ?([a-z]+|') ?(?:and )?({AMOUNT}) ?([a-z]+|\"|'')?")
 SMALLER = {"ft": UNITS["in"], "st": UNITS["lb"], "lb": UNITS["oz"], "h": UNITS["min"], "min": UNITS["s"]}
 OTHER_MEANING = {"oz": UNITS["fl oz"], "K": UNITS["km"]}  # "8 oz in ml", "5k in miles"
+NOT_A_TARGET = {"in", "pc", "au", "pa", "st", "pt", "ct", "cc", "d", "h", "k", "s", "t"}  # without "to"
+BESIDE_FOOD = {"kJ", "MJ", "Wh", "kWh"}
+NOTES = {
+    "cal": "These are small calories. The calorie of food is a kilocalorie (kcal), 1000 of them.",
+    "kcal": "A kilocalorie is the calorie of food. For a thousandth of it, write “small calories”.",
+    "mo": "A month is a twelfth of 365.25 days.",
+    "yr": "A year is 365.25 days.",
+} | {f"{size}B/s": f"{size}B/s is in bytes. For bits, write {size}bit/s." for size in "kMG"}
 
 # Pint takes most of a second to load, and is not safe to share between threads.
 _pint_thread = ThreadPoolExecutor(1)
@@ -38,16 +44,32 @@ class Conversion(NamedTuple):
 
 
 def recognise(query: Query) -> Conversion | None:
-    if len(query.text) > MAX_LENGTH or not (LINK.search(query.text) or HOW_MANY.match(query.text)):
-        return None
-    text = Query.read(spell_out(query.raw)).text
-    if question := HOW_MANY.fullmatch(text):
-        text = f"{question[2]} to {question[1]}"
-    for link in LINK.finditer(text):
-        target = find_unit(text[link.end(1) :].removesuffix(" and inches"))
-        if target and (parts := _measures(text[: link.start()])) and parts[0].unit != target:
-            return Conversion(parts, target)
+    spelled = spell_out(query.raw)
+    text = query.text if spelled == query.raw else Query.read(spelled, query.language).text
+    for reading in readings(text):
+        target = find_unit(reading.target.removesuffix(" and inches"))
+        parts = _measures(reading.source) if target else []
+        if target and parts and parts[0].unit != target and (reading.is_linked or _is_plain(reading)):
+            return _with_food_calories(Conversion(parts, target))
     return None
+
+
+def _is_plain(reading: Reading) -> bool:
+    """Whether two units side by side ask for a conversion: "10 km miles" does, "4 day week" does not."""
+    names = reading.source.lstrip("0123456789.,- "), reading.target
+    return names[1] not in NOT_A_TARGET and not any(
+        name in UNITS and UNITS[name].pint == name for name in names
+    )
+
+
+def _with_food_calories(conversion: Conversion) -> Conversion:
+    """Beside kilojoules, as on a packet, a calorie is a kilocalorie."""
+    (amount, source), target = conversion.parts[0], conversion.target
+    if source == UNITS["cal"] and target.symbol in BESIDE_FOOD:
+        return Conversion([Measure(amount, UNITS["food calorie"])], target)
+    if target == UNITS["cal"] and source.symbol in BESIDE_FOOD:
+        return conversion._replace(target=UNITS["food calorie"])
+    return conversion
 
 
 def _measures(text: str) -> list[Measure]:
@@ -64,6 +86,10 @@ def _measures(text: str) -> list[Measure]:
 
 
 async def answer(conversion: Conversion, params: Params, upstream: Upstream) -> InstantAnswer | None:
+    return await convert(conversion)
+
+
+async def convert(conversion: Conversion) -> InstantAnswer | None:
     return await asyncio.get_running_loop().run_in_executor(_pint_thread, _answer, conversion)
 
 
@@ -73,16 +99,17 @@ def _answer(conversion: Conversion) -> InstantAnswer | None:
         OTHER_MEANING.get(conversion.target.symbol, conversion.target),
     )
     for parts, target in (conversion, otherwise):
-        if (value := _convert(parts, target)) is not None:
+        if (value := _value(parts, target)) is not None:
             given = " ".join(f"{show(amount)} {unit.symbol}" for amount, unit in parts)
             text = f"{given} = {show(value, SHOWN_DIGITS)} {target.symbol}"
+            note = NOTES.get(parts[0].unit.symbol) or NOTES.get(target.symbol, "")
             return InstantAnswer(
-                "units", text, note=_in_feet_and_inches(value) if target.symbol == "ft" else ""
+                "units", text, note=_in_feet_and_inches(value) if target.symbol == "ft" else note
             )
     return None
 
 
-def _convert(parts: list[Measure], target: Unit) -> float | None:
+def _value(parts: list[Measure], target: Unit) -> float | None:
     from pint import PintError
 
     try:

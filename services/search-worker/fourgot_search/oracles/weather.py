@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from typing import NamedTuple
 
 from msgspec import Struct, json
 
@@ -12,23 +13,37 @@ from fourgot_search.oracles._places import PLACE_NAME, find_place
 from fourgot_search.oracles._upstream import Upstream
 
 FORECAST = "https://api.open-meteo.com/v1/forecast"
-DAYS = 5
+DAYS = 7
+MAX_LENGTH = 120
 MIN_POPULATION = 1000  # some hamlet is named after almost every word
+CITY_POPULATION = 50_000
 MILES_PER_KILOMETER = 0.621371
 
 WEATHER = r"(?:weather(?: forecast| like)?|wetter|météo|meteo|clima|погода)"
-WHEN = r"(?: (?:today|tomorrow|tonight|(?:right )?now|this week(?:end)?))?"
 QUESTIONS = (
     re.compile(
-        rf"(?:how is the |how's the |current )?"
-        rf"(?:{WEATHER}{WHEN}(?: (?:in|at|for|à|en))?|temperature in|forecast for)"
-        rf" ({PLACE_NAME}){WHEN}"
+        rf"(?:(?:how is|how's|what will) the |current )?"
+        rf"(?:{WEATHER}(?: be(?: like)?)?(?: (?:in|at|for|à|en))?|temperature in|forecast (?:for|in)"
+        rf"|(?:will it|is it(?: going to)?) (?:rain|snow)(?:ing)? in) ({PLACE_NAME})"
     ),
-    re.compile(rf"({PLACE_NAME}) {WEATHER}{WHEN}"),
+    re.compile(rf"({PLACE_NAME}) {WEATHER}"),
+)
+# Sales, Price and Body are towns too, so these words alone take a city.
+VAGUE = re.compile(rf"({PLACE_NAME}) (?:forecast|temperature)|(?:forecast|temperature) ({PLACE_NAME})")
+DAYS_AHEAD = {
+    "day after tomorrow": 2, "übermorgen": 2, "tomorrow": 1, "morgen": 1, "demain": 1, "mañana": 1,
+    "domani": 1, "завтра": 1,
+}  # fmt: skip
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WHEN = re.compile(
+    rf"\b(?:(?:for|on|this|the) )*(?:({'|'.join(DAYS_AHEAD)}|(?:{'|'.join(WEEKDAYS)})(?! harbor)|weekend)"
+    r"|today|heute|tonight|(?:right )?now|week|\d\d?[ -]days?|hourly)"
+    r"(?:'?s)?(?: (?:morning|afternoon|evening|night))?\b"
 )
 NOT_A_PLACE = re.compile(
-    r"\b(?:today|tomorrow|tonight|now|local|me|my|forecast|radar|maps?|apps?|api|channel|stations?|alerts?|report"
-    r"|warnings?|cold|hot|bad|good|fair|severe|extreme|stormy|space|winter|summer|under|sweater|vs)\b"
+    r"\b(?:local|(?:^|near |around |for |show |tell |give )me|my|next|yesterday|forecast|radar|maps?|apps?"
+    r"|api|channel|stations?|alerts?|report|warnings?|cold|hot|bad|good|fair|severe|extreme|stormy|space|winter"
+    r"|summer|under|sweater|vs)\b"
 )
 
 # The World Meteorological Organization's weather codes.
@@ -60,15 +75,27 @@ class Forecast(Struct):
     daily: Daily
 
 
-def recognise(query: Query) -> str | None:
-    for pattern in QUESTIONS:
-        if (asked := pattern.fullmatch(query.text)) and not NOT_A_PLACE.search(asked[1]):
-            return asked[1]
+class Question(NamedTuple):
+    place: str
+    when: str  # empty for now
+    min_population: int
+
+
+def recognise(query: Query) -> Question | None:
+    if len(query.text) > MAX_LENGTH:
+        return None
+    text = " ".join(WHEN.sub(" ", query.text).split()).strip(",")
+    for pattern in (*QUESTIONS, VAGUE):
+        if (asked := pattern.fullmatch(text)) and not NOT_A_PLACE.search(place := asked[1] or asked[2]):
+            when = max(WHEN.findall(query.text), default="")
+            return Question(place, when, CITY_POPULATION if pattern is VAGUE else MIN_POPULATION)
     return None
 
 
-async def answer(name: str, params: Params, upstream: Upstream) -> InstantAnswer | None:
-    if not (place := await find_place(name, params, upstream, min_population=MIN_POPULATION)):
+async def answer(question: Question, params: Params, upstream: Upstream) -> InstantAnswer | None:
+    if not (
+        place := await find_place(question.place, params, upstream, min_population=question.min_population)
+    ):
         return None
     query = {
         "latitude": str(place.latitude),
@@ -81,30 +108,59 @@ async def answer(name: str, params: Params, upstream: Upstream) -> InstantAnswer
     forecast = await upstream.read(
         Request(FORECAST, query), lambda reply: json.decode(reply.body, type=Forecast)
     )
-    now, daily = forecast.current, forecast.daily
     american = params.language == "en-US" or (params.language in ("all", "en") and place.country_code == "US")
+    days = _days(forecast.daily, american)
+    if question.when:
+        asked = [day for day in days if _is_asked(day, question.when, forecast.daily.time[0])]
+        if not asked:
+            return None
+        name = "Tomorrow" if DAYS_AHEAD.get(question.when) == 1 else f"{asked[0]:%A}"
+        text, facts = (
+            f"{name}: {days.pop(asked[0])} in {place}",
+            [("Now", _present(forecast.current, american))],
+        )
+    else:
+        text, facts = (
+            f"{_present(forecast.current, american)} in {place}",
+            _details(forecast.current, american),
+        )
+    facts += [(f"{day:%A}", outlook) for day, outlook in days.items()]
+    note = "Weather data by Open-Meteo.com"
+    return InstantAnswer("weather", text, note=note, url="https://open-meteo.com/", facts=tuple(facts))
+
+
+def _is_asked(day: date, when: str, today: date) -> bool:
+    weekday = WEEKDAYS[day.weekday()]
+    return (
+        when == weekday
+        or (day - today).days == DAYS_AHEAD.get(when)
+        or (when == "weekend" and day.weekday() >= 5)
+    )
+
+
+def _present(now: Current, american: bool) -> str:
+    degrees = now.temperature_2m
+    return f"{_degrees(degrees, american)} ({_degrees(degrees, not american)}){_sky(now.weather_code)}"
+
+
+def _details(now: Current, american: bool) -> list[tuple[str, str]]:
     wind = now.wind_speed_10m
-    facts = [
+    return [
         ("Feels like", _degrees(now.apparent_temperature, american)),
         ("Wind", f"{wind * MILES_PER_KILOMETER:.0f} mph" if american else f"{wind:.0f} km/h"),
         ("Humidity", f"{now.relative_humidity_2m:.0f}%"),
     ]
+
+
+def _days(daily: Daily, american: bool) -> dict[date, str]:
     days = zip(
         daily.time, daily.weather_code, daily.temperature_2m_min, daily.temperature_2m_max, strict=True
     )
-    for day, code, low, high in days:
-        if low is not None and high is not None:
-            facts.append(
-                (f"{day:%A}", f"{_degrees(low, american)} to {_degrees(high, american)}{_sky(code)}")
-            )
-    both = f"{_degrees(now.temperature_2m, american)} ({_degrees(now.temperature_2m, not american)})"
-    return InstantAnswer(
-        "weather",
-        f"{both}{_sky(now.weather_code)} in {place}",
-        note="Weather data by Open-Meteo.com",
-        url="https://open-meteo.com/",
-        facts=tuple(facts),
-    )
+    return {
+        day: f"{_degrees(low, american)} to {_degrees(high, american)}{_sky(code)}"
+        for day, code, low, high in days
+        if low is not None and high is not None
+    }
 
 
 def _degrees(celsius: float, american: bool) -> str:

@@ -1,0 +1,129 @@
+"""Counting days: "days between 2024-01-15 and 3 march 2025", "days until christmas", "90 days from today"."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+
+from fourgot.messages.search import InstantAnswer, Params
+from fourgot_search.oracles._contract import Oracle, Query
+from fourgot_search.oracles._upstream import Upstream
+
+MAX_LENGTH = 120
+
+COUNT = r"(?:how many |number of )?(?:days?|weeks?|how long)"
+COUNT += r"(?: (?:is it|are there|has it been|have passed|(?:are )?left))?"
+BETWEEN = (
+    re.compile(rf"{COUNT} (?:between |from )?(.+?) (?:and|to|until|till|-) (.+)"),
+    re.compile(r"(?:from )?(.+?) (?:to|until) (.+?) (?:in|(?:is )?how many) (?:days|weeks)"),
+)
+FROM_TODAY = re.compile(rf"{COUNT} (?:(until|till|til|to|before)|since|from|ago (?:was|is)) (.+)")
+STEP = r"(?P<count>\d{1,5}) (?P<unit>day|week)s?"
+SHIFTS = (
+    re.compile(
+        rf"(?:(?:what )?(?:date|day) (?:is |was )?)?{STEP} (?P<way>from|after|before|ago) ?(?P<day>.*)"
+    ),
+    re.compile(rf"(?P<day>.+?) (?P<way>[-+]|plus|minus) {STEP}"),
+)
+
+NEAR_DAYS = {"today": 0, "now": 0, "tomorrow": 1, "yesterday": -1}
+HOLIDAYS = {
+    "christmas": "25 dec", "christmas day": "25 dec", "xmas": "25 dec", "christmas eve": "24 dec",
+    "new year": "1 jan", "new years": "1 jan", "new years day": "1 jan", "new years eve": "31 dec",
+    "halloween": "31 oct", "valentines day": "14 feb",
+}  # fmt: skip
+DECORATION = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|\b(?:the|of) |[,']|(?<=[a-z])\.|\.(?= )|(?<=sep)t\b")
+IN_WORDS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+UNAMBIGUOUS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", *IN_WORDS)
+MONTH_FIRST, DAY_FIRST = ("%m/%d/%Y", "%m-%d-%Y"), ("%d/%m/%Y", "%d-%m-%Y")
+
+
+def recognise(query: Query) -> InstantAnswer | None:
+    """The finished answer, since only reading the dates tells whether a query has any."""
+    if len(query.text) > MAX_LENGTH or not any(word in query.text for word in ("day", "week", "how long")):
+        return None
+    # Both of a query's dates are read in the same order, and the answer spells them out.
+    orders = (
+        [MONTH_FIRST, DAY_FIRST] if query.language in ("", "all", "en", "en-US") else [DAY_FIRST, MONTH_FIRST]
+    )
+    for order in orders:
+        with suppress(ValueError, OverflowError):
+            return _work_out(query.text, Calendar(datetime.now(UTC).date(), order))
+    return None
+
+
+class Calendar:
+    def __init__(self, today: date, order: tuple[str, ...]) -> None:
+        self.today = today
+        self._formats = (*UNAMBIGUOUS, *order)
+
+    def read(self, text: str, near: date, way: int = 1) -> date:
+        """A day with no year is the first one from `near` on, or going back. Raises ValueError."""
+        text = DECORATION.sub("", text)
+        if text in NEAR_DAYS:
+            return self.today + timedelta(NEAR_DAYS[text])
+        name, _, year = text.rpartition(" ")
+        text = HOLIDAYS.get(text) or (f"{HOLIDAYS[name]} {year}" if name in HOLIDAYS else text)
+        if day := _parse(text, self._formats):
+            return day
+        for years in range(9):  # the longest wait for a 29 February
+            day = _parse(f"{text} {near.year + way * years}", IN_WORDS)
+            if day and way * (day - near).days >= 0:
+                return day
+        raise ValueError
+
+
+def _parse(text: str, formats: tuple[str, ...]) -> date | None:
+    for each in formats:
+        with suppress(ValueError):
+            return datetime.strptime(text, each).date()
+    return None
+
+
+def _work_out(text: str, calendar: Calendar) -> InstantAnswer | None:
+    today = calendar.today
+    new_year = today.replace(month=1, day=1)
+    for pattern in BETWEEN:
+        if asked := pattern.fullmatch(text):
+            if re.search(r"\d{4}", asked[2]) or asked[2] in NEAR_DAYS:
+                end = calendar.read(asked[2], today)
+                return _span(calendar.read(asked[1], end, -1), end)
+            start = calendar.read(asked[1], new_year)
+            return _span(start, calendar.read(asked[2], start))
+    if asked := FROM_TODAY.fullmatch(text):
+        day = calendar.read(asked[2], today, 1 if asked[1] else -1)
+        return _span(today, day, "Today is reckoned in UTC.")
+    for pattern in SHIFTS:
+        if (asked := pattern.fullmatch(text)) and (asked["day"] or asked["way"] == "ago"):
+            start = calendar.read(asked["day"] or "today", new_year)
+            days = int(asked["count"]) * (7 if asked["unit"] == "week" else 1)
+            is_before = asked["way"] in ("before", "ago", "-", "minus")
+            end = start + timedelta(-days if is_before else days)
+            note = f"{_count(days, 'day')} {'before' if is_before else 'after'} {_spelled(start)}."
+            return InstantAnswer("dates", f"{end:%A}, {_spelled(end)}", note=note)
+    return None
+
+
+def _span(one: date, other: date, remark: str = "") -> InstantAnswer:
+    start, end = sorted((one, other))
+    days = (end - start).days
+    parts = [
+        _count(count, unit) for count, unit in zip(divmod(days, 7), ("week", "day"), strict=True) if count
+    ]
+    weeks = f"That is {' and '.join(parts)}. " if days >= 7 else ""
+    text = f"{_count(days, 'day')} from {_spelled(start)} to {_spelled(end)}"
+    return InstantAnswer("dates", text, note=f"{weeks}The last day is not counted. {remark}".strip())
+
+
+def _count(count: int, unit: str) -> str:
+    return f"{count} {unit}{'' if count == 1 else 's'}"
+
+
+def _spelled(day: date) -> str:
+    return f"{day.day} {day:%B} {day.year}"
+
+
+async def answer(finished: InstantAnswer, params: Params, upstream: Upstream) -> InstantAnswer:
+    return finished
+
+
+ORACLE = Oracle(recognise, answer)

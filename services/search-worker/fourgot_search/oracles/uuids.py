@@ -1,0 +1,34 @@
+"""A new identifier: "uuid", "generate a random guid", "uuid v7"."""
+
+import re
+import secrets
+import time
+from uuid import UUID, uuid4
+
+from fourgot.messages.search import InstantAnswer, Params
+from fourgot_search.oracles._contract import Oracle, Query
+from fourgot_search.oracles._upstream import Upstream
+
+QUESTION = re.compile(
+    r"(?:(?:generate|create|make|get|give me) )?(?:an? )?(?:new )?(?:random )?(?:v(?P<before>[47]) )?[ug]uid"
+    r"(?: ?(?:v|version )?(?P<after>[47]))?(?: gen| generator)?(?: online)?"
+)
+
+
+def recognise(query: Query) -> str | None:
+    asked = QUESTION.fullmatch(query.text)
+    return (asked["before"] or asked["after"] or "4") if asked else None
+
+
+async def answer(version: str, params: Params, upstream: Upstream) -> InstantAnswer:
+    made, kind = (uuid4(), "random") if version == "4" else (_uuid7(), "time-ordered")
+    return InstantAnswer("uuids", str(made), note=f"A {kind} UUID, version {version}. Reload for another.")
+
+
+def _uuid7() -> UUID:
+    """Milliseconds, the version, and random bits around the variant: RFC 9562, section 5.7."""
+    high = time.time_ns() // 10**6 << 16 | 7 << 12 | secrets.randbits(12)
+    return UUID(int=high << 64 | 0b10 << 62 | secrets.randbits(62))
+
+
+ORACLE = Oracle(recognise, answer)
