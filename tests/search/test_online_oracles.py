@@ -58,9 +58,7 @@ GIFT = {
             "language": "English",
             "definitions": [
                 {"definition": ""},
-                {
-                    "definition": '<style>b{}</style>A <a href="/x">present</a> &amp; more.<ol><li>x</ol>'
-                },
+                {"definition": '<style>b{}</style>A <a href="/x">present</a> &amp; more.<ol><li>x</ol>'},
             ],
         },
         {"partOfSpeech": "Verb", "language": "English", "definitions": [{"definition": "To give."}]},
