@@ -146,7 +146,8 @@ def test_on_a_full_disk_search_goes_on_the_budget_holds_and_the_cause_is_named(w
     with Instance(config, world.files, command=small_disk) as instance:
         inside = [
             program("nsenter"),
-            "-Um",
+            "-U",
+            "-m",
             "--preserve-credentials",
             "-t",
             str(instance.process.pid),
