@@ -1,7 +1,7 @@
 import pytest
 
 from tests.harness import Cluster, Web
-from tests.plugins.support import connected
+from tests.plugins.support import SECRET, connected
 
 
 @pytest.fixture(scope="package")
@@ -12,13 +12,19 @@ def site():
 
 
 @pytest.fixture(scope="package")
-def cluster(site):
-    settings = f'fetch {{ allow "{site.address}" "localhost:{site.address.rpartition(":")[2]}"; }}'
-    with Cluster(["plugin-runner"], settings, env={"MODEL_KEY": "sk-not-for-lua"}) as started:
+def allowing_site(site):
+    return f'fetch {{ allow "{site.address}" "localhost:{site.address.rpartition(":")[2]}"; }}'
+
+
+@pytest.fixture(scope="package")
+def cluster(allowing_site):
+    """The gateway is there for the store."""
+    env = {"MODEL_KEY": "sk-not-for-lua", "PLUGIN_TOKEN": SECRET}
+    with Cluster(["plugin-runner", "gateway"], allowing_site, env=env) as started:
         yield started
 
 
 @pytest.fixture
-async def runners(cluster):
-    async with connected(cluster) as caller:
+async def runners(cluster, allowing_site):
+    async with connected(cluster, allowing_site) as caller:
         yield caller

@@ -1,6 +1,7 @@
 """A plugin runner's surroundings: its folder and a caller on the bus."""
 
 import json
+import shutil
 from contextlib import asynccontextmanager
 
 import psutil
@@ -9,21 +10,30 @@ from fourgot.bus import Bus
 from fourgot.config.load import DEFAULTS
 from fourgot.messages.plugins import (
     LIST_PLUGINS,
+    ON_ANSWER,
+    ON_ENGINE,
+    ON_RANK,
     ON_RENDER,
     ON_RESULT,
     ON_SEARCH,
-    RELOAD_PLUGINS,
+    ON_TOOL,
     RUN_LUA,
+    OnAnswer,
+    OnEngine,
+    OnRank,
     OnRender,
     OnSearch,
+    OnTool,
     RunLua,
     RunnerStatus,
 )
-from fourgot.messages.search import Params, Result
+from fourgot.messages.search import Hit, Params, Result
+from fourgot.reloading import reload_all
 from tests.harness import eventually_async
 
 SHIPPED = DEFAULTS / "plugins"
 PATIENCE = 30
+SECRET = "only/for one plugin"
 
 
 def result(url="https://example.com/", title="Title", **fields):
@@ -35,33 +45,35 @@ def each_result(body):
     return f"function on_result(result, engine)\n{body}\nreturn result\nend"
 
 
-def lua_processes(runner):
+def plugin_processes(runner):
     return [
         child for child in psutil.Process(runner.pid).children() if "host.py" in " ".join(child.cmdline())
     ]
 
 
 class Runners:
-    def __init__(self, cluster, bus):
+    def __init__(self, cluster, bus, base_settings):
         self.cluster, self.bus = cluster, bus
+        self._base_settings = base_settings
         self._log_start = len(cluster.log)
 
     async def install(self, settings="", **plugins):
         """Replace all plugins with these, as on a first start."""
-        for file in self.cluster.data.glob("plugins/*"):
-            file.unlink()
+        shutil.rmtree(self.cluster.data / "plugins", ignore_errors=True)
+        self.cluster.write("4got.kdl", self._base_settings)
         await self.reload()
         return await self.update(settings, **plugins)
 
     async def update(self, settings="", **plugins):
-        self.cluster.write("4got.kdl", settings)
+        """A plugin whose name has no ending is in Lua."""
+        self.cluster.write("4got.kdl", f"{self._base_settings}\n{settings}")
         for name, source in plugins.items():
-            self.cluster.write(f"plugins/{name}.lua", source)
+            self.cluster.write(f"plugins/{name}{'' if '.' in name else '.lua'}", source)
         return await self.reload()
 
     async def reload(self):
-        first, *_ = (await self.bus.call_each(RELOAD_PLUGINS, None, timeout=PATIENCE)).values()
-        return {plugin.id: plugin for plugin in first}
+        assert (await reload_all(self.bus)).errors == []
+        return {plugin.id: plugin for plugin in await self.bus.call(LIST_PLUGINS, None, timeout=PATIENCE)}
 
     async def info(self, id):
         """What each runner says of one plugin."""
@@ -88,13 +100,26 @@ class Runners:
     async def on_render(self, html, query="query"):
         return await self.bus.call(ON_RENDER, OnRender(html, query, "general"), timeout=PATIENCE)
 
+    async def on_answer(self, plugin, query):
+        return await self.bus.call(ON_ANSWER, OnAnswer(plugin, query), timeout=PATIENCE)
+
+    async def on_engine(self, plugin, query, **params):
+        return await self.bus.call(ON_ENGINE, OnEngine(plugin, query, Params(**params)), timeout=PATIENCE)
+
+    async def on_rank(self, *results, query="query"):
+        hits = [Hit(each, "general", ["bing"], [1], 1) for each in results]
+        return await self.bus.call(ON_RANK, OnRank(hits, query), timeout=PATIENCE)
+
+    async def on_tool(self, plugin, tool, /, **arguments):
+        return await self.bus.call(ON_TOOL, OnTool(plugin, tool, arguments), timeout=PATIENCE)
+
     async def lua(self, code, seconds=30, only_urls=None):
         return await self.bus.call(RUN_LUA, RunLua(code, seconds, only_urls), timeout=PATIENCE)
 
 
 @asynccontextmanager
-async def connected(cluster):
+async def connected(cluster, base_settings=""):
     async with Bus(cluster.redis.url) as bus:
         running = sum(process.popen.poll() is None for process in cluster.processes)
         await eventually_async(lambda: len(bus.roster.alive()) == running)
-        yield Runners(cluster, bus)
+        yield Runners(cluster, bus, base_settings)

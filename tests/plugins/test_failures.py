@@ -5,7 +5,7 @@ import asyncio
 import psutil
 import pytest
 
-from tests.plugins.support import each_result, lua_processes, result
+from tests.plugins.support import each_result, plugin_processes, result
 
 GOOD = each_result('result.title = result.title .. "+"')
 LIMITS = "plugins { timeout-seconds 0.2; memory-megabytes 8; }"
@@ -78,7 +78,7 @@ async def test_a_wrong_query_or_page_leaves_the_original(runners, source, error)
 async def test_a_process_killed_from_outside_is_replaced_and_its_batch_run_again(runners, site):
     url = site.serve("/held", "fetched", delay=0.5)
     await runners.install(a=each_result(f'result.title = http_get("{url}")'))
-    (process,) = lua_processes(runners.cluster.processes[0])
+    (process,) = plugin_processes(runners.cluster.processes[0])
     assert "MODEL_KEY" not in process.environ() and "FOURGOT_REDIS_URL" not in process.environ()
     assert process.rlimit(psutil.RLIMIT_NOFILE) == (0, 0)
     batch = asyncio.create_task(runners.on_result())

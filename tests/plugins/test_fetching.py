@@ -1,17 +1,9 @@
 """http_get."""
 
 import asyncio
-import time
-from urllib.parse import urlsplit
 
 from aiohttp import web
 
-from fourgot.config.fetch import FetchSettings
-from fourgot.config.plugins import PluginSettings, SandboxSettings
-from fourgot.guarded import GuardedClient
-from fourgot_plugins.chain import VERDICTS
-from fourgot_plugins.fetching import get_text
-from fourgot_plugins.plugin import Plugin
 from tests.harness import reference
 from tests.plugins.support import each_result, result
 
@@ -109,24 +101,15 @@ async def test_requests_past_the_rate_are_refused(runners, site):
     assert sorted(fetched) == ["fetched"] * 2 + ["more than 2 requests a minute"] * 2
 
 
-async def test_the_specifications_enricher_with_a_stand_in_for_github(site):
+async def test_the_specifications_enricher_with_a_stand_in_for_github(runners, site):
     site.serve("/github/repos/lua/lua", {"stargazers_count": 9140, "language": "C"})
     site.serve("/github/repos/a/notes", {"stargazers_count": 3, "language": None})
     site.serve("/github/repos/a/broken", "<html>")
-    async with GuardedClient(FetchSettings(allow=(site.address,))) as client:
-
-        async def http_get(url, until):
-            return await get_text(client, site.url + "/github" + urlsplit(url).path, until)
-
-        plugin = Plugin("enrich_github", on_failure=lambda *_: None)
-        await plugin.load(
-            reference("spec/examples/enrich_github.lua"), SandboxSettings(), PluginSettings(), http_get
-        )
-        repositories = [
-            result(f"https://github.com/{name}") for name in ("lua/lua", "a/notes", "a/broken", "a/gone")
-        ]
-        lua, notes, *others = await plugin.call(
-            "on_result", [repositories, ["bing"] * 4], VERDICTS, time.time() + 30
-        )
-        await plugin.remove()
-    assert (lua.snippet, notes.snippet, others) == (" [★9140 | C]", " [★3 | unknown]", [True, True])
+    redirecting = f"""
+        local get = http_get
+        function http_get(url) return get("{site.url}/github" .. url_parse(url).path) end
+    """
+    await runners.install(enricher=redirecting + reference("spec/examples/enrich_github.lua").read_text())
+    names = ("lua/lua", "a/notes", "a/broken", "a/gone")
+    enriched = await runners.on_result(*(result(f"https://github.com/{name}") for name in names))
+    assert [each.snippet for each in enriched] == ["[★9140 | C]", "[★3 | unknown]", "", ""]

@@ -39,7 +39,7 @@ async def test_a_dropped_result_is_counted_and_reaches_no_later_plugin(runners):
     (a,), (b,) = await runners.info("a"), await runners.info("b")
     assert (a.calls, a.drops, b.calls, b.drops) == (2, 1, 1, 0)
     assert a.seconds > 0
-    (beat,) = runners.bus.roster.alive()
+    (beat,) = runners.bus.roster.alive("plugin-runner")
     metrics = (await runners.bus.call(METRICS, None, timeout=30, instance=beat.instance)).decode()
     assert 'fourgot_plugin_state{plugin="a",state="active"} 1.0' in metrics
     assert 'fourgot_plugin_drops_total{plugin="a"}' in metrics

@@ -14,6 +14,7 @@ from tests.plugins.support import SHIPPED, each_result, result
 NAMES = """_G _VERSION assert error getmetatable html_escape http_get ipairs json_decode json_encode math
 next pairs pcall print rawequal rawget rawlen rawset select setmetatable string table tonumber tostring type
 unpack url_encode url_parse utf8 xpcall"""
+ONLY_FOR_PLUGINS = "config_get html_select http_request log now store_get store_set"
 LIST_NAMES = """
     local names = {}
     for name in pairs(_G) do names[#names + 1] = name end
@@ -62,7 +63,7 @@ async def test_only_the_listed_names_exist(runners):
     assert (await runners.lua(LIST_NAMES)).printed.split() == NAMES.split()
     await runners.install(a=LIST_NAMES)
     (line,) = [line["message"] for line in runners.logged() if line.get("plugin") == "a"]
-    assert set(line.split()) - set(NAMES.split()) == {"log", "config_get"}
+    assert set(line.split()) - set(NAMES.split()) == set(ONLY_FOR_PLUGINS.split())
 
 
 async def test_nothing_reachable_is_a_python_object(runners):
@@ -116,13 +117,13 @@ def literal(text):
 
 
 async def test_json_comes_back_as_it_went_in(runners):
-    values = examples(VALUES)
+    values = await asyncio.to_thread(examples, VALUES)
     output = await runners.lua(f"json_encode(json_decode({literal(json.dumps(values, ensure_ascii=False))}))")
     assert json.loads(output.printed) == values
 
 
 async def test_what_url_encode_writes_url_parse_reads(runners):
-    texts = examples(TEXT)
+    texts = await asyncio.to_thread(examples, TEXT)
     output = await runners.lua(f"""
         local both = {{}}
         for i, text in ipairs(json_decode({literal(json.dumps(texts))})) do

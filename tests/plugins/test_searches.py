@@ -10,7 +10,7 @@ import pytest
 from fourgot.hooks import ABSENT
 from tests.harness import Cluster, Web, eventually, reference
 from tests.harness.upstreams import json_engine
-from tests.plugins.support import connected, each_result, lua_processes
+from tests.plugins.support import connected, each_result, plugin_processes
 
 URLS = ["https://example.com/", "https://www.taboola.com/ad", "https://github.com/lua/lua"]
 LIMITS = "plugins { timeout-seconds 0.2; memory-megabytes 8; wait-seconds 30; }"
@@ -41,7 +41,7 @@ class Searches:
 
     def ask(self, question):
         async def connect_and_ask():
-            async with connected(self.cluster) as runners:
+            async with connected(self.cluster, self.engine) as runners:
                 return await question(runners)
 
         with ThreadPoolExecutor() as thread:  # the browser holds this thread's event loop
@@ -52,8 +52,7 @@ class Searches:
         for name, source in plugins.items():
             self.cluster.write(f"plugins/{name}.lua", source)
         expected = self.cluster.log.count("loaded plugins") + len(self.runners())
-        for runner in self.runners():
-            runner.popen.send_signal(signal.SIGHUP)
+        self.runners()[0].popen.send_signal(signal.SIGHUP)
         eventually(lambda: self.cluster.log.count("loaded plugins") == expected)
 
     def titles(self):
@@ -153,18 +152,16 @@ def test_reloading_fails_no_search(searches):
         for thread in searching:
             thread.result()
     assert all(titles in [[f"Title {version}"] * 3 for version in "0123"] for titles in seen)
-    eventually(lambda: [len(lua_processes(runner)) for runner in searches.runners()] == [1, 1])
+    eventually(lambda: [len(plugin_processes(runner)) for runner in searches.runners()] == [1, 1])
 
 
 def test_a_broken_version_leaves_the_old_one_and_a_fixed_one_comes_back(searches):
     searches.install(a=marking("old"))
-    searches.cluster.write("4got.kdl", "plugins {")
     searches.hang_up(a="function on_result(")
     assert searches.titles() == ["Title old"] * 3
     for state, error in searches.states("a"):
         assert state == "active"
         assert error.startswith("a.lua:1:") and "previous version is still running" in error
-    assert "kept the previous settings" in searches.cluster.log
 
     searches.hang_up(a=each_result('error("worse")'))
     assert searches.titles() == ["Title"] * 3
@@ -192,7 +189,7 @@ def test_a_runner_that_starts_later_knows_what_is_disabled_and_none_leaves_a_pro
     searches.cluster.start("plugin-runner")
     assert searches.states("bad") == [("disabled", "bad.lua:2: once")] * 3
 
-    children = [child for runner in searches.runners() for child in lua_processes(runner)]
+    children = [child for runner in searches.runners() for child in plugin_processes(runner)]
     for runner, how in zip(searches.runners(), [signal.SIGTERM, signal.SIGINT, signal.SIGKILL], strict=True):
         assert runner.stop(how) in (0, -signal.SIGKILL)
     eventually(lambda: not any(map(is_alive, children)))

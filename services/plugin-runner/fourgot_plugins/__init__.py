@@ -1,1 +1,1 @@
-"""The plugin runner: the only place where Lua runs."""
+"""The plugin runner: the only place where plugins and the agent's scripts run."""

@@ -1,80 +1,76 @@
-"""All plugins in their order, and how each hook passes through them."""
+"""All plugins in their order, and how each hook reaches them."""
 
-import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
-from typing import Annotated, Self, get_args
+from dataclasses import dataclass
+from typing import TypeVar
 
-from msgspec import Meta, json
+from msgspec import json
+from msgspec.structs import asdict
 
-from fourgot.config.load import Config
-from fourgot.config.plugins import PluginSettings
-from fourgot.guarded import GuardedClient
-from fourgot.messages.plugins import Batch, Hook, OnRender, OnSearch, PluginInfo
-from fourgot.messages.search import MAX_QUERY_LENGTH, Result
+from fourgot.messages.plugins import (
+    Batch,
+    EngineReply,
+    Hook,
+    OnAnswer,
+    OnEngine,
+    OnRank,
+    OnRender,
+    OnSearch,
+    OnTool,
+    PluginEngine,
+    PluginInfo,
+    PluginTool,
+    RunnerStatus,
+    ToolReply,
+)
+from fourgot.messages.search import InstantAnswer, Result
 from fourgot.results import tidy
-from fourgot_plugins.fetching import PluginFetcher, RateLimit
+from fourgot_plugins import values
 from fourgot_plugins.plugin import Plugin
 
-# What each hook may return.
-QUERIES = json.Decoder(list[Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)] | None])
-VERDICTS = json.Decoder(list[bool | Result])
-PAGES = json.Decoder(list[str | None])
+T = TypeVar("T")
+
+NOT_RUNNING = "its plugin is not running"
 
 
-async def _unlimited(*_: object) -> bool:
-    return True
-
-
+@dataclass(frozen=True)
 class Chain:
     """Each hook takes the time by which it must end, and raises TimeoutError past it."""
 
-    def __init__(
-        self,
-        client: GuardedClient,
-        rate: RateLimit = _unlimited,
-        on_failure: Callable[[Plugin, str], None] = lambda *_: None,
-    ) -> None:
-        self._client = client
-        self._rate = rate
-        self._on_failure = on_failure
-        self.plugins: dict[str, Plugin] = {}
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await asyncio.gather(*(plugin.remove() for plugin in self.plugins.values()))
-
-    async def load(self, files: Mapping[str, Path], config: Config) -> None:
-        """Load `files` in place of what is loaded. Hooks go on running meanwhile."""
-        plugins = {id: self.plugins.get(id) or Plugin(id, self._on_failure) for id in files}
-
-        async def load_one(id: str) -> None:
-            settings = config.plugin.get(id, PluginSettings())
-            fetcher = PluginFetcher(
-                self._client, id, settings, config.plugins.http_timeout_seconds, self._rate
-            )
-            await plugins[id].load(files[id], config.plugins, settings, fetcher)
-
-        await asyncio.gather(*map(load_one, plugins))
-        gone = [plugin for id, plugin in self.plugins.items() if id not in plugins]
-        self.plugins = plugins  # a new dictionary: hooks that are under way keep the old one
-        await asyncio.gather(*(plugin.remove() for plugin in gone))
+    plugins: dict[str, Plugin]
 
     def describe(self) -> list[PluginInfo]:
-        return [plugin.info for plugin in self.plugins.values()]
+        return [plugin.describe() for plugin in self.plugins.values()]
 
-    def hooks(self) -> frozenset[Hook]:
-        return frozenset(
-            hook for hook in get_args(Hook) if any(p.defines(hook) for p in self.plugins.values())
+    def offer(self) -> RunnerStatus:
+        plugins = self.plugins.values()
+        return RunnerStatus(
+            hooks=frozenset(hook for plugin in plugins for hook in plugin.hooks),
+            engines=tuple(
+                PluginEngine(
+                    p.id, p.manifest.name or p.id, digest=p.program.digest, **asdict(p.manifest.engine)
+                )
+                for p in plugins
+                if p.program and "on_engine" in p.hooks
+            ),
+            answers=tuple(plugin.id for plugin in plugins if "on_answer" in plugin.hooks),
         )
+
+    def tools(self) -> list[PluginTool]:
+        return [
+            PluginTool(
+                plugin.id, tool.name, tool.description, {"type": "object", "properties": {}} | tool.parameters
+            )
+            for plugin in self.plugins.values()
+            if "on_tool" in plugin.hooks
+            for tool in plugin.manifest.tools
+        ]
 
     async def on_search(self, request: OnSearch, until: float) -> str:
         columns = [request.query], [request.category], [request.params]
         for plugin in self.plugins.values():
-            match await plugin.call("on_search", columns, QUERIES, until):
+            match await plugin.call("on_search", columns, values.QUERIES, until):
                 case [str(query)]:
                     return " ".join(query.split()) or request.query
         return request.query
@@ -83,32 +79,74 @@ class Chain:
         """The results of those engines for which a plugin changed or dropped any."""
         changed: Batch = {}
         for plugin in self.plugins.values():
+            if "on_result" not in plugin.hooks:
+                continue
             before = batch | changed
             found = [(result, engine) for engine, results in before.items() for result in results]
             if not found:
                 break
-            verdicts = await plugin.call("on_result", list(zip(*found, strict=True)), VERDICTS, until)
+            columns = [values.shown(result) for result, _ in found], [engine for _, engine in found]
+            verdicts = await plugin.call("on_result", columns, values.VERDICTS, until)
             if verdicts and verdicts.count(True) < len(found):
                 kept = _apply(verdicts, found)
                 plugin.count_drops(len(found) - sum(map(len, kept.values())))
                 changed |= {engine: results for engine, results in kept.items() if results != before[engine]}
         return changed
 
+    async def on_rank(self, request: OnRank, until: float) -> list[int]:
+        """The indexes of the hits in their new order. Those that a plugin leaves out go last."""
+        hits = request.hits
+        results = [values.shown(hit.result) | {"engines": hit.engines} for hit in hits]
+        order = list(range(len(results)))
+        for plugin in self.plugins.values():
+            columns = [[results[index] for index in order]], [request.query]
+            match await plugin.call("on_rank", columns, values.RANKINGS, until):
+                case [list(links)]:
+                    places = {link.url: place for place, link in reversed(list(enumerate(links)))}
+                    order = sorted(order, key=lambda index: places.get(hits[index].result.url, len(links)))
+        return order
+
     async def on_render(self, request: OnRender, until: float) -> str:
         html = request.html
         for plugin in self.plugins.values():
             columns = [html], [request.query], [request.category]
-            match await plugin.call("on_render", columns, PAGES, until):
+            match await plugin.call("on_render", columns, values.PAGES, until):
                 case [str(changed)]:
                     html = changed
         return html
 
+    async def on_answer(self, request: OnAnswer, until: float) -> list[InstantAnswer]:
+        returned = await self._call(request.plugin, "on_answer", [request.query], values.ANSWERS, until)
+        return [answer.tidied(request.plugin) for answer in returned if answer and answer.text.strip()]
 
-def _apply(verdicts: list[bool | Result], found: list[tuple[Result, str]]) -> Batch:
+    async def on_engine(self, request: OnEngine, until: float) -> EngineReply:
+        arguments = [request.query, request.params]
+        returned = await self._call(request.plugin, "on_engine", arguments, values.ENGINE_REPLIES, until)
+        if not returned:
+            return EngineReply(error=NOT_RUNNING)
+        reply = values.engine_reply(returned[0])
+        self.plugins[request.plugin].note_engine_failure(reply.error)
+        return reply
+
+    async def on_tool(self, request: OnTool, until: float) -> ToolReply:
+        arguments = [request.name, request.arguments]
+        returned = await self._call(request.plugin, "on_tool", arguments, values.TOOL_REPLIES, until)
+        return values.tool_reply(returned[0]) if returned else ToolReply(error=NOT_RUNNING)
+
+    async def _call(
+        self, id: str, hook: Hook, arguments: Sequence[object], kind: json.Decoder[list[T]], until: float
+    ) -> list[T]:
+        """One call of one plugin's hook: a list with its value, or empty if the plugin is not running."""
+        if id not in self.plugins:
+            return []
+        return await self.plugins[id].call(hook, [[argument] for argument in arguments], kind, until) or []
+
+
+def _apply(verdicts: list[bool | Result | None], found: list[tuple[Result, str]]) -> Batch:
     """A verdict keeps, drops or replaces its result. A replacement must pass the check that engines do."""
     kept: Batch = {engine: [] for _, engine in found}
     for verdict, (result, engine) in zip(verdicts, found, strict=True):
-        if verdict is True:
+        if verdict is True or verdict == result:
             kept[engine].append(result)
         elif verdict:
             with suppress(ValueError):

@@ -5,40 +5,50 @@ from pathlib import Path
 
 from fourgot.config.load import Config
 from fourgot.diagnostics import Diagnostic
-from fourgot.guarded import GuardedClient
 from fourgot.messages.plugins import PluginInfo
-from fourgot_plugins.chain import Chain
-from fourgot_plugins.files import plugin_files, settings_without_a_file
-from fourgot_plugins.trial import NO_HOOKS, Trial
+from fourgot_plugins.files import folder_warnings, plugin_files
+from fourgot_plugins.loading import load_chain
+from fourgot_plugins.manifest import NO_HOOKS
+from fourgot_plugins.registry.lock import read_lock
+from fourgot_plugins.registry.manager import Manager
+from fourgot_plugins.trial import Trial
 
 
 async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
-    files = plugin_files(data)
-    for warning in settings_without_a_file(config, files):
-        yield Diagnostic("warning", "plugins", warning, "name a plugin after its file, without .lua")
+    folder = data / "plugins"
+    files, lock = plugin_files(folder), read_lock(folder)
+    for warning in folder_warnings(folder, config, files):
+        yield Diagnostic("warning", "plugins", warning, "a plugin's name is its file's, without the ending")
     if not files:
-        yield Diagnostic("ok", "plugins", f"there are none in {data / 'plugins'}")
-    async with GuardedClient(config.fetch) as client:
-        for id, file in files.items():
-            async with Chain(client) as chain:
-                await chain.load({id: file}, config)
-                try:
-                    await Trial().run(chain, config.plugins.wait_seconds)
-                except TimeoutError:
-                    fix = "make it faster, or raise `wait-seconds`"
-                    yield Diagnostic("failure", f"plugin {id}", "takes longer than a search waits", fix)
-                else:
-                    yield _verdict(chain.plugins[id].info, file)
+        yield Diagnostic("ok", "plugins", f"there are none in {folder}")
+    for id, file in files.items():
+        async with load_chain({id: file}, config, lock) as chain:
+            try:
+                await Trial().run(chain, config.plugins.wait_seconds)
+            except TimeoutError:
+                fix = "make it faster, or raise `wait-seconds`"
+                yield Diagnostic("failure", f"plugin {id}", "takes longer than a search waits", fix)
+            else:
+                yield _verdict(chain.plugins[id].describe(), file)
+    catalogue = await Manager(data, config).browse()
+    for problem in catalogue.problems:
+        yield Diagnostic("warning", "plugins", problem, "check `registry` in the `plugins` block")
+    for listing in catalogue.listings:
+        if listing.installed and listing.withdrawn:
+            detail = f"version {listing.installed} was withdrawn: {listing.withdrawn}"
+            yield Diagnostic(
+                "warning", f"plugin {listing.name}", detail, "update it, roll it back or remove it"
+            )
 
 
 def _verdict(info: PluginInfo, file: Path) -> Diagnostic:
-    subject = f"plugin {info.id}"
+    subject, fix = f"plugin {info.id}", f"correct it, and try it with `4got plugin test {file}`"
     if info.error:
-        return Diagnostic(
-            "failure", subject, info.error, f"correct it, and try it with `4got plugin test {file}`"
-        )
+        return Diagnostic("failure", subject, info.error, fix)
     if info.state == "off":
         return Diagnostic("ok", subject, "is off")
+    if info.warnings:
+        return Diagnostic("warning", subject, "; ".join(info.warnings), fix)
     if not info.hooks:
         return Diagnostic("warning", subject, "does nothing", NO_HOOKS)
     if "on_render" in info.hooks:

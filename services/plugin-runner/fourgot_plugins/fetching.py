@@ -1,15 +1,20 @@
-"""What stands behind `http_get`."""
+"""What stands behind `http_get` and `http_request`."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable, Collection
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
-from yarl import URL
+from msgspec import Meta, Struct
 
+from fourgot.config.fetch import FetchSettings
 from fourgot.config.plugins import PluginSettings
-from fourgot.guarded import FetchError, GuardedClient
+from fourgot_plugins.errors import Refused
 
+if TYPE_CHECKING:
+    from fourgot.guarded import GuardedClient
+
+ANY_HOST = "*"
 MAX_AT_ONCE = 64
 CACHE_SECONDS = 60
 CACHE_ENTRIES = 1000
@@ -19,75 +24,144 @@ CACHE_CHARACTERS = 8 * 1024 * 1024
 RateLimit = Callable[[str, int], Awaitable[bool]]
 
 
-async def get_text(
-    client: GuardedClient, url: str, until: float, permit: Callable[[URL], bool] | None = None
-) -> str:
-    if (seconds := until - time.time()) <= 0:
-        raise FetchError("timed out")
-    fetched = await client.get(url, timeout=seconds, permit=permit)
-    try:
-        # Encoding it again drops the lone surrogates that a few codecs can make.
-        text = fetched.body.decode(fetched.charset or "utf-8", "replace").encode(errors="replace").decode()
-    except (LookupError, ValueError):
-        raise FetchError("its character set is unknown") from None
-    return text.removeprefix("\ufeff")
+class HttpRequest(Struct, forbid_unknown_fields=True):
+    url: str
+    method: Annotated[str, Meta(pattern="^(?i:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$")] = "GET"
+    headers: dict[str, str] | tuple[()] = {}  # Lua writes an empty table as a list
+    body: str = ""
+
+
+class HttpResponse(Struct):
+    status: int
+    headers: dict[str, str]
+    body: str
+
+
+class Client:
+    """The guarded client, which is loaded at the first fetch: most plugins never make one."""
+
+    def __init__(self, settings: FetchSettings) -> None:
+        self._settings = settings
+        self._guarded: GuardedClient | None = None
+
+    async def aclose(self) -> None:
+        if self._guarded:
+            await self._guarded.__aexit__()
+
+    async def request(
+        self, request: HttpRequest, until: float, permits: Callable[[str], bool] = lambda _: True
+    ) -> HttpResponse:
+        """`permits` is asked about the host, and again at each redirect. Raises Refused."""
+        from fourgot.guarded import FetchError, GuardedClient
+
+        if (seconds := until - time.time()) <= 0:
+            raise Refused("timed out")
+        self._guarded = self._guarded or GuardedClient(self._settings)
+        try:
+            fetched = await self._guarded.request(
+                request.method.upper(),
+                request.url,
+                headers=dict(request.headers),
+                body=request.body.encode(),
+                timeout=seconds,
+                permit=lambda url: permits(url.host or ""),
+            )
+            # Encoding it again drops the lone surrogates that a few codecs can make.
+            text = (
+                fetched.body.decode(fetched.charset or "utf-8", "replace").encode(errors="replace").decode()
+            )
+        except FetchError as error:
+            raise Refused(str(error)) from None
+        except (LookupError, ValueError):
+            raise Refused("its character set is unknown") from None
+        headers = {name: value.encode(errors="replace").decode() for name, value in fetched.headers.items()}
+        return HttpResponse(fetched.status, headers, text.removeprefix("\ufeff"))
+
+
+def body_of(response: HttpResponse) -> str:
+    if not 200 <= response.status < 300:
+        raise Refused(f"HTTP {response.status}")
+    return response.body
 
 
 class _Cached(NamedTuple):
     expires: float
-    answer: asyncio.Task[str | FetchError]
+    answer: asyncio.Task[str | Refused]
 
 
-class PluginFetcher:
-    """One plugin's `http_get`, within its limits. Calls for the same URL share one request."""
+class Fetcher:
+    """One plugin's fetches, within its limits. Calls of `get` for the same URL share one request."""
 
     def __init__(
-        self, client: GuardedClient, plugin: str, settings: PluginSettings, seconds: float, rate: RateLimit
+        self, fetch: FetchSettings, plugin: str, settings: PluginSettings, seconds: float, rate: RateLimit
     ) -> None:
-        self._client = client
+        self._client = Client(fetch)
         self._plugin = plugin
         self._settings = settings
         self._seconds = seconds
         self._rate = rate
+        self._host_lists: list[Collection[str]] = [settings.allow_hosts or [ANY_HOST]]
         self._room = asyncio.Semaphore(MAX_AT_ONCE)
         self._cache: dict[str, _Cached] = {}  # oldest first
         self._sizes: dict[str, int] = {}
 
-    async def __call__(self, url: str, until: float) -> str:
-        if not self._settings.http_get:
-            raise FetchError("http_get is turned off for this plugin")
+    def restrict_to(self, hosts: Collection[str]) -> None:
+        """From now on a host must also be one of these, or a subdomain of one."""
+        self._host_lists.append(hosts)
+
+    async def aclose(self) -> None:
+        for cached in self._cache.values():
+            cached.answer.cancel()
+        await self._client.aclose()
+
+    async def request(self, request: HttpRequest, until: float) -> HttpResponse:
+        await self._take_turn()
+        async with self._room:
+            return await self._client.request(request, until, self._permits)
+
+    async def get(self, url: str, until: float) -> str:
         self._evict()
         if url not in self._cache:
             if until <= time.time():
-                raise FetchError("timed out")
+                raise Refused("timed out")
             # The request gets its full time even if this caller has less: the answer is for others too.
-            asking = asyncio.create_task(self._ask(url, max(until, time.time() + self._seconds)))
+            asking = asyncio.create_task(self._get(url, max(until, time.time() + self._seconds)))
             self._cache[url] = _Cached(time.time() + CACHE_SECONDS, asking)
         shared = self._cache[url].answer
         if not shared.done():
             await asyncio.wait([shared], timeout=until - time.time())
-        answer = shared.result() if shared.done() else FetchError("timed out")
-        if isinstance(answer, FetchError):
-            raise FetchError(str(answer))
+        answer = shared.result() if shared.done() else Refused("timed out")
+        if isinstance(answer, Refused):
+            raise Refused(str(answer))
         return answer
 
-    async def _ask(self, url: str, until: float) -> str | FetchError:
-        limit = self._settings.requests_per_minute
-        if limit and not await self._rate(self._plugin, limit):
+    async def _get(self, url: str, until: float) -> str | Refused:
+        try:
+            await self._take_turn()
+        except Refused as error:
             self._forget(url)
-            return FetchError(f"more than {limit} requests a minute")
+            return error
         try:
             async with self._room:
-                text = await get_text(self._client, url, until, self._permits)
-        except FetchError as error:
+                text = body_of(await self._client.request(HttpRequest(url), until, self._permits))
+        except Refused as error:
             return error  # cached too, so that a dead site delays one search a minute and not all
         if url in self._cache:
             self._sizes[url] = len(text)
         return text
 
-    def _permits(self, url: URL) -> bool:
-        hosts = self._settings.allow_hosts
-        return not hosts or any(f".{url.host}".endswith(f".{host.lower()}") for host in hosts)
+    async def _take_turn(self) -> None:
+        if not self._settings.http_get:
+            raise Refused("http_get is turned off for this plugin")
+        limit = self._settings.requests_per_minute
+        if limit and not await self._rate(self._plugin, limit):
+            raise Refused(f"more than {limit} requests a minute")
+
+    def _permits(self, host: str) -> bool:
+        return all(
+            any(allowed == ANY_HOST or f".{host}".endswith(f".{allowed.lower()}") for allowed in hosts)
+            for hosts in self._host_lists
+        )
 
     def _evict(self) -> None:
         while self._cache:

@@ -1,59 +1,92 @@
 """Finding and reading plugin files."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from fourgot.config.decode import suggest
 from fourgot.config.load import Config
 from fourgot.config.syntax import STRAIGHT_QUOTES
 from fourgot.errors import OperatorError
-from fourgot_plugins.sandbox import LuaError
+from fourgot_plugins.errors import PluginError
 
 MAX_PLUGINS = 64
-MAX_FILE_BYTES = 2 * 1024 * 1024
+MEGABYTE = 1024 * 1024
 
-STRAY_CHARACTER = re.compile(r":(\d+): .* near '<\\(?:19[4-9]|2\d\d)>'")
+STRAY_CHARACTER = re.compile(r":(\d+): (?:.* near '<\\(?:19[4-9]|2\d\d)>'|SyntaxError|this is not valid)")
 UNFINISHED_BY_A_CURLY_QUOTE = re.compile("unfinished string near .*[“”„‘’]")
 
 
-def plugin_files(data: Path) -> dict[str, Path]:
-    """Each plugin's file by its id, in load order. Editors keep their lock files under a leading dot."""
-    folder = data / "plugins"
-    try:
-        files = sorted(folder.iterdir(), key=lambda file: (file.name.casefold(), file.name))
-    except FileNotFoundError:
-        return {}
-    except OSError as error:
-        raise OperatorError(f"{folder}: {error.strerror}") from None
-    found = {file.stem: file for file in files if file.suffix.lower() == ".lua" and file.name[0] != "."}
+class Language(NamedTuple):
+    name: str
+    runtime: str  # a folder in `runtimes`
+    max_bytes: int
+
+
+# Of two files with one name, the earlier here is the plugin.
+LANGUAGES = {
+    ".lua": Language("Lua", "lua", 2 * MEGABYTE),
+    ".wasm": Language("WASM", "wasm", 8 * MEGABYTE),
+    ".ts": Language("TypeScript", "javascript", 2 * MEGABYTE),
+    ".js": Language("JavaScript", "javascript", 2 * MEGABYTE),
+}
+
+
+def plugin_files(folder: Path) -> dict[str, Path]:
+    """Each plugin's file by its id, in load order."""
+    found: dict[str, Path] = {}
+    for file in _candidates(folder):
+        found.setdefault(file.stem, file)
     if len(found) > MAX_PLUGINS:
         raise OperatorError(f"{folder}: holds more than {MAX_PLUGINS} plugins")
     for file in found.values():
         if not file.name.isprintable():
             raise OperatorError(f"{folder}: the name {file.name!a} is not printable UTF-8; rename the file")
-    return found
+    return dict(sorted(found.items(), key=lambda item: (item[1].name.casefold(), item[1].name)))
 
 
-def settings_without_a_file(config: Config, ids: Collection[str]) -> Iterator[str]:
-    for name in sorted(config.plugin.keys() - ids):
-        hint = suggest(name, ids) if ids else "the plugins folder has none"
+def folder_warnings(folder: Path, config: Config, files: Mapping[str, Path]) -> Iterator[str]:
+    for file in _candidates(folder):
+        if (other := files.get(file.stem, file)) != file:
+            yield f"{file.name} is ignored, because {other.name} has the same name"
+    for name in sorted(config.plugin.keys() - files.keys()):
+        hint = suggest(name, files) if files else "the plugins folder has none"
         yield f'the settings for plugin "{name}" match no file; {hint}'
 
 
-def read_source(file: Path) -> str:
+def _candidates(folder: Path) -> list[Path]:
+    """Editors keep their lock files under a leading dot, and a .d.ts file holds only types."""
     try:
-        if file.stat().st_size > MAX_FILE_BYTES:
-            raise LuaError(f"{file.name}: is larger than {MAX_FILE_BYTES // 1024**2} MB")
-        return file.read_text(encoding="utf-8-sig")
+        files = [file for file in folder.iterdir() if file.name[0] != "." and not file.name.endswith(".d.ts")]
+    except FileNotFoundError:
+        return []
     except OSError as error:
-        raise LuaError(f"{file.name}: {error.strerror}") from None
+        raise OperatorError(f"{folder}: {error.strerror}") from None
+    return [file for suffix in LANGUAGES for file in sorted(files) if file.suffix.lower() == suffix]
+
+
+def read_source(file: Path) -> str | bytes:
+    """Text, except for a WASM module."""
+    if not (language := LANGUAGES.get(file.suffix.lower())):
+        raise PluginError(f"{file.name}: a plugin's name ends in one of {', '.join(LANGUAGES)}")
+    try:
+        if file.stat().st_size > language.max_bytes:
+            raise PluginError(f"{file.name}: is larger than {language.max_bytes // MEGABYTE} MB")
+        return file.read_bytes() if language.runtime == "wasm" else file.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise PluginError(f"{file.name}: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise LuaError(f"{file.name}: is not UTF-8; save it with that encoding") from None
+        raise PluginError(f"{file.name}: is not UTF-8; save it with that encoding") from None
+
+
+def mentions(source: str | bytes, *names: str) -> bool:
+    """Whether the source names one of these functions, as a WASM module does its imports."""
+    return any(name in source if isinstance(source, str) else name.encode() in source for name in names)
 
 
 def explained(error: str, source: str) -> str:
-    """Lua names a character from outside ASCII by its first byte, which tells an author nothing."""
+    """A character from outside ASCII, which the runtimes name by its first byte or not at all."""
     if UNFINISHED_BY_A_CURLY_QUOTE.search(error):
         return f"{error}; {STRAIGHT_QUOTES}"
     if not (match := STRAY_CHARACTER.search(error)):
@@ -61,4 +94,6 @@ def explained(error: str, source: str) -> str:
     line = "".join(source.split("\n")[int(match[1]) - 1 :][:1])
     if re.search("[“”„‘’]", line):
         return f"{error}; {STRAIGHT_QUOTES}"
-    return f"{error}; accents, long dashes and no-break spaces can stand only in strings and comments"
+    if "near" in match[0]:
+        return f"{error}; accents, long dashes and no-break spaces can stand only in strings and comments"
+    return error

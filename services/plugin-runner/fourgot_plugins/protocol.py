@@ -1,18 +1,18 @@
-"""What the runner and a Lua process say to each other: one JSON object a line."""
+"""What the runner and a plugin's process say to each other: one JSON object a line."""
 
 from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Raw, Struct
 
-from fourgot.messages.plugins import Hook
+from fourgot.messages.plugins import HOOKS, Hook
 from fourgot.messages.search import Result
 
 Task = Hook | Literal["load", "script"]
 Columns = Sequence[Sequence[object]]  # one for each argument; far quicker to hand to Lua than rows
 
 
-# To Lua
+# To the process
 
 
 class Setup(Struct):
@@ -22,7 +22,9 @@ class Setup(Struct):
     seconds: float  # of running time, for each call
     megabytes: int
     max_output: int  # bytes that one request may print
-    config: dict[str, object] | None = None  # None for a script, which has no `log` or `config_get`
+    config: dict[str, object] | None = None  # None for a script, which lacks the functions of a plugin
+    selects_html: bool = False  # the parser is large, and cannot be loaded once the process is confined
+    hooks: tuple[Hook, ...] = HOOKS
     result_fields: tuple[str, ...] = Result.__struct_fields__
 
 
@@ -35,19 +37,24 @@ class Request(Struct):
     deadline: float
 
 
-class Fetched(Struct):
+class Answered(Struct, omit_defaults=True):
+    """The reply to an Ask."""
+
     ticket: int
-    body: str | None = None
+    value: object = None
     error: str = ""
 
 
-# From Lua
+# From the process
 
 
-class Fetch(Struct, tag=True):
+class Ask(Struct, tag=True):
+    """A call of a function that only the runner can carry out."""
+
     request: int
     ticket: int
-    url: str
+    function: str
+    arguments: Raw
 
 
 class Printed(Struct, tag=True):
@@ -61,17 +68,13 @@ class Done(Struct, tag=True):
     values: Raw  # one for each call
 
 
+class Expired(Struct, tag=True):
+    """The request's deadline came before its last call had begun."""
+
+    request: int
+
+
 class Failed(Struct, tag=True):
     """The last line."""
 
     error: str
-
-
-class Manifest(Struct):
-    """The value of `load`."""
-
-    name: str = ""
-    version: str = ""
-    description: str = ""
-    enabled: bool = True
-    hooks: dict[Hook, int] = {}  # with the line where each starts

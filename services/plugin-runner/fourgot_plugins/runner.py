@@ -2,28 +2,35 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
-from contextlib import suppress
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import get_args
 
 from msgspec import Struct
-from redis.exceptions import RedisError
+from prometheus_client import Gauge
 
 from fourgot import keys
-from fourgot.bus import BusError
+from fourgot.bus import BusError, reaching_redis
 from fourgot.bus.wire import decode, encode
-from fourgot.config.load import load_config
-from fourgot.errors import OperatorError
-from fourgot.guarded import GuardedClient
-from fourgot.messages.plugins import PluginInfo, RunnerStatus
+from fourgot.config import Config
 from fourgot.rate_limit import reserve
 from fourgot.service import Service
 from fourgot_plugins.chain import Chain
-from fourgot_plugins.files import plugin_files, settings_without_a_file
-from fourgot_plugins.plugin import Plugin
+from fourgot_plugins.fetching import Client
+from fourgot_plugins.files import folder_warnings, plugin_files
+from fourgot_plugins.loading import load_chain
+from fourgot_plugins.plugin import State
+from fourgot_plugins.program import Backend, Program
+from fourgot_plugins.registry.lock import Stamp, lock_stamp, read_lock
+from fourgot_plugins.scripts import Scripts
+from fourgot_plugins.store import SharedStore
 
 log = logging.getLogger(__name__)
 
 REMEMBER_DISABLED_SECONDS = 24 * 3600
+
+STATE = Gauge("fourgot_plugin_state", "1 for the state that a plugin is in", ["plugin", "state"])
 
 
 class Disabled(Struct):
@@ -32,70 +39,82 @@ class Disabled(Struct):
     error: str
 
 
+@dataclass(frozen=True)
+class Snapshot:
+    chain: Chain
+    scripts: Scripts
+    warnings: list[str]
+    lock_stamp: Stamp
+
+
 class Runner:
-    def __init__(self, service: Service, client: GuardedClient) -> None:
+    def __init__(self, service: Service) -> None:
         self._service = service
         self._bus = service.bus
-        self._config = service.config
-        self._reloading = asyncio.Lock()
+        self._backend = Backend(SharedStore(service.bus), self._may_fetch, self._on_failure)
         self._background: set[asyncio.Task[object]] = set()
-        self.chain = Chain(client, self._may_fetch, self._on_failure)
+        self._chain: Chain | None = None
 
-    async def start(self) -> None:
-        async with self._reloading:
-            await self._load()
-            with suppress(RedisError):
-                for record in await self._bus.redis.hvals(keys.DISABLED_PLUGINS):
-                    self.hear_disabled(record)
-            self._announce()
+    @asynccontextmanager
+    async def build(self, config: Config) -> AsyncIterator[Snapshot]:
+        folder = self._service.data / "plugins"
+        stamp, lock, files = lock_stamp(folder), read_lock(folder), plugin_files(folder)
+        warnings = list(folder_warnings(folder, config, files))
+        async with (
+            aclosing(Client(config.fetch)) as client,
+            load_chain(files, config, lock, self._backend, self._chain) as chain,
+        ):
+            yield Snapshot(chain, Scripts(client, config.plugins.memory_megabytes), warnings, stamp)
 
-    async def reload(self, _: None = None) -> list[PluginInfo]:
-        """Read the files and the settings again, and give each disabled plugin another chance."""
-        async with self._reloading:
-            try:
-                self._config = load_config(self._service.data)
-            except OperatorError as error:
-                log.error("kept the previous settings: %s", error)
-            with suppress(RedisError):
-                await self._bus.redis.delete(keys.DISABLED_PLUGINS)
-            try:
-                await self._load()
-            except OperatorError as error:
-                log.error("kept the previous plugins: %s", error)
-            self._announce()
-        return self.chain.describe()
-
-    def reload_soon(self) -> None:
-        self._in_background(self.reload())
-
-    def hear_disabled(self, message: bytes) -> None:
-        record = decode(message, Disabled)
-        plugin = self.chain.plugins.get(record.plugin)
-        if plugin and plugin.disable(record.digest, record.error):
-            self._announce()
-
-    async def _load(self) -> None:
-        files = plugin_files(self._service.data)
-        for warning in settings_without_a_file(self._config, files):
+    def on_swap(self, snapshot: Snapshot) -> None:
+        if self._chain:  # a reload gives each disabled plugin another chance
+            self._in_background(self._forget_disabled())
+        self._chain = snapshot.chain
+        self._announce()
+        plugins = snapshot.chain.plugins.values()
+        for warning in snapshot.warnings:
             log.warning("%s", warning)
-        await self.chain.load(files, self._config)
-        active = [info for info in self.chain.describe() if info.state == "active"]
-        log.info("loaded plugins: %s", ", ".join(info.id for info in active) or "none")
-        if rendering := [info.id for info in active if "on_render" in info.hooks]:
-            log.info(
-                "result pages are sent whole, not streamed, for the on_render of %s", ", ".join(rendering)
-            )
+        for plugin in plugins:
+            for warning in plugin.warnings:
+                log.warning("%s", warning, extra={"plugin": plugin.id})
+        if rendering := ", ".join(plugin.id for plugin in plugins if "on_render" in plugin.hooks):
+            log.info("result pages are sent whole, not streamed, for the on_render of %s", rendering)
+        log.info("loaded plugins: %s", ", ".join(p.id for p in plugins if p.state == "active") or "none")
+
+    @asynccontextmanager
+    async def sharing_failures(self) -> AsyncIterator[None]:
+        """Disable here what the other runners have disabled, or go on to."""
+        async with self._bus.channels.listen(keys.PLUGIN_DISABLED, self._hear_disabled):
+            with suppress(BusError), reaching_redis():
+                for record in await self._bus.redis.hvals(keys.DISABLED_PLUGINS):
+                    self._hear_disabled(record)
+            yield
+
+    def _hear_disabled(self, message: bytes) -> None:
+        record = decode(message, Disabled)
+        plugin = self._chain and self._chain.plugins.get(record.plugin)
+        if plugin and plugin.program and plugin.program.digest == record.digest:
+            plugin.program.disable(record.error)
+            self._announce()
 
     def _announce(self) -> None:
-        self._service.announce(RunnerStatus(self.chain.hooks()))
+        assert self._chain
+        self._service.announce(self._chain.offer())
+        STATE.clear()
+        for plugin in self._chain.plugins.values():
+            for state in get_args(State):
+                STATE.labels(plugin.id, state).set(state == plugin.state)
 
-    def _on_failure(self, plugin: Plugin, digest: str) -> None:
-        self._announce()
-        self._in_background(self._tell_others(Disabled(plugin.info.id, digest, plugin.info.error)))
+    def _on_failure(self, program: Program) -> None:
+        plugin = self._chain and self._chain.plugins.get(program.id)
+        if plugin and plugin.program is program:
+            plugin.count_error()
+            self._announce()
+            self._in_background(self._tell_others(Disabled(program.id, program.digest, program.failure)))
 
     async def _tell_others(self, record: Disabled) -> None:
         # Without Redis, each runner finds out for itself.
-        with suppress(RedisError):
+        with suppress(BusError), reaching_redis():
             await (
                 self._bus.redis.pipeline()
                 .hset(keys.DISABLED_PLUGINS, record.plugin, encode(record))
@@ -103,6 +122,10 @@ class Runner:
                 .publish(keys.PLUGIN_DISABLED, encode(record))
                 .execute()
             )
+
+    async def _forget_disabled(self) -> None:
+        with suppress(BusError), reaching_redis():
+            await self._bus.redis.delete(keys.DISABLED_PLUGINS)
 
     async def _may_fetch(self, plugin: str, per_minute: int) -> bool:
         try:

@@ -5,12 +5,13 @@ import time
 
 from prometheus_client import Counter
 
-from fourgot.guarded import FetchError, GuardedClient
 from fourgot.messages.plugins import LuaOutput, RunLua
-from fourgot_plugins.fetching import get_text
+from fourgot_plugins.errors import Ended, Refused
+from fourgot_plugins.fetching import Client, HttpRequest, body_of
 from fourgot_plugins.files import explained
-from fourgot_plugins.protocol import Setup
-from fourgot_plugins.sandbox import Ended, Sandbox
+from fourgot_plugins.functions import arguments
+from fourgot_plugins.protocol import Ask, Setup
+from fourgot_plugins.sandbox import Deadlines, Sandbox
 
 MAX_AT_ONCE = 8
 MAX_CODE_CHARACTERS = 100_000
@@ -21,7 +22,7 @@ SCRIPTS = Counter("fourgot_lua_scripts", "Scripts run for the research agent", [
 
 
 class Scripts:
-    def __init__(self, client: GuardedClient, megabytes: int) -> None:
+    def __init__(self, client: Client, megabytes: int) -> None:
         self._client = client
         self._megabytes = megabytes
         self._room = asyncio.Semaphore(MAX_AT_ONCE)
@@ -45,18 +46,18 @@ class Scripts:
     async def _execute(self, request: RunLua, lines: list[str]) -> None:
         allowed = None if request.only_urls is None else {url.partition("#")[0] for url in request.only_urls}
 
-        async def http_get(url: str, until: float) -> str:
+        async def http_get(ask: Ask, deadlines: Deadlines) -> str:
+            (url,) = arguments(ask, tuple[str])
             if allowed is not None and url.partition("#")[0] not in allowed:
-                raise FetchError(
-                    "this run has read private data, so it can fetch only URLs from search results"
-                )
-            return await get_text(self._client, url, min(until, time.time() + FETCH_SECONDS))
+                raise Refused("this run has read private data, so it can fetch only URLs from search results")
+            until = min(deadlines.fetches, time.time() + FETCH_SECONDS)
+            return body_of(await self._client.request(HttpRequest(url), until))
 
-        seconds = request.seconds
-        sandbox = Sandbox(Setup("script", seconds, self._megabytes, MAX_OUTPUT_BYTES), http_get)
+        until = time.time() + request.seconds
+        sandbox = Sandbox(
+            "lua", Setup("script", request.seconds, self._megabytes, MAX_OUTPUT_BYTES), http_get
+        )
         try:
-            await sandbox.call(
-                "script", [[request.code]], seconds=seconds, fetch_seconds=seconds, on_print=lines.append
-            )
+            await sandbox.call("script", [[request.code]], Deadlines(until, until), lines.append)
         finally:
             await sandbox.close()

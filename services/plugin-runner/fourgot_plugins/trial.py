@@ -3,8 +3,9 @@
 import asyncio
 import difflib
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from itertools import starmap
 from pathlib import Path
@@ -12,15 +13,16 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from fourgot.config.decode import suggest
 from fourgot.errors import OperatorError
-from fourgot.messages.plugins import OnRender, OnSearch
-from fourgot.messages.search import Category, Params, Result
+from fourgot.messages.plugins import Hook, OnAnswer, OnEngine, OnRank, OnRender, OnSearch, OnTool
+from fourgot.messages.search import Hit, Params, Result
 from fourgot.results import tidy
 from fourgot_plugins.chain import Chain
 
 MAX_RESULTS_BYTES = 2 * 1024 * 1024
 MAX_RESULTS = 500
-NO_HOOKS = "define on_search, on_result or on_render as a global function, without `local`"
+FAILED = "failed:"
 
 
 class Sample(NamedTuple):
@@ -53,21 +55,60 @@ SAMPLES = tuple(
 @dataclass(frozen=True)
 class Trial:
     query: str = "lua programming"
-    category: Category = "general"
+    category: str = "general"
     samples: tuple[Sample, ...] = SAMPLES
+    tool_calls: tuple[tuple[str, dict[str, Any]], ...] = ()  # with none, the tools are only listed
 
     async def run(self, chain: Chain, seconds: float) -> list[str]:
-        """A report on each hook that is defined and does not fail. Raises TimeoutError."""
+        """A report on each hook of the chain's one plugin that does not fail. Raises TimeoutError."""
+        (plugin,) = chain.plugins.values()
         report: list[str] = []
-        for hook, attempt in (
-            ("on_search", self._search),
-            ("on_result", self._results),
-            ("on_render", self._render),
-        ):
-            lines = await attempt(chain, time.time() + seconds)
-            if hook in chain.hooks():
+        attempts: dict[Hook, Callable[[Chain, float], Awaitable[list[str]]]] = {
+            "on_search": self._search,
+            "on_answer": partial(self._answer, plugin.id),
+            "on_engine": partial(self._engine, plugin.id),
+            "on_result": self._results,
+            "on_rank": self._rank,
+            "on_render": self._render,
+            "on_tool": partial(self._tools, plugin.id),
+        }
+        for hook, attempt in attempts.items():
+            lines = await attempt(chain, time.time() + seconds) if hook in plugin.hooks else []
+            if hook in plugin.hooks:
                 report += [hook, *(f"  {line}" for line in lines or ["unchanged"])]
         return report
+
+    async def _answer(self, plugin: str, chain: Chain, until: float) -> list[str]:
+        answers = await chain.on_answer(OnAnswer(plugin, self.query), until)
+        return [f"+ {part}" for each in answers for part in (each.text, each.note, each.url) if part] or [
+            "no answer"
+        ]
+
+    async def _engine(self, plugin: str, chain: Chain, until: float) -> list[str]:
+        reply = await chain.on_engine(OnEngine(plugin, self.query, Params()), until)
+        if reply.error:
+            return [f"{FAILED} {reply.error}"]
+        found = [(f"+ {each.title}", f"  {each.url}", f"  {each.snippet}") for each in reply.results]
+        return [line for lines in found for line in lines if line.strip()] or ["no results"]
+
+    async def _rank(self, chain: Chain, until: float) -> list[str]:
+        hits = [Hit(result, "general", [engine], [1], 1) for engine, result in self.samples]
+        order = await chain.on_rank(OnRank(hits, self.query), until)
+        lines = [f"{new}. {hits[old].result.url} (was {old + 1})" for new, old in enumerate(order, 1)]
+        return [] if order == sorted(order) else lines
+
+    async def _tools(self, plugin: str, chain: Chain, until: float) -> list[str]:
+        if not self.tool_calls:
+            tools = [f"{tool.name}: {tool.description}" for tool in chain.tools()]
+            return [*tools, """to call one, add --tool 'NAME {"argument": "value"}'"""]
+        lines = []
+        for name, arguments in self.tool_calls:
+            if name not in (names := [tool.name for tool in chain.tools()]) and names:
+                raise OperatorError(f'there is no tool "{name}"; {suggest(name, names)}')
+            reply = await chain.on_tool(OnTool(plugin, name, arguments), until)
+            text = [f"+ {line}" for line in reply.text.splitlines()]
+            lines += [name, *([f"{FAILED} {reply.error}"] if reply.error else text)]
+        return lines
 
     async def _search(self, chain: Chain, until: float) -> list[str]:
         query = await chain.on_search(OnSearch(self.query, self.category, Params()), until)
@@ -103,6 +144,15 @@ def _fate(before: Result, kept: list[Result]) -> Iterator[str]:
             if getattr(before, field) != getattr(after, field):
                 yield f"  - {field}: {getattr(before, field)}"
                 yield f"  + {field}: {getattr(after, field)}"
+
+
+def read_tool_call(text: str) -> tuple[str, dict[str, Any]]:
+    """A tool's name, and then its arguments as JSON."""
+    name, brace, rest = text.partition("{")
+    try:
+        return name.strip(), msgspec.json.decode(brace + rest or "{}", type=dict[str, Any])
+    except (ValueError, RecursionError) as error:
+        raise OperatorError(f"the arguments of {name.strip()} are not a JSON object: {error}") from None
 
 
 def read_samples(file: Path) -> tuple[Sample, ...]:

@@ -1,4 +1,4 @@
-"""Settings of the Lua sandbox and of each plugin."""
+"""Settings of the sandbox, the registries and each plugin."""
 
 from typing import Annotated
 
@@ -18,6 +18,7 @@ class SandboxSettings(Section, frozen=True):
     wait_seconds: Seconds = 7
     http_timeout_seconds: Seconds = 2
     memory_megabytes: Megabytes = 64
+    registry: dict[str, str] = {}  # an address or a folder, by name
 
 
 class PluginSettings(Section, frozen=True):

@@ -1,7 +1,7 @@
 """Messages to and from the plugin runner."""
 
 from types import NoneType
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -9,6 +9,8 @@ from fourgot.messages import Endpoint
 from fourgot.messages.search import Category, Hit, InstantAnswer, Params, Result
 
 Hook = Literal["on_search", "on_result", "on_render", "on_answer", "on_engine", "on_rank", "on_tool"]
+HOOKS: tuple[Hook, ...] = get_args(Hook)
+STORE_QUOTA_BYTES = 5 * 1024 * 1024  # for each plugin
 Batch = dict[str, list[Result]]  # by engine
 
 
@@ -113,6 +115,55 @@ class PluginInfo(Struct):
     seconds: float = 0
     drops: int = 0
     errors: int = 0
+    warnings: tuple[str, ...] = ()
+    switchable: bool = True  # False: `enabled` in its settings decides whether it is on
+
+
+class Listing(Struct):
+    """A plugin that a registry offers, or that was installed from one."""
+
+    name: str
+    registry: str
+    title: str = ""
+    description: str = ""
+    language: str = ""
+    version: str = ""  # the newest that can be installed, if any
+    digest: str = ""  # of that version and its permissions, so that what was shown is what is installed
+    permissions: list[str] = []  # in plain words
+    settings: list[str] = []  # likewise
+    example: str = ""  # the KDL for the settings that it requires
+    installed: str = ""  # the version
+    has_update: bool = False
+    new_permissions: list[str] = []  # what the update wants beyond the grants
+    previous: str = ""  # the version that a rollback gives
+    previous_digest: str = ""
+    withdrawn: str = ""  # why the installed version was; with none installed, the newest
+    edited: bool = False  # the folder has a file of this name that is not as a registry gave it
+
+    def matches(self, search: str) -> bool:
+        """Whether a search of the registries shows it."""
+        text = f"{self.name} {self.title} {self.description}".casefold()
+        return bool(self.version or self.withdrawn) and all(
+            word in text for word in search.casefold().split()
+        )
+
+
+class Catalogue(Struct):
+    listings: list[Listing] = []
+    problems: list[str] = []  # such as a registry that cannot be read
+    read_only: bool = False
+
+
+class Change(Struct):
+    action: Literal["install", "rollback", "remove", "on", "off"]  # to install again is to update
+    name: str
+    registry: str = ""
+    digest: str = ""
+    force: bool = False  # put an edited file aside
+
+
+class Changed(Struct):
+    error: str = ""
 
 
 ON_SEARCH = Endpoint("plugin-runner", "on_search", OnSearch, str)
@@ -126,9 +177,10 @@ ON_ENGINE = Endpoint("plugin-runner", "on_engine", OnEngine, EngineReply)
 ON_TOOL = Endpoint("plugin-runner", "on_tool", OnTool, ToolReply)
 LIST_TOOLS = Endpoint("plugin-runner", "list_tools", NoneType, list[PluginTool])
 RUN_LUA = Endpoint("plugin-runner", "run_lua", RunLua, LuaOutput)
-# These two concern the runner that answers: ask each one.
+BROWSE_PLUGINS = Endpoint("plugin-runner", "browse_plugins", NoneType, Catalogue)
+# These concern the runner that answers: ask each one.
+CHANGE_PLUGIN = Endpoint("plugin-runner", "change_plugin", Change, Changed)
 LIST_PLUGINS = Endpoint("plugin-runner", "list_plugins", NoneType, list[PluginInfo])
-RELOAD_PLUGINS = Endpoint("plugin-runner", "reload_plugins", NoneType, list[PluginInfo])
 
 # The gateway keeps the plugins' store, since a runner has no database.
 STORE_GET = Endpoint("gateway", "store_get", StoreEntry, StoreEntry)

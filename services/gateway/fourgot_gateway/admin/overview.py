@@ -7,18 +7,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from aiohttp import web
-from msgspec.structs import replace
 
 from fourgot.bus import BusError, Unavailable
 from fourgot.diagnostics import Diagnostic
 from fourgot.messages import SERVICES, ServiceName
 from fourgot.messages.mcp import LIST_SERVERS, McpServerInfo
 from fourgot.messages.operations import DIAGNOSTICS, Heartbeat, Reload
-from fourgot.messages.plugins import LIST_PLUGINS, PluginInfo
+from fourgot.messages.plugins import PluginInfo
 from fourgot.messages.search import ENGINE_HEALTH, RESUME_ENGINE, EngineHealth
 from fourgot.reloading import last_reload, reload_all
 from fourgot.store import StoreError
 from fourgot_gateway.admin.pages import admin_page
+from fourgot_gateway.admin.plugins import plugin_states
 from fourgot_gateway.context import GATEWAY, Gateway
 from fourgot_gateway.forms import fields
 from fourgot_gateway.pages import redirect
@@ -98,8 +98,7 @@ async def _add_engines(overview: Overview, gateway: Gateway) -> None:
 
 
 async def _add_plugins(overview: Overview, gateway: Gateway) -> None:
-    plugins = await gateway.bus.call_each(LIST_PLUGINS, None, timeout=ASK_SECONDS)
-    overview.plugins = _add_up([plugin for listed in plugins.values() for plugin in listed])
+    overview.plugins = await plugin_states(gateway.bus)
 
 
 async def _add_servers(overview: Overview, gateway: Gateway) -> None:
@@ -114,18 +113,3 @@ async def _add_servers(overview: Overview, gateway: Gateway) -> None:
 async def _add_diagnostics(overview: Overview, gateway: Gateway) -> None:
     replies = await gateway.bus.call_each(DIAGNOSTICS, None, timeout=ASK_SECONDS)
     overview.diagnostics = list(dict.fromkeys(each for reply in replies.values() for each in reply))
-
-
-def _add_up(plugins: list[PluginInfo]) -> list[PluginInfo]:
-    """Each plugin once, with the counts of all runners and the state of one that has trouble."""
-    totals: dict[str, PluginInfo] = {}
-    for plugin in plugins:
-        other = totals.get(plugin.id, PluginInfo(plugin.id, plugin.state))
-        totals[plugin.id] = replace(
-            other if other.error else plugin,
-            calls=plugin.calls + other.calls,
-            seconds=plugin.seconds + other.seconds,
-            drops=plugin.drops + other.drops,
-            errors=plugin.errors + other.errors,
-        )
-    return list(totals.values())

@@ -4,7 +4,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from fourgot_gateway.access import require
-from fourgot_gateway.admin import friction, overview, runs, tokens
+from fourgot_gateway.admin import friction, overview, plugins, runs, tokens
 
 
 def mount(app: web.Application) -> None:
@@ -13,6 +13,9 @@ def mount(app: web.Application) -> None:
         ("POST", "/admin/reload", overview.reload),
         ("POST", "/admin/plugins/reload", overview.reload),  # its first name
         ("POST", "/admin/engines/resume", overview.resume_engine),
+        ("GET", "/admin/plugins", plugins.list_plugins),
+        ("POST", "/admin/plugins", plugins.change),
+        ("GET", "/admin/plugins/review", plugins.review),
         ("GET", "/admin/runs", runs.list_runs),
         ("GET", "/admin/runs/{run}", runs.show_run),
         ("GET", "/admin/friction", friction.list_reports),

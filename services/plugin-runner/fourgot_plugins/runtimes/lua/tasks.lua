@@ -1,8 +1,7 @@
 -- What the runner can ask for. Each task takes the environment and one call's arguments, and returns a
 -- value for the runner.
-local setup = (...).setup
-
-local HOOKS = { "on_search", "on_result", "on_render" }
+local modules = ...
+local json, setup = modules.json, modules.setup
 
 local tasks = {}
 local hooks, hook_lines = {}, {} -- as they stood when the file had run
@@ -15,30 +14,37 @@ local function wrong_type(hook, value, expected)
     error(("%s returned a %s; return %s or nil"):format(hook, type(value), expected), 0)
 end
 
+-- The `plugin` table is the author's own, and may hold what JSON cannot.
+local function describe(about)
+    local described = { enabled = about.enabled ~= false }
+    for _, field in ipairs({ "name", "version", "description" }) do
+        described[field] = tostring(about[field] or "")
+    end
+    for _, field in ipairs({ "settings", "allow_hosts", "engine", "tools" }) do
+        if pcall(json.encode, about[field]) then described[field] = about[field] end
+    end
+    return described
+end
+
 function tasks.load(env, source)
     local chunk, problem = compile(env, source)
     if not chunk then error(problem, 0) end
-    local log = env.log
     chunk()
-    local about = type(env.plugin) == "table" and env.plugin or {}
-    local manifest = { enabled = about.enabled ~= false }
-    for _, field in ipairs({ "name", "version", "description" }) do
-        manifest[field] = tostring(about[field] or ""):sub(1, 300)
-    end
-    for _, name in ipairs(HOOKS) do
+    for _, name in ipairs(setup.hooks) do
         local hook = env[name]
         if hook ~= nil then
             if type(hook) ~= "function" then error(name .. " must be a function, not a " .. type(hook), 0) end
             hooks[name], hook_lines[name] = hook, debug.getinfo(hook, "S").linedefined
-            manifest.hooks = hook_lines -- left out if there are none: an empty table would be a JSON list
         end
     end
+    local functions = {}
     for name, value in next, env do
-        if type(value) == "function" and type(name) == "string" and not hooks[name] and name:find("^[Oo]n[_%u]") then
-            log(name .. " is not a hook; the hooks are " .. table.concat(HOOKS, ", "))
-        end
+        if type(value) == "function" and type(name) == "string" then functions[name] = 0 end
     end
-    return manifest
+    for name, line in next, hook_lines do
+        functions[name] = line
+    end
+    return { plugin = describe(type(env.plugin) == "table" and env.plugin or {}), functions = functions }
 end
 
 -- Like Lua's own prompt, this shows the value of an expression or of a final `return`.
@@ -59,6 +65,28 @@ for _, name in ipairs({ "on_search", "on_render" }) do
     end
 end
 
+function tasks.on_answer(_, query)
+    return hooks.on_answer(query) or nil
+end
+
+for _, name in ipairs({ "on_engine", "on_tool" }) do
+    tasks[name] = function(_, ...)
+        local value, problem = hooks[name](...)
+        return value or problem and { error = tostring(problem) } or nil
+    end
+end
+
+-- The runner needs only the links to know the order, and encoding is slow.
+function tasks.on_rank(_, results, query)
+    local ranked = hooks.on_rank(results, query) or nil
+    if type(ranked) ~= "table" then return ranked end
+    local links = {}
+    for index, result in ipairs(ranked) do
+        links[index] = type(result) == "table" and { url = result.url } or result
+    end
+    return links
+end
+
 local function unchanged(original, count, result)
     for field, value in next, result do
         if original[field] ~= value then return false end
@@ -69,7 +97,6 @@ end
 
 -- true: keep it as it was, which is the common case and spares encoding and checking it again.
 function tasks.on_result(_, original, engine)
-    original.snippet = original.snippet or ""
     local given, count = { url = "", title = "", snippet = "" }, 0 -- made at its usual size
     for field, value in next, original do
         given[field], count = value, count + 1

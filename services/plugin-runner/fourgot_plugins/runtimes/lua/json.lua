@@ -26,6 +26,8 @@ local function repaired(text)
     return table.concat(pieces, "\u{FFFD}")
 end
 
+json.repaired = repaired
+
 local function encode_number(number)
     local whole = math.tointeger(number)
     if whole then return tostring(whole) end
@@ -76,9 +78,8 @@ function json.decode(text)
     if type(text) ~= "string" then return nil, "json_decode needs a string, not " .. type(text) end
     if #text > MAX_INPUT_BYTES then return nil, "the JSON is larger than 5 MB" end
     -- pcall keeps Python's exceptions, which are Python objects, away from the plugin.
-    local called, parsed = pcall(host.parse_json, repaired(text))
-    if not (called and parsed) then return nil, "not valid JSON" end
-    -- The value came in with the memory limit lifted. Making a table brings the limit to bear on it.
+    if not pcall(host.parse_json, repaired(text)) then return nil, "not valid JSON" end
+    -- The value came in with the memory limit lifted. Making a table checks the limit again.
     local value = table.remove(host.inbox)
     return ({ value })[1]
 end

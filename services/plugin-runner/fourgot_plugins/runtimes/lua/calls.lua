@@ -4,25 +4,23 @@ local modules = ...
 local host, setup, json, tasks = modules.host, modules.setup, modules.json, modules.tasks
 
 local MAX_FETCHES = 50 -- in one call
-local MAX_URL_BYTES = 8192
+local MAX_ARGUMENTS_BYTES = 1024 * 1024
 local MAX_REPLY_BYTES = 4 * 1024 * 1024
 local INSTRUCTIONS_BETWEEN_CHECKS = 10000
-local GRACE_SECONDS = 0.5 -- lets `check_time`, which knows the line, come before the kill
 local REARM_SECONDS = 0.1
 local DONE = '{"type":"Done","request":%d,"seconds":%f,"values":[%s]}'
 
 local calls = {}
 local running -- the worker whose coroutine is running, or ran last
-local fetching, tickets = {}, 0 -- workers that wait for `http_get`, by ticket
-local postponed = {} -- messages that came while a fetch blocked
+local fetching, tickets = {}, 0 -- workers that wait for a fetch, by ticket
 local armed_at = -math.huge
 
 local function send(message)
     host.send(json.encode(message))
 end
 
-local function receive()
-    host.receive()
+local function receive(ticket)
+    host.receive(ticket)
     return table.remove(host.inbox)
 end
 
@@ -41,7 +39,7 @@ end
 function calls.fail(problem)
     host.lift_memory_limit()
     if type(problem) ~= "string" then problem = "raised a " .. type(problem) .. " as its error" end
-    problem = problem:sub(1, 500):gsub("^4got:%d+: ", "")
+    problem = problem:sub(1, 2000):gsub("^4got:%d+: ", "")
     if problem:sub(1, #setup.file + 1) ~= setup.file .. ":" then problem = place() .. problem end
     send({ type = "Failed", error = problem })
     os.exit()
@@ -52,7 +50,7 @@ local function rearm()
     local now = host.now()
     if math.abs(now - armed_at) > REARM_SECONDS then
         armed_at = now
-        host.die_after(setup.seconds + GRACE_SECONDS)
+        host.die_after(setup.seconds)
     end
     return now
 end
@@ -65,25 +63,31 @@ local function check_time()
     rearm() -- the kernel's timer is coarser, and on a busy machine could otherwise come first
 end
 
-local function http_get(url)
-    if type(url) ~= "string" then return nil, "http_get needs a string, not " .. type(url) end
-    if #url > MAX_URL_BYTES then return nil, "the URL is too long" end
-    if running.fetches == MAX_FETCHES then return nil, "too many fetches in one call" end
-    running.fetches, tickets = running.fetches + 1, tickets + 1
-    send({ type = "Fetch", request = running.request.id, ticket = tickets, url = url })
-    local answer
-    if coroutine.isyieldable() then
-        fetching[tickets] = running
-        answer = coroutine.yield()
-    else -- inside a callback of `gsub` or `sort`
-        answer = receive()
-        while answer.ticket ~= tickets do
-            postponed[#postponed + 1] = answer
-            answer = receive()
-        end
+-- Has the runner do what this process cannot. Other calls go on during a fetch, but not while the store
+-- answers, so that they cannot come between reading a value and writing it.
+local function ask(name, ...)
+    local is_fetch = name:find("^http")
+    if is_fetch then
+        if running.fetches == MAX_FETCHES then return nil, "too many fetches in one call" end
+        running.fetches = running.fetches + 1
     end
-    if answer.body then return answer.body end
-    return nil, answer.error
+    tickets = tickets + 1
+    local ticket = tickets
+    local message = { type = "Ask", request = running.request.id, ticket = ticket, arguments = { ... } }
+    message["function"] = name
+    local encoded, line = pcall(json.encode, message)
+    if not encoded then return nil, line end
+    if #line > MAX_ARGUMENTS_BYTES then return nil, name .. " was given more than 1 MB" end
+    host.send(line)
+    local answer
+    if is_fetch and coroutine.isyieldable() then -- it is not inside a callback of `gsub` or `sort`
+        fetching[ticket] = running
+        answer = coroutine.yield()
+    else
+        answer = receive(ticket)
+    end
+    if answer.error then return nil, answer.error end
+    return answer.value
 end
 
 local function print(...)
@@ -101,7 +105,7 @@ local function print(...)
     send({ type = "Printed", request = request.id, text = line })
 end
 
-local env = modules.environment(http_get, print)
+local env = modules.environment(ask, print)
 
 -- Makes the request's calls that nobody has begun, unless its caller has stopped waiting.
 local function work(worker)
@@ -109,10 +113,11 @@ local function work(worker)
     local task, first, second, third = tasks.named[request.task], table.unpack(request.columns)
     while request.begun < #first and rearm() < request.deadline do
         local index = request.begun + 1
-        request.begun, worker.spent, worker.checked_at, worker.fetches = index, 0, nil, 0
+        request.begun, request.running = index, request.running + 1
+        worker.spent, worker.checked_at, worker.fetches = 0, nil, 0
         local value = task(env, first[index], second and second[index], third and third[index])
         request.values[index] = json.encode(value)
-        request.unfinished = request.unfinished - 1
+        request.running = request.running - 1
     end
 end
 
@@ -125,7 +130,7 @@ end
 
 -- One worker does it all, unless it stops to fetch: then another takes over the rest.
 local function start(request)
-    request.values, request.begun, request.unfinished = {}, 0, #request.columns[1]
+    request.values, request.begun, request.running = {}, 0, 0
     request.printed, request.seconds = 0, 0
     repeat
         local worker = { request = request, thread = coroutine.create(work), spent = 0 }
@@ -135,6 +140,7 @@ local function start(request)
 end
 
 local function finish(request)
+    if request.begun < #request.columns[1] then return send({ type = "Expired", request = request.id }) end
     local values = table.concat(request.values, ",")
     if #values > MAX_REPLY_BYTES then calls.fail(request.task .. " returned more than 4 MB") end
     host.send(DONE:format(request.id, request.seconds, values))
@@ -142,7 +148,7 @@ end
 
 function calls.serve()
     while true do
-        local message = table.remove(postponed, 1) or receive()
+        local message = receive()
         local began, request = host.cpu_time(), message
         if message.ticket then
             local worker = fetching[message.ticket]
@@ -152,7 +158,7 @@ function calls.serve()
             start(request)
         end
         request.seconds = request.seconds + host.cpu_time() - began
-        if request.unfinished == 0 then finish(request) end
+        if request.running == 0 then finish(request) end
     end
 end
 

@@ -1,0 +1,116 @@
+"""What a plugin says of itself in its `plugin` table, and the hooks that it defines."""
+
+import re
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, TypeVar
+
+from msgspec import Meta, Struct, ValidationError, convert
+
+from fourgot.config.decode import suggest
+from fourgot.config.plugins import HostName
+from fourgot.messages.plugins import HOOKS, Hook
+
+T = TypeVar("T")
+
+MAX_TEXT_LENGTH = 300
+OBJECT_FIELDS = ("settings", "engine", "parameters", "properties", "items")
+LIKE_A_HOOK = re.compile("[Oo]n[_A-Z]")
+NO_HOOKS = "define a hook such as on_result: in Lua without `local`, and in TypeScript with `export`"
+
+
+class Setting(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    type: Literal["string", "number", "boolean", "list", "url", "secret"]
+    default: Any = None
+    description: Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)] = ""
+    required: bool = False
+
+
+class Engine(Struct, frozen=True, forbid_unknown_fields=True):
+    category: Annotated[str, Meta(pattern=r"^[a-z\d][a-z\d_-]{0,31}\Z")] = "general"
+    shortcut: Annotated[str, Meta(pattern=r"^[a-z\d_-]{0,32}\Z")] = ""
+    paging: bool = False
+    language: bool = False
+    time_range: bool = False
+    safesearch: bool = False
+    min_interval: Annotated[float, Meta(ge=0, le=3600)] = 0
+
+
+class Tool(Struct, frozen=True):
+    name: Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}\Z")]
+    description: Annotated[str, Meta(max_length=2000)] = ""
+    parameters: dict[str, Any] = {}
+
+
+class Loaded(Struct):
+    """The value of the task `load`."""
+
+    plugin: dict[str, Any]
+    functions: dict[str, int]  # with the line where each starts, or 0
+
+
+class Manifest(Struct, frozen=True):
+    name: str = ""
+    version: str = ""
+    description: str = ""
+    enabled: bool = True
+    hooks: dict[Hook, int] = {}  # with the line where each starts, or 0
+    settings: dict[str, Setting] = {}
+    allow_hosts: tuple[str, ...] | None = None  # None: any
+    engine: Engine = Engine()
+    tools: tuple[Tool, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def read_manifest(loaded: Loaded) -> Manifest:
+    """Raises ValueError."""
+    about = _with_objects(loaded.plugin)
+    hooks = {hook: loaded.functions[hook] for hook in HOOKS if hook in loaded.functions}
+    warnings = list(_misspelt_hooks(loaded.functions))
+    try:
+        settings: dict[str, Setting] = _field(about, "settings", dict[str, Setting], {})
+    except ValueError as error:  # plugins from before settings were declared may use the name otherwise
+        settings, warnings = {}, [*warnings, f"{error}; it is ignored"]
+    tools = _field(about, "tools", tuple[Tool, ...], ()) if "on_tool" in hooks else ()
+    if "on_tool" in hooks and not 0 < len(tools) <= 20:
+        raise ValueError("on_tool needs plugin.tools: a list of 1 to 20 tools")
+    if "on_engine" not in hooks and isinstance(about.get("engine"), dict):
+        warnings.append("plugin.engine does nothing without on_engine")
+    name, version, description = (
+        " ".join(str(about.get(field) or "").split())[:MAX_TEXT_LENGTH]
+        for field in ("name", "version", "description")
+    )
+    return Manifest(
+        name,
+        version,
+        description,
+        enabled=about.get("enabled") is not False,
+        hooks=hooks,
+        settings=settings,
+        allow_hosts=_field(about, "allow_hosts", tuple[HostName, ...], None),
+        engine=_field(about, "engine", Engine, Engine()) if "on_engine" in hooks else Engine(),
+        tools=tools,
+        warnings=tuple(warnings),
+    )
+
+
+def _field(about: dict[str, Any], name: str, kind: Any, default: T) -> T:
+    try:
+        return default if about.get(name) is None else convert(about[name], kind)
+    except ValidationError as error:
+        raise ValueError(f"plugin.{name} is wrong: {error}") from None
+
+
+def _with_objects(value: Any, name: str = "") -> Any:
+    """Lua writes an empty table as a list, even where an object is meant."""
+    if isinstance(value, dict):
+        return {key: _with_objects(item, key) for key, item in value.items()}
+    if isinstance(value, list):
+        return {} if not value and name in OBJECT_FIELDS else [_with_objects(item) for item in value]
+    return value
+
+
+def _misspelt_hooks(functions: Iterable[str]) -> Iterator[str]:
+    for name in sorted(set(functions) - set(HOOKS))[:1000]:
+        if LIKE_A_HOOK.match(name) or get_close_matches(name.lower(), HOOKS, cutoff=0.85):
+            yield f"{name[:60]} is not a hook; {suggest(name.lower(), HOOKS)}"

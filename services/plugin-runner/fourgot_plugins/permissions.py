@@ -1,0 +1,68 @@
+"""What a plugin from a registry asks for, and is held to once it is installed."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from fourgot.messages.plugins import Hook
+from fourgot_plugins.fetching import ANY_HOST
+from fourgot_plugins.files import mentions
+from fourgot_plugins.manifest import Manifest
+
+Name = Annotated[str, Meta(pattern=r"^[\w.*-]{1,253}\Z")]
+Names = Annotated[tuple[Name, ...], Meta(max_length=100)]
+
+WHAT_HOOKS_DO: dict[Hook, tuple[str, ...]] = {
+    "on_search": ("sees your queries", "can change them"),
+    "on_answer": ("sees your queries", "can show an answer above the results"),
+    "on_engine": ("sees your queries", "can add results"),
+    "on_result": ("sees your results", "can change or remove results"),
+    "on_rank": ("sees your queries", "sees your results", "can reorder results"),
+    "on_render": ("sees your queries", "sees your results", "can change the result page"),
+    "on_tool": ("gives the research agent tools, and sees what it passes to them",),
+}
+
+
+class Permissions(Struct, frozen=True):
+    hooks: Names = ()  # an index may name hooks that only a newer 4got has
+    hosts: Names = ()
+    addresses: Names = ()  # settings: it can contact the host of an address that the operator gives in one
+    store: bool = False
+    secrets: Names = ()  # settings
+
+    def in_words(self) -> list[str]:
+        words = [
+            phrase for hook, phrases in WHAT_HOOKS_DO.items() if hook in self.hooks for phrase in phrases
+        ]
+        words += [f"can contact {'any public site' if host == ANY_HOST else host}" for host in self.hosts]
+        words += [f'can contact the address that you give as its setting "{key}"' for key in self.addresses]
+        words += ["keeps data on this server"] * self.store
+        words += [f'is given the secret in its setting "{key}"' for key in self.secrets]
+        return list(dict.fromkeys(words))
+
+    def beyond(self, granted: "Permissions") -> "Permissions":
+        """What this asks for that `granted` does not cover."""
+        return Permissions(
+            tuple(hook for hook in self.hooks if hook not in granted.hooks),
+            tuple(host for host in self.hosts if not {host, ANY_HOST} & set(granted.hosts)),
+            tuple(key for key in self.addresses if key not in granted.addresses),
+            self.store and not granted.store,
+            tuple(key for key in self.secrets if key not in granted.secrets),
+        )
+
+
+def asked_for(manifest: Manifest, source: str | bytes) -> Permissions:
+    """A plugin that hides its use of a function from this is refused when it calls it."""
+    fetches = mentions(source, "http_get", "http_request")
+    hosts = (ANY_HOST,) if manifest.allow_hosts is None else manifest.allow_hosts
+    return Permissions(
+        hooks=tuple(manifest.hooks),
+        hosts=hosts if fetches else (),
+        addresses=_settings(manifest, "url") if fetches else (),
+        store=mentions(source, "store_get", "store_set"),
+        secrets=_settings(manifest, "secret"),
+    )
+
+
+def _settings(manifest: Manifest, kind: str) -> tuple[str, ...]:
+    return tuple(sorted(key for key, setting in manifest.settings.items() if setting.type == kind))

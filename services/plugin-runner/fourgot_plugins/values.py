@@ -1,0 +1,78 @@
+"""What hooks are given, and what each may return. A decoder takes a list with one value for each call."""
+
+from contextlib import suppress
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, convert, json, to_builtins
+
+from fourgot.logs import redact
+from fourgot.messages.plugins import EngineReply, ToolReply
+from fourgot.messages.search import MAX_QUERY_LENGTH, InstantAnswer, Result
+from fourgot.results import MAX_SNIPPET_LENGTH, MAX_TITLE_LENGTH, one_line, tidy, web_link
+
+MAX_ENGINE_RESULTS = 100
+MAX_TOOL_TEXT_LENGTH = 100_000
+MAX_FAILURE_LENGTH = 200
+
+
+class Failure(Struct):
+    """An engine or a tool could not do its work, which disables nothing."""
+
+    error: str
+
+    @property
+    def text(self) -> str:
+        return one_line(redact(self.error), MAX_FAILURE_LENGTH) or "it failed"
+
+
+class Link(Struct):
+    url: str
+
+
+class ReturnedAnswer(Struct):
+    text: str
+    url: str | None = None
+    note: str | None = None
+
+    def tidied(self, plugin: str) -> InstantAnswer:
+        return InstantAnswer(
+            plugin,
+            one_line(self.text, MAX_SNIPPET_LENGTH),
+            note=one_line(self.note or "", MAX_TITLE_LENGTH),
+            url=web_link(self.url or ""),
+        )
+
+
+QUERIES = json.Decoder(list[Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)] | None])
+VERDICTS = json.Decoder(list[bool | Result | None])  # true: as it was
+RANKINGS = json.Decoder(list[list[Link] | None])
+PAGES = json.Decoder(list[str | None])
+ANSWERS = json.Decoder(list[ReturnedAnswer | None])
+ENGINE_REPLIES = json.Decoder(list[list[dict[str, Any]] | Failure | None])
+TOOL_REPLIES = json.Decoder(list[str | Failure | None])
+
+
+def shown(result: Result) -> dict[str, Any]:
+    """A result as a plugin sees it: with a snippet, and only those other fields that it has."""
+    fields: dict[str, Any] = to_builtins(result)
+    fields["snippet"] = result.snippet
+    return fields
+
+
+def engine_reply(returned: list[dict[str, Any]] | Failure | None) -> EngineReply:
+    """As with any engine, a bad item costs only itself."""
+    if isinstance(returned, Failure):
+        return EngineReply(error=returned.text)
+    results = []
+    for item in (returned or [])[:MAX_ENGINE_RESULTS]:
+        with suppress(ValueError):
+            results.append(tidy(convert({name: value for name, value in item.items() if value}, Result)))
+    if returned and not results:
+        return EngineReply(error="none of its results has an http or https url and a title, all as text")
+    return EngineReply(results)
+
+
+def tool_reply(returned: str | Failure | None) -> ToolReply:
+    if isinstance(returned, Failure):
+        return ToolReply(error=returned.text)
+    return ToolReply(redact(returned or "")[:MAX_TOOL_TEXT_LENGTH])

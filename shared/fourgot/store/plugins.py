@@ -1,0 +1,37 @@
+"""The values that plugins keep."""
+
+from sqlalchemy import delete, func, select
+
+from fourgot.messages.plugins import STORE_QUOTA_BYTES, StoreEntry
+from fourgot.store.database import Database
+from fourgot.store.tables import plugin_store
+
+ROW_BYTES = 100  # counted for each key, which bounds their number too
+
+
+class PluginStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def get(self, entry: StoreEntry) -> StoreEntry:
+        query = select(plugin_store.c.value).filter_by(plugin=entry.plugin, key=entry.key)
+        async with self._database.transaction() as connection:
+            return StoreEntry(entry.plugin, entry.key, await connection.scalar(query))
+
+    async def set(self, entry: StoreEntry) -> bool:
+        """False, with nothing changed, if the plugin would then be over its quota."""
+        key = {"plugin": entry.plugin, "key": entry.key}
+        async with self._database.transaction() as connection:
+            if entry.value is None:
+                await connection.execute(delete(plugin_store).filter_by(**key))
+                return True
+            row = {"value": entry.value, "size": ROW_BYTES + len(f"{entry.key}{entry.value}".encode())}
+            insert = self._database.upsert(plugin_store).values(key | row)
+            await connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=row))
+            used = await connection.scalar(
+                select(func.sum(plugin_store.c.size)).filter_by(plugin=entry.plugin)
+            )
+            if used > STORE_QUOTA_BYTES:
+                await connection.rollback()
+                return False
+        return True
