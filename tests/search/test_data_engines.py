@@ -245,7 +245,8 @@ def test_a_page_is_decoded_as_a_browser_would(define, head, encoding, header):
 @pytest.mark.parametrize(
     "feed",
     [
-        """<rss xmlns:dc="urn:dc" xmlns:atom="urn:atom"><channel><title>Feed</title><item>
+        """\n<?xml version="1.0"?><rss xmlns:dc="urn:dc" xmlns:atom="urn:atom">
+        <channel><title>Feed</title><item>
         <atom:link rel="self" href="/self"/><link> https://a.example/1 </link><title>Vec&lt;T&gt;</title>
         <description><![CDATA[<p>One</p><p>two</p>]]></description><dc:creator>Ann</dc:creator>
         <pubDate>Sun, 01 Mar 2026 12:00:00 GMT</pubDate></item></channel></rss>""",
@@ -298,6 +299,13 @@ def test_another_instance_of_a_built_in_engine_has_its_own_name_and_bang(load):
     assert (
         results(engine, {"query": {"pages": [{"title": "A b"}]}})[0].url == "https://a.example/lore/wiki/A_b"
     )
+
+
+def test_a_password_in_an_address_does_not_reach_a_link(load, define):
+    engine, _ = load('engine "mediawiki" { base-url "https://me:hunter22@a.example"; }')["mediawiki"]
+    assert results(engine, {"query": {"pages": [{"title": "A"}]}})[0].url == "https://a.example/wiki/A"
+    engine = define("json", 'url "https://me:hunter22@a.example/?key=k&q={query}"', FIELDS)
+    assert results(engine, [{"url": "#top", "title": "A"}])[0].url == "https://a.example/#top"
 
 
 def test_naming_an_engine_turns_it_on_and_private_documents_stay_private(load):

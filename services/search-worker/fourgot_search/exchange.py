@@ -74,7 +74,7 @@ class Response:
 
     @cached_property
     def xml(self) -> ElementTree.Element:
-        return ElementTree.fromstring(self.body)
+        return ElementTree.fromstring(self.body.lstrip())  # many feeds start with a blank line
 
     def raise_for_status(self) -> None:
         if 200 <= self.status < 300:

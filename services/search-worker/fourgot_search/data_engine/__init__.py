@@ -13,14 +13,14 @@ from fourgot_search.data_engine.templates import PLACEHOLDER, Lookup, Template, 
 from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result, UpstreamError
 from fourgot_search.engines._fields import duration, iso_date
 
+CREDENTIALS = re.compile(r"(?<=://)[^/?#]*@")
 LINKS = ("link", "thumbnail", "image", "embed", "pdf")
-# For each setting that is a field of a result: how the texts that it finds become the field's value.
+# For the other fields of a result: how the texts that it finds become the field's value.
 FIELDS: dict[str, Callable[[list[str]], Any]] = {
-    **dict.fromkeys(LINKS, lambda texts: texts[0]),
     **dict.fromkeys(("title", "snippet", "source", "doi"), ", ".join),
     **dict.fromkeys(("width", "height"), lambda texts: int(texts[0]) if texts[0].isdecimal() else 0),
     "duration": lambda texts: int(texts[0]) if texts[0].isdecimal() else duration(texts[0]),
-    "published": lambda texts: iso_date(texts[0]),
+    "published": lambda texts: iso_date(texts[0]) or texts[0],
     "authors": tuple,
 }
 escape_in_link = partial(quote, safe=";@$!*(),/~:")  # as MediaWiki does; a field may hold a whole path
@@ -37,9 +37,14 @@ class DataEngine(Engine):
         self._filters = filters_of(settings)
         self._request = RequestTemplate(settings, self._filters)
         self._reader = kind(settings)
+        # Links are made from these, so they hold neither a password nor the query string, with any key in it.
+        self._server = CREDENTIALS.sub("", settings.base_url or "").rstrip("/")
+        self._address = CREDENTIALS.sub("", self._request.address).partition("?")[0]
+        if self._server:
+            self._address = self._server + urlsplit(self._address).path
         self._fields = {
-            field: [self._lookup(written, field) for written in choices]
-            for field in FIELDS
+            field: [self._lookup(written, field) for written in choices if written]
+            for field in (*LINKS, *FIELDS)
             if (choices := getattr(settings, field) or kind.defaults.get(field))
         }
         self._details = [self._lookup(written, "details") for written in settings.details]
@@ -48,10 +53,6 @@ class DataEngine(Engine):
             for setting in ("sort_by", "corrections", "related")
             if (written := getattr(settings, setting))
         }
-        # Without the query string, so that a key in it does not travel into a result's link.
-        self._address = self._request.address.partition("?")[0]
-        if settings.base_url:
-            self._address = settings.base_url.rstrip("/") + urlsplit(self._address).path
         self._declare(engine_id)
 
     def _declare(self, engine_id: str) -> None:
@@ -75,7 +76,7 @@ class DataEngine(Engine):
         """`written` is one place in a result, a {template} over several, or 'fixed text'."""
         if fixed := re.fullmatch("'(.*)'", written):
             return lambda _: [fixed[1]] if fixed[1] else []
-        written = written.replace(SERVER, (self._settings.base_url or "").rstrip("/"))
+        written = written.replace(SERVER, self._server)
         if not PLACEHOLDER.search(written):
             return Value.parse(written, lambda place: self._reader.find(place, setting), self._filters).texts
         # A link that starts with a field starts with an address, which must stay as it is.
@@ -101,15 +102,17 @@ class DataEngine(Engine):
     def result(self, item: Any, query: Query) -> Result:
         found: dict[str, Any] = {}
         for field, choices in self._fields.items():
-            if texts := next(filter(None, (lookup(item) for lookup in choices)), None):
-                found[field] = FIELDS[field](texts)
-        for field in LINKS:
-            if field in found and not found[field].startswith(("https://", "http://")):
-                found[field] = urljoin(self._address, found[field].strip())
+            for lookup in choices:
+                if texts := lookup(item):
+                    found[field] = self._absolute(texts[0]) if field in LINKS else FIELDS[field](texts)
+                    break
         if self._details:
             details = (", ".join(lookup(item)) for lookup in self._details)
             found["snippet"] = " · ".join(filter(None, (found.get("snippet"), *details)))
         return Result(found.pop("link"), **found)
+
+    def _absolute(self, link: str) -> str:
+        return link if link.startswith(("https://", "http://")) else urljoin(self._address, link.strip())
 
     def corrections(self, response: Response) -> list[str]:
         return self._suggested("corrections", response)

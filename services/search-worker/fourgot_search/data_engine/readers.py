@@ -2,7 +2,6 @@
 
 import re
 from abc import ABC, abstractmethod
-from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -52,13 +51,15 @@ class JsonReader(Reader):
         items = self._list(response.json)
         for path, (their_key, own_key) in self._joins.items():
             theirs, own = self.find(their_key, "join"), self.find(own_key, "join")
-            others = {tuple(theirs(other)): other for other in reversed(_flat(_walk(response.json, path)))}
+            others = {
+                tuple(theirs(other)): other for other in reversed(_flat(_walk(response.json, _steps(path))))
+            }
             items = [item | {path: others.get(tuple(own(item)))} for item in items if isinstance(item, dict)]
         return items
 
     def _list(self, root: Any) -> list[Any]:
-        found = _walk(root, self._results)
-        if not found and self._no_results and _walk(root, self._no_results):
+        found = _walk(root, _steps(self._results))
+        if not found and self._no_results and _walk(root, _steps(self._no_results)):
             return []
         (items,) = found
         if root is None or not isinstance(items or [], list):
@@ -66,9 +67,15 @@ class JsonReader(Reader):
         return items or []
 
     def find(self, place: str, setting: str) -> Lookup[Any]:
-        return lambda item: [
-            str(value) for value in _flat(_walk(item, place)) if isinstance(value, str | int | float)
-        ]
+        steps = _steps(place)
+
+        def lookup(item: Any) -> list[str]:
+            found = _walk(item, steps)
+            if len(found) == 1 and isinstance(found[0], str):  # as nearly always
+                return found
+            return [str(value) for value in _flat(found) if isinstance(value, str | int | float)]
+
+        return lookup
 
 
 class HtmlReader(Reader):
@@ -91,13 +98,15 @@ class HtmlReader(Reader):
         selector, attribute = _split(place)
         check_selector(selector)
         attribute = attribute or self.attributes.get(setting, "")
-        limit = None if setting in self.lists else 1
 
-        def lookup(item: LexborNode) -> list[str]:
-            nodes = item.css(selector)[:limit] if selector else [item]
-            return [(node.attrs.sget(attribute) if attribute else node.text()).strip() for node in nodes]
+        def read(node: LexborNode | None) -> str:
+            return "" if node is None else (node.attrs.sget(attribute) if attribute else node.text()).strip()
 
-        return lookup
+        if not selector:
+            return lambda item: [read(item)]
+        if setting in self.lists:
+            return lambda item: [read(node) for node in item.css(selector)]
+        return lambda item: [read(item.css_first(selector))]
 
 
 class FeedReader(Reader):
@@ -155,19 +164,21 @@ def _split(place: str) -> tuple[str, str]:
     return element, attribute
 
 
-def _walk(root: Any, path: str) -> list[Any]:
+def _steps(path: str) -> list[str]:
+    return [step for step in path.split(".") if step]
+
+
+def _walk(value: Any, steps: list[str]) -> list[Any]:
     """The values at a path: none if it leads nowhere, and several if it has a * in it."""
-    values = [root]
-    for step in filter(None, path.split(".")):
-        reached: list[Any] = []
-        for value in values:
+    try:
+        for at, step in enumerate(steps):
             if step == "*":
-                reached += value.values() if isinstance(value, dict) else _flat([value])
-            else:
-                with suppress(LookupError, TypeError, ValueError):
-                    reached.append(value[int(step)] if isinstance(value, list) else value[step])
-        values = reached
-    return values
+                members = value.values() if isinstance(value, dict) else _flat([value])
+                return [found for member in members for found in _walk(member, steps[at + 1 :])]
+            value = value[int(step)] if isinstance(value, list) else value[step]
+    except (LookupError, TypeError, ValueError):
+        return []
+    return [value]
 
 
 def _flat(values: list[Any]) -> list[Any]:

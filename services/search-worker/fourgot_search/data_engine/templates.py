@@ -70,7 +70,7 @@ class Value(Generic[T]):
         values = self.lookup(source)
         for apply in self.filters.values():
             values = apply([value[:MAX_VALUE_LENGTH] for value in values])
-        return [value for value in values if value]
+        return values if all(values) else [value for value in values if value]
 
 
 class Template(Generic[T]):
