@@ -11,8 +11,10 @@ from fourgot.bus import Bus
 from fourgot.config.load import database_url
 from fourgot.config.server import ServerSettings
 from fourgot.errors import cannot_listen
+from fourgot.messages.plugins import STORE_GET, STORE_SET
 from fourgot.service import Service
 from fourgot.store import Database, StoreError
+from fourgot.store.plugins import PluginStore
 from fourgot.store.runs import Runs
 from fourgot.store.tokens import Tokens, signing_key
 from fourgot_gateway.admission import MAX_IN_FLIGHT
@@ -38,6 +40,9 @@ async def main(service: Service) -> None:
         gateway = Gateway(
             snapshots, service.bus, service.data, database, Tokens(database), Runs(database), signer
         )
+        store = PluginStore(database)
+        service.answer(STORE_GET, store.get)
+        service.answer(STORE_SET, store.set)
         # No access log: it would hold every query.
         runner = web.AppRunner(build_app(gateway, room), access_log=None, shutdown_timeout=DRAIN_SECONDS)
         await runner.setup()
