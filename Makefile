@@ -6,13 +6,17 @@ NPM_TOOLS := axe-core@4.14.1 mcp-searxng@1.16.0 @modelcontextprotocol/server-eve
 	assemblyscript@0.28.20 @extism/as-pdk@1.0.0 assemblyscript-json@1.1.0 \
 	@modelcontextprotocol/sdk@1.32.3 @ai-sdk/openai-compatible@2.0.92
 
-.PHONY: run test lint tools bench bench-quality bench-small-model
+.PHONY: run test test-live lint tools bench bench-quality bench-small-model
 
 run: .venv/installed
 	@exec $(BIN)/4got serve $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+# Contacts the real upstreams, the configured model and Docker. CI does not run it.
+test-live: .venv/installed-dev
+	$(BIN)/python -m tests.live $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

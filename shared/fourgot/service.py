@@ -26,7 +26,7 @@ from fourgot.config.load import Config, data_folder, load_config, redis_url
 from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError
 from fourgot.logs import redact, set_up_logging
 from fourgot.messages import ServiceName
-from fourgot.messages.operations import FINISH_RELOAD, METRICS, PREPARE_RELOAD, Decision, Heartbeat, Prepared
+from fourgot.messages.operations import FINISH_RELOAD, METRICS, PREPARE_RELOAD, Heartbeat
 from fourgot.metrics import metrics_listener, own_metrics
 from fourgot.reloading import Participant, reload_all
 from fourgot.runner_settings import RUNNER_SETTINGS, Excerpt, excerpt, settings_from_worker
@@ -57,8 +57,6 @@ class Service:
         self._heartbeat = Heartbeat(name, bus.instance, replica, __version__, time.time(), Raw(encode(None)))
         self.answer(METRICS, self._metrics)
         self.answer(RUNNER_SETTINGS, self._runner_settings)
-        self.answer(PREPARE_RELOAD, _unwired)
-        self.answer(FINISH_RELOAD, _unwired_finish)
 
     @property
     def config(self) -> Config:
@@ -142,14 +140,6 @@ class Service:
 
     async def _runner_settings(self, _: None) -> Excerpt:
         return excerpt(self.data)
-
-
-async def _unwired(_: str) -> Prepared:
-    return Prepared()
-
-
-async def _unwired_finish(_: Decision) -> None:
-    pass
 
 
 async def read_settings(data: Path, bus: Bus) -> Config:

@@ -66,16 +66,13 @@ class Server:
         endpoint: Endpoint[Request, Reply],
         handler: Callable[[Request, Send[Reply]], Awaitable[None]],
         *,
-        limits: Callable[[], Limits] | None = None,
-        concurrency: int = 0,
-        timeout: float = 0,
+        limits: Callable[[], Limits],
     ) -> None:
         """Run the service's jobs. `handler` gets the request and a function that sends a reply.
 
         `limits` is read afresh for each job, so that a reload applies.
         """
         self._handlers[endpoint.name] = (endpoint, handler)
-        current = limits or (lambda: Limits(concurrency, timeout))
 
         async def job(_: dict[Any, Any], envelope: bytes) -> None:
             await self._dispatch(envelope)
@@ -92,11 +89,11 @@ class Server:
 
         # arq's own loop polls. Popping an id from the wake-up list claims the job at once instead.
         async def run(job_id: bytes) -> None:
-            worker.job_timeout_s = current().timeout
+            worker.job_timeout_s = limits().timeout
             await worker.run_job(job_id.decode(), score=int(time.time() * 1000))
 
         self.consumers.append(
-            Consumer(self._bus, [keys.jobs(self._service)], run, lambda: current().concurrency)
+            Consumer(self._bus, [keys.jobs(self._service)], run, lambda: limits().concurrency)
         )
 
     async def _is_working_on(self, job_id: str) -> bool:
