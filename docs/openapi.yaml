@@ -24,13 +24,16 @@ paths:
           schema: &q {type: string, maxLength: 2000, description: "May begin or end with !engine, !category or :lang."}
         - name: format
           in: query
-          schema: &format {enum: [html, json], default: html}
+          schema: &format {enum: [html, json, rss, csv], default: html}
         - name: categories
           in: query
-          schema: &categories {type: string, description: "Comma list of general, images, videos, news, science, it."}
+          schema: &categories {type: string, description: "Comma list of the categories in /config."}
         - name: engines
           in: query
           schema: &engines {type: string, description: "Comma list of ids, names or shortcuts."}
+        - name: lens
+          in: query
+          schema: &search_lens {type: string, description: The name of a lens.}
         - name: pageno
           in: query
           schema: &pageno {type: integer, minimum: 1, maximum: 100, default: 1}
@@ -39,7 +42,7 @@ paths:
           schema: &language {type: string, default: all, examples: [all, auto, de, pt-BR]}
         - name: time_range
           in: query
-          schema: &time_range {enum: ["", day, week, month, year]}
+          schema: &time_range {enum: ["", any, day, week, month, year]}
         - name: safesearch
           in: query
           schema: &safesearch {enum: [0, 1, 2], default: 1}
@@ -53,6 +56,10 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Search"}
             text/html:
+              schema: {type: string}
+            text/xml:
+              schema: {type: string, description: RSS 2.0.}
+            application/csv:
               schema: {type: string}
         "302":
           description: The query held an external bang; with format=json, one written `!!name`.
@@ -75,6 +82,7 @@ paths:
                 format: *format
                 categories: *categories
                 engines: *engines
+                lens: *search_lens
                 pageno: *pageno
                 language: *language
                 time_range: *time_range
@@ -331,7 +339,8 @@ components:
       type: array
       items: {type: string}
     Category:
-      enum: [general, images, videos, news, science, it]
+      type: string
+      examples: [general, images, videos, news, maps, science, it, social, books, music]
     Link:
       type: string
       description: Absolute, or empty where there is none.

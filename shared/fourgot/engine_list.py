@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from fourgot.messages.search import CATEGORIES, Category, EngineInfo, SearchRequest
 from fourgot.tiers import Tier, reaches
 
+# These names are understood even where no engine has them.
+BASIC_CATEGORIES = ("general", "images", "videos", "news", "science", "it")
 # Other names for the categories, SearXNG's among them.
 CATEGORY_ALIASES = {
     "web": "general",
@@ -26,7 +28,10 @@ class EngineList:
         self.by_id = {info.id: info for info in infos if reaches(tier, info.require)}
         used = {info.category for info in self.by_id.values()}
         self.categories = [name for name in CATEGORIES if name in used] + sorted(used - {*CATEGORIES})
-        self.category_names = CATEGORY_ALIASES | {name: name for name in (*CATEGORIES, *used)}
+        known = {name: name for name in (*BASIC_CATEGORIES, *used)}
+        self.category_names = {
+            alias: name for alias, name in CATEGORY_ALIASES.items() if name in known
+        } | known
         self._by_name = {
             _plain(getattr(info, field)): info
             for field in ("name", "shortcut", "id")  # where two clash, the later one wins
@@ -42,12 +47,15 @@ class EngineList:
         return self.by_id[engine].name if engine in self.by_id else engine
 
     def chosen(self, search: SearchRequest) -> list[EngineInfo]:
-        return [
-            info
-            for info in self.by_id.values()
-            if info.id not in search.without_engines
-            and (info.id in search.engines or (info.default and info.category in search.categories))
-        ]
+        """Those that it names, and its categories' default ones or else its lens's."""
+        infos, is_general = self.by_id.values(), "general" in search.categories
+        # A lens's engines answer its first tab whatever their category, and their own tabs too.
+        usual = [info.id for info in infos if info.id in search.lens.engines]
+        usual = [name for name in usual if is_general or self.by_id[name].category in search.categories]
+        if not (usual or (is_general and search.lens.engines)):
+            usual = [info.id for info in infos if info.default and info.category in search.categories]
+            usual = [name for name in usual if name not in search.without_engines]
+        return [info for info in infos if info.id in usual or info.id in search.engines]
 
     def category_of(self, search: SearchRequest) -> Category:
         named = (self.by_id[name].category for name in search.engines if name in self.by_id)

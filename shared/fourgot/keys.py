@@ -106,6 +106,10 @@ def history(engine: str) -> str:
     return f"4got:engine:{engine}:history"
 
 
+def resumed(engine: str) -> str:
+    return f"4got:engine:{engine}:resumed"
+
+
 def strikes(engine: str) -> str:
     return f"4got:engine:{engine}:strikes"
 

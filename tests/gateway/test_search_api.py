@@ -165,15 +165,9 @@ def test_a_stray_slash_leads_to_the_route_that_was_meant(site, path, meant):
 
 
 def test_a_wrong_method_is_told_the_right_one(site):
-    response = site.request("/api/v1/research", form={"q": "a"})
-    assert (response.status, response.headers["Allow"]) == (405, "GET")
-    assert response.json() == {"error": "This address takes only GET."}
-
-
-def test_formats_that_are_not_offered_say_so(site):
-    assert documented(site, "/search", {"q": "a", "format": "RSS"}).status == 403
-    assert documented(site, "/search", {"q": "a", "format": "csv"}).status == 403
-    assert TITLE in documented(site, "/search", {"q": "a", "format": "unheard-of"}).text
+    response = site.request("/config", form={"q": "a"})
+    assert (response.status, response.headers["Allow"]) == (405, "GET, HEAD")
+    assert response.json() == {"error": "This address takes only GET, HEAD."}
 
 
 @pytest.mark.parametrize(

@@ -219,10 +219,10 @@ def test_preferences_are_saved_and_carried_to_another_browser(visit, upstreams):
         page.select_option(f"#{name}", value, force=True)
     for name in ("double_search", "new_tab", "engine:beta"):
         page.click(f"[name='{name}']", force=True)
-    page.fill("[name=block]", "https://www.Tides.example/page\nnot<a>site")
+    page.fill("[name=block]", "https://www.Tides.example/learn/\nnot<a>site")
     follow(page, "button:text('Save')")
     assert "“not<a>site” is not a site" in page.inner_text("[role=alert]")
-    page.fill("[name=block]", "https://www.Tides.example/page")
+    page.fill("[name=block]", "https://www.Tides.example/learn/")
     follow(page, "button:text('Save')")
 
     other = visit(page.input_value("#link"))
@@ -236,7 +236,7 @@ def test_preferences_are_saved_and_carried_to_another_browser(visit, upstreams):
 
     follow(other, ".settings")
     follow(other, "button:text('Restore defaults')")
-    assert (other.input_value("#theme"), other.input_value("[name=block]")) == ("auto", "tides.example")
+    assert (other.input_value("#theme"), other.input_value("[name=block]")) == ("auto", "tides.example/learn")
 
 
 def test_hostile_text_stays_text(visit):

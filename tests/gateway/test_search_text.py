@@ -1,4 +1,4 @@
-"""Reading queries, cookies and lists of sites, and wording results."""
+"""Reading queries, cookies and lists of sites, and formatting results."""
 
 import html
 import re
@@ -9,18 +9,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fourgot.config.preferences import LensSettings, PreferenceSettings
+from fourgot.engine_list import EngineList
 from fourgot.errors import OperatorError
 from fourgot.messages.search import EngineInfo
-from fourgot_gateway.directory import Engines
-from fourgot_gateway.preferences.cookies import Preferences, pack, unpack
+from fourgot.modifiers import Modifiers, read_modifiers
+from fourgot_gateway.preferences.cookies import Packed, Preferences, pack, unpack
 from fourgot_gateway.preferences.sites import RULES, as_list, listed_sites
 from fourgot_gateway.search.bangs import BUILT_IN, Bangs
+from fourgot_gateway.search.formatting import byline, clock, when
 from fourgot_gateway.search.highlight import Highlighter
-from fourgot_gateway.search.modifiers import Modifiers, read_modifiers
-from fourgot_gateway.search.wording import byline, clock, when
 from tests.harness.support import ROOT
 
-ENGINES = Engines(
+ENGINES = EngineList(
     EngineInfo(name, name, "general", shortcut, True, True, True, True, True)
     for name, shortcut in (("duckduckgo", "ddg"), ("bing_news", "bin"), ("mine", "m"))
 )
@@ -42,7 +43,7 @@ BANGS = Bangs({"!M": "https://mine.example/{query}", "g": "https://g.example/?q=
     ],
 )
 def test_modifiers(typed, read):
-    assert read_modifiers(typed, ENGINES, BANGS) == read
+    assert read_modifiers(typed, ENGINES, BANGS.names) == read
 
 
 @pytest.mark.parametrize(
@@ -62,13 +63,13 @@ def test_modifiers(typed, read):
     ],
 )
 def test_what_only_looks_like_a_modifier_stays_in_the_query(typed):
-    assert read_modifiers(typed, ENGINES, BANGS) == Modifiers(typed)
+    assert read_modifiers(typed, ENGINES, BANGS.names) == Modifiers(typed)
 
 
 @given(st.sampled_from(sorted(BANGS.all)), st.text())
 def test_no_query_changes_where_a_bang_leads(name, query):
     destination = BANGS.destination(name, query)
-    assert urlsplit(destination).netloc == urlsplit(BANGS.all[name]).netloc
+    assert urlsplit(destination).netloc == urlsplit(BANGS.all[name].url).netloc
     assert re.fullmatch(r"[!-~]+", destination)
 
 
@@ -114,7 +115,7 @@ def test_highlighting_adds_marks_and_nothing_else(query, text):
     assert html.unescape(unmarked) == text
 
 
-SITES = st.from_regex(r"[a-z0-9]{1,8}(\.[a-z]{1,4}){0,2}", fullmatch=True)
+SITES = st.from_regex(r"[a-z0-9]{1,8}(\.[a-z]{1,4}){0,2}(/[a-z:|*]{2,4}x)?", fullmatch=True)
 NAMES = st.lists(st.text(min_size=1), max_size=3).map(tuple)
 
 
@@ -129,25 +130,44 @@ NAMES = st.lists(st.text(min_size=1), max_size=3).map(tuple)
         engines_on=NAMES,
         engines_off=NAMES,
         sites=st.dictionaries(SITES, st.sampled_from(RULES), max_size=5),
+        lenses=st.dictionaries(
+            st.text(min_size=1),
+            st.builds(
+                LensSettings, sites=st.lists(SITES), engines=NAMES, time_range=st.sampled_from([None, "day"])
+            ),
+            max_size=2,
+        ),
     )
 )
 def test_preferences_survive_a_cookie(preferences):
-    texts = pack(preferences)
+    defaults = PreferenceSettings(language="de", new_tab=True)
+    texts = pack(preferences, defaults)
     assert re.fullmatch(r"[\w%.:|~-]*", "".join(texts), re.ASCII)
-    assert unpack(*texts) == preferences
+    assert unpack(texts, defaults) == preferences
 
 
 def test_a_damaged_cookie_costs_only_the_damaged_part():
     found = unpack(
-        "theme:plaid|safesearch:2|language:de%0A|sites:x|||new_tab|\udcff", "block:a.example:<b>|x:y"
+        Packed(
+            "theme:plaid|safesearch:2|language:de%0A|sites:x|||new_tab|\udcff",
+            "block:a.example:<b>|x:y",
+            "sites:a|lens:bad|sites:<b>|lens:good",
+        ),
+        PreferenceSettings(),
     )
-    assert found == Preferences(safesearch=2, sites={"a.example": "block"})
+    assert found == Preferences(safesearch=2, sites={"a.example": "block"}, lenses={"good": LensSettings()})
 
 
 def test_sites_are_read_as_people_paste_them():
     pasted = "\ufeffExample.COM\r\n\r\n# mine\r\n"
     pasted += " https://www.b.example:8443/a?b, *://*.c.example/*\n“.gov” bücher.example."
-    assert listed_sites(pasted) == ["example.com", "b.example", "c.example", "gov", "xn--bcher-kva.example"]
+    assert listed_sites(pasted) == [
+        "example.com",
+        "b.example/a?b",
+        "c.example",
+        "gov",
+        "xn--bcher-kva.example",
+    ]
     with pytest.raises(ValueError, match="“a<b” is not a site"):
         listed_sites("a.example\na<b")
 
@@ -159,8 +179,8 @@ def test_a_bare_word_is_not_taken_for_a_site(slip):
 
 
 def test_a_list_reads_back_as_it_is_shown():
-    shown = as_list({"gov": "pin", "a.example": "pin", "b.example": "block"}, "pin")
-    assert (shown, listed_sites(shown)) == (".gov\na.example", ["gov", "a.example"])
+    shown = as_list(["gov", "a.example/x,y"])
+    assert (shown, listed_sites(shown)) == (".gov\na.example/x,y", ["gov", "a.example/x,y"])
 
 
 @pytest.mark.parametrize(

@@ -226,7 +226,9 @@ async def test_an_operator_can_resume_a_suspended_engine(bus, web):
     assert (await search(bus, "second", "forbidden")).outcomes == {"forbidden": "suspended"}
     assert (await health(bus, "forbidden")).suspended_seconds > 200
     await bus.call(RESUME_ENGINE, "forbidden", timeout=30)
+    assert (await health(bus, "forbidden")).resumed
     assert (await search(bus, "second", "forbidden")).urls == ["https://back.example/"]
+    assert not (await health(bus, "forbidden")).resumed
 
 
 async def test_queries_that_an_engine_refuses_do_not_suspend_it(bus, web):

@@ -13,7 +13,7 @@ from fourgot.config.values import Secret
 from fourgot.messages.search import Params, SuggestRequest
 from fourgot_search.cache import EngineResults, Settlement
 from fourgot_search.exchange import UpstreamError
-from fourgot_search.health import engine_health
+from fourgot_search.health import engine_health, resume
 from fourgot_search.http_client import Client
 from fourgot_search.suggestions import Suggestions
 from fourgot_search.upstreams import Pace, Upstream, Upstreams
@@ -58,7 +58,7 @@ async def test_back_off_depends_on_the_kind_of_failure(upstream):
         (UpstreamError("timeout", ""), [0, 0, 10, 20, 40, 80, 160, 300, 300]),
     ]:
         assert await suspensions(upstream, failure, len(expected)) == pytest.approx(expected, abs=4)
-        await upstream.resume()
+        await resume(upstream)
 
 
 async def test_a_success_starts_the_count_again(upstream):

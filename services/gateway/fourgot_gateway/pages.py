@@ -9,18 +9,10 @@ from aiohttp import web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fourgot_gateway.context import SNAPSHOT, VISITOR
-from fourgot_gateway.languages import LANGUAGES
+from fourgot_gateway.labels import language_names, tab_name
 from fourgot_gateway.preferences import read_preferences
 
 STATIC = Path(__file__).parent / "static"
-TABS = {
-    "general": "Web",
-    "images": "Images",
-    "videos": "Videos",
-    "news": "News",
-    "science": "Science",
-    "it": "Code",
-}
 
 templates = Environment(
     loader=PackageLoader("fourgot_gateway"),
@@ -30,7 +22,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.globals.update(TABS=TABS, LANGUAGES=LANGUAGES)
+templates.globals.update(tab_name=tab_name, language_names=language_names)
 
 
 def render(request: web.Request, template: str, /, **values: Any) -> str:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from fourgot.config import Config
 from fourgot.guarded import GuardedClient
 from fourgot_gateway.proxies import Proxies
-from fourgot_gateway.search.bangs import Bangs
+from fourgot_gateway.search.bangs import Bangs, load_bangs
 
 
 @dataclass(frozen=True)
@@ -29,5 +29,5 @@ async def build_snapshot(data: Path, config: Config) -> AsyncIterator[Snapshot]:
     config = replace(config, server=replace(server, host=host, port=port))
     if server.metrics_token:
         server.metrics_token.reveal()  # a missing variable is a mistake now, not a failure of each scrape
-    async with GuardedClient(config.fetch) as client:
-        yield Snapshot(config, Proxies(server), Bangs(config.search.bang), client)
+    async with GuardedClient(config.fetch) as client, load_bangs(data, config) as bangs:
+        yield Snapshot(config, Proxies(server), bangs, client)

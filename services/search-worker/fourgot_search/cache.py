@@ -111,6 +111,7 @@ class HistoryEvent(Struct, array_like=True):
     outcome: EngineOutcome
     detail: str
     seconds: float
+    at: float = 0  # Unix time
 
 
 class LookUp(NamedTuple):
@@ -152,7 +153,9 @@ class Cache:
         arguments: list[bytes | int] = []
         for key, engine, found, seconds in settlements:
             names += [key, keys.history(engine), keys.strikes(engine)]
-            event = b"" if seconds is None else encode(HistoryEvent(found.outcome, found.detail, seconds))
+            event = b""
+            if seconds is not None:
+                event = encode(HistoryEvent(found.outcome, found.detail, seconds, time.time()))
             arguments += [encode(found), event, int(found.outcome in ("ok", "empty", "unrelated"))]
         await self._write(SETTLE, names, arguments)
 

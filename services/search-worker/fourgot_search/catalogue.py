@@ -106,11 +106,14 @@ def build_catalogue(
 
 def _entry(spec: EngineSpec, config: Config, upstreams: Upstreams) -> EngineEntry:
     name, traits, settings, _, version = spec
+    shortcut = settings.shortcut or traits.shortcut
+    if name not in config.engine and any(block.shortcut == shortcut for block in config.engine.values()):
+        shortcut = ""  # the operator has given it to another
     info = EngineInfo(
         id=name,
         name=settings.name or traits.name,
         category=settings.category or traits.category,
-        shortcut=settings.shortcut or traits.shortcut,
+        shortcut=shortcut,
         default=settings.default,
         paging=traits.paging,
         language=traits.language,

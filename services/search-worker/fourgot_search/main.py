@@ -22,8 +22,8 @@ from fourgot.messages.search import (
 from fourgot.service import Service
 from fourgot.snapshots import Snapshots
 from fourgot_search.cache import Cache, digest
-from fourgot_search.health import engine_health
-from fourgot_search.oracles.calculator import calculate
+from fourgot_search.health import engine_health, resume
+from fourgot_search.oracles._tool import calculate
 from fourgot_search.search import Search
 from fourgot_search.snapshot import Snapshot, build_snapshot
 
@@ -62,10 +62,10 @@ class Worker:
 
     async def resume(self, engine: str) -> None:
         if entry := self._snapshots.current.engines.get(engine):
-            await entry.upstream.resume()
+            await resume(entry.upstream)
 
     async def calculate(self, text: str) -> str:
-        return calculate(text)
+        return await calculate(text)
 
 
 async def main(service: Service) -> None:

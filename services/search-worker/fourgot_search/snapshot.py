@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from fourgot.bus import Bus
 from fourgot.config import Config
+from fourgot.config.decode import suggest
 from fourgot.engine_list import EngineList
+from fourgot.errors import OperatorError
 from fourgot.messages.plugins import RunnerStatus
 from fourgot.tiers import TIERS, Tier
 from fourgot_search.cache import Cache
@@ -43,6 +45,7 @@ async def build_snapshot(
         without_plugins = without_plugin_blocks(config, data, offer)
         specs = http_engines(without_plugins)
         specs += plugin_engines(offer.engines, {spec.id for spec in specs}, config, bus)
+        _check_lenses(config, {*loading.definitions(without_plugins), *_plugin_names(data, offer)})
         upstreams = Upstreams(network, without_plugins)
         engines = build_catalogue(specs, config, upstreams)
         oracles = [
@@ -63,10 +66,20 @@ async def build_snapshot(
 
 def without_plugin_blocks(config: Config, data: Path, offer: RunnerStatus) -> Config:
     """An `engine` block may be for a plugin, even one that no runner has loaded yet."""
-    plugins = {file.stem for file in (data / "plugins").glob("*.*")} | {engine.id for engine in offer.engines}
+    plugins = _plugin_names(data, offer)
     blocks = {
         name: block
         for name, block in config.engine.items()
         if name not in plugins or block.type or block.extends or name in loading.built_in()
     }
     return replace(config, engine=blocks)
+
+
+def _plugin_names(data: Path, offer: RunnerStatus) -> set[str]:
+    return {file.stem for file in (data / "plugins").glob("*.*")} | {engine.id for engine in offer.engines}
+
+
+def _check_lenses(config: Config, engines: set[str]) -> None:
+    for name, lens in config.lens.items():
+        for engine in set(lens.engines) - engines:
+            raise OperatorError(f'lens "{name}": there is no engine "{engine}"; {suggest(engine, engines)}')

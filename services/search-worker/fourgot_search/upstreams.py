@@ -167,9 +167,6 @@ class Upstream:
             details = {"engine": self.user, "reason": failure.detail, "seconds": seconds}
             log.warning("suspended an engine", extra=details)
 
-    async def resume(self) -> None:
-        await self._delete(*self.suspension_keys, keys.strikes(self.user))
-
     async def read(
         self, request: Request, parse: Callable[[Response], Parsed], *, keep_seconds: int | None = None
     ) -> Parsed:
@@ -188,7 +185,8 @@ class Upstream:
         except UpstreamError as failure:
             await self.strike(failure)
             raise
-        await self._delete(keys.strikes(self.user))
+        with reaching_redis():
+            await self.network.bus.redis.delete(keys.strikes(self.user))
         if keep_seconds != 0:
             await cache.put(key, response.body, keep_seconds)
         return parsed
@@ -209,10 +207,6 @@ class Upstream:
             reasons = await self.network.bus.redis.mget(self.suspension_keys)
         if reason := next(filter(None, reasons), None):
             raise UpstreamError("suspended", f"is paused because it {reason.decode()}")
-
-    async def _delete(self, *names: str) -> None:
-        with reaching_redis():
-            await self.network.bus.redis.delete(*names)
 
 
 class Upstreams:

@@ -12,6 +12,7 @@ from fourgot.config.fetch import FetchSettings
 from fourgot.config.local_models import LocalModelSettings
 from fourgot.config.oracles import OracleSettings
 from fourgot.config.plugins import PluginSettings, SandboxSettings
+from fourgot.config.preferences import LensSettings, PreferenceSettings
 from fourgot.config.research import ResearchSettings
 from fourgot.config.search import SearchSettings
 from fourgot.config.server import ServerSettings
@@ -27,6 +28,8 @@ class Config(Section, frozen=True):
     search: SearchSettings = SearchSettings()
     engine: dict[str, EngineSettings] = {}
     oracle: dict[str, OracleSettings] = {}
+    lens: dict[str, LensSettings] = {}
+    preferences: PreferenceSettings = PreferenceSettings()
     fetch: FetchSettings = FetchSettings()
     plugins: SandboxSettings = SandboxSettings()
     plugin: dict[str, PluginSettings] = {}

@@ -19,6 +19,7 @@ class SearchSettings(Section, frozen=True):
     proxy: Secret | None = None
     autocomplete: Literal["duckduckgo", "wikipedia", "off"] | None = None
     bang: dict[str, str] = {}
+    bangs: tuple[str, ...] = ()  # lists of them: files in the data folder, or URLs
     site: dict[str, SiteRule] = {}
 
     def __post_init__(self) -> None:

@@ -34,6 +34,7 @@ class Lens(Struct, frozen=True):
     name: str = ""
     sites: tuple[str, ...] = ()  # if there are any, only these...
     without_sites: tuple[str, ...] = ()  # ...and never these
+    engines: tuple[str, ...] = ()  # if there are any, they replace the default ones
 
     def admits(self, url: str) -> bool:
         wanted = not self.sites or Sites(self.sites).match(url)
@@ -140,6 +141,8 @@ class EngineHealth(Struct):
     suspended_seconds: float  # 0 when it is being asked
     last_outcome: EngineOutcome | None
     last_error: str
+    last_error_at: float = 0  # Unix time
+    resumed: bool = False  # by the operator, and not asked since
 
 
 class SuggestRequest(Struct):

@@ -1,5 +1,5 @@
-"""A visitor's preferences and site rules. `pages` imports this, so only `routes` may import `pages`."""
+"""A visitor's preferences, site rules and lenses. `pages` imports this, so only `routes` may import it."""
 
-from fourgot_gateway.preferences.cookies import Preferences, read_preferences
+from fourgot_gateway.preferences.cookies import Preferences, lenses_of, read_preferences
 
-__all__ = ["Preferences", "read_preferences"]
+__all__ = ["Preferences", "lenses_of", "read_preferences"]

@@ -1,40 +1,40 @@
-"""Preferences, and the text that holds them in a cookie or a link: `theme:dark|off:bing:yahoo`."""
+"""Preferences, and the texts that hold them in cookies or a link: `theme:dark|off:bing:yahoo`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from aiohttp import web
-from msgspec import Meta, Struct, ValidationError, convert
+from msgspec import ValidationError, convert, to_builtins
+from msgspec.structs import asdict
 
+from fourgot.config.preferences import LensSettings, PreferenceSettings
 from fourgot.messages.search import SiteRule
-from fourgot_gateway.context import set_cookie
-from fourgot_gateway.preferences.sites import RULES, SITE
+from fourgot_gateway.context import SNAPSHOT, set_cookie
+from fourgot_gateway.preferences.sites import RULES, is_site
 
-SETTINGS_COOKIE = "4got_preferences"
-SITES_COOKIE = "4got_sites"
 KEEP_SECONDS = 400 * 86400  # the longest that browsers allow
 # Browsers drop a cookie over 4 KB in silence, and nginx allows that much for all of a response's headers.
 MAX_BYTES = 3200
+SETTINGS = PreferenceSettings.__struct_fields__
 
 
-class Preferences(Struct, frozen=True):
-    theme: Literal["auto", "light", "dark"] = "auto"
-    language: Annotated[str, Meta(pattern=r"^(auto|[a-z]{2,3}(-[A-Z]{2})?)\Z")] = "all"
-    safesearch: Literal[0, 1, 2] = 1
-    double_search: bool = True
-    autocomplete: bool = True
-    new_tab: bool = False
+class Preferences(PreferenceSettings, frozen=True):
     # Only where the visitor differs from the operator, so that engines added later are asked.
     engines_on: tuple[str, ...] = ()
     engines_off: tuple[str, ...] = ()
     sites: dict[str, SiteRule] = {}
+    lenses: dict[str, LensSettings] = {}
 
 
-DEFAULTS = Preferences()
-CHOICES = ("theme", "language", "safesearch")
-SWITCHES = ("double_search", "autocomplete", "new_tab")
+class Packed(NamedTuple):
+    settings: str
+    sites: str
+    lenses: str
+
+
+COOKIES = Packed("4got_preferences", "4got_sites", "4got_lenses")
 READ = web.RequestKey("preferences", Preferences)
 
 
@@ -42,56 +42,86 @@ class CookiesFull(Exception):
     def __init__(self) -> None:
         super().__init__(
             "Your preferences live in cookies, and those are full, so nothing was changed. "
-            "Remove some site rules in Preferences to make room."
+            "Remove some site rules or lenses in Preferences to make room."
         )
 
 
 def read_preferences(request: web.Request) -> Preferences:
     if READ not in request:
-        cookies = request.cookies
-        request[READ] = unpack(cookies.get(SETTINGS_COOKIE, ""), cookies.get(SITES_COOKIE, ""))
+        packed = Packed(*(request.cookies.get(name, "") for name in COOKIES))
+        request[READ] = unpack(packed, request[SNAPSHOT].config.preferences)
     return request[READ]
 
 
+def lenses_of(request: web.Request) -> dict[str, LensSettings]:
+    """The operator's, then the visitor's own."""
+    return request[SNAPSHOT].config.lens | read_preferences(request).lenses
+
+
 def save_preferences(request: web.Request, response: web.StreamResponse, preferences: Preferences) -> None:
-    texts = pack(preferences)
-    if sum(map(len, texts)) > MAX_BYTES:
+    packed = pack(preferences, request[SNAPSHOT].config.preferences)
+    if sum(map(len, packed)) > MAX_BYTES:
         raise CookiesFull
-    for name, text in zip((SETTINGS_COOKIE, SITES_COOKIE), texts, strict=True):
+    for name, text in zip(COOKIES, packed, strict=True):
         set_cookie(request, response, name, text, KEEP_SECONDS if text else 0)
 
 
-def pack(preferences: Preferences) -> tuple[str, str]:
-    """The settings that differ from the defaults, and the site rules."""
-    settings = {
-        name: [str(getattr(preferences, name))]
-        for name in CHOICES + SWITCHES
-        if getattr(preferences, name) != getattr(DEFAULTS, name)
-    }
-    engines = {"on": preferences.engines_on, "off": preferences.engines_off}
-    sites = {rule: [site for site, own in preferences.sites.items() if own == rule] for rule in RULES}
-    return _join({**settings, **engines}.items()), _join(sites.items())
+def pack(preferences: Preferences, defaults: PreferenceSettings) -> Packed:
+    """Of the settings, only those that differ from the operator's defaults."""
+    settings = [
+        (name, [str(getattr(preferences, name))])
+        for name in SETTINGS
+        if getattr(preferences, name) != getattr(defaults, name)
+    ]
+    engines = [("on", preferences.engines_on), ("off", preferences.engines_off)]
+    sites = [(rule, [site for site, own in preferences.sites.items() if own == rule]) for rule in RULES]
+    lenses = []
+    for name, lens in preferences.lenses.items():
+        fields = {"lens": name, **to_builtins(lens)}.items()
+        lenses += [
+            (key, value if isinstance(value, tuple) else [str(value)])
+            for key, value in fields
+            if value is not None
+        ]
+    return Packed(_join([*settings, *engines]), _join(sites), _join(lenses))
 
 
-def unpack(settings: str, sites: str) -> Preferences:
+def unpack(packed: Packed, defaults: PreferenceSettings) -> Preferences:
     """What `pack` wrote. A part that makes no sense is left at its default."""
-    if not (settings or sites):
-        return DEFAULTS
-    groups, ruled = _split(settings), _split(sites)
-    return preferences_from(
-        {name: values[0] for name, values in groups.items() if values},
+    groups, ruled = dict(_split(packed.settings)), dict(_split(packed.sites))
+    return Preferences(
+        **settings_from({name: values[0] for name, values in groups.items()}, defaults),
         engines_on=tuple(groups.get("on", ())),
         engines_off=tuple(groups.get("off", ())),
-        sites={site: rule for rule in RULES for site in ruled.get(rule, ()) if SITE.fullmatch(site)},
+        sites={site: rule for rule in RULES for site in ruled.get(rule, ()) if is_site(site)},
+        lenses=_lenses(packed.lenses),
     )
 
 
-def preferences_from(written: Mapping[str, str], **rest: object) -> Preferences:
-    """The valid choices and switches in `written`, with the fields in `rest`."""
-    for name in written.keys() & {*CHOICES, *SWITCHES}:
+def settings_from(written: Mapping[str, str], defaults: PreferenceSettings) -> dict[str, Any]:
+    """The valid settings in `written`, and the defaults for the rest."""
+    settings = asdict(defaults)
+    for name in written.keys() & settings.keys():
         with suppress(ValidationError):
-            rest[name] = getattr(convert({name: written[name]}, Preferences, strict=False), name)
-    return convert(rest, Preferences)
+            read = convert({name.replace("_", "-"): written[name]}, PreferenceSettings, strict=False)
+            settings[name] = getattr(read, name)
+    return settings
+
+
+def _lenses(text: str) -> dict[str, LensSettings]:
+    """Each lens is a group `lens:NAME`, and the groups that follow it."""
+    written: dict[str, dict[str, object]] = {}
+    fields: dict[str, object] = {}
+    for key, values in _split(text):
+        if key == "lens":
+            fields = written[values[0]] = {}
+        else:
+            fields[key] = values if key in ("sites", "without-sites", "engines") else values[0]
+    lenses = {}
+    for name, fields in written.items():
+        with suppress(ValidationError):
+            lenses[name] = convert(fields, LensSettings, strict=False)
+    return lenses
 
 
 def _join(groups: Iterable[tuple[str, Iterable[str]]]) -> str:
@@ -100,6 +130,6 @@ def _join(groups: Iterable[tuple[str, Iterable[str]]]) -> str:
     )
 
 
-def _split(text: str) -> dict[str, list[str]]:
+def _split(text: str) -> Iterator[tuple[str, list[str]]]:
     groups = (group.split(":") for group in text.split("|") if group.isascii())
-    return {name: [unquote(value) for value in values] for name, *values in groups}
+    return ((name, [unquote(value) for value in values]) for name, *values in groups if values)

@@ -4,54 +4,57 @@ from collections.abc import Mapping
 from urllib.parse import urlencode
 
 from aiohttp import web
-from msgspec.structs import replace
+from msgspec import ValidationError
+from msgspec.structs import asdict, replace
 
-from fourgot.messages.search import SiteRule
-from fourgot_gateway.context import VISITOR
-from fourgot_gateway.directory import DIRECTORY, Engines
+from fourgot.sites import site_pattern
+from fourgot_gateway.context import SNAPSHOT, VISITOR
 from fourgot_gateway.forms import fields
 from fourgot_gateway.pages import page, redirect
 from fourgot_gateway.preferences import undo
 from fourgot_gateway.preferences.cookies import (
-    DEFAULTS,
     MAX_BYTES,
-    SWITCHES,
     CookiesFull,
+    Packed,
     Preferences,
     pack,
-    preferences_from,
     read_preferences,
     save_preferences,
     unpack,
 )
-from fourgot_gateway.preferences.sites import RULES, as_list, listed_sites, site_name
+from fourgot_gateway.preferences.form import MAX_LENSES, LensRow, Typed, chosen, merge
+from fourgot_gateway.preferences.sites import RULES
 from fourgot_gateway.refusals import Refusal
+from fourgot_gateway.search.engines import engines_of
 
 routes = web.RouteTableDef()
 
 
 @routes.get("/preferences")
 async def show(request: web.Request) -> web.Response:
-    shown, query = read_preferences(request), request.query
+    shown = own = read_preferences(request)
     # A link only fills in the form, so that opening one changes nothing.
-    if carried := "settings" in query or "sites" in query:
-        linked = unpack(query.get("settings", ""), query.get("sites", ""))
-        shown = replace(linked, sites=shown.sites | linked.sites)
-    lists = {rule: as_list(shown.sites, rule) for rule in RULES}
-    return await _form(request, shown, lists, carried=carried)
+    if linked := _packed_in(request, request.query):
+        shown = replace(linked, sites=own.sites | linked.sites, lenses=own.lenses | linked.lenses)
+    return await _form(request, own, shown, Typed.of(shown), carried=linked is not None)
 
 
 @routes.post("/preferences")
 async def save(request: web.Request) -> web.Response:
-    form = await fields(request)
-    engines = await request.app[DIRECTORY].last_known()
-    chosen = DEFAULTS if "reset" in form else _chosen(form, engines, read_preferences(request))
-    lists = {rule: form.get(rule, "") for rule in RULES}
+    form, current = await fields(request), read_preferences(request)
+    engines, defaults = await engines_of(request), request[SNAPSHOT].config.preferences
+    opened, typed = _packed_in(request, form, "opened:") or current, Typed.sent(form)
+    if "reset" in form:
+        choices = Preferences(**asdict(defaults))
+        opened = replace(current, sites=opened.sites, lenses=opened.lenses)
+    else:
+        choices = chosen(form, engines, opened, defaults)
     response = redirect(request, "/preferences?saved")
     try:
-        save_preferences(request, response, replace(chosen, sites=_site_rules(lists)))
-    except (ValueError, CookiesFull) as problem:
-        return await _form(request, chosen, lists, problem=str(problem))
+        saved = replace(choices, **typed.read(engines, opened))
+        save_preferences(request, response, merge(opened, saved, current))
+    except (ValueError, ValidationError, CookiesFull) as problem:
+        return await _form(request, opened, choices, typed, problem=str(problem))
     return response
 
 
@@ -64,62 +67,52 @@ async def change_rule(request: web.Request) -> web.Response:
     preferences = read_preferences(request)
     response = redirect(request, form.get("back", "/preferences"))
     try:
-        site = site_name(form[action])
+        site = site_pattern(form[action])
         sites = {other: rule for other, rule in preferences.sites.items() if other != site}
         if action in RULES:
             sites[site] = action
         save_preferences(request, response, replace(preferences, sites=sites))
     except (ValueError, CookiesFull) as problem:
         raise Refusal(400, str(problem)) from None
-    undo.remember(request, response, undo.Change(site, preferences.sites.get(site, undo.NO_RULE), action))
+    before = preferences.sites.get(site, undo.NO_RULE)
+    if before == action:  # the second click of a double click: what there is to undo is on the page
+        before = next((rule for rule in RULES if site in form.get(f"was:{rule}", "").split()), undo.NO_RULE)
+    undo.remember(request, response, undo.Change(site, before, action))
     return response
 
 
-def _chosen(form: Mapping[str, str], engines: Engines, before: Preferences) -> Preferences:
-    # A browser sends nothing for a box that is not ticked, so the form also says which engines it showed.
-    shown = {name: info for name, info in engines.by_id.items() if f"shown:{name}" in form}
-    ticked = {name for name in shown if f"engine:{name}" in form}
-    on = [name for name in shown if name in ticked and not shown[name].default]
-    off = [name for name in shown if name not in ticked and shown[name].default]
-    return preferences_from(
-        {**form, **{name: "true" if name in form else "false" for name in SWITCHES}},
-        engines_on=on + [name for name in before.engines_on if name not in shown],
-        engines_off=off + [name for name in before.engines_off if name not in shown],
-    )
-
-
-def _site_rules(lists: Mapping[SiteRule, str]) -> dict[str, SiteRule]:
-    if sum(map(len, lists.values())) > 10 * MAX_BYTES:
-        raise CookiesFull
-    rules: dict[str, SiteRule] = {}
-    for rule, text in lists.items():
-        for site in listed_sites(text):
-            if rules.setdefault(site, rule) != rule:
-                raise ValueError(f"{site} is under both {rules[site].title()} and {rule.title()}. Keep one.")
-    return rules
+def _packed_in(request: web.Request, sent: Mapping[str, str], prefix: str = "") -> Preferences | None:
+    if not any(prefix + name in sent for name in Packed._fields):
+        return None
+    packed = Packed(*(sent.get(prefix + name, "") for name in Packed._fields))
+    return unpack(packed, request[SNAPSHOT].config.preferences)
 
 
 async def _form(
     request: web.Request,
+    opened: Preferences,
     shown: Preferences,
-    lists: Mapping[SiteRule, str],
+    typed: Typed,
     *,
     carried: bool = False,
     problem: str = "",
 ) -> web.Response:
-    settings, sites = pack(read_preferences(request))
-    visitor, carrying = request[VISITOR], urlencode({"settings": settings, "sites": sites}, safe=":")
+    """`opened` is what was saved when the visitor opened the form."""
+    visitor, defaults = request[VISITOR], request[SNAPSHOT].config.preferences
+    saved = pack(read_preferences(request), defaults)
     return page(
         request,
         "preferences.html",
         status=400 if problem else 200,
+        opened=pack(opened, defaults)._asdict(),
         shown=shown,
-        lists=lists,
-        engines=await request.app[DIRECTORY].last_known(),
+        lists=typed.lists,
+        lenses=[*typed.lenses, LensRow()][:MAX_LENSES],
+        engines=await engines_of(request),
         carried=carried,
         problem=problem,
-        link=f"{visitor.origin}{visitor.root}/preferences?{carrying}",
-        percent_full=100 * len(settings + sites) // MAX_BYTES,
+        link=f"{visitor.origin}{visitor.root}/preferences?{urlencode(saved._asdict(), safe=':')}",
+        percent_full=100 * sum(map(len, saved)) // MAX_BYTES,
     )
 
 

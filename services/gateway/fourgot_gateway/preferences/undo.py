@@ -1,11 +1,12 @@
 """The last change to a site rule, kept for the page that follows it, which offers to undo it."""
 
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from aiohttp import web
 
 from fourgot_gateway.context import set_cookie
-from fourgot_gateway.preferences.sites import DONE, SITE
+from fourgot_gateway.preferences.sites import DONE, is_site
 
 COOKIE = "4got_undo"
 KEEP_SECONDS = 60
@@ -23,13 +24,19 @@ class Change(NamedTuple):
 
 
 def remember(request: web.Request, response: web.StreamResponse, change: Change) -> None:
-    set_cookie(request, response, COOKIE, ":".join(change), KEEP_SECONDS)
+    set_cookie(
+        request,
+        response,
+        COOKIE,
+        f"{quote(change.site, safe='')}:{change.before}:{change.after}",
+        KEEP_SECONDS,
+    )
 
 
 def take(request: web.Request, response: web.StreamResponse) -> Change | None:
     if COOKIE not in request.cookies:
         return None
     set_cookie(request, response, COOKIE, "", 0)
-    site, *rules = request.cookies[COOKIE].split(":")
-    is_ours = SITE.fullmatch(site) and len(rules) == 2 and {*rules} <= {*DONE, NO_RULE}
+    site, *rules = map(unquote, request.cookies[COOKIE].split(":"))
+    is_ours = is_site(site) and len(rules) == 2 and {*rules} <= {*DONE, NO_RULE}
     return Change(site, *rules) if is_ours else None

@@ -16,17 +16,14 @@ from fourgot.bus import BusError
 from fourgot.listing import Results
 from fourgot.mcp_server import Report, build_server
 from fourgot.messages.reading import PageChunk
-from fourgot.messages.search import SEARCH
 from fourgot.store import StoreError
-from fourgot_gateway.context import GATEWAY, SNAPSHOT
-from fourgot_gateway.limits import allowance
 from fourgot_gateway.programs.reading import read_page
 from fourgot_gateway.programs.runs import await_answer, while_connected, write
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research import start_run
-from fourgot_gateway.research.questions import _read_search as read_search
 from fourgot_gateway.search import searxng
-from fourgot_gateway.search.results import patience
+from fourgot_gateway.search.jobs import search_allowance, whole_search
+from fourgot_gateway.search.parameters import read_search
 
 # The gateway has applied its own rules on hosts and origins by now.
 NO_SECOND_CHECK = TransportSecuritySettings(enable_dns_rebinding_protection=False)
@@ -46,11 +43,8 @@ class Caller:
             asked = await read_search(self._request, {"q": query, **filters}, for_program=True)
             if not asked.query:
                 raise ToolError("There is nothing to look for. Give a few words.")
-            config = self._request[SNAPSHOT].config
-            async with allowance(
-                self._request, "searches", allowed=config.server.searches_per_minute, per_seconds=60
-            ):
-                update = await self._request.app[GATEWAY].bus.call(SEARCH, asked, timeout=patience(config))
+            async with search_allowance(self._request):
+                update = await whole_search(self._request, asked)
         return msgspec.convert(searxng.response(asked.query, update), Results)
 
     async def research(self, question: str, report: Report) -> str:

@@ -9,17 +9,12 @@ from msgspec.structs import replace
 
 from fourgot.config.research import DEFAULT_PROFILE
 from fourgot.messages.research import Depth, ResearchRequest
-from fourgot.messages.search import SearchRequest
-from fourgot_gateway.context import GATEWAY, SNAPSHOT
-from fourgot_gateway.directory import DIRECTORY
-from fourgot_gateway.forms import typed_query
-from fourgot_gateway.preferences import read_preferences
+from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.boxes import Box, require_box, thread_of
 from fourgot_gateway.research.profiles import may_use
 from fourgot_gateway.research.uploads import Upload
-from fourgot_gateway.search.modifiers import read_modifiers
-from fourgot_gateway.search.parameters import search_request
+from fourgot_gateway.search.parameters import read_search
 
 MAX_THREAD_LENGTH = 100
 DEPTHS: dict[str, Depth] = {name: name for name in get_args(Depth)}
@@ -38,7 +33,7 @@ async def read_question(
     parent = await _read_parent(request, sent)
     if parent:
         sent = _inherited(request, parent.asked, sent) | sent
-    search = await _read_search(request, sent, for_program=for_program)
+    search = await read_search(request, sent | {"pageno": "1"}, for_program=for_program)
     if not search.query:
         raise Refusal(400, "There is nothing to research. Type a question first.")
     if not (depth := DEPTHS.get(sent.get("depth", "normal").strip().lower())):
@@ -90,11 +85,3 @@ def _inherited(request: web.Request, parent: ResearchRequest, sent: Mapping[str,
     if may_use(request, parent.profile):
         fields["profile"] = parent.profile
     return fields
-
-
-async def _read_search(request: web.Request, sent: Mapping[str, str], *, for_program: bool) -> SearchRequest:
-    """The first page of the search that `/search` would make of the same fields."""
-    engines = await request.app[DIRECTORY].last_known()
-    modifiers = read_modifiers(typed_query(sent), engines, request[SNAPSHOT].bangs, for_program=for_program)
-    accepted = request.headers.get("Accept-Language", "")
-    return search_request({**sent, "pageno": "1"}, modifiers, read_preferences(request), engines, accepted)

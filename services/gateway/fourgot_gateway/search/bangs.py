@@ -1,12 +1,21 @@
 """External bangs, which send a query to another site."""
 
-import re
-from collections.abc import Mapping
-from urllib.parse import quote, urlsplit
+import asyncio
+from bisect import bisect_left
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from urllib.parse import quote
 
-from aiohttp import web
-
+from fourgot import urls
+from fourgot.config import Config
 from fourgot.errors import OperatorError
+from fourgot.modifiers import BangNames
+from fourgot_gateway.search import bang_lists
+from fourgot_gateway.search.bang_lists import DESTINATION, Bang, BangList
+
+FIRST_DOWNLOAD_SECONDS = 1.5  # that a start or a reload waits for a list; it is used whenever it comes
+RETRY_SECONDS = 300
 
 BUILT_IN = {
     "a": "https://www.amazon.com/s?k={query}",
@@ -62,27 +71,66 @@ BUILT_IN = {
     "x": "https://x.com/search?q={query}",
     "yt": "https://www.youtube.com/results?search_query={query}",
 }
-# A query that could choose the host would make a bang an open redirect.
-DESTINATION = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?#]\S*)?")
 
 
 class Bangs:
     def __init__(self, written: Mapping[str, str]) -> None:
-        self.operators = {name.lower().lstrip("!"): _checked(name, url) for name, url in written.items()}
-        self.all = BUILT_IN | self.operators
+        self._written = {name.lower().lstrip("!"): Bang(_checked(name, url)) for name, url in written.items()}
+        self.use([])
+
+    def use(self, lists: Sequence[BangList]) -> None:
+        """The operator's own bangs come first, then each list in turn, then the built-in ones."""
+        self.all = {name: Bang(url) for name, url in BUILT_IN.items()}
+        for bangs in (*reversed(lists), self._written):
+            self.all |= bangs
+        self.names = BangNames(self.all, self._written)
+        self._sorted = sorted(self.all)
+
+    def starting_with(self, prefix: str, most: int) -> list[str]:
+        first = bisect_left(self._sorted, prefix)
+        return [name for name in self._sorted[first : first + most] if name.startswith(prefix)]
 
     def destination(self, name: str, query: str) -> str:
         """With no query, the site's front page."""
-        url = self.all[name]
+        url, space, unescaped = self.all[name]
         if query or "{query}" not in url:
-            return url.replace("{query}", quote(query, safe=""))
-        return "{}://{}/".format(*urlsplit(url))
+            return url.replace("{query}", quote(query, safe=unescaped).replace("%20", space))
+        return "/" if url.startswith("/") else f"{url.partition(':')[0]}://{urls.split(url)[0]}/"
 
     def site(self, name: str) -> str:
-        return urlsplit(self.all[name]).netloc.removeprefix("www.")
+        return urls.host(self.all[name].url)
 
 
-BANGS = web.AppKey("bangs", Bangs)
+@asynccontextmanager
+async def load_bangs(data: Path, config: Config) -> AsyncIterator[Bangs]:
+    """The bangs of these settings. Lists from URLs are kept fresh until the block ends."""
+    bangs, sources = Bangs(config.search.bang), config.search.bangs
+    files = {
+        source: bang_lists.read_file(data / source) for source in sources if not bang_lists.is_url(source)
+    }
+    tried = asyncio.Event()
+
+    def use_lists() -> None:
+        bangs.use([files[source] if source in files else bang_lists.downloaded(source) for source in sources])
+
+    async def keep_fresh() -> None:
+        while True:
+            downloads = (
+                bang_lists.download(source, config.fetch) for source in sources if source not in files
+            )
+            if any(await asyncio.gather(*downloads)):
+                use_lists()
+            tried.set()
+            await asyncio.sleep(RETRY_SECONDS)
+
+    use_lists()
+    refreshing = asyncio.create_task(keep_fresh())
+    try:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(tried.wait(), FIRST_DOWNLOAD_SECONDS)
+        yield bangs
+    finally:
+        refreshing.cancel()
 
 
 def _checked(name: str, url: str) -> str:

@@ -9,13 +9,14 @@ from aiohttp import web
 from markupsafe import Markup
 from msgspec import Struct
 
+from fourgot.engine_list import EngineList
 from fourgot.messages.search import Hit, Result
-from fourgot_gateway.directory import Engines
+from fourgot.sites import Sites
 from fourgot_gateway.images import proxied
 from fourgot_gateway.preferences import read_preferences
-from fourgot_gateway.preferences.sites import DONE, ruling_site
+from fourgot_gateway.preferences.sites import DONE
+from fourgot_gateway.search.formatting import byline, clock, when
 from fourgot_gateway.search.highlight import Highlighter
-from fourgot_gateway.search.wording import byline, clock, when
 
 MAX_PATH_LENGTH = 90
 # The host that a browser would go to, whatever stands before an @ or after a backslash.
@@ -40,11 +41,11 @@ class Card(Struct):
 
 
 class Cards:
-    def __init__(self, request: web.Request, query: str, engines: Engines) -> None:
+    def __init__(self, request: web.Request, query: str, engines: EngineList) -> None:
         self._request = request
         self._engines = engines
         self._highlighter = Highlighter(query)
-        self._rules = read_preferences(request).sites
+        self._ruled = Sites(read_preferences(request).sites)
 
     def of(self, hits: list[Hit]) -> list[Card]:
         return [self._card(hit, *link.groups()) for hit in hits if (link := LINK.match(hit.result.url))]
@@ -72,7 +73,7 @@ class Cards:
         if picture := result.thumbnail or result.image:
             card.picture = proxied(self._request, picture)
         if hit.rule:
-            card.rule, card.ruled_site = DONE[hit.rule], ruling_site(self._rules, site)
+            card.rule, card.ruled_site = DONE[hit.rule], self._ruled.match(result.url) or ""
         return card
 
 

@@ -3,16 +3,17 @@
 from aiohttp import web
 
 from fourgot.bus import BusError
+from fourgot.engine_list import EngineList
+from fourgot.languages import locale
 from fourgot.messages.search import SUGGEST, SuggestRequest
-from fourgot_gateway.context import GATEWAY
-from fourgot_gateway.directory import DIRECTORY, Engines
+from fourgot.modifiers import read_modifiers
+from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.forms import fields, typed_query
-from fourgot_gateway.languages import LANGUAGES, locale
+from fourgot_gateway.labels import language_names, tab_name
 from fourgot_gateway.limits import limit
-from fourgot_gateway.pages import TABS
 from fourgot_gateway.preferences import read_preferences
-from fourgot_gateway.search.bangs import BANGS, Bangs
-from fourgot_gateway.search.modifiers import CATEGORY_BANGS, read_modifiers
+from fourgot_gateway.search.bangs import Bangs
+from fourgot_gateway.search.engines import engines_of
 from fourgot_gateway.search.parameters import resolve_language
 
 MAX_COMPLETIONS = 10
@@ -27,8 +28,8 @@ routes = web.RouteTableDef()
 async def autocompleter(request: web.Request) -> web.Response:
     sent = await fields(request)
     typed = typed_query(sent)
-    engines = await request.app[DIRECTORY].last_known()
-    described = _modifiers(typed, engines, request.app[BANGS])
+    engines = await engines_of(request)
+    described = _modifiers(typed, engines, request[SNAPSHOT].bangs)
     found = list(described) or await _suggestions(request, typed, sent.get("lang", ""), engines)
     if request.headers.get("X-Requested-With") == "XMLHttpRequest":
         return web.json_response(found)
@@ -36,34 +37,36 @@ async def autocompleter(request: web.Request) -> web.Response:
     return web.json_response(answer, content_type="application/x-suggestions+json")
 
 
-def _modifiers(typed: str, engines: Engines, bangs: Bangs) -> dict[str, str]:
+def _modifiers(typed: str, engines: EngineList, bangs: Bangs) -> dict[str, str]:
     """Whole queries that complete the last word, each with what that word would do."""
     before, space, word = typed.rpartition(" ")
+    prefix = word[1:].lower()
     if word.startswith(":"):
-        meanings = LANGUAGES
+        meanings = language_names()
     elif word.startswith("!"):
         # In rising precedence, as in `read_modifiers`.
-        meanings = {name: bangs.site(name) for name in bangs.all}
+        external = {name: bangs.site(name) for name in bangs.starting_with(prefix, MAX_COMPLETIONS)}
+        meanings = dict(external)
         for info in engines.by_id.values():
             meanings |= dict.fromkeys(filter(None, (info.shortcut, info.id.replace(" ", "_"))), info.name)
-        meanings |= {name: TABS[category] for name, category in CATEGORY_BANGS.items()}
-        meanings |= {name: bangs.site(name) for name in bangs.operators}
+        meanings |= {name: tab_name(tab) for name, tab in engines.category_names.items() if " " not in name}
+        meanings |= {name: site for name, site in external.items() if name in bangs.names.overriding}
     else:
         return {}
-    names = sorted(name for name in meanings if name.startswith(word[1:].lower()))
+    names = sorted(name for name in meanings if name.startswith(prefix))
     return {f"{before}{space}{word[0]}{name}": meanings[name] for name in names[:MAX_COMPLETIONS]}
 
 
-async def _suggestions(request: web.Request, typed: str, language: str, engines: Engines) -> list[str]:
+async def _suggestions(request: web.Request, typed: str, language: str, engines: EngineList) -> list[str]:
     gateway, preferences = request.app[GATEWAY], read_preferences(request)
-    modifiers = read_modifiers(typed, engines, request.app[BANGS])
+    modifiers = read_modifiers(typed, engines, request[SNAPSHOT].bangs.names)
     before, found, after = typed.partition(modifiers.query or "\0")
     if not (modifiers.query and preferences.autocomplete):
         return []
     accepted = request.headers.get("Accept-Language", "")
     language = modifiers.language or locale(language) or resolve_language(preferences.language, accepted)
     try:
-        allowed = PER_SEARCH * gateway.config.server.searches_per_minute
+        allowed = PER_SEARCH * request[SNAPSHOT].config.server.searches_per_minute
         await limit(request, "completions", allowed=allowed, per_seconds=60)
         offered = await gateway.bus.call(
             SUGGEST, SuggestRequest(modifiers.query, language), timeout=WAIT_SECONDS

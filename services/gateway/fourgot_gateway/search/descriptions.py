@@ -3,12 +3,10 @@
 from aiohttp import web
 
 from fourgot import __version__
-from fourgot.messages.search import CATEGORIES
-from fourgot_gateway.context import GATEWAY
-from fourgot_gateway.directory import DIRECTORY
-from fourgot_gateway.languages import LANGUAGES
+from fourgot_gateway.context import SNAPSHOT
+from fourgot_gateway.labels import language_names
 from fourgot_gateway.pages import render
-from fourgot_gateway.preferences.cookies import DEFAULTS
+from fourgot_gateway.search.engines import KNOWN_ENGINES, engines_of
 
 routes = web.RouteTableDef()
 
@@ -21,7 +19,8 @@ async def opensearch(request: web.Request) -> web.Response:
 
 @routes.get("/config")
 async def describe(request: web.Request) -> web.Response:
-    config, engines = request.app[GATEWAY].config, await request.app[DIRECTORY].engines()
+    await request.app[KNOWN_ENGINES].refresh()  # without a worker, a 503 says more than an empty list
+    config, engines = request[SNAPSHOT].config, await engines_of(request)
     described = [
         {
             "name": info.id,
@@ -35,22 +34,22 @@ async def describe(request: web.Request) -> web.Response:
             "regions": [],
             "safesearch": info.safesearch,
             "time_range_support": info.time_range,
-            "timeout": config.search.timeout_seconds,
+            "timeout": info.timeout,
         }
         for info in engines.by_id.values()
     ]
-    completer = config.search.autocomplete or ("duckduckgo" if config.search.default_engines else "off")
+    completer = config.search.suggester
     return web.json_response(
         {
             "instance_name": config.server.name,
             "version": __version__,
-            "categories": [category for category in CATEGORIES if category in engines.categories],
+            "categories": engines.categories,
             "engines": described,
             "plugins": [],  # SearXNG's are switches for a visitor; ours are the operator's business
-            "locales": LANGUAGES,
+            "locales": language_names(),
             "default_locale": "",
-            "default_theme": DEFAULTS.theme,
+            "default_theme": config.preferences.theme,
             "autocomplete": "" if completer == "off" else completer,
-            "safe_search": DEFAULTS.safesearch,
+            "safe_search": config.preferences.safesearch,
         }
     )

@@ -4,20 +4,17 @@ import re
 
 from markupsafe import Markup, escape
 
+from fourgot.words import COMMON_WORDS, UNSPACED_LETTERS
+
 MAX_TERMS = 12
 STEM_LENGTH = 4  # a word this long also marks those that it begins, such as its plural
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, Japanese and Chinese
 SIGNS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff"  # \w lacks accents and vowel signs
-LETTER = rf"(?:[^\W{UNSPACED}]|[{SIGNS}])"
-OPERATORS = re.compile(r'(?<!\S)(?:-"[^"]*"|-[^\W\d]\S*|(?:site|filetype):\S+)', re.IGNORECASE)
-TERM = re.compile(rf"([{UNSPACED}]+)|({LETTER}+(?:\+\+|#)?)")
+LETTER = rf"(?:[^\W{UNSPACED_LETTERS}]|[{SIGNS}])"
+OPERATORS = re.compile(r'(?<![^\s(])(?:-"[^"]*"|-[^\W\d]\S*|(?:site|filetype):\S+)', re.IGNORECASE)
+TERM = re.compile(rf"([{UNSPACED_LETTERS}]+)|({LETTER}+(?:\+\+|#)?)")
 IN_WORD = re.compile(LETTER).match
 REST_OF_WORD = re.compile(f"{LETTER}*").match
 OPEN, CLOSE = "\x02", "\x03"  # no result holds a control character
-COMMON = frozenset(
-    {"an", "and", "are", "at", "by", "do", "does", "for", "how", "in", "is", "it", "of", "on", "or"}
-    | {"the", "to", "vs", "was", "what", "when", "who", "why", "with"}
-)
 
 
 class Highlighter:
@@ -27,7 +24,7 @@ class Highlighter:
         terms = {
             unspaced or word: bool(unspaced)
             for unspaced, word in TERM.findall(OPERATORS.sub("", query).lower())
-            if unspaced or (len(word) > 1 and word not in COMMON)
+            if unspaced or (len(word) > 1 and word not in COMMON_WORDS)
         }
         self._terms = list(terms.items())[:MAX_TERMS]
 

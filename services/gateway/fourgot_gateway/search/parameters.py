@@ -4,14 +4,22 @@ import math
 from collections.abc import Mapping
 from typing import get_args
 
-from fourgot.messages.search import CATEGORIES, Category, Params, SearchRequest, TimeRange
-from fourgot_gateway.directory import Engines
-from fourgot_gateway.languages import locale
-from fourgot_gateway.preferences import Preferences
+from aiohttp import web
+
+from fourgot.config.preferences import LensSettings
+from fourgot.engine_list import EngineList
+from fourgot.languages import locale
+from fourgot.messages.search import Category, Lens, Params, SearchRequest, TimeRange
+from fourgot.modifiers import Modifiers, read_modifiers
+from fourgot_gateway.context import SNAPSHOT, VISITOR
+from fourgot_gateway.forms import typed_query
+from fourgot_gateway.limits import client_of
+from fourgot_gateway.preferences import lenses_of, read_preferences
 from fourgot_gateway.refusals import Refusal
-from fourgot_gateway.search.modifiers import Modifiers
+from fourgot_gateway.search.engines import engines_of
 
 MAX_PAGE = 100
+NO_LENS = LensSettings()
 TIME_RANGES: dict[str, TimeRange] = {name: name for name in get_args(TimeRange)}
 
 # Clients ask for SearXNG's engines by name and with no category. One that we lack stands for its kind.
@@ -28,19 +36,29 @@ KINDS: dict[str, Category] = {
 }
 
 
+async def read_search(request: web.Request, sent: Mapping[str, str], *, for_program: bool) -> SearchRequest:
+    """The search that `/search` would make of these fields. Its query may be empty."""
+    engines, bangs = await engines_of(request), request[SNAPSHOT].bangs
+    modifiers = read_modifiers(typed_query(sent), engines, bangs.names, for_program=for_program)
+    return search_request(request, sent, modifiers, engines)
+
+
 def search_request(
-    sent: Mapping[str, str], modifiers: Modifiers, preferences: Preferences, engines: Engines, accepted: str
+    request: web.Request, sent: Mapping[str, str], modifiers: Modifiers, engines: EngineList
 ) -> SearchRequest:
-    """`accepted` is the Accept-Language header."""
+    """A modifier overrides a parameter, that the lens, and that a preference."""
+    preferences = read_preferences(request)
+    lens_name, lens = _lens(request, sent)
     categories, named = modifiers.categories, modifiers.engines
     if not (categories or named):
         categories, named = _scope(sent, engines)
     added = [
         name
         for name in preferences.engines_on
-        if name in engines.by_id and engines.by_id[name].category in categories
+        if name in engines.by_id and engines.by_id[name].category in categories and not lens.engines
     ]
-    language = modifiers.language or _given(sent, "language") or preferences.language
+    language = modifiers.language or _given(sent, "language") or lens.language or preferences.language
+    safesearch = preferences.safesearch if lens.safesearch is None else lens.safesearch
     return SearchRequest(
         query=modifiers.query,
         categories=tuple(dict.fromkeys(categories)),
@@ -48,12 +66,15 @@ def search_request(
         without_engines=tuple(name for name in preferences.engines_off if name not in named),
         params=Params(
             page=_number(sent, "pageno", range(1, MAX_PAGE + 1), 1),
-            language=resolve_language(language, accepted),
-            time_range=_time_range(sent),
-            safesearch=_number(sent, "safesearch", range(3), preferences.safesearch),
+            language=resolve_language(language, request.headers.get("Accept-Language", "")),
+            time_range=_time_range(_given(sent, "time_range") or lens.time_range or "any"),
+            safesearch=_number(sent, "safesearch", range(3), safesearch),
         ),
         site_rules=preferences.sites,
         timeout=modifiers.timeout or _timeout(sent),
+        lens=Lens(lens_name, lens.sites, lens.without_sites, lens.engines),
+        tier=request[VISITOR].tier,
+        client=client_of(request),
     )
 
 
@@ -65,10 +86,23 @@ def resolve_language(language: str, accepted: str) -> str:
     raise Refusal(400, "language must be all, auto, or a code such as de or pt-BR.")
 
 
-def _scope(sent: Mapping[str, str], engines: Engines) -> tuple[list[Category], list[str]]:
+def _lens(request: web.Request, sent: Mapping[str, str]) -> tuple[str, LensSettings]:
+    if not (wanted := sent.get("lens", "").strip()):
+        return "", NO_LENS
+    lenses = lenses_of(request)
+    for name in reversed(lenses):  # the visitor's own come last
+        if name.casefold() == wanted.casefold():
+            return name, lenses[name]
+    # To search without it would bring the very sites that it was meant to keep out.
+    choice = f"Choose from {', '.join(lenses)}." if lenses else "Make one in Preferences."
+    raise Refusal(400, f"There is no lens “{wanted[:80]}”. {choice}")
+
+
+def _scope(sent: Mapping[str, str], engines: EngineList) -> tuple[list[Category], list[str]]:
     asked = _names(sent.get("categories", ""))
-    asked += [name for name in CATEGORIES if sent.get(f"category_{name}", "off") != "off"]
-    categories = [category for name in asked for category in CATEGORIES if category == name]
+    ticked = (name for name, value in sent.items() if name.startswith("category_") and value != "off")
+    asked += [name.removeprefix("category_") for name in ticked]
+    categories = [engines.category_names[name] for name in asked if name in engines.category_names]
     named = []
     for name in _names(sent.get("engines", "")):
         if engine := engines.find(name):
@@ -95,9 +129,8 @@ def _number(sent: Mapping[str, str], name: str, allowed: range, default: int) ->
     return int(text)
 
 
-def _time_range(sent: Mapping[str, str]) -> TimeRange | None:
-    text = _given(sent, "time_range")
-    if text and text not in TIME_RANGES:
+def _time_range(text: str) -> TimeRange | None:
+    if text != "any" and text not in TIME_RANGES:
         raise Refusal(400, "time_range must be day, week, month or year.")
     return TIME_RANGES.get(text)
 

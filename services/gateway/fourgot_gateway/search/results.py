@@ -6,10 +6,8 @@ from functools import partial
 
 from aiohttp import web
 from msgspec.structs import replace
-from prometheus_client import Histogram
 
 from fourgot.bus import BusError
-from fourgot.config import Config
 from fourgot.hooks import Hooks
 from fourgot.messages.plugins import ON_RENDER, OnRender
 from fourgot.messages.search import SEARCH, EngineReport, SearchUpdate
@@ -19,10 +17,11 @@ from fourgot_gateway.images import proxied
 from fourgot_gateway.pages import render
 from fourgot_gateway.preferences import undo
 from fourgot_gateway.search.cards import Cards
+from fourgot_gateway.search.jobs import FIRST_RESULTS, longest_seconds
 from fourgot_gateway.search.view import View
 
 SLOT = "<!--results-->"
-QUEUE_SECONDS = 1
+ANSWERED = ("ok", "empty")
 HEADERS = {
     "Content-Type": "text/html; charset=utf-8",
     # Unlike no-store, this lets Back show the page as it was, without searching again.
@@ -30,38 +29,27 @@ HEADERS = {
     "X-Accel-Buffering": "no",  # nginx would hold the top of the page back
 }
 
-FIRST_RESULTS = Histogram(
-    "fourgot_first_results_seconds",
-    "From the start of a search to its first results",
-    ["delivery"],
-    buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5),
-)
-
 NextUpdate = Callable[[], Awaitable[SearchUpdate]]
 
 
-def patience(config: Config) -> float:
-    """How long a search may take: the engines, with a hook before and after them."""
-    return QUEUE_SECONDS + config.search.timeout_seconds + 2 * config.plugins.wait_seconds
-
-
-async def results_page(request: web.Request, view: View) -> web.StreamResponse:
-    gateway = request.app[GATEWAY]
-    hooks = Hooks(gateway.bus, gateway.config.plugins)
-    search = replace(view.search, streamed=not hooks.defines(ON_RENDER))
-    page = ResultsPage(request, view)
+async def results_page(request: web.Request, view: View, hooks: Hooks) -> web.StreamResponse:
+    search = replace(view.search, streamed=not hooks.defines(ON_RENDER), keep_order=True)
+    page, bus = ResultsPage(request, view, hooks), request.app[GATEWAY].bus
     # Queued before anything is sent, so that a full queue can still be a 503.
-    async with gateway.bus.stream(SEARCH, search, timeout=patience(gateway.config)) as next_update:
-        return await (page.stream(next_update) if search.streamed else page.whole(next_update, hooks))
+    async with bus.stream(SEARCH, search, timeout=longest_seconds(request, search)) as next_update:
+        return await (page.stream(next_update) if search.streamed else page.whole(next_update))
 
 
 class ResultsPage:
-    def __init__(self, request: web.Request, view: View) -> None:
+    def __init__(self, request: web.Request, view: View, hooks: Hooks) -> None:
         self._request = request
         self._view = view
+        self._hooks = hooks
         self._cards = Cards(request, view.search.query, view.engines)
         self._started = time.perf_counter()
         self._reports: list[EngineReport] = []
+        self._notices: list[str] = []
+        self._related: list[str] = []
         self._shown = 0
         self._blocked = 0
 
@@ -85,13 +73,13 @@ class ResultsPage:
         await response.write_eof((rest + self._summary(failure) + bottom).encode())
         return response
 
-    async def whole(self, next_update: NextUpdate, hooks: Hooks) -> web.Response:
-        response = web.Response(headers=HEADERS)
+    async def whole(self, next_update: NextUpdate) -> web.Response:
+        response, hooks = web.Response(headers=HEADERS), self._hooks
         top, bottom = await self._frame(response)
         rest = self._piece(await next_update()) + self._summary() + bottom
         page = OnRender(top + rest, self._view.search.query, self._view.category)
         html = await hooks.run(ON_RENDER, page, page.html)
-        if hooks.notice:
+        if hooks.notice and hooks.notice not in self._notices:
             html = top + self._piece(SearchUpdate(notices=[hooks.notice])) + rest
         response.body = html.encode()
         if self._shown:
@@ -107,6 +95,8 @@ class ResultsPage:
         return top, bottom
 
     def _piece(self, update: SearchUpdate) -> str:
+        if update.last and self._hooks.notice and self._hooks.notice not in update.notices:
+            update.notices.append(self._hooks.notice)
         cards = self._cards.of(update.hits)
         html = render(
             self._request,
@@ -115,15 +105,18 @@ class ResultsPage:
             cards=cards,
             view=self._view,
             late=self._shown > 0,
+            shown=self._shown,
             proxied=partial(proxied, self._request),
         )
         self._reports += update.reports
+        self._notices += update.notices
+        self._related += update.related
         self._shown += len(cards)
         self._blocked += update.blocked
         return html
 
     def _summary(self, failure: str = "") -> str:
-        answered = [report for report in self._reports if report.outcome in ("ok", "empty")]
+        answered = [report for report in self._reports if report.outcome in ANSWERED]
         return render(
             self._request,
             "search/summary.html",
@@ -132,6 +125,8 @@ class ResultsPage:
             blocked=self._blocked,
             answered=answered,
             missing=[report for report in self._reports if report not in answered],
+            failed=[report for report in self._reports if report.outcome not in (*ANSWERED, "unsupported")],
+            related=self._related,
             has_next=self._view.has_next([report.engine for report in answered if report.results]),
             failure=failure,
         )

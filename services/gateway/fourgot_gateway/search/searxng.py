@@ -1,10 +1,10 @@
-"""A search's outcome in the JSON of SearXNG, which existing clients read."""
+"""A search's results in the JSON of SearXNG, which existing clients read."""
 
 import re
 from typing import Any
 
 from fourgot.messages.search import EngineOutcome, Hit, InstantAnswer, SearchUpdate
-from fourgot_gateway.search.wording import clock
+from fourgot_gateway.search.formatting import clock
 
 REASONS: dict[EngineOutcome, str] = {
     "blocked": "access denied",
@@ -27,9 +27,9 @@ def response(query: str, update: SearchUpdate) -> dict[str, Any]:
         "query": query,
         "results": [_result(hit) for hit in update.hits],
         "answers": [_answer(answer) for answer in update.answers if not answer.panel],
-        "corrections": [],
+        "corrections": update.corrections,
         "infoboxes": [_infobox(answer) for answer in update.answers if answer.panel],
-        "suggestions": [],
+        "suggestions": update.related,
         "unresponsive_engines": [
             [report.engine, _reason(report.outcome, report.detail)]
             for report in update.reports

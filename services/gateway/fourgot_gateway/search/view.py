@@ -2,34 +2,49 @@
 
 from urllib.parse import urlencode
 
+from aiohttp import web
+
+from fourgot.engine_list import EngineList
 from fourgot.messages.search import Category, SearchRequest
-from fourgot_gateway.directory import Engines
-from fourgot_gateway.preferences import Preferences
-from fourgot_gateway.search.parameters import MAX_PAGE
+from fourgot.modifiers import Modifiers
+from fourgot_gateway.preferences import lenses_of, read_preferences
+from fourgot_gateway.search.parameters import MAX_PAGE, search_request
 
 
 class View:
-    def __init__(self, search: SearchRequest, engines: Engines, usual: Preferences) -> None:
+    def __init__(self, request: web.Request, search: SearchRequest, engines: EngineList) -> None:
         self.search = search
         self.engines = engines
+        lenses = {name: name for name in lenses_of(request)}
+        self.lenses = lenses and {"": "No lens"} | lenses
         self.only = [] if search.categories else [engines.by_id[name] for name in search.engines]
-        self.category: Category = search.categories[0] if search.categories else self.only[0].category
-        params = search.params
+        self.category = engines.category_of(search)
+        turned_on = read_preferences(request).engines_on
+        filled = {info.category for info in engines.by_id.values() if info.default or info.id in turned_on}
+        self.tabs = list(dict.fromkeys([*filter(filled.__contains__, engines.categories), self.category]))
+
+        categories = ",".join(search.categories)
+        self.usual = search_request(
+            request, {"lens": search.lens.name, "categories": categories}, Modifiers(), engines
+        )
+        params, usual = search.params, self.usual.params
         state = {
-            "categories": "" if search.categories == ("general",) else ",".join(search.categories),
-            "engines": ",".join(name for name in search.engines if self.only or name not in usual.engines_on),
+            "categories": "" if categories == "general" else categories,
+            "engines": ",".join(
+                name for name in search.engines if self.only or name not in self.usual.engines
+            ),
+            "lens": search.lens.name,
             "language": "" if params.language == usual.language else params.language,
-            "time_range": params.time_range or "",
+            "time_range": "" if params.time_range == usual.time_range else params.time_range or "any",
             "safesearch": "" if params.safesearch == usual.safesearch else str(params.safesearch),
         }
-        # What the next search from this page keeps.
+        # What the next search from this page keeps: all that the preferences and the lens would not give it.
         self.filters = {name: value for name, value in state.items() if value}
-        self._start = f"/search?{urlencode({'q': search.query})}"
 
     def link(self, **changes: object) -> str:
         """This search's first page, without the root, with some parameters changed. None removes one."""
-        kept = {name: value for name, value in (self.filters | changes).items() if value is not None}
-        return f"{self._start}&{urlencode(kept)}" if kept else self._start
+        fields = {"q": self.search.query} | self.filters | changes
+        return f"/search?{urlencode({name: value for name, value in fields.items() if value is not None})}"
 
     def tab(self, category: Category) -> str:
         return self.link(categories=None if category == "general" else category, engines=None)

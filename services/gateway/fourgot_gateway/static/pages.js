@@ -1,4 +1,4 @@
-// Keys, menus and completions. Every page works without this.
+// Keys, menus, completions and the place on the page. Every page works without this.
 // It runs while results are still arriving, so it listens on the document and looks things up late.
 "use strict";
 {
@@ -31,7 +31,7 @@
   document.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     if (event.target.id === "q") return steerCompletions(event);
-    if (event.key === "Escape") return closeMenu();
+    if (event.key === "Escape") return one(".menu[open]") ? closeMenu() : one("dialog.late[open]")?.close();
     if (event.target.closest("input, textarea, select") || !Object.hasOwn(KEYS, event.key)) return;
     event.preventDefault();
     KEYS[event.key]();
@@ -54,6 +54,37 @@
       target.textContent = navigator.clipboard ? "Copied" : "Selected";
     }
   });
+
+  // The visitor's place. Going to the next page or setting a site rule notes it; Previous or the rule returns to it.
+
+  const here = () => one("#sites [name=back]")?.value;
+  const notePlace = () => {
+    const inView = [...document.querySelectorAll(".result")].filter((result) => result.getBoundingClientRect().bottom > 0);
+    const tops = inView.map((result) => [result.querySelector("h2 a").href, result.getBoundingClientRect().top]);
+    sessionStorage[`place ${here()}`] = JSON.stringify({ scrollY, tops: tops.slice(0, 10) });
+  };
+
+  const returnToPlace = () => {
+    const place = sessionStorage.returning && JSON.parse(sessionStorage[`place ${here()}`] ?? "null");
+    sessionStorage.removeItem("returning");
+    if (!place) return;
+    history.replaceState(null, "", location.pathname + location.search);
+    const links = [...document.querySelectorAll(".result h2 a")];
+    // Results may have come or gone above. Go by the one that has moved least, which is not the one just pinned.
+    const places = place.tops.flatMap(([href, top]) => {
+      const result = links.find((link) => link.href === href)?.closest(".result");
+      return result ? [scrollY + result.getBoundingClientRect().top - top] : [];
+    });
+    places.sort((a, b) => Math.abs(a - place.scrollY) - Math.abs(b - place.scrollY));
+    scrollTo(0, place.scrollY && (places[0] ?? place.scrollY));
+  };
+
+  document.addEventListener("click", ({ target }) => {
+    if (target.closest("a[rel=next], a[rel=prev], [form=sites], #sites")) notePlace();
+    if (target.closest("a[rel=prev], [form=sites], #sites")) sessionStorage.returning = true;
+  });
+  if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", returnToPlace);
+  else returnToPlace();
 
   // A picture that cannot be had leaves an empty frame, not a broken icon.
   document.addEventListener("error", ({ target }) => target.matches?.("img") && (target.style.opacity = 0), true);

@@ -1,10 +1,12 @@
 """Dates, lengths and names, as a result shows them."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+
+from babel.dates import format_date, format_timedelta
 
 MAX_AUTHORS = 4
-UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
+LOCALE = "en"  # of the pages
 RECENT_SECONDS = 7 * 86400
 
 
@@ -16,10 +18,9 @@ def when(published: str, now: datetime) -> str:
         return published
     age = (now - moment.replace(tzinfo=moment.tzinfo or UTC)).total_seconds()
     if "T" in published and 0 <= age < RECENT_SECONDS:
-        seconds, unit = next(((seconds, unit) for seconds, unit in UNITS if age >= seconds), UNITS[-1])
-        count = max(1, int(age // seconds))
-        return f"{count} {unit}{'s' if count > 1 else ''} ago"
-    return f"{moment.day} {moment:%b} {moment.year}"
+        ago = timedelta(seconds=-max(age, 60))
+        return format_timedelta(ago, "minute", threshold=1, add_direction=True, locale=LOCALE)
+    return format_date(moment, "d MMM y", locale=LOCALE)
 
 
 def clock(seconds: int) -> str:

@@ -1,0 +1,46 @@
+"""What a visitor can choose, and the operator can choose for them: preferences and lenses."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+from msgspec.structs import force_setattr
+
+from fourgot.config.values import Section
+from fourgot.languages import locale
+from fourgot.messages.search import TimeRange
+from fourgot.sites import site_pattern
+
+SafeSearch = Annotated[int, Meta(ge=0, le=2)]  # off, moderate, strict
+
+
+class PreferenceSettings(Section, frozen=True):
+    theme: Literal["auto", "light", "dark"] = "auto"
+    language: str = "all"
+    safesearch: SafeSearch = 1
+    double_search: bool = True
+    question_research: bool = False
+    autocomplete: bool = True
+    new_tab: bool = False
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "language", _language(self.language))
+
+
+class LensSettings(Section, frozen=True):
+    sites: tuple[str, ...] = ()
+    without_sites: tuple[str, ...] = ()
+    engines: tuple[str, ...] = ()
+    language: str | None = None
+    time_range: TimeRange | None = None
+    safesearch: SafeSearch | None = None
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "sites", tuple(map(site_pattern, self.sites)))
+        force_setattr(self, "without_sites", tuple(map(site_pattern, self.without_sites)))
+        force_setattr(self, "language", self.language and _language(self.language))
+
+
+def _language(written: str) -> str:
+    if not (code := "auto" if written.lower() == "auto" else locale(written)):
+        raise ValueError('`language` must be "all", "auto", or a code such as "de" or "pt-BR"')
+    return code
