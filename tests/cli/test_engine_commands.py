@@ -216,6 +216,17 @@ def test_host_rules(imported, tmp_path):
     assert "host rule .*:" in notes
 
 
+def test_default_preferences(imported):
+    config, _, notes = imported("""
+        search: {default_lang: de-AT, safe_search: 0, autocomplete: google}
+        ui: {results_on_new_tab: true, theme_args: {simple_style: black}, hotkeys: vim}
+    """)
+    chosen = config.preferences
+    assert (chosen.language, chosen.safesearch, chosen.theme, chosen.new_tab) == ("de-AT", 0, "dark", True)
+    assert config.search.autocomplete == "off"
+    assert "ui.hotkeys" in notes
+
+
 def test_proxies(imported):
     config, engines, notes = imported("""
         outgoing:
@@ -223,10 +234,13 @@ def test_proxies(imported):
           networks: {home: {proxies: "http://home:3128"}}
         engines:
           - {name: bing, engine: bing, network: home}
+          - {name: brave, engine: brave, proxies: "http://own:3128"}
+          - {name: brave.news, engine: brave, network: brave}
           - {name: yahoo, engine: yahoo, proxies: {https: "https://me:hunter22@secure:443"}}
     """)
     assert config.search.proxy.text == config.fetch.proxy.text == "socks5h://tor:9050"
     assert engines["bing"][1].proxy.text == "http://home:3128"
+    assert engines["brave_news"][1].proxy.text == "http://own:3128"
     assert "only the first proxy" in notes
     assert "yahoo" not in engines
     assert "hunter22" not in notes
@@ -248,9 +262,10 @@ def test_text_stays_text_however_the_file_was_saved(imported, encoding):
         ("engines:\n\t- api_key: hunter22", "line 2: is not valid YAML"),
         ("engines: !!python/object:os.system {}", "is not valid YAML"),
         ("engines: " + "[" * 600, "nested too deeply"),
+        ("outgoing: {proxies: 'https://me:hunter22@a.example:1'}", "outgoing: its proxy is not of the form"),
         ("#" * 1_100_000, "larger than 1 MB"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_that_cannot_be_read_names_the_cause(imported, yaml, message):
     with pytest.raises(OperatorError, match=message) as raised:

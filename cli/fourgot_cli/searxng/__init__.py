@@ -42,6 +42,7 @@ def convert(path: Path) -> tuple[str, list[str]]:
         *_checked("server", _server(settings), notes),
         *_checked("search", search, notes),
         *_checked("fetch", node("proxy", common_proxy), notes),
+        *_checked("preferences", _preferences(settings), notes),
         *rewrites,
         *engines.blocks(),
     ]
@@ -60,6 +61,17 @@ def _server(settings: Settings) -> list[Node]:
         *node("host", server.text("bind_address")),
         *node("port", int(port) if port.isdecimal() else port),
         *node("public-url", server.text("base_url")),
+    ]
+
+
+def _preferences(settings: Settings) -> list[Node]:
+    search, ui = settings.section("search"), settings.section("ui")
+    theme = ui.section("theme_args").text("simple_style")
+    return [
+        *node("language", search.text("default_lang")),
+        *node("safesearch", search.take("safe_search", int)),
+        *node("theme", {"black": "dark", "auto": ""}.get(theme, theme)),
+        *node("new-tab", ui.take("results_on_new_tab", bool) or None),
     ]
 
 

@@ -36,16 +36,10 @@ VARIANTS = {
     "wc_search_type": ("image",),
 }
 SERVERS = (
-    "codeberg",
-    "discourse",
-    "elasticsearch",
-    "gitea",
-    "gitlab",
-    "lemmy",
-    "mastodon",
-    "mediawiki",
+    "codeberg", "discourse", "elasticsearch", "gitea", "gitlab", "lemmy", "mastodon", "mediawiki",
     "meilisearch",
-)
+)  # fmt: skip
+WIKIMEDIA = re.compile(r"\.wik(i(books|media|news|pedia|quote|source|versity|voyage)|tionary)\.org")
 GENERIC = {"json_engine": json_engine, "xpath": xpath_engine}
 CATEGORIES = {"map": "maps", "movies": "films", "social media": "social", "web": "general"}
 TABS = ("general", "images", "videos", "news", "map", "music", "it", "science", "social media")
@@ -55,8 +49,10 @@ class EngineImport:
     def __init__(self, settings: Settings, notes: list[str], *, has_proxy: bool) -> None:
         self._notes = notes
         self._has_proxy = has_proxy
-        self._networks = settings.section("outgoing").take("networks", dict) or {}
         self._entries = [entry for entry in settings.take("engines", list) or [] if isinstance(entry, dict)]
+        # An engine's `network` names one of these, or another engine whose proxies it shares.
+        self._networks = settings.section("outgoing").take("networks", dict) or {}
+        self._networks |= {Settings(entry).text("name"): entry for entry in self._entries if "name" in entry}
         self._blocks: dict[str, Node] = {}
         self._lacking: dict[bool, list[str]] = {True: [], False: []}  # by whether SearXNG asks them
 
@@ -102,11 +98,10 @@ class EngineImport:
             raise NotCarried("it has no name")
         if ".onion" in entry.peek("search_url") and not self._has_proxy:
             raise NotCarried("it needs a proxy to Tor")
-        remarks: list[str] = []
         if original:
             engine_id, children = self._instance(name, original, entry)
         elif module in GENERIC:
-            engine_id, children = own_id, node("name", name) + GENERIC[module](entry, remarks)
+            engine_id, children = own_id, node("name", name) + GENERIC[module](entry)
         else:
             self._lacking[not disabled].append(name)
             return
@@ -116,7 +111,7 @@ class EngineImport:
         engine = Node("engine", args=[engine_id], nodes=children)
         check(engine)
         self._blocks[engine_id] = engine
-        if left := remarks + entry.left_over():
+        if left := entry.left_over():
             self._notes.append(f"engine {name}: is carried over without {', '.join(left)}")
 
     def _turn_off(self, name: str) -> None:
@@ -143,33 +138,23 @@ class EngineImport:
         if index := entry.text("index"):
             address += f"/indexes/{index}" if original == "meilisearch" else f"/{index}"
             self._notes.append(f"engine {name}: name the fields for its `link`, `title` and `snippet`")
-        path, user = entry.text("api_path"), entry.text("api_username")
-        login = f"{entry.text('username')}:{entry.text('password')}"
-        is_wikimedia = re.search(
-            r"\.wik(i(books|media|news|pedia|quote|source|versity|voyage)|tionary)\.org", address
-        )
+        path, login = entry.text("api_path"), f"{entry.text('username')}:{entry.text('password')}"
+        basic = "" if login == ":" else f"Basic {b64encode(login.encode()).decode()}"
         return [
             *node("base-url", address),
-            *node("upstream", "wikimedia" if is_wikimedia else None),
+            *node("upstream", "wikimedia" if WIKIMEDIA.search(address) else None),
             *node("url", path and f"{{base-url}}/{path.lstrip('/')}"),
-            *node("header", "Api-Username", user),
-            *node(
-                "header",
-                "Authorization",
-                None if login == ":" else f"Basic {b64encode(login.encode()).decode()}",
-            ),
+            *node("header", "Api-Username", entry.text("api_username")),
+            *node("header", "Authorization", basic),
         ]
 
     def _common(self, name: str, entry: Settings) -> list[Node]:
         entry.ignore("about", "enable_http", "enable_http2", "display_error_messages")
-        network = Settings(self._networks.get(entry.text("network")))
-        own_proxy = proxy(entry, self._notes, f"engine {name}") or proxy(
-            network, self._notes, f"engine {name}"
-        )
+        whose = f"engine {name}"
+        network = Settings(entry.take("network", dict) or self._networks.get(entry.text("network")))
+        own_proxy = proxy(entry, self._notes, whose) or proxy(network, self._notes, whose)
         if private := entry.take("tokens", list):
-            self._notes.append(
-                f'engine {name}: its tokens became require "user"; make some with `4got token add`'
-            )
+            self._notes.append(f'{whose}: its tokens became require "user"; make some with `4got token add`')
         return [
             *node("shortcut", entry.text("shortcut")),
             *node("category", _category(entry)),
@@ -194,12 +179,9 @@ def _original(name: str, module: str, entry: Settings) -> str | None:
 def _category(entry: Settings) -> str | None:
     """4got shows an engine in one tab, so the first of its categories that is a tab there."""
     written: Any = entry.take("categories", str, list) or []
-    names = (
-        written.split(",")
-        if isinstance(written, str)
-        else [name for name in written if isinstance(name, str)]
-    )
-    names = sorted((name.strip().lower() for name in names), key=lambda name: name not in TABS)
+    listed = written.split(",") if isinstance(written, str) else written
+    names = [name.strip().lower() for name in listed if isinstance(name, str)]
+    names.sort(key=lambda name: name not in TABS)
     return CATEGORIES.get(names[0]) or _id(names[0]).replace("_", "-") if names else None
 
 

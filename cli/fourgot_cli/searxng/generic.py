@@ -14,7 +14,7 @@ SAFE_SEARCH = {0: "&filter=none", 1: "&filter=moderate", 2: "&filter=strict"}
 FORMAT_FIELD = re.compile(r"\{\{|\}\}|\{(\w+)\}")  # its templates are Python's format strings
 
 
-def json_engine(entry: Settings, remarks: list[str]) -> list[Node]:
+def json_engine(entry: Settings) -> list[Node]:
     def path(key: str) -> str:
         written = entry.text(f"{key}_query")
         if re.search(r"[.|{}*]", written):
@@ -41,14 +41,14 @@ def json_engine(entry: Settings, remarks: list[str]) -> list[Node]:
     ]
 
 
-def xpath_engine(entry: Settings, remarks: list[str]) -> list[Node]:
+def xpath_engine(entry: Settings) -> list[Node]:
     def optional(key: str, within: str) -> str:
-        written = entry.text(key)
         try:
-            return str(css(written, within)) if written else ""
-        except NotCarried:
-            remarks.append(key)
+            place = str(css(written, within)) if (written := entry.peek(key)) else ""
+        except NotCarried:  # it stays, to be listed as left over
             return ""
+        entry.ignore(key)
+        return place
 
     url, title = entry.text("url_xpath"), entry.text("title_xpath")
     if not url or not title:
