@@ -6,7 +6,8 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta
 from msgspec.structs import force_setattr
 
-from fourgot.config.values import Count, HttpUrl, Positive, Seconds, Secret, Section, Tier
+from fourgot.config.values import Count, HttpUrl, Positive, Seconds, Secret, Section
+from fourgot.tiers import Tier
 
 CATEGORY = re.compile(r"[^\W_][\w-]{0,31}")
 _HTTP_URL = get_args(HttpUrl)[1]

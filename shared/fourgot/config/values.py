@@ -8,9 +8,6 @@ from msgspec import Meta, Struct
 
 from fourgot.errors import OperatorError
 from fourgot.logs import hide
-from fourgot.tiers import TIERS as TIERS
-from fourgot.tiers import Tier as Tier
-from fourgot.tiers import reaches as reaches
 
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
