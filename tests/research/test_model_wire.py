@@ -181,3 +181,7 @@ def test_calls_that_gemini_did_not_sign_say_so():
         ModelError("refused", "Function call is missing a thought_signature"), {"messages": []}
     )
     assert signature(dialect, "other") == skip
+
+
+def test_the_longest_reply_without_a_space_does_not_hold_up_the_agent():
+    assert safe_to_show(written := "桥" * 100_000) == written

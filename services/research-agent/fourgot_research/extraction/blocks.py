@@ -13,7 +13,7 @@ CONTAINERS = frozenset(
     "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption "  # noqa: SIM905
     "figure footer form header hr legend li main menu nav ol p section summary table td th tr ul".split()
 )
-MAX_SPAN = 50
+MAX_SPAN = 50  # also the last column in which a cell is repeated
 MAX_REPEATED_CHARACTERS = 200
 MAX_CELL_CHARACTERS = 800
 
@@ -193,12 +193,13 @@ def _rows(table: HtmlElement) -> Iterator[tuple[HtmlElement, list[str]]]:
         for cell in own:
             text = _one_line(cell)
             repeated = text if len(text) <= MAX_REPEATED_CHARACTERS else ""
-            width = min(_number(cell, "colspan", 1), MAX_SPAN) if len(own) > 1 or cells else 1
+            width = min(_number(cell, "colspan", 1), MAX_SPAN - column) if len(own) > 1 or cells else 1
             for at in range(max(1, width)):
                 while column in cells:
                     column += 1
                 cells[column] = repeated if at else text
-                spanning[column] = [repeated] * (min(_number(cell, "rowspan", 1), MAX_SPAN) - 1)
+                if column < MAX_SPAN:
+                    spanning[column] = [repeated] * (min(_number(cell, "rowspan", 1), MAX_SPAN) - 1)
         if any(cells.values()):
             yield row, [cells.get(column, "") for column in range(max(cells) + 1)]
 

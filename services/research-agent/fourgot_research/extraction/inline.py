@@ -106,6 +106,5 @@ def _text_before(element: HtmlElement) -> str:
 
 
 def _replace(element: HtmlElement, text: str) -> None:
-    if element.getparent() is not None:
-        element.tail = text + (element.tail or "")
-        element.drop_tree()
+    element.clear(keep_tail=True)
+    element.tag, element.text = "span", text

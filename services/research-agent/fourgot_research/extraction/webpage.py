@@ -16,7 +16,7 @@ from fourgot_research.extraction.blocks import HEADINGS, Block, blocks, join
 from fourgot_research.extraction.inline import simplify
 from fourgot_research.extraction.pages import REPLIES, Moved, Unreadable
 
-MAX_TAGS = 100_000  # memory and time grow with the number of elements
+MAX_TAGS = 60_000  # memory and time grow with the number of elements
 MAX_REFRESH_SECONDS = 10  # a longer wait is a page that reloads itself while it is being read
 MAX_NOTICE_BYTES = 400
 MAX_UNINDEXED_NOTICE_BYTES = 2000

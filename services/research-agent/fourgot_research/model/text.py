@@ -3,8 +3,7 @@
 import re
 from collections.abc import Collection
 
-from fourgot_research.model.thinking import thinks_unannounced as thinks_unannounced
-from fourgot_research.model.thinking import without_thinking as without_thinking
+from fourgot_research.model.thinking import without_thinking
 from fourgot_research.model.written_calls import (
     CLOSING,
     JSON_CALL,

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from functools import partial
 from typing import Any
 
 BOUND_TO = "thinking_bound_to"  # in a message of the history; never sent
@@ -23,9 +24,9 @@ MARKERS = (
     (r"<\|(?:(?:START|END)_RESPONSE|(?:begin|end)_of_(?:solution|box)|end|return|im_end|eot_id)\|>", ""),
     (r"(?<=</think>)\s*<(?:answer|response)>|</(?:answer|response)>\s*\Z", ""),  # Hunyuan, Granite
 )
-# A marker between backticks is one that the answer speaks of.
-REWRITES = [(re.compile(rf"(?:(?<!`)|(?![^`\s]*`))(?:{old})"), new) for old, new in MARKERS]
+REWRITES = [(re.compile(marker), tag) for marker, tag in MARKERS]
 THINKING = re.compile(r"(?<!`)<think>.*?(</think>|\Z)", re.S)
+END_OF_CODE = re.compile(r"[^`\s]{0,40}`")
 END_OF_THINKING = re.compile(r"(?<!`)</think>|</think>(?!`)")
 
 
@@ -61,5 +62,11 @@ def without_stale_thinking(body: dict[str, Any]) -> tuple[dict[str, Any], str]:
 
 def _with_think_tags(text: str) -> str:
     for marker, tag in REWRITES:
-        text = marker.sub(tag, text)
+        text = marker.sub(partial(_rewritten, tag), text)
     return text
+
+
+def _rewritten(tag: str, marker: re.Match[str]) -> str:
+    """A marker between backticks is one that the answer speaks of."""
+    text, (start, end) = marker.string, marker.span()
+    return marker[0] if text.endswith("`", 0, start) and END_OF_CODE.match(text, end) else marker.expand(tag)
