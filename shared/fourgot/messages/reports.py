@@ -4,14 +4,17 @@ from typing import Literal
 
 from msgspec import Struct
 
+State = Literal["waiting", "reading", "read", "writing", "done"]
+Stage = Literal["planning", "reading", "writing", "done"]
+
 
 class PlanStep(Struct):
     question: str
-    state: Literal["waiting", "reading", "read", "writing", "done"] = "waiting"
+    state: State = "waiting"
     pages: int = 0  # read for this question
 
 
 class Plan(Struct):
     steps: list[PlanStep] = []
-    stage: Literal["planning", "reading", "writing", "done"] = "planning"
+    stage: Stage = "planning"
     pages: int = 0  # read in all

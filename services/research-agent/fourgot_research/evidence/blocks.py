@@ -9,6 +9,7 @@ from typing import Literal, cast
 
 import regex
 
+from fourgot_research.evidence.sentences import Sentence
 from fourgot_research.extraction.pages import REPLIES
 
 Kind = Literal["paragraph", "definition", "list", "code", "table"]
@@ -29,7 +30,8 @@ BLOCK = regex.compile(
     regex.VERBOSE,
 )
 TITLE_LINE = regex.compile(r"[^\n]{1,70}(?<=[\p{L}\d?？)])")  # many pages make a heading from a bold line
-BELOW_HEADINGS = 7  # the level of such a line, and of a defined term
+TERM_LEVEL = 7  # a defined term heads its description, below all other headings
+TERM_CHARACTERS = 40
 
 
 @dataclass(eq=False)
@@ -51,9 +53,20 @@ class Block:
         return self.kind in ("paragraph", "definition")
 
     @property
+    def is_title(self) -> bool:
+        return self.kind == "paragraph" and bool(TITLE_LINE.fullmatch(self.text))
+
+    @property
     def lead(self) -> "Block | None":
         """The paragraph that introduces a list, code or a table."""
         return self.previous if not self.is_prose and self.previous and self.previous.is_prose else None
+
+    def starts_item(self, sentence: Sentence) -> bool:
+        line = self.text[: sentence.start - self.start].rpartition("\n")[2]
+        return not any(map(str.isalpha, line))
+
+    def between(self, first: Sentence, second: Sentence) -> str:
+        return self.text[first.end - self.start : second.start - self.start]
 
 
 def split_blocks(text: str) -> Iterator[Block]:
@@ -71,13 +84,10 @@ def split_blocks(text: str) -> Iterator[Block]:
             headings[len(marks)], previous = title, None
         else:
             if kind == "definition":
-                headings[BELOW_HEADINGS], previous = content.partition("\n")[0], None
-            block = Block(
-                cast(Kind, kind), found.start(), content, tuple(headings.values()), is_reply, previous
-            )
+                headings[TERM_LEVEL], previous = content.partition("\n")[0][:TERM_CHARACTERS], None
+            above = [previous.text] if previous and previous.is_title else []
+            block = Block(cast(Kind, kind), found.start(), content, (*headings.values(), *above), is_reply, previous)
             if previous:
                 previous.next = block
-            if kind == "paragraph" and TITLE_LINE.fullmatch(content):
-                headings[BELOW_HEADINGS] = content
             previous = block
             yield block

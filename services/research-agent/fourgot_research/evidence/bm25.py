@@ -1,98 +1,150 @@
 """Scores by words alone: BM25, in which a passage or a sentence also shares in its surroundings."""
 
 import math
+import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from heapq import nlargest
+from itertools import zip_longest
 
 import regex
 
 from fourgot_research.evidence.documents import Document
 from fourgot_research.evidence.passages import Passage
 from fourgot_research.evidence.questions import Question
+from fourgot_research.evidence.synonyms import SYNONYMS
+from fourgot_research.evidence.words import terms
+
+ALWAYS_READ = 400  # passages in all, however late it is
+KEPT = 300  # likewise, shared between the pages
 
 K1, B = 0.5, 0.4
+SYNONYM_SHARE = 0.7
 
 # A sentence leaves out what has been said around it ("It was built in 1889"). These are the shares of
 # a term's weight that it gets from there.
-CONTEXT_SHARE = 0.7  # headings, the line that introduces it and a table's header
+CONTEXT_SHARE = 0.9  # headings, the line that introduces it and a table's header
 NEARBY_SHARES = {-1: 0.5, -2: 0.4, 1: 0.4}  # by distance
-TITLE_SHARE = 0.5
+TOPIC_SHARE = 0.8  # the page's title, and names that it keeps repeating
 PAGE_SHARE = 0.3
+TOPIC_PASSAGES = 4
 
 HAS_FIGURE = regex.compile(
     r"(?i)\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|hundred|thousand|half|third)\b"
 )
 FIGURE_BOOST = 1.15
 
+Shares = dict[str, float]  # by term of the question
 
-class WordScorer:
+
+@dataclass(frozen=True)
+class Match:
     """A score is near 1 for a text that has all the question's words, and 0 on a page that has none."""
 
-    def __init__(self, question: Question, pages: Mapping[Document, list[Passage]]) -> None:
-        self._wants_figure = question.wants_figure
+    document: Document
+    passage: Passage
+    position: int  # among the page's passages
+    score: float
+    sentence_scores: list[float]
+    topics: list[str]  # the question's names that the page is about, as it writes them
+    missing: float  # the share of the question's weight in words that the page lacks
+
+
+@dataclass
+class Page:
+    """Where a document has the question's terms."""
+
+    document: Document
+    passages: list[Passage] = field(default_factory=list)
+    held: list[Shares] = field(default_factory=list)  # by each passage
+    context: list[Shares] = field(default_factory=list)  # likewise
+    names: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+
+def match_passages(question: Question, documents: list[Document], seconds: float) -> list[Match]:
+    """The best passages of each document. All pages are read in step, for as long as there is time."""
+    deadline, scorer = time.monotonic() + seconds, Scorer(question)
+    pages = [Page(document) for document in documents]
+    for passages in zip_longest(*(document.passages() for document in documents)):
+        if scorer.passages >= ALWAYS_READ and time.monotonic() > deadline:
+            break
+        for page, passage in zip(pages, passages, strict=True):
+            if passage and passage.terms:
+                scorer.read(page, passage)
+    return [match for page in pages for match in scorer.best(page, math.ceil(KEPT / max(4, len(pages))))]
+
+
+class Scorer:
+    def __init__(self, question: Question) -> None:
+        self._question = question
         asked = question.weights
-        passages = [passage for page in pages.values() for passage in page]
-        holding = Counter(term for passage in passages for term in asked.keys() & passage.terms)
-        weights = {
-            term: weight * math.log(1 + (len(passages) - holding[term] + 0.5) / (holding[term] + 0.5))
-            for term, weight in asked.items()
-        }
-        total = sum(weights.values())
-        self.weights = {term: weight / total for term, weight in weights.items()}
-        words = sum(len(passage.terms) for passage in passages) or 1
-        self._passage_length = words / max(1, len(passages))
-        self._sentence_length = words / max(1, sum(len(passage.sentences) for passage in passages))
-        self._page_shares = {
-            document: self._shares_of_page(document, page) for document, page in pages.items()
-        }
+        self._stands_for = {other: (term, SYNONYM_SHARE) for term in asked for other in SYNONYMS.get(term, ())}
+        self._stands_for |= {term: (term, 1.0) for term in asked}
+        self._holding = Counter[str]()  # how many passages have each term
+        self.passages = self._sentences = self._terms = 0
 
-    @property
-    def missing(self) -> float:
-        """How much of the question's weight lies in words that no page has."""
-        known = {term for shares in self._page_shares.values() for term in shares}
-        return sum(weight for term, weight in self.weights.items() if term not in known)
+    def read(self, page: Page, passage: Passage) -> None:
+        held = self._find(passage.terms)
+        page.passages.append(passage)
+        page.held.append(held)
+        page.context.append(self._find(passage.context_terms, CONTEXT_SHARE))
+        if held:
+            page.names.update((term, passage.names[term]) for term in held.keys() & passage.names)
+            self._holding.update(held)
+        self.passages += 1
+        self._sentences += len(passage.sentences)
+        self._terms += len(passage.terms)
 
-    def score_page(self, document: Document, page: list[Passage]) -> list[float]:
-        held = [self.weights.keys() & passage.terms for passage in page]
-        scores = []
-        for at, passage in enumerate(page):
+    def best(self, page: Page, count: int) -> Iterator[Match]:
+        weights = self._weights()
+        names = {term: name for (term, name), times in page.names.items() if times >= TOPIC_PASSAGES}
+        topic = self._find([*page.document.title_terms, *names], TOPIC_SHARE)
+        on_page = {term: PAGE_SHARE for shares in (*page.held, *page.context) for term in shares} | topic
+        missing = sum(weight for term, weight in weights.items() if term not in on_page)
+        topics = [names[term] for term in weights if term in names]
+        side = set(terms(self._question.side))
+
+        def total(*places: Shares) -> float:
+            best: Shares = {}
+            for shares in places:
+                for term, share in shares.items():
+                    best[term] = max(share, best.get(term, 0))
+            return sum(weights[term] * share for term, share in best.items())
+
+        for at in nlargest(count, range(len(page.passages)), key=lambda at: total(page.held[at], page.context[at], on_page)):
+            passage, around = page.passages[at], (page.context[at], on_page)
+            if side and side.isdisjoint({*page.held[at], *page.context[at], *topic}):
+                continue
             # A row says nothing about the rows beside it.
-            nearby = {} if passage.block.kind == "table" else _nearby(held, at)
-            shares = self._surroundings(document, passage, nearby)
-            scores.append(self._score(passage.terms, held[at], shares, self._passage_length))
-        return scores
+            nearby = [] if passage.block.kind == "table" else _nearby(page.held, at)
+            whole = total(self._saturate(page.held[at], passage.terms, self.passages), *nearby, *around)
+            held = [self._find(sentence.terms) for sentence in passage.sentences]
+            sentences = [
+                total(self._saturate(held[at], each.terms, self._sentences), *_nearby(held, at), *around)
+                * (FIGURE_BOOST if self._question.wants_figure and HAS_FIGURE.search(each.text) else 1)
+                for at, each in enumerate(passage.sentences)
+            ]
+            yield Match(page.document, passage, at, (whole + max(sentences)) / 2, sentences, topics, missing)
 
-    def score_sentences(self, document: Document, passage: Passage) -> list[float]:
-        held = [self.weights.keys() & sentence.terms for sentence in passage.sentences]
-        scores = []
-        for at, sentence in enumerate(passage.sentences):
-            shares = self._surroundings(document, passage, _nearby(held, at))
-            boost = FIGURE_BOOST if self._wants_figure and HAS_FIGURE.search(sentence.text) else 1
-            scores.append(boost * self._score(sentence.terms, held[at], shares, self._sentence_length))
-        return scores
+    def _weights(self) -> Shares:
+        weights = {
+            term: weight * math.log(1 + (self.passages - self._holding[term] + 0.5) / (self._holding[term] + 0.5))
+            for term, weight in self._question.weights.items()
+        }
+        return {term: weight / sum(weights.values()) for term, weight in weights.items()}
 
-    def _shares_of_page(self, document: Document, page: list[Passage]) -> dict[str, float]:
-        asked = self.weights.keys()
-        held = (term for passage in page for term in asked & {*passage.terms, *passage.context_terms})
-        return dict.fromkeys(held, PAGE_SHARE) | dict.fromkeys(asked & document.title_terms, TITLE_SHARE)
+    def _find(self, terms: Iterable[str], share: float = 1) -> Shares:
+        found = sorted(self._stands_for[term] for term in self._stands_for.keys() & terms)
+        return {term: share * closeness for term, closeness in found}
 
-    def _surroundings(
-        self, document: Document, passage: Passage, nearby: dict[str, float]
-    ) -> dict[str, float]:
-        context = dict.fromkeys(self.weights.keys() & passage.context_terms, CONTEXT_SHARE)
-        page = self._page_shares[document]
-        return page | {term: max(share, page[term]) for term, share in nearby.items()} | context
-
-    def _score(
-        self, terms: list[str], held: set[str], shares: dict[str, float], usual_length: float
-    ) -> float:
-        for term in held:
-            count = terms.count(term)
-            own = count * (K1 + 1) / (count + K1 * (1 - B + B * len(terms) / usual_length))
-            shares[term] = max(own, shares.get(term, 0))
-        return sum(self.weights[term] * share for term, share in shares.items())
+    def _saturate(self, held: Shares, terms: list[str], texts: int) -> Shares:
+        """Repeats count less and less, and a text less the longer it is than the others."""
+        damping = K1 * (1 - B + B * len(terms) * texts / self._terms)
+        counts = {term: max(1, terms.count(term)) for term in held}
+        return {term: held[term] * count * (K1 + 1) / (count + damping) for term, count in counts.items()}
 
 
-def _nearby(held: list[set[str]], at: int) -> dict[str, float]:
-    near = [(at + distance, share) for distance, share in reversed(NEARBY_SHARES.items())]
-    return {term: share for other, share in near if 0 <= other < len(held) for term in held[other]}
+def _nearby(held: list[Shares], at: int) -> list[Shares]:
+    near = [(at + distance, share) for distance, share in NEARBY_SHARES.items()]
+    return [dict.fromkeys(held[other], share) for other, share in near if 0 <= other < len(held)]

@@ -51,7 +51,7 @@ def _by_priority(ranking: Ranking, documents: list[Document]) -> Iterator[tuple[
 
 
 def _whole(passage: Passage) -> list[Sentence]:
-    return [*filter(None, [passage.lead, passage.header]), *passage.sentences]
+    return [*passage.lead, *filter(None, [passage.header]), *passage.sentences]
 
 
 def _join(document: Document, kept: set[Sentence]) -> str:

@@ -13,10 +13,15 @@ from fourgot_research.evidence.words import terms
 
 PASSAGE_CHARACTERS = 600
 LINE_CHARACTERS = 800  # a longer item, row or line of code is cut
-CONTEXT_CHARACTERS = 200
+ITEMS_CHARACTERS = 300
+LEAD_CHARACTERS = 350
+CODE_CHARACTERS = 150
+HEADING_CHARACTERS = 150
 
 LINE = regex.compile(rf"(?m)^(?!```)[^\n]{{1,{LINE_CHARACTERS}}}")
 HEADER_RULE = regex.compile(r"[|: ]*+-[-|: ]*")
+SECTION_NUMBER = regex.compile(r"^(?:\d+\.)+\s*")
+NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{L}+")
 CELL_BORDER = regex.compile(r"(?<!\\)\|")
 
 
@@ -24,42 +29,53 @@ CELL_BORDER = regex.compile(r"(?<!\\)\|")
 class Passage:
     block: Block
     sentences: list[Sentence]  # of code, its lines; of a table, one row
-    lead: Sentence | None = None  # the sentence that introduces the block
+    lead: list[Sentence]  # what introduces the block or, within a paragraph, the sentence before
     header: Sentence | None = None  # a table's
 
     @cached_property
     def text(self) -> str:
-        """As the ranker reads it: a row's cells are named by the table's header."""
-        if self.block.kind != "table":
-            return " ".join(each.text for each in (self.lead, *self.sentences) if each)
-        row = cells(self.sentences[0].text)
-        names = cells(self.header.text) if self.header else []
-        if len(names) == len(row):
-            row = [f"{name}: {cell}" for name, cell in zip(names, row, strict=True) if cell]
-        return f"{self.lead.text[:CONTEXT_CHARACTERS] if self.lead else ''} {'; '.join(row)}".strip()
+        """As the ranker reads it. It makes little of code, and of a row without the table's header."""
+        own = " ".join(each.text for each in self.sentences)
+        if self.block.kind == "code":
+            own = " ".join(own.split())[:CODE_CHARACTERS]
+        elif self.block.kind == "table":
+            row, names = cells(own), cells(self.header.text) if self.header else []
+            if len(names) == len(row):
+                row[1:] = [f"{name} is {cell}" for name, cell in zip(names[1:], row[1:], strict=True) if cell]
+            own = f"{row[0]}: {', '.join(row[1:])}."
+        return " ".join([*(each.text for each in self.lead), own])
 
     @cached_property
     def heading(self) -> str:
-        return ": ".join(self.block.headings[-2:])[-CONTEXT_CHARACTERS:]
+        return ": ".join(SECTION_NUMBER.sub("", each) for each in self.block.headings[-2:])[-HEADING_CHARACTERS:]
 
     @cached_property
     def terms(self) -> list[str]:
         return [term for sentence in self.sentences for term in sentence.terms]
 
     @cached_property
+    def names(self) -> dict[str, str]:
+        """The words that have a capital in mid-sentence, by their terms."""
+        return {term: name for each in self.sentences for name in NAME.findall(each.text) for term in terms(name)}
+
+    @cached_property
     def context_terms(self) -> set[str]:
-        introduced = (term for each in (self.lead, self.header) if each for term in each.terms)
+        lead = [] if self.block.is_prose else self.lead
+        introduced = (term for each in (*lead, self.header) if each for term in each.terms)
         return {*terms(self.heading), *introduced}
 
 
 def split_passages(text: str) -> Iterator[Passage]:
     for block in split_blocks(text):
-        lead = last_sentence(block.lead) if block.lead else None
+        lead = lead_of(block)
         if block.kind == "table":
             header, rows = split_table(block)
-            yield from (Passage(block, [row], lead, header) for row in rows)
+            yield from (Passage(block, [row], lead[-1:], header) for row in rows)
         else:
-            yield from (Passage(block, group, lead) for group in _in_groups(sentences_of(block)))
+            for group in _in_groups(block):
+                yield Passage(block, group, lead)
+                is_introduced = block.kind == "list" and lead and lead[-1].text.endswith(":")
+                lead = lead[-1:] if is_introduced else group[-1:] if block.is_prose else []
 
 
 def sentences_of(block: Block) -> Iterator[Sentence]:
@@ -71,14 +87,14 @@ def sentences_of(block: Block) -> Iterator[Sentence]:
     )
 
 
-def last_sentence(block: Block) -> Sentence | None:
-    tail = max(0, len(block.text) - LINE_CHARACTERS)
-    spans = list(split_sentences(block.text[tail:]))
-    return (
-        Sentence(block.start + tail + spans[-1].start, block.text[tail + spans[-1].start :])
-        if spans
-        else None
-    )
+def lead_of(block: Block) -> list[Sentence]:
+    """The last sentences of the paragraph that introduces a list, code or a table."""
+    if block.lead is None:
+        return []
+    text = block.lead.text[-2 * PASSAGE_CHARACTERS :]
+    offset = block.lead.end - len(text)
+    sentences = [Sentence(offset + start, text[start:end]) for start, end in split_sentences(text)]
+    return [each for each in sentences[:-1] if block.start - each.start <= LEAD_CHARACTERS] + sentences[-1:]
 
 
 def split_table(block: Block) -> tuple[Sentence | None, Iterator[Sentence]]:
@@ -94,10 +110,12 @@ def cells(row: str) -> list[str]:
     return [cell.strip().replace("\\|", "|") for cell in CELL_BORDER.split(row.strip().strip("|"))]
 
 
-def _in_groups(sentences: Iterator[Sentence]) -> Iterator[list[Sentence]]:
+def _in_groups(block: Block) -> Iterator[list[Sentence]]:
+    """A list is parted between its items, where they are short enough."""
     group: list[Sentence] = []
-    for sentence in sentences:
-        if group and sentence.end - group[0].start > PASSAGE_CHARACTERS:
+    for sentence in sentences_of(block):
+        is_item = group and block.kind == "list" and "\n" in block.between(group[-1], sentence)
+        if group and sentence.end - group[0].start > (ITEMS_CHARACTERS if is_item else PASSAGE_CHARACTERS):
             yield group
             group = []
         group.append(sentence)

@@ -88,6 +88,10 @@ class Question:
         return " ".join(dict.fromkeys(word for word in words if set(terms(word)) - set(self.terms)))
 
     @cached_property
+    def keywords(self) -> str:
+        return " ".join(word for word in WORD.findall(self.standalone) if terms(word))
+
+    @cached_property
     def standalone(self) -> str:
         """The question as it would be asked with none before it."""
         if not self.subject:

@@ -60,7 +60,7 @@ class Quote:
 def _plain(block: Block, sentences: list[Sentence]) -> str:
     pieces = [sentences[0].text]
     for before, sentence in pairwise(sentences):
-        between = block.text[before.end - block.start : sentence.start - block.start]
+        between = block.between(before, sentence)
         pieces += [OMISSION if any(map(str.isalnum, between)) else between, sentence.text]
     return "".join(pieces)
 

@@ -1,0 +1,103 @@
+"""One answer from a report's parts. Where no model has written a part, it is quoted."""
+
+import asyncio
+import time
+from itertools import islice
+
+from msgspec.structs import replace
+
+from fourgot.answers import escape
+from fourgot.messages.answers import Answer
+from fourgot_research.deep import prompts
+from fourgot_research.deep.disagreements import find_disagreements
+from fourgot_research.deep.report import Report, Section
+from fourgot_research.deep.writing import check
+from fourgot_research.evidence import Ranking, quote_answer
+from fourgot_research.evidence.quotes import Quote
+from fourgot_research.evidence.quoting import choose_quotes
+
+MAX_DISAGREEMENTS = 4
+
+DIGEST = "This report is a digest of passages that are quoted from the sources."
+PARTLY_QUOTED = "Some of its parts are quoted from the sources."
+DISAGREE = "Where the sources disagree"
+NO_DISAGREEMENT = "No disagreement was noticed in the passages that were compared."
+SILENT = "What the sources leave open"
+NOTHING_OPEN = "Something was found for every part of the plan."
+
+
+async def assemble(report: Report, seconds: float) -> Answer:
+    progress = report.progress
+    sections = [each for each in (*(topic.section for topic in progress.topics), progress.disagreements) if each]
+    await asyncio.gather(*(check(report, section, seconds / 3) for section in sections))
+    deadline, rankings = time.monotonic() + seconds * 2 / 3, []
+    for left, topic in zip(range(len(progress.topics), 0, -1), progress.topics, strict=True):
+        rankings.append(await report.rank(topic, seconds=(deadline - time.monotonic()) / left))
+    return await asyncio.to_thread(_join, report, rankings)
+
+
+def _join(report: Report, rankings: list[Ranking]) -> Answer:
+    answer = Answer("", sources=[document.source for document in report.research.sources.documents])
+    quoted: list[Quote] = []
+    written: list[Section] = []
+    silent = []
+    for topic, ranking in zip(report.progress.topics, rankings, strict=True):
+        title = "Summary" if topic is report.main else topic.title
+        checked = _told(topic.section)
+        if topic.section and checked and checked.found:
+            _add_heading(answer, title)
+            _add_checked(answer, checked)
+            written.append(topic.section)
+        elif (checked or not ranking.found) and topic.state != "waiting":
+            silent.append(topic.title)
+        elif ranking.found and (quotes := choose_quotes(ranking, quoted)):
+            _add_heading(answer, title)
+            for quote in quotes:
+                quote.append_to(answer)
+            quoted += quotes
+    if not (written or quoted):
+        return replace(quote_answer(replace(rankings[0], passages=rankings[0].passages[:1])), found=False)
+
+    _add_disagreements(answer, report.progress.disagreements, rankings)
+    _add_heading(answer, SILENT)
+    listed = "\n".join(f"- {escape(title)}" for title in silent)
+    answer.text += f"\n\nThe pages that were read do not answer:\n\n{listed}" if silent else f"\n\n{NOTHING_OPEN}"
+    answer.model = ", ".join(dict.fromkeys(section.model for section in written))
+    notes = [section.checked.note for section in written if section.checked]
+    notes.append(DIGEST if not written else PARTLY_QUOTED if quoted else "")
+    answer.note = " ".join(filter(None, dict.fromkeys(notes)))
+    return answer
+
+
+def _told(section: Section | None) -> Answer | None:
+    """The checked section, unless the model wrote only "NONE", or a source's number."""
+    checked = section.checked if section else None
+    words = "".join(filter(str.isalpha, checked.text)) if checked else ""
+    return checked if words and words.upper() != prompts.NOTHING else None
+
+
+def _add_disagreements(answer: Answer, section: Section | None, rankings: list[Ranking]) -> None:
+    _add_heading(answer, DISAGREE)
+    checked = _told(section)
+    if checked and checked.found and any(claim.citations for claim in checked.claims):
+        return _add_checked(answer, checked)
+    pairs = list(islice(find_disagreements(rankings), MAX_DISAGREEMENTS))
+    for first, second in pairs:
+        answer.text += "\n\nOne source says:"
+        first.append_to(answer)
+        answer.text += "\n\nBut another says:"
+        second.append_to(answer)
+    if not pairs:
+        answer.text += f"\n\n{NO_DISAGREEMENT}"
+    return None
+
+
+def _add_heading(answer: Answer, title: str) -> None:
+    answer.text = f"{answer.text}\n\n## {escape(title)}".lstrip()
+
+
+def _add_checked(answer: Answer, part: Answer) -> None:
+    answer.text += "\n\n"
+    offset = len(answer.text)
+    answer.text += part.text
+    answer.claims += [replace(each, start=each.start + offset, end=each.end + offset) for each in part.claims]

@@ -1,0 +1,82 @@
+"""Searching and reading for a report's topics, side by side and within its limit of pages."""
+
+import asyncio
+from collections.abc import Iterator
+
+from fourgot.bus import BusError
+from fourgot.messages.search import Result
+from fourgot_research.deep.report import Report, Topic
+from fourgot_research.reading import Unreadable
+
+RESULTS = 20  # of each search
+TOPIC_PAGES = 4
+MIN_PAGES = 10
+
+
+async def read_for(report: Report, topics: list[Topic], pages: int = TOPIC_PAGES) -> None:
+    """Read `pages` for each topic that has not had its turn, or fewer, to leave some for later."""
+    waiting = [topic for topic in topics if topic.state in ("waiting", "reading")]
+    share = max(1, min(pages, report.pages_left // (len(waiting) + 1)))
+    async with asyncio.TaskGroup() as group:
+        for topic in waiting:
+            group.create_task(_read_topic(report, topic, share))
+
+
+async def read_enough(report: Report) -> None:
+    """Topics may share their results, or have few that can be read."""
+    for topic in report.progress.topics:
+        await read_results(report, topic, MIN_PAGES - report.pages.total())
+
+
+async def read_results(report: Report, topic: Topic, count: int) -> None:
+    """Read `count` new results at once. In place of one that cannot be read, the next is taken."""
+    results = iter(topic.results or [])
+    async with asyncio.TaskGroup() as group:
+        for _ in range(count):
+            group.create_task(_read_next(report, topic, results))
+
+
+async def _read_topic(report: Report, topic: Topic, pages: int) -> None:
+    topic.state = "reading"
+    if topic.results is None:
+        await report.show()
+        topic.results = await _search(report, topic.query)
+        await report.save()
+    await read_results(report, topic, pages - report.pages[topic.title])
+    topic.state = "read"
+    await report.save()
+
+
+async def _search(report: Report, query: str) -> list[Result]:
+    research = report.research
+    if research.follows_private_run or not query:  # the question itself may quote private data
+        return []
+    await research.feed.say(f"Searching for “{query}”.")
+    try:
+        found = await research.searcher.search(query, count=RESULTS)
+    except BusError as error:
+        failure = f"A search failed: {error}."
+        research.record.step_down(failure, failure)
+        await research.feed.say(failure)
+        return []
+    return [result for number, result in found if research.sources.document(number) is None]
+
+
+async def _read_next(report: Report, topic: Topic, results: Iterator[Result]) -> None:
+    sources, tried = report.research.sources, report.progress.tried
+    while report.pages_left > 0 and (result := next(results, None)):
+        if result.url in tried or result.url in report.reading:
+            continue
+        report.reading.add(result.url)
+        sources.list_result(result)  # the search may have been another process's
+        try:
+            await sources.read(result.url)
+        except Unreadable:
+            tried[result.url] = None
+        else:
+            tried[result.url] = topic.title
+        finally:
+            report.reading.remove(result.url)
+        await report.save()
+        if tried[result.url]:
+            return

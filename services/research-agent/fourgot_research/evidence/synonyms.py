@@ -1,0 +1,52 @@
+"""Everyday English words, and the words that pages use in their place.
+
+The ranker knows these and many more, but it reads only the passages that words have picked.
+"""
+
+from fourgot_research.evidence.words import terms
+
+GROUPS = """
+    big bigger biggest large larger largest size wide diameter maximum
+    max maximum limit upper highest high range biggest largest longest latest
+    min minimum lowest low least smallest earliest range
+    long longer longest length duration
+    tall taller tallest height high
+    heavy heavier lighter weigh weight mass
+    fast faster fastest quick quickly speed
+    far distance
+    old age born
+    hot cold warm temperature degrees
+    precise precision accurate accuracy resolution
+    cost price priced fee cheap cheaper expensive
+    money monetary currency
+    safe safety secure security dangerous risk
+    benefit advantage pros upside
+    downside drawback disadvantage cons
+    need require requirement ingredient
+    kind type sort
+    make create build generate
+    save write store export dump
+    load read import open
+    parse decode deserialize
+    see show list display view print
+    turn enable activate
+    stop disable deactivate quit exit
+    remove delete uninstall erase
+    change modify edit alter convert
+    update upgrade
+    newest latest recent
+    fix repair solve
+    check validate verify test
+    start begin launch
+    buy purchase
+    die died death dead killed fatal
+    catch contract infected
+    win won winner beat
+    folder directory
+    terminal shell command
+"""
+
+SYNONYMS: dict[str, set[str]] = {}
+for group in map(terms, GROUPS.splitlines()):
+    for term in group:
+        SYNONYMS.setdefault(term, set()).update(set(group) - {term})
