@@ -28,7 +28,9 @@ NOTHING_OPEN = "Something was found for every part of the plan."
 
 async def assemble(report: Report, seconds: float) -> Answer:
     progress = report.progress
-    sections = [each for each in (*(topic.section for topic in progress.topics), progress.disagreements) if each]
+    sections = [
+        each for each in (*(topic.section for topic in progress.topics), progress.disagreements) if each
+    ]
     await asyncio.gather(*(check(report, section, seconds / 3) for section in sections))
     deadline, rankings = time.monotonic() + seconds * 2 / 3, []
     for left, topic in zip(range(len(progress.topics), 0, -1), progress.topics, strict=True):
@@ -61,7 +63,9 @@ def _join(report: Report, rankings: list[Ranking]) -> Answer:
     _add_disagreements(answer, report.progress.disagreements, rankings)
     _add_heading(answer, SILENT)
     listed = "\n".join(f"- {escape(title)}" for title in silent)
-    answer.text += f"\n\nThe pages that were read do not answer:\n\n{listed}" if silent else f"\n\n{NOTHING_OPEN}"
+    answer.text += (
+        f"\n\nThe pages that were read do not answer:\n\n{listed}" if silent else f"\n\n{NOTHING_OPEN}"
+    )
     answer.model = ", ".join(dict.fromkeys(section.model for section in written))
     notes = [section.checked.note for section in written if section.checked]
     notes.append(DIGEST if not written else PARTLY_QUOTED if quoted else "")

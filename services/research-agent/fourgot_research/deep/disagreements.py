@@ -56,4 +56,6 @@ def _likeness(words: set[str], others: set[str]) -> float:
 
 
 def _unmatched(figures: list[Figure], others: list[Figure]) -> list[Figure]:
-    return [each for each in figures if not any(each.reports(other) or other.reports(each) for other in others)]
+    return [
+        each for each in figures if not any(each.reports(other) or other.reports(each) for other in others)
+    ]

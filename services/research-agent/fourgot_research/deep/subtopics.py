@@ -45,7 +45,9 @@ def _headings(ranking: Ranking) -> list[str]:
         others = min((shared[term] - 1 for term in terms(heading) if term not in asked), default=0)
         return relevance[heading] * (1 + others)
 
-    return sorted((heading for page in pages for heading in page if relevance[heading]), key=worth, reverse=True)
+    return sorted(
+        (heading for page in pages for heading in page if relevance[heading]), key=worth, reverse=True
+    )
 
 
 def _sections(document: Document) -> Iterator[str]:

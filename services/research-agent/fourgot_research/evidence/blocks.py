@@ -32,6 +32,7 @@ BLOCK = regex.compile(
 TITLE_LINE = regex.compile(r"[^\n]{1,70}(?<=[\p{L}\d?？)])")  # many pages make a heading from a bold line
 TERM_LEVEL = 7  # a defined term heads its description, below all other headings
 TERM_CHARACTERS = 40
+LEAD_CHARACTERS = 150  # a longer paragraph above a list or a table is about something else, unless it says so
 
 
 @dataclass(eq=False)
@@ -59,7 +60,11 @@ class Block:
     @property
     def lead(self) -> "Block | None":
         """The paragraph that introduces a list, code or a table."""
-        return self.previous if not self.is_prose and self.previous and self.previous.is_prose else None
+        before = self.previous
+        if self.is_prose or before is None or not before.is_prose:
+            return None
+        is_announced = before.is_title or before.text.endswith((":", "："))
+        return before if is_announced or self.kind == "code" or len(before.text) <= LEAD_CHARACTERS else None
 
     def starts_item(self, sentence: Sentence) -> bool:
         line = self.text[: sentence.start - self.start].rpartition("\n")[2]
@@ -86,7 +91,9 @@ def split_blocks(text: str) -> Iterator[Block]:
             if kind == "definition":
                 headings[TERM_LEVEL], previous = content.partition("\n")[0][:TERM_CHARACTERS], None
             above = [previous.text] if previous and previous.is_title else []
-            block = Block(cast(Kind, kind), found.start(), content, (*headings.values(), *above), is_reply, previous)
+            block = Block(
+                cast(Kind, kind), found.start(), content, (*headings.values(), *above), is_reply, previous
+            )
             if previous:
                 previous.next = block
             previous = block

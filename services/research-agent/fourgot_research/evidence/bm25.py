@@ -47,6 +47,7 @@ class Match:
     position: int  # among the page's passages
     score: float
     sentence_scores: list[float]
+    held: Shares  # the weights of the question's terms that it has, or its headings have
     topics: list[str]  # the question's names that the page is about, as it writes them
     missing: float  # the share of the question's weight in words that the page lacks
 
@@ -79,7 +80,9 @@ class Scorer:
     def __init__(self, question: Question) -> None:
         self._question = question
         asked = question.weights
-        self._stands_for = {other: (term, SYNONYM_SHARE) for term in asked for other in SYNONYMS.get(term, ())}
+        self._stands_for = {
+            other: (term, SYNONYM_SHARE) for term in asked for other in SYNONYMS.get(term, ())
+        }
         self._stands_for |= {term: (term, 1.0) for term in asked}
         self._holding = Counter[str]()  # how many passages have each term
         self.passages = self._sentences = self._terms = 0
@@ -112,7 +115,9 @@ class Scorer:
                     best[term] = max(share, best.get(term, 0))
             return sum(weights[term] * share for term, share in best.items())
 
-        for at in nlargest(count, range(len(page.passages)), key=lambda at: total(page.held[at], page.context[at], on_page)):
+        for at in nlargest(
+            count, range(len(page.passages)), key=lambda at: total(page.held[at], page.context[at], on_page)
+        ):
             passage, around = page.passages[at], (page.context[at], on_page)
             if side and side.isdisjoint({*page.held[at], *page.context[at], *topic}):
                 continue
@@ -125,11 +130,13 @@ class Scorer:
                 * (FIGURE_BOOST if self._question.wants_figure and HAS_FIGURE.search(each.text) else 1)
                 for at, each in enumerate(passage.sentences)
             ]
-            yield Match(page.document, passage, at, (whole + max(sentences)) / 2, sentences, topics, missing)
+            weighed = {term: weights[term] for term in {*page.held[at], *page.context[at]}}
+            yield Match(page.document, passage, at, (whole + max(sentences)) / 2, sentences, weighed, topics, missing)
 
     def _weights(self) -> Shares:
         weights = {
-            term: weight * math.log(1 + (self.passages - self._holding[term] + 0.5) / (self._holding[term] + 0.5))
+            term: weight
+            * math.log(1 + (self.passages - self._holding[term] + 0.5) / (self._holding[term] + 0.5))
             for term, weight in self._question.weights.items()
         }
         return {term: weight / sum(weights.values()) for term, weight in weights.items()}

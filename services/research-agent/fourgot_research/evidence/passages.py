@@ -47,7 +47,9 @@ class Passage:
 
     @cached_property
     def heading(self) -> str:
-        return ": ".join(SECTION_NUMBER.sub("", each) for each in self.block.headings[-2:])[-HEADING_CHARACTERS:]
+        return ": ".join(SECTION_NUMBER.sub("", each) for each in self.block.headings[-2:])[
+            -HEADING_CHARACTERS:
+        ]
 
     @cached_property
     def terms(self) -> list[str]:
@@ -56,7 +58,9 @@ class Passage:
     @cached_property
     def names(self) -> dict[str, str]:
         """The words that have a capital in mid-sentence, by their terms."""
-        return {term: name for each in self.sentences for name in NAME.findall(each.text) for term in terms(name)}
+        return {
+            term: name for each in self.sentences for name in NAME.findall(each.text) for term in terms(name)
+        }
 
     @cached_property
     def context_terms(self) -> set[str]:

@@ -6,13 +6,14 @@ from typing import Literal
 
 import regex
 
+from fourgot_research.evidence.synonyms import FILLERS, PHRASES
 from fourgot_research.evidence.words import terms
 
 Shape = Literal["fact", "steps", "list", "summary"]
 
 MAX_TERMS = 32
 MAX_CHARACTERS = 400
-EARLIER_WEIGHT = 0.4  # of a word that only the earlier question has
+SLIGHT_WEIGHT = 0.35  # of a filler, and of a word that only the earlier question has
 SIDE_WORDS = 3
 
 # These only refine the choice among good passages, so a language that they lack is still answered.
@@ -46,6 +47,8 @@ URL = regex.compile(r"https?://\S+")
 PRONOUN = regex.compile(r"(?i)\b(?:its?|they|them|their|he|him|his|she|her|(?:that|this|those)(?=\W*$))\b")
 CONTINUES = regex.compile(r"(?i)^\W*(?:and|but|so|also|what about|how about|und|et|y|e)\b")
 WORD = regex.compile(r"[\w'’+#.-]*[\w+#]")
+PHRASE = regex.compile(r"(?ai)\b\L<phrases>\b", phrases=PHRASES)
+COMPARING = regex.compile(r"(?i)\b(?:(?:the )?differences? between|(?:the )?same|compare|both) ")
 COMPARES = regex.compile(
     r"(?i)\b(?:vs\.?|versus|compared? (?:to|with))(?= )"
     r"|(?<=\b(?:differen\w+|compar\w+|both|unterschied)\b.*)\b(?:and|und|from|with)\b"
@@ -78,14 +81,14 @@ class Question:
 
     @cached_property
     def terms(self) -> list[str]:
-        return terms(self.wording)[:MAX_TERMS]
+        return terms(_formal(self.wording))[:MAX_TERMS]
 
     @cached_property
     def subject(self) -> str:
         """What a follow-up leaves unsaid: the earlier question's words that carry meaning."""
         leans = PRONOUN.search(self.wording) or CONTINUES.match(self.wording) or len(self.terms) <= 3
         words = WORD.findall(URL.sub("", self.earlier)[:MAX_CHARACTERS]) if leans else []
-        return " ".join(dict.fromkeys(word for word in words if set(terms(word)) - set(self.terms)))
+        return " ".join(dict.fromkeys(word for word in words if set(terms(word)) - {*self.terms, *FILLERS}))
 
     @cached_property
     def keywords(self) -> str:
@@ -100,8 +103,13 @@ class Question:
         return text if replaced else f"{self.subject}: {text}"
 
     @cached_property
+    def for_ranker(self) -> str:
+        return _formal(self.standalone)
+
+    @cached_property
     def weights(self) -> dict[str, float]:
-        return dict.fromkeys(terms(self.subject)[:MAX_TERMS], EARLIER_WEIGHT) | dict.fromkeys(self.terms, 1.0)
+        own = {term: SLIGHT_WEIGHT if term in FILLERS else 1 for term in self.terms}
+        return dict.fromkeys(terms(self.subject)[:MAX_TERMS], SLIGHT_WEIGHT) | own
 
     @cached_property
     def sides(self) -> "list[Question]":
@@ -110,14 +118,18 @@ class Question:
         if joint is None:
             return []
         before, after = self.wording[: joint.start()].split(), self.wording[joint.end() :].split()
-        left = _name(before[::-1], SIDE_WORDS)[::-1]
+        left = _name(before[::-1], len(_name(after, SIDE_WORDS)))[::-1]
         right = _name(after, len(left))
         if not (left and right):
             return []
         start, end = before[: -len(left)], after[len(right) :]
         return [
-            replace(self, text=" ".join([*start, *side, *end]), side=" ".join(side)) for side in (left, right)
+            replace(self, text=COMPARING.sub("", " ".join([*start, *side, *end])), side=" ".join(side)) for side in (left, right)
         ]
+
+
+def _formal(text: str) -> str:
+    return PHRASE.sub(lambda phrase: PHRASES[phrase[0].lower()], text)
 
 
 def _name(words: list[str], limit: int) -> list[str]:

@@ -10,7 +10,7 @@ from fourgot.messages.answers import Answer, Claim
 from fourgot_research.evidence.blocks import ITEM, Block
 from fourgot_research.evidence.documents import Document
 from fourgot_research.evidence.fragments import citation
-from fourgot_research.evidence.passages import cells, split_table
+from fourgot_research.evidence.passages import SECTION_NUMBER, cells, split_table
 from fourgot_research.evidence.sentences import Sentence
 
 # A page's own [12] would pass for one of our citations.
@@ -31,7 +31,7 @@ class Quote:
 
     @property
     def sentences(self) -> list[Sentence]:
-        return [sentence for block in self._blocks for sentence in self.parts[block]]
+        return [sentence for block in self.blocks for sentence in self.parts[block]]
 
     @property
     def length(self) -> int:
@@ -42,17 +42,17 @@ class Quote:
         return {term for sentence in self.sentences for term in sentence.terms}
 
     @property
-    def _blocks(self) -> list[Block]:
+    def blocks(self) -> list[Block]:
         return sorted(self.parts, key=lambda block: block.start)
 
     def append_to(self, answer: Answer) -> None:
-        written = [WRITERS[block.kind](block, self.parts[block]) for block in self._blocks]
-        if self._blocks[-1].kind in ("code", "table"):  # a citation mark cannot stand in either
-            written.append(f"— {escape(self.document.source.title or 'Source')}")
+        written = [WRITERS[block.kind](block, self.parts[block]) for block in self.blocks]
+        if self.blocks[-1].kind in ("code", "table"):  # a citation mark cannot stand in either
+            written.append(f"— {escape(SECTION_NUMBER.sub('', self.document.source.title) or 'Source')}")
         answer.text += "\n\n> " if answer.text else "> "
         start = len(answer.text)
         answer.text += "\n\n".join(written).replace("\n", "\n> ")
-        passage = " ".join(_plain(block, self.parts[block]) for block in self._blocks)
+        passage = " ".join(_plain(block, self.parts[block]) for block in self.blocks)
         cited = citation(self.document, passage, [self.target])
         answer.claims.append(Claim(start, len(answer.text), [cited], verdict="supported"))
 

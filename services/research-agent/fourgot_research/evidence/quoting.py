@@ -2,19 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, takewhile
+from dataclasses import dataclass, field
+from itertools import accumulate, chain, islice, takewhile, zip_longest
 
 import regex
 
 from fourgot.messages.answers import Answer
 from fourgot_research.evidence.blocks import Block
 from fourgot_research.evidence.passages import lead_of, sentences_of
-from fourgot_research.evidence.questions import Question, Shape
+from fourgot_research.evidence.questions import Shape
 from fourgot_research.evidence.quotes import Quote
 from fourgot_research.evidence.ranking import Ranked, Ranking
 from fourgot_research.evidence.sentences import Sentence
+from fourgot_research.evidence.words import STOP_WORDS
 
 MAX_QUOTES = 4
+CONSIDERED = 24
+COVERAGE_BONUS = 10
+COMPLETE_SCORE = 0.7  # by words; a sentence with less may only set the scene for the next
 KEY_PASSAGES = 5
 # Further quotes are added only up to this length. A list or a run of steps may be longer by itself.
 ANSWER_CHARACTERS: dict[Shape, int] = {"fact": 1000, "steps": 1500, "list": 1500, "summary": 1500}
@@ -30,8 +35,15 @@ MAX_SENTENCES = 3
 SAME_SHARE = 0.7  # of its terms, for a quote to add nothing
 CLOSEST = "This is the closest passage."
 
-REFERS_BACK = regex.compile(r"(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|Such|Both|But|However)\b")
-NEXT_STEP = regex.compile(r"(?i)\W*(?:\d|step|then|next|now|after|once|finally|or\b|dann|danach|anschließend|puis)")
+REFERS_BACK = regex.compile(
+    r"(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|Such|Both|But|However)\b"
+)
+INSTRUCTION = regex.compile(
+    r"""(?x) \d{1,2}[.)] | (?:Step|First|Then|Next|Now|Once|Finally|Schritt|Dann|Danach|Anschließend)\b
+    | (?!\L<others>\b) \p{Lu}\p{Ll}+(?<![^s]s|ing|ed|ly) (?:\ and\ \w+)?  # a verb, as in "Peel and cube the pears"
+      \ (?:the|an?|your|it|them|in|into|with|until|together|up|all|each|\d+)\b""",
+    others=[*(word.capitalize() for word in STOP_WORDS), "Note", "See", "Although", "Since", "Unlike", "Even"],
+)
 
 
 def quote_answer(ranking: Ranking) -> Answer:
@@ -48,37 +60,56 @@ def quote_answer(ranking: Ranking) -> Answer:
 
 def choose_quotes(ranking: Ranking, earlier: Iterable[Quote] = ()) -> list[Quote]:
     """Best first. None repeats another, or one of the `earlier` ones."""
-    question = ranking.question
+    question, sides = ranking.question, len(ranking.sides)
+    selection = Selection(list(earlier), ANSWER_CHARACTERS["list" if sides else question.shape])
     if question.wants_summary:
-        chosen = _distinct(_key_passages(ranking), list(earlier), question, KEY_PASSAGES)
-        return sorted(chosen, key=lambda quote: (quote.document.source.number, quote.target.start))
-    return _distinct(_candidates(ranking), list(earlier), question, MAX_QUOTES + len(ranking.sides))
+        for quote in _key_passages(ranking):
+            if len(selection.quotes) < KEY_PASSAGES:
+                selection.offer(quote)
+        return sorted(selection.quotes, key=lambda quote: (quote.document.source.number, quote.target.start))
+    in_turn = zip_longest(*map(_candidates, [*ranking.sides, ranking]))
+    for place, ranked in enumerate(filter(None, chain.from_iterable(in_turn))):
+        if not selection.offer(_quote(ranked, question.shape), is_needed=place < sides):
+            selection.offer(_quote(ranked, "fact"))  # which is shorter
+        if len(selection.quotes) == MAX_QUOTES + sides:
+            break
+    return selection.quotes
 
 
-def _distinct(quotes: Iterable[Quote], earlier: list[Quote], question: Question, limit: int) -> list[Quote]:
-    chosen: list[Quote] = []
-    room = ANSWER_CHARACTERS["list" if question.sides else question.shape]
-    for quote in quotes:
-        is_needed = len(chosen) < max(1, len(question.sides))
-        if not (is_needed or quote.length <= room) or any(_repeats(quote, each) for each in (*earlier, *chosen)):
-            continue
-        room -= quote.length
-        if same_block := next((each for each in chosen if each.parts.keys() & quote.parts), None):
+@dataclass
+class Selection:
+    earlier: list[Quote]
+    room: int  # in characters
+    quotes: list[Quote] = field(default_factory=list)
+
+    def offer(self, quote: Quote, *, is_needed: bool = False) -> bool:
+        """Take it if it says something new. Quotes from one block become one. False if there is no room."""
+        if any(_repeats(quote, each) for each in (*self.earlier, *self.quotes)):
+            return True
+        if self.quotes and not is_needed and quote.length > self.room:
+            return False
+        self.room -= quote.length
+        same_block = next((each for each in self.quotes if each.parts.keys() & quote.parts), None)
+        if same_block is None:
+            self.quotes.append(quote)
+        else:
             for block, sentences in quote.parts.items():
                 same_block.add(block, sentences)
-        elif len(chosen) < limit:
-            chosen.append(quote)
-    return chosen
+        return True
 
 
-def _candidates(ranking: Ranking) -> Iterator[Quote]:
-    """Of a comparison, the best for each side, then the second best."""
-    for place in range(2 * MAX_QUOTES):
-        for passages in (each.passages for each in (*ranking.sides, ranking)):
-            if place < len(passages) and passages[place].score >= passages[0].score - QUOTE_MARGIN:
-                yield _quote(passages[place], ranking.question.shape)
-                if place:  # a shorter one, in case there is no room
-                    yield _quote(passages[place], "fact")
+def _candidates(ranking: Ranking) -> Iterator[Ranked]:
+    """Those near the best. After the first, one gains by the question's words that the others lack."""
+    waiting, covered = ranking.passages[:CONSIDERED], set[str]()
+
+    def worth(each: Ranked) -> float:
+        uncovered = sum(weight for term, weight in each.match.held.items() if term not in covered)
+        return each.score + (COVERAGE_BONUS * uncovered if covered else 0)
+
+    while waiting and worth(best := max(waiting, key=worth)) >= ranking.passages[0].score - QUOTE_MARGIN:
+        yield best
+        waiting.remove(best)
+        covered.update(best.match.held)
 
 
 def _key_passages(ranking: Ranking) -> Iterator[Quote]:
@@ -114,7 +145,9 @@ def _quote(ranked: Ranked, shape: Shape) -> Quote:
         quote.add(block, [*filter(None, [passage.header]), *passage.sentences])
         if shape == "list":
             _add_block(quote, block)
-    elif block.kind == "code" or (block.kind == "list" and (shape != "fact" or len(block.text) <= SHORT_LIST)):
+    elif block.kind == "code" or (
+        block.kind == "list" and (shape != "fact" or len(block.text) <= SHORT_LIST)
+    ):
         quote.add(block, passage.sentences if block.kind == "code" else [ranked.best_sentence])
         _add_block(quote, block)
     else:
@@ -133,7 +166,8 @@ def _best_sentences(ranked: Ranked) -> list[Sentence]:
     kept = {best, *(at for at in rivals if scores[at] >= scores[best] - SENTENCE_MARGIN)}
     if best and REFERS_BACK.match(sentences[best].text):
         kept.add(best - 1)
-    if best + 1 < len(sentences) and REFERS_BACK.match(sentences[best + 1].text):
+    is_complete = ranked.match.sentence_scores[best] >= COMPLETE_SCORE
+    if best + 1 < len(sentences) and (not is_complete or REFERS_BACK.match(sentences[best + 1].text)):
         kept.add(best + 1)
     return [sentences[at] for at in kept]
 
@@ -156,15 +190,27 @@ def _add_block(quote: Quote, block: Block) -> None:
     lengths = accumulate(len(each.text) for each in sentences)
     quote.add(block, [each for each, length in zip(sentences, lengths, strict=True) if length <= limit])
     if block.lead:
-        quote.add(block.lead, lead_of(block)[-1:])
+        lead = lead_of(block)
+        quote.add(block.lead, lead[-2:] if lead and REFERS_BACK.match(lead[-1].text) else lead[-1:])
 
 
 def _add_steps(quote: Quote) -> None:
-    """Go on for as long as the steps do. In plain paragraphs, that is to the end of the section."""
-    block = max(quote.parts, key=lambda each: each.start)
-    is_prose = block.is_prose
-    while (block := block.next) and not block.is_title and quote.length + len(block.text) <= STEPS_CHARACTERS:
-        if not (is_prose or NEXT_STEP.match(block.text) or not block.is_prose or len(block.text) < SHORT_LEAD):
-            return
-        _add_block(quote, block)
-        is_prose &= block.is_prose
+    """The steps after those that are quoted, and then the ones before them."""
+    first, last = quote.blocks[0], quote.blocks[-1]
+    while last.next and _is_step(last.next) and quote.length + len(last.next.text) <= STEPS_CHARACTERS:
+        last = last.next
+        _add_block(quote, last)
+    while first.previous and _is_step(first) and _is_step(first.previous) and first.previous.is_prose:
+        first = first.previous
+        if quote.length + len(first.text) > STEPS_CHARACTERS:
+            break
+        _add_block(quote, first)
+
+
+def _is_step(block: Block) -> bool:
+    if block.kind == "table" or block.is_title:
+        return False
+    if not block.is_prose:
+        return block.lead is None or _is_step(block.lead)
+    is_short_lead = len(block.text) <= SHORT_LEAD and block.text.endswith(":")
+    return is_short_lead or any(INSTRUCTION.match(each.text) for each in islice(sentences_of(block), 4))

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from dataclasses import dataclass, field
-from statistics import mean
 from typing import Protocol
 
 import regex
@@ -29,12 +28,13 @@ FRAGMENT_PENALTY = 3  # for a title, a caption or a question
 OPENING_BONUS = 0.8  # pages say first what matters most
 OPENING_PASSAGES = 60
 ROW_BONUS = 1.5  # the ranker has learnt from prose
-SHAPE_BONUS = {("steps", "code"): 2.0, ("steps", "list"): 1.0, ("list", "list"): 2.0}
+SHAPE_BONUS = {("steps", "code"): 2.0, ("steps", "list"): 1.0, ("list", "list"): 3.5}
 
 # A page on the right subject scores well by its title alone, so that part of a score is discounted.
 TITLE_DISCOUNT = 0.4
-MISSING_PENALTY = 5  # for a page that lacks all the question's words
-FOUND_CONFIDENCE = -1.0
+ALONE_SHARE = 0.25  # of the score of the best sentence with no context
+MISSING_PENALTY = 4  # for a page that lacks all the question's words
+FOUND_CONFIDENCE = 0.1
 FOUND_BY_WORDS = 0.15
 
 FULL_STOP = regex.compile(r"[.!…。！۔।։።:：][\p{Pe}\p{Pf}\"'“]*(?:\[\d{1,3}\])*$")
@@ -44,7 +44,7 @@ class Ranker(Protocol):
     async def rank(self, question: str, passages: list[str], *, seconds: float) -> list[float] | None: ...
 
 
-@dataclass
+@dataclass(eq=False)
 class Ranked:
     match: Match
     prior: float  # what it gains or loses by its form and its place, whatever it says
@@ -83,10 +83,10 @@ class Ranking:
     def found(self) -> bool:
         if not self.passages or self.question.wants_summary:
             return bool(self.passages)
-        if self.sides and all(side.found for side in self.sides):
+        if any(side.found for side in self.sides):
             return True
         if self.confidence is None:
-            return max(each.match.score for each in self.passages) >= FOUND_BY_WORDS
+            return any(each.match.held and each.match.score >= FOUND_BY_WORDS for each in self.passages)
         return self.confidence >= FOUND_CONFIDENCE
 
 
@@ -97,7 +97,8 @@ async def rank_passages(
     deadline = time.monotonic() + seconds
     questions = [question, *question.sides]
     ranking, *sides = [
-        await asyncio.to_thread(_rank_by_words, each, documents, seconds / 3 / len(questions)) for each in questions
+        await asyncio.to_thread(_rank_by_words, each, documents, seconds / 3 / len(questions))
+        for each in questions
     ]
     ranking.sides = sides
     if ranker and not question.wants_summary:
@@ -165,11 +166,15 @@ class _Reranker:
 
     async def _read_sentences(self, by_passage: dict[Passage, float]) -> None:
         passages = self.ranking.passages
-        for each in [each for each in passages[:FINALISTS] if each.score > passages[0].score - FINALIST_MARGIN]:
+        for each in [
+            each for each in passages[:FINALISTS] if each.score > passages[0].score - FINALIST_MARGIN
+        ]:
             sentences = each.passage.sentences
             if each.passage not in by_passage or each.passage.block.kind == "code" or len(sentences) == 1:
                 continue
-            if scores := await self._score([(each, each.in_context(sentence.text)) for sentence in sentences]):
+            if scores := await self._score(
+                [(each, each.in_context(sentence.text)) for sentence in sentences]
+            ):
                 each.sentence_scores = [
                     by_ranker + by_words * WORDS_WEIGHT / WORDS_ALONE_WEIGHT
                     for by_ranker, by_words in zip(scores, each.sentence_scores, strict=True)
@@ -186,13 +191,13 @@ class _Reranker:
             scores = await self._score([(each, each.in_context("")), (each, own)])
             if scores and each.passage in by_passage:
                 by_title, alone = scores
-                in_context = by_passage[each.passage] - TITLE_DISCOUNT * by_title
-                estimates.append((in_context, alone, by_title, each.match.missing, each.prior, each.match.score, by_passage[each.passage]))
-        self.ranking.estimates = estimates
-        self.ranking.confidence = max((mean(e[:2]) - MISSING_PENALTY * e[3] for e in estimates), default=None)
+                by_ranker = (1 - ALONE_SHARE) * by_passage[each.passage] + ALONE_SHARE * alone
+                doubts = TITLE_DISCOUNT * by_title + MISSING_PENALTY * each.match.missing
+                estimates.append(by_ranker + each.prior - doubts)
+        self.ranking.confidence = max(estimates, default=None)
 
     async def _score(self, texts: list[tuple[Ranked, str]]) -> list[float] | None:
-        question = self.ranking.question.standalone
+        question = self.ranking.question.for_ranker
         new = [(each.document, text) for each, text in texts if (question, text) not in each.document.scores]
         if new:
             seconds = self.deadline - time.monotonic()

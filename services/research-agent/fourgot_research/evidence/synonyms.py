@@ -29,7 +29,7 @@ GROUPS = """
     load read import open
     parse decode deserialize
     see show list display view print
-    turn enable activate
+    enable activate enter
     stop disable deactivate quit exit
     remove delete uninstall erase
     change modify edit alter convert
@@ -45,6 +45,21 @@ GROUPS = """
     folder directory
     terminal shell command
 """
+
+PHRASES = {
+    "turn on": "enable",
+    "switch on": "enable",
+    "turn off": "disable",
+    "switch off": "disable",
+    "get out of": "exit",
+    "get into": "enter",
+    "get rid of": "remove",
+    "set up": "configure",
+    "back up": "backup",
+    "come out": "release",
+}
+# Common in questions, and seldom in their answers.
+FILLERS = set(terms("get got make made use tell please someone something somewhere else way want know really"))
 
 SYNONYMS: dict[str, set[str]] = {}
 for group in map(terms, GROUPS.splitlines()):

@@ -12,7 +12,7 @@ MAX_WORD_LETTERS = 24
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 WORD = regex.compile(rf"(?V1)([{UNSPACED}]+)|([[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|\d+(?:[.,]\d+)*)")
 ACCENTS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\p{Cf}]+")
-ENDING = regex.compile(r"(?<=^.{3,})(?:ings?|i?e[dn]|[aeiouy]*(?<!s)s?|[аеиоуыьэюя]+(?:[вмх]|ми|го)?)$")
+ENDING = regex.compile(r"(?<=^.{3,})(?:(?<=([bdgmnpt]))\1(?:ing|ed)|ings?|i?e[dn]|[aeiouy]*(?<!s)s?|[аеиоуыьэюя]+(?:[вмх]|ми|го)?)$")
 GRAMMAR = regex.compile(
     r"[\p{Hiragana}的了是在和与與]+|(?<=.)(?:[은는이가을를의와과]|에서?|으?로|[하했합한되됐됩된입였].{0,4}다)$"
 )
