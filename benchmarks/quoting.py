@@ -7,7 +7,6 @@ import asyncio
 import gzip
 import json
 import re
-import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -23,6 +22,8 @@ from fourgot_research.evidence.ranking import Ranker
 from fourgot_research.extraction.formats import extract
 from fourgot_research.extraction.pages import Download
 from fourgot_research.local_models import LocalModels
+from fourgot_research.local_models.cache import configured_model
+from fourgot_research.local_models.prepare import prepare
 
 SECONDS = 60
 MAX_ANSWER_CHARACTERS = 1800
@@ -174,9 +175,8 @@ async def measure(ranker: Ranker) -> list[Measure]:
 
 
 async def measure_with_default_ranker() -> list[Measure]:
+    prepare(configured_model("ranker", Config(), Path()))
     async with LocalModels(Config, Path()) as models:
-        if await models.rank("Is the ranker ready?", ["It is."]) is None:
-            sys.exit("This benchmark needs the ranker: run `4got local-models fetch`.")
         return await measure(models)
 
 

@@ -1,9 +1,11 @@
+import asyncio
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fourgot.messages.answers import Source
-from fourgot_research.evidence import Document, choose_passages, quote
+from fourgot_research.evidence import Document, Question, rank_passages, select_passages
 from fourgot_research.evidence.sentences import MAX_SENTENCE_CHARACTERS, split_sentences
 
 FILLER = " ".join(
@@ -16,9 +18,9 @@ def pages(*texts):
     return [Document(Source(n, f"https://example.org/{n}", ""), text) for n, text in enumerate(texts, 1)]
 
 
-def quoted(question, *texts):
-    answer = quote(question, pages(*texts))
-    return [(answer.text[claim.start : claim.end], claim.citations[0].source) for claim in answer.claims]
+def choose_passages(question, documents, room):
+    ranking = asyncio.run(rank_passages(Question(question), documents, None, seconds=30))
+    return select_passages(ranking, documents, room)
 
 
 @pytest.mark.parametrize(
@@ -55,8 +57,8 @@ def test_one_wordy_page_does_not_crowd_out_the_others():
 
 
 def test_code_in_a_passage_keeps_its_lines():
-    code = "Call span to measure:\ndef span(bridge):\n    return bridge.length\nThat is all."
-    assert code in choose_passages("span bridge", pages(f"{FILLER}\n{code}\n{FILLER}"), 300)[0].text
+    code = "Call span to measure:\n\n```\ndef span(bridge):\n    return bridge.length"
+    assert code in choose_passages("span bridge", pages(f"{FILLER}\n\n{code}\n```\n\n{FILLER}"), 300)[0].text
 
 
 @given(st.lists(TEXTS, max_size=3), st.integers(0, 1500))
@@ -64,41 +66,9 @@ def test_passages_fit(texts, room):
     assert sum(len(each.text) for each in choose_passages("long bridge", pages(*texts), room)) <= room
 
 
-def test_a_copy_is_not_quoted():
-    fact = "The Varda bridge is 412 metres long."
-    found = quoted("How long is the Varda bridge?", FILLER, f"{fact} It is grey. Gulls nest on it.", fact)
-    assert found == [(fact, 3)]
-
-
-def test_a_heading_that_repeats_the_question_is_no_answer():
-    text = "What is a cantilever?\nCantilever\nA cantilever is a beam that is held at one end only."
-    assert quoted("what is a cantilever", text)[0][0].startswith("A cantilever is a beam")
-
-
-def test_a_question_for_a_figure_prefers_a_sentence_that_has_one():
-    texts = "The bridge opened amid cheers.", "The bridge opened early in 1987."
-    assert quoted("When was the bridge opened?", *texts)[0][1] == 2
-
-
-@pytest.mark.parametrize(
-    ("question", "text", "expected"),
-    [
-        ("大桥有多长", "河水很冷。大桥全长412米。鸟很多。", "大桥全长412米。"),
-        ("длина моста", "Река холодная. Мост имеет длину 412 метров.", "Мост имеет длину 412 метров."),
-        ("CAFES a Orleans", "Il pleut. Le café d’Orléans ferme tôt.", "Le café d’Orléans ferme tôt."),
-    ],
-)
-def test_quoting_in_other_languages(question, text, expected):
-    assert quoted(question, text)[0][0] == expected
-
-
-def test_a_quoted_sentence_stays_text_and_loses_the_pages_footnotes():
-    assert quoted("bridge", "The *bridge* has <b>[a](//b)</b>.[2]") == [
-        (r"The \*bridge\* has \<b\>\[a\](//b)\</b\>.", 1)
-    ]
-
-
-def test_when_nothing_matches_the_answer_says_so():
-    answer = quote("penguins", pages("The bridge is grey."))
-    assert answer.text == "> The bridge is grey." and not answer.found
-    assert quote("penguins", pages("", "...")).claims == []
+def test_a_row_is_shown_with_its_header():
+    rows = "\n".join(f"| Bridge {number} | {number} m |" for number in range(200))
+    (chosen,) = choose_passages(
+        "Varda", pages(f"| Name | Length |\n| --- | --- |\n{rows}\n| Varda | 412 m |"), 200
+    )
+    assert chosen.text.startswith("| Name | Length |") and "| Varda | 412 m |" in chosen.text

@@ -12,10 +12,11 @@ from fourgot_research.deep import prompts
 from fourgot_research.deep.disagreements import find_disagreements
 from fourgot_research.deep.report import Report, Section
 from fourgot_research.deep.writing import check
-from fourgot_research.evidence import Ranking, quote_answer
+from fourgot_research.evidence import Ranking
 from fourgot_research.evidence.quotes import Quote
-from fourgot_research.evidence.quoting import choose_quotes
+from fourgot_research.evidence.quoting import choose_quotes, closest_passage
 
+SUMMARY_QUOTES = 2
 MAX_DISAGREEMENTS = 4
 
 DIGEST = "This report is a digest of passages that are quoted from the sources."
@@ -42,9 +43,10 @@ def _join(report: Report, rankings: list[Ranking]) -> Answer:
     answer = Answer("", sources=[document.source for document in report.research.sources.documents])
     quoted: list[Quote] = []
     written: list[Section] = []
-    silent = []
+    silent, has_quotes = [], False
     for topic, ranking in zip(report.progress.topics, rankings, strict=True):
-        title = "Summary" if topic is report.main else topic.title
+        is_summary = topic is report.main
+        title = "Summary" if is_summary else topic.title
         checked = _told(topic.section)
         if topic.section and checked and checked.found:
             _add_heading(answer, title)
@@ -52,13 +54,14 @@ def _join(report: Report, rankings: list[Ranking]) -> Answer:
             written.append(topic.section)
         elif (checked or not ranking.found) and topic.state != "waiting":
             silent.append(topic.title)
-        elif ranking.found and (quotes := choose_quotes(ranking, quoted)):
-            _add_heading(answer, title)
-            for quote in quotes:
-                quote.append_to(answer)
-            quoted += quotes
-    if not (written or quoted):
-        return replace(quote_answer(replace(rankings[0], passages=rankings[0].passages[:1])), found=False)
+        elif ranking.found:
+            # The summary may repeat the sections, but they do not repeat each other.
+            quotes = choose_quotes(ranking)[:SUMMARY_QUOTES] if is_summary else choose_quotes(ranking, quoted)
+            _add_quotes(answer, title, quotes)
+            quoted += [] if is_summary else quotes
+            has_quotes |= bool(quotes)
+    if not (written or has_quotes):
+        return closest_passage(rankings[0])
 
     _add_disagreements(answer, report.progress.disagreements, rankings)
     _add_heading(answer, SILENT)
@@ -68,7 +71,7 @@ def _join(report: Report, rankings: list[Ranking]) -> Answer:
     )
     answer.model = ", ".join(dict.fromkeys(section.model for section in written))
     notes = [section.checked.note for section in written if section.checked]
-    notes.append(DIGEST if not written else PARTLY_QUOTED if quoted else "")
+    notes.append(DIGEST if not written else PARTLY_QUOTED if has_quotes else "")
     answer.note = " ".join(filter(None, dict.fromkeys(notes)))
     return answer
 
@@ -98,6 +101,13 @@ def _add_disagreements(answer: Answer, section: Section | None, rankings: list[R
 
 def _add_heading(answer: Answer, title: str) -> None:
     answer.text = f"{answer.text}\n\n## {escape(title)}".lstrip()
+
+
+def _add_quotes(answer: Answer, title: str, quotes: list[Quote]) -> None:
+    if quotes:
+        _add_heading(answer, title)
+    for quote in quotes:
+        quote.append_to(answer)
 
 
 def _add_checked(answer: Answer, part: Answer) -> None:

@@ -16,7 +16,7 @@ MORE_PAGES = 2  # for a topic that its pages do not answer
 MAX_TITLE_CHARACTERS = 200
 
 # Models answer with a list, with JSON or with bare lines, and often with a sentence before and after.
-QUOTED = regex.compile(r'"((?:[^"\\\n]|\\.)+)"(?!\s*:)')
+QUOTED = regex.compile(r'"((?:[^"\\\n]|\\.)+)"(?:\s*:(*SKIP)(*FAIL))?')  # a value, not a key
 LISTED = regex.compile(r"(?m)^\s*(?:[-*•]|\d+[.)])\s+(.+)")
 ASKED = regex.compile(r"(?m)^(.+[?？؟])\W*$")
 LINE = regex.compile(r"(?m)^(.+[^\s:.!])\s*$")

@@ -36,7 +36,7 @@ def _headings(ranking: Ranking) -> list[str]:
     relevance: Counter[str] = Counter()
     for place, each in enumerate(ranking.passages):
         for heading in map(_without_number, each.passage.block.headings):
-            relevance[heading] = max(relevance[heading], 100 // (5 + place))
+            relevance[heading] = max(relevance[heading], 1 + 100 // (5 + place))
     pages = [list(_sections(document)) for document in ranking.documents]
     shared = Counter(term for page in pages for term in {term for heading in page for term in terms(heading)})
     asked = ranking.question.weights

@@ -14,4 +14,12 @@ from fourgot_research.evidence.questions import Question
 from fourgot_research.evidence.quoting import quote_answer
 from fourgot_research.evidence.ranking import Ranking, rank_passages
 
-__all__ = ["Document", "Question", "Ranking", "check_answer", "quote_answer", "rank_passages", "select_passages"]
+__all__ = [
+    "Document",
+    "Question",
+    "Ranking",
+    "check_answer",
+    "quote_answer",
+    "rank_passages",
+    "select_passages",
+]

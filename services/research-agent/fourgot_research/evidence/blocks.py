@@ -90,7 +90,7 @@ def split_blocks(text: str) -> Iterator[Block]:
         else:
             if kind == "definition":
                 headings[TERM_LEVEL], previous = content.partition("\n")[0][:TERM_CHARACTERS], None
-            above = [previous.text] if previous and previous.is_title else []
+            above: list[str] = [previous.text] if previous and previous.is_title else []
             block = Block(
                 cast(Kind, kind), found.start(), content, (*headings.values(), *above), is_reply, previous
             )

@@ -131,12 +131,14 @@ class Scorer:
                 for at, each in enumerate(passage.sentences)
             ]
             weighed = {term: weights[term] for term in {*page.held[at], *page.context[at]}}
-            yield Match(page.document, passage, at, (whole + max(sentences)) / 2, sentences, weighed, topics, missing)
+            yield Match(
+                page.document, passage, at, (whole + max(sentences)) / 2, sentences, weighed, topics, missing
+            )
 
     def _weights(self) -> Shares:
         weights = {
             term: weight
-            * math.log(1 + (self.passages - self._holding[term] + 0.5) / (self._holding[term] + 0.5))
+            * math.log(1.5 + (self.passages - self._holding[term] + 0.5) / (self._holding[term] + 0.5))
             for term, weight in self._question.weights.items()
         }
         return {term: weight / sum(weights.values()) for term, weight in weights.items()}

@@ -19,7 +19,7 @@ SIDE_WORDS = 3
 # These only refine the choice among good passages, so a language that they lack is still answered.
 SHAPES: dict[Shape, regex.Pattern[str]] = {
     "summary": regex.compile(
-        r"""(?ix) ^\W*(?:(?:please|can\ you|could\ you|give\ me|an?|the)\ )*
+        r"""(?ix) ^\W*(?:(?:an?|the)\ )?
         (?: summari[sz]e | summary | sum\ up | tl;?dr | key\ points | fasse | résume[rz]? | $
           | what(?:\ is|\ are|['’]s)\ (?:this|these|it|the)(?:\ (?:page|file|article|document)s?)?\ about\W*$
         )"""
@@ -43,6 +43,10 @@ ASKS_FOR_FIGURE = regex.compile(
     | wann|wie\ viele?|quand|combien|cuándo|cuánt\w+|quando|quant[oa]s?|когда|сколько)\b
     | 多少 | 哪一?年 | 何年 | いつ | 언제"""
 )
+PREAMBLE = regex.compile(
+    r"""(?ix) ^(?:(?:please|(?:can|could)\ you|tell\ me|explain|(?:give|write)(?:\ me)?(?=\ an?\ )
+    | an?\ (?:\w+\ )?(?:report|overview)(?:\ (?:on|of))? | everything | about)[ ,]+)+(?=\S)"""
+)
 URL = regex.compile(r"https?://\S+")
 PRONOUN = regex.compile(r"(?i)\b(?:its?|they|them|their|he|him|his|she|her|(?:that|this|those)(?=\W*$))\b")
 CONTINUES = regex.compile(r"(?i)^\W*(?:and|but|so|also|what about|how about|und|et|y|e)\b")
@@ -65,7 +69,7 @@ class Question:
 
     @cached_property
     def wording(self) -> str:
-        return " ".join(URL.sub("", self.text).split())[:MAX_CHARACTERS]
+        return PREAMBLE.sub("", " ".join(URL.sub("", self.text).split())[:MAX_CHARACTERS])
 
     @cached_property
     def shape(self) -> Shape:
@@ -124,7 +128,8 @@ class Question:
             return []
         start, end = before[: -len(left)], after[len(right) :]
         return [
-            replace(self, text=COMPARING.sub("", " ".join([*start, *side, *end])), side=" ".join(side)) for side in (left, right)
+            replace(self, text=COMPARING.sub("", " ".join([*start, *side, *end])), side=" ".join(side))
+            for side in (left, right)
         ]
 
 

@@ -14,7 +14,6 @@ from fourgot_research.evidence.questions import Shape
 from fourgot_research.evidence.quotes import Quote
 from fourgot_research.evidence.ranking import Ranked, Ranking
 from fourgot_research.evidence.sentences import Sentence
-from fourgot_research.evidence.words import STOP_WORDS
 
 MAX_QUOTES = 4
 CONSIDERED = 24
@@ -38,23 +37,32 @@ CLOSEST = "This is the closest passage."
 REFERS_BACK = regex.compile(
     r"(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|Such|Both|But|However)\b"
 )
+NOT_VERBS = """About After Although And At Because Before But By During Even For From How If In Like Note Of On Over
+See Since So That Though To Under Unlike Until What When Where While Why With Without"""
+# A number, a word of sequence, or what looks like a verb with its object: "Peel and cube the pears".
 INSTRUCTION = regex.compile(
     r"""(?x) \d{1,2}[.)] | (?:Step|First|Then|Next|Now|Once|Finally|Schritt|Dann|Danach|Anschließend)\b
-    | (?!\L<others>\b) \p{Lu}\p{Ll}+(?<![^s]s|ing|ed|ly) (?:\ and\ \w+)?  # a verb, as in "Peel and cube the pears"
+    | (?!\L<others>\b) \p{Lu}\p{Ll}+(?<![^s]s|\w\w\wing|[^e]ed|ly) (?:\ and\ \w+)?
       \ (?:the|an?|your|it|them|in|into|with|until|together|up|all|each|\d+)\b""",
-    others=[*(word.capitalize() for word in STOP_WORDS), "Note", "See", "Although", "Since", "Unlike", "Even"],
+    others=NOT_VERBS.split(),
 )
 
 
 def quote_answer(ranking: Ranking) -> Answer:
-    answer = Answer("", sources=[document.source for document in ranking.documents], found=ranking.found)
-    if answer.found:
-        quotes = choose_quotes(ranking)
-    else:
-        quotes = [_quote(each, "fact") for each in ranking.passages[:1]]
-        answer.note = CLOSEST if quotes else ""
-    for quote in quotes:
+    if not ranking.found:
+        return closest_passage(ranking)
+    answer = Answer("", sources=[document.source for document in ranking.documents])
+    for quote in choose_quotes(ranking):
         quote.append_to(answer)
+    return answer
+
+
+def closest_passage(ranking: Ranking) -> Answer:
+    """The answer when the pages have none."""
+    answer = Answer("", sources=[document.source for document in ranking.documents], found=False)
+    if ranking.passages:
+        answer.note = CLOSEST
+        _quote(ranking.passages[0], "fact").append_to(answer)
     return answer
 
 

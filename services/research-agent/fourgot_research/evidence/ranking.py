@@ -35,7 +35,7 @@ TITLE_DISCOUNT = 0.4
 ALONE_SHARE = 0.25  # of the score of the best sentence with no context
 MISSING_PENALTY = 4  # for a page that lacks all the question's words
 FOUND_CONFIDENCE = 0.1
-FOUND_BY_WORDS = 0.15
+FOUND_BY_WORDS = 0.12
 
 FULL_STOP = regex.compile(r"[.!…。！۔।։።:：][\p{Pe}\p{Pf}\"'“]*(?:\[\d{1,3}\])*$")
 

@@ -59,7 +59,9 @@ PHRASES = {
     "come out": "release",
 }
 # Common in questions, and seldom in their answers.
-FILLERS = set(terms("get got make made use tell please someone something somewhere else way want know really"))
+FILLERS = set(
+    terms("get got make made use tell please someone something somewhere else way want know really")
+)
 
 SYNONYMS: dict[str, set[str]] = {}
 for group in map(terms, GROUPS.splitlines()):

@@ -1,31 +1,29 @@
 """The terms by which texts are compared. Nothing here needs to know a text's language."""
 
-import unicodedata
 from functools import lru_cache
 
 import regex
 
+from fourgot.words import UNSPACED_LETTERS, fold
+
+__all__ = ["fold", "letters", "terms"]
+
 STEM_LETTERS = 6
 MAX_WORD_LETTERS = 24
 
-# Scripts that put no space between words, or, as Korean does, none before a particle.
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-WORD = regex.compile(rf"(?V1)([{UNSPACED}]+)|([[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|\d+(?:[.,]\d+)*)")
-ACCENTS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\p{Cf}]+")
-ENDING = regex.compile(r"(?<=^.{3,})(?:(?<=([bdgmnpt]))\1(?:ing|ed)|ings?|i?e[dn]|[aeiouy]*(?<!s)s?|[аеиоуыьэюя]+(?:[вмх]|ми|го)?)$")
+WORD = regex.compile(
+    rf"(?V1)([{UNSPACED_LETTERS}]+)|([[\p{{L}}\p{{M}}]--[{UNSPACED_LETTERS}]]+|\d+(?:[.,]\d+)*)"
+)
+ENDING = regex.compile(
+    r"(?<=^.{3,})(?:(?<=([bdgmnpt]))\1(?:ing|ed)|ings?|i?e[dn]|[aeiouy]*(?<!s)s?|[аеиоуыьэюя]+(?:[вмх]|ми|го)?)$"
+)
+ARABIC_AFFIX = regex.compile(r"^(?:[وبكف]?ال|لل|[وبل])(?=...)|(?<=...)(?:ات|ون|ين|ان|ها|هم|ية|[ةهيا])$")
 GRAMMAR = regex.compile(
     r"[\p{Hiragana}的了是在和与與]+|(?<=.)(?:[은는이가을를의와과]|에서?|으?로|[하했합한되됐됩된입였].{0,4}다)$"
 )
 
 
-def fold(text: str) -> str:
-    """Without the differences of case, accent and width."""
-    if text.isascii():
-        return text.lower()
-    return unicodedata.normalize("NFC", ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
-
-
-# The commonest words of English, German, French, Spanish, Portuguese, Italian, Dutch and Russian.
+# Common words of English, German, French, Spanish, Portuguese, Italian, Dutch, Russian and Arabic.
 STOP_WORDS = frozenset(
     fold("""
     a about after also an and any are as at be because been before being between both but by can could did do
@@ -42,6 +40,7 @@ STOP_WORDS = frozenset(
     che dei della di gli nel per sono
     dat een het op te van voor zijn
     был была было в во для же за и из или к как когда кто на о он она от по при с у что это
+    في من على إلى عن ما ماذا هو هي كان كانت التي الذي أن أي مع متى أين كم كيف هل هذا هذه تم
     """).split()
 )
 
@@ -71,4 +70,8 @@ def _pairs(run: str) -> list[str]:
 @lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
     # Keeping the first letters stems most languages; only short words need their ending taken off.
-    return word.replace(",", "") if word[0].isdigit() else ENDING.sub("", word)[:STEM_LETTERS]
+    return (
+        word.replace(",", "")
+        if word[0].isdigit()
+        else ENDING.sub("", ARABIC_AFFIX.sub("", word))[:STEM_LETTERS]
+    )

@@ -5,6 +5,7 @@ from functools import partial
 
 from fourgot.messages.answers import Answer
 from fourgot_research.answering.loop import write_answer
+from fourgot_research.deep import write_report
 from fourgot_research.evidence import check_answer, quote_answer
 from fourgot_research.finding.gather import explain_no_sources, find_sources, read_given_sources
 from fourgot_research.model.errors import ModelError
@@ -27,7 +28,7 @@ async def find_answer(research: Research) -> Answer | None:
 
     answer = None
     try:
-        answer = await (_report(research) if request.depth == "deep" else _answer(research))
+        answer = await (write_report(research) if request.depth == "deep" else _answer(research))
     except TimeoutError:
         record.step_down(
             "Time ran out.", f"The run reached max-runtime-seconds ({research.deadline.seconds:g})."
@@ -69,10 +70,6 @@ async def _write_and_check(research: Research, tools: list[Tool], model: Model) 
         raise ModelError("empty", "The model's answer had no words.")
     answer.model = model.name
     return answer
-
-
-async def _report(research: Research) -> Answer | None:
-    raise RunFailure("This instance cannot write deep reports.")
 
 
 async def _quote(research: Research) -> Answer:

@@ -1,0 +1,185 @@
+"""Deep reports, through a real agent, search worker, Redis and database."""
+
+import json
+import signal
+from collections import Counter
+
+import pytest
+from aiohttp import web as server
+
+from fourgot.bus import Bus
+from fourgot.runlog import RunLog
+from fourgot_research.deep.planning import read_questions
+from tests.harness import Web, eventually_async
+from tests.harness.model import hangs, refuses, says
+from tests.research.lab import Lab
+
+QUESTION = "Tell me about the Varda bridge"
+FACTS = {
+    "history": "The history of the Varda bridge began with a ferry disaster in 1979.",
+    "tolls": "Tolls on the Varda bridge are 4 euros for a car.",
+    "wildlife": "Wildlife under the Varda bridge includes herons and otters.",
+}
+PLAN = """Here is the plan:
+1. What is the history of the Varda bridge?
+2. What are the tolls on the Varda bridge?
+3. Who painted the murals?"""
+FURTHER = "What wildlife lives under the Varda bridge?"
+PADDING = (
+    "<p>Visitors come from the whole coast each summer, and many of them stay on for a week or more.</p>"
+)
+
+
+class Library(Lab):
+    """Twelve pages for each query, and a model that answers by what it is asked."""
+
+    def reset(self):
+        super().reset()
+        self.queries, self.stall_on = [], None
+        self.model.script(self._reply)
+        return self
+
+    async def _search(self, request):
+        self.queries.append(query := request.query["q"])
+        topic = next((topic for topic in FACTS if topic in query.lower()), "general")
+        found = [{"url": self._page(topic, number), "title": f"{topic} {number}"} for number in range(12)]
+        return server.json_response({"results": found})
+
+    def _page(self, topic, number):
+        length = f"<p>The Varda bridge is {455 if number == 1 else 412} metres long.</p>"
+        sections = "".join(
+            f"<h2>{name.title()}</h2><p>{fact}</p>{PADDING * 8}"
+            for name, fact in FACTS.items()
+            if topic in (name, "general")
+        )
+        html = f"<title>Varda bridge</title><article>{length}{sections}</article>"
+        return self.web.serve(f"/{topic}/{number}", html)
+
+    async def _reply(self, request):
+        prompt = (await request.json())["messages"][-1]["content"]
+        task = prompt.rpartition("\n\n")[2]
+        if self.stall_on and self.stall_on in task:
+            return await hangs()(request)
+        replies = {
+            "Plan the report": PLAN,
+            "still missing": FURTHER,
+            "murals": "The sources do not say.",
+            "disagree": "NONE",
+            "summary": "The Varda bridge is 412 metres long [1]. It is guarded by nine trained penguins [1].",
+        } | {topic: f"# {topic}\n{fact[:-1]} [1]." for topic, fact in FACTS.items()}
+        return await says(next(reply for word, reply in replies.items() if word in task))(request)
+
+    @property
+    def tasks(self):
+        return [request["messages"][-1]["content"].rpartition("\n\n")[2] for request in self.model.requests]
+
+    @property
+    def reads(self):
+        return Counter(seen.path for seen in self.web.requests if seen.path.rpartition("/")[2].isdigit())
+
+    async def begin_until(self, word):
+        self.stall_on = word
+        run = await self.begin(QUESTION, depth="deep")
+
+        async def is_stalled():
+            return any(word in task for task in self.tasks)
+
+        await eventually_async(is_stalled, 90)
+        return run
+
+
+@pytest.fixture(scope="module")
+def shared_library():
+    settings = "context-tokens 8192; deep { max-pages 24; }"
+    with Web() as web, Library(web, settings) as running:
+        yield running
+
+
+@pytest.fixture
+def library(shared_library):
+    return shared_library.reset()
+
+
+def sections(answer):
+    parts = f"\n\n{answer['text']}".split("\n\n## ")[1:]
+    return dict(part.split("\n\n", 1) for part in parts)
+
+
+async def test_a_report_has_a_summary_checked_sections_and_what_is_disputed_or_open(library):
+    run = await library.research(question=QUESTION, depth="deep")
+    report = sections(run.answer)
+    assert list(report) == [
+        "Summary",
+        "What is the history of the Varda bridge?",
+        "What are the tolls on the Varda bridge?",
+        FURTHER,
+        "Where the sources disagree",
+        "What the sources leave open",
+    ]
+    assert (
+        report[FURTHER] == FACTS["wildlife"]
+        and "Who painted the murals?" in report["What the sources leave open"]
+    )
+    assert "412" in report["Where the sources disagree"] and "455" in report["Where the sources disagree"]
+    marked = [
+        run.answer["text"][each["start"] : each["end"]] for each in run.answer["claims"] if each["doubt"]
+    ]
+    assert marked == ["It is guarded by nine trained penguins."]
+    assert 10 <= len(library.reads) <= 24 and run.record.outcome == "answered"
+    assert all(
+        len(json.dumps(each["messages"])) / 3 + each["max_tokens"] < 8192 for each in library.model.requests
+    )
+    first, *_, last = map(json.loads, run.all("plan"))
+    assert (first["stage"], last["stage"], last["pages"]) == ("planning", "done", len(library.reads))
+
+
+async def test_with_no_model_it_is_a_digest_under_the_pages_own_subtopics(library):
+    library.model.script(refuses(401, {"error": {"message": "bad key"}}))
+    run = await library.research(question=QUESTION, depth="deep")
+    report = sections(run.answer)
+    assert next(iter(report)) == "Summary"
+    assert all(fact in report[topic.title()] for topic, fact in FACTS.items())
+    assert "digest" in run.answer["note"] and run.record.outcome == "quoted" and len(library.reads) >= 10
+
+
+async def test_stopping_keeps_what_is_written_and_quotes_the_rest(library):
+    run = await library.begin_until("wildlife")
+    async with Bus(library.redis.url) as bus:
+        await RunLog(bus, run).ask_to_stop()
+    answer = (await library.finish(run)).answer
+    assert "stopped early" in answer["note"] and answer["model"] == "scripted"
+    assert sections(answer)[FURTHER].startswith(f"> {FACTS['wildlife']}")
+
+
+async def test_an_upload_is_cited_but_never_shapes_a_search(library):
+    files = {"notes.txt": b"My secret history of the Varda bridge: the code word is marzipan."}
+    await library.research(question=QUESTION, depth="deep", files=files)
+    saw = [
+        task
+        for task, sent in zip(library.tasks, library.model.requests, strict=True)
+        if "marzipan" in str(sent)
+    ]
+    assert saw and not any("sub-questions" in task for task in saw) and len(library.reads) >= 10
+
+
+async def test_after_its_agent_is_killed_a_report_goes_on_and_repeats_nothing(library):
+    run = await library.begin_until("summary")
+    library.processes.pop(0).stop(signal.SIGKILL)
+    library.stall_on = None
+    library.start("research-agent")
+    finished = await library.finish(run)
+    assert "412 metres" in sections(finished.answer)["Summary"] and FURTHER in sections(finished.answer)
+    assert max(library.reads.values()) == max(Counter(library.queries).values()) == 1
+    assert ["summary" in task for task, count in Counter(library.tasks).items() if count > 1] == [True]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Sure, here they are:\n\n1. **Who built it?**\n2) How long is it?\n\nShall I go on?",
+        "Who built it?\nHow long is it?",
+        '```json\n{"questions": ["Who built it?", "How long is it?"]}\n```',
+    ],
+)
+def test_a_plan_is_read_in_the_forms_that_models_give_it(reply):
+    assert read_questions(reply) == ["Who built it?", "How long is it?"]
