@@ -78,7 +78,13 @@ class Report:
         question = research.question if topic is self.main else Question(topic.title, self.main.title)
         documents = research.sources.documents if documents is None else documents
         seconds = min(seconds, research.deadline.seconds_to_end / 2)
-        return await rank_passages(question, documents, research.agent.local_models, seconds=seconds)
+        ranking = await rank_passages(question, documents, research.agent.local_models, seconds=seconds)
+        # Every page is about the report's subject, so a passage on the topic must have one of its own words.
+        if topic is not self.main and (own := set(question.terms) - set(research.question.weights)):
+            on_topic = [each for each in ranking.passages if own & each.match.held.keys()]
+            is_paraphrased = not on_topic and ranking.confidence is not None
+            ranking.passages = ranking.passages if is_paraphrased else on_topic
+        return ranking
 
     async def show(self) -> None:
         pages = self.pages

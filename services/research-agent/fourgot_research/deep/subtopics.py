@@ -14,21 +14,23 @@ PASSAGES = 300  # that are looked at, of each page
 MAX_HEADING_TERMS = 6
 SECTION_CHARACTERS = 120  # a heading with less prose below it is a part of the site, not of the subject
 PHRASE_PASSAGES = 60
+MIN_TOPICS = 3
 
 CLAUSE = regex.compile(r"[\p{L}'’ -]+")
 
 
 def find_subtopics(ranking: Ranking, count: int) -> list[str]:
-    """The sides of a comparison, then headings, then phrases that several pages use."""
+    """The sides of a comparison, then headings and, if those are few, phrases that several pages use."""
     asked = set(ranking.question.weights)
     titles = [side.side.strip("?.,") for side in ranking.question.sides]
     covered = set(asked)
-    for title in (*_headings(ranking), *_phrases(ranking)):
-        new = set(terms(title)) - asked
-        if new and 2 * len(new - covered) > len(new):
-            titles.append(title[0].upper() + title[1:])
-            covered |= new
-    return titles[:count]
+    for candidates, limit in ((_headings(ranking), count), (_phrases(ranking), MIN_TOPICS)):
+        for title in candidates:
+            new = set(terms(title)) - asked
+            if len(titles) < limit and 2 * len(new - covered) > len(new):
+                titles.append(title[0].upper() + title[1:])
+                covered |= new
+    return titles
 
 
 def _headings(ranking: Ranking) -> list[str]:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import regex
 
-from fourgot_research.evidence.words import fold, terms
+from fourgot.words import fold
+from fourgot_research.evidence.words import terms
 
 ROUNDING = 0.05  # how far a round figure may lie from the exact one
 MAX_FIGURES = 40  # in a sentence

@@ -37,8 +37,8 @@ CLOSEST = "This is the closest passage."
 REFERS_BACK = regex.compile(
     r"(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|Such|Both|But|However)\b"
 )
-NOT_VERBS = """About After Although And At Because Before But By During Even For From How If In Like Note Of On Over
-See Since So That Though To Under Unlike Until What When Where While Why With Without"""
+NOT_VERBS = """About After Although And At Because Before But By During Even For From How If In Like Note Of
+On Over See Since So That Though To Under Unlike Until What When Where While Why With Without"""
 # A number, a word of sequence, or what looks like a verb with its object: "Peel and cube the pears".
 INSTRUCTION = regex.compile(
     r"""(?x) \d{1,2}[.)] | (?:Step|First|Then|Next|Now|Once|Finally|Schritt|Dann|Danach|Anschließend)\b

@@ -6,8 +6,6 @@ import regex
 
 from fourgot.words import UNSPACED_LETTERS, fold
 
-__all__ = ["fold", "letters", "terms"]
-
 STEM_LETTERS = 6
 MAX_WORD_LETTERS = 24
 
