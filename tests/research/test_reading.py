@@ -133,6 +133,14 @@ async def test_an_upload_is_read_by_its_name_and_whole(reader):
         await reader.read_file("big.txt", bytes(20 * MEGABYTE + 1))
 
 
+async def test_of_a_huge_table_the_first_rows_are_read(reader, web):
+    rows = "".join(f"<tr><td>Pier {number}</td><td>{number} m</td></tr>" for number in range(200_000))
+    text = (await reader.read(web.serve("/huge", f"<table><tr><th>Name<th>Height</tr>{rows}"))).text
+    assert (
+        text.startswith("| Name | Height |") and "| Pier 9000 | 9000 m |" in text and "Pier 20000" not in text
+    )
+
+
 async def test_reading_goes_through_the_guard(web):
     async with Reader(FetchSettings()) as guarded:
         with pytest.raises(Unreadable, match="not a public address"):

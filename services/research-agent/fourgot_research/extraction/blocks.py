@@ -165,14 +165,14 @@ def _table(table: HtmlElement) -> list[Block]:
     rows: list[list[str]] = []
     found = [block for caption in table.iterchildren("caption") for block in blocks(caption)]
     for row, cells in _rows(table):
-        heads = (
+        heads = not rows and (
             row.find("td") is None
             or row.xpath("boolean(parent::thead)")
             or (not cells[0] and all(cell.tag == "th" for cell in row[1:]))
         )
-        if heads and not rows and len(cells) == 1:
+        if heads and len(cells) == 1:
             found.append(Block("paragraph", cells[0], cells, row))
-        elif heads and not rows:  # a header of several rows reads downwards in each column
+        elif heads:  # a header of several rows reads downwards in each column
             header = [
                 a if a == b else f"{a} {b}".strip() for a, b in zip_longest(header, cells, fillvalue="")
             ]

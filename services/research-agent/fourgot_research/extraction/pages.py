@@ -8,6 +8,7 @@ import re
 
 from msgspec import Struct
 
+MAX_TAGS = 60_000  # of a web page; memory and time grow with the number of elements
 REPLIES = "<!-- replies -->"  # a block of its own, between the main text and the replies to it
 PAGE_MARK = re.compile(r"^<!-- page (\d{1,5}) -->$", re.MULTILINE)  # starts each page of a PDF
 

@@ -14,9 +14,9 @@ from lxml.html import HtmlElement
 
 from fourgot_research.extraction.blocks import HEADINGS, Block, blocks, join
 from fourgot_research.extraction.inline import simplify
-from fourgot_research.extraction.pages import REPLIES, Moved, Unreadable
+from fourgot_research.extraction.pages import MAX_TAGS, REPLIES, Moved, Unreadable
 
-MAX_TAGS = 60_000  # memory and time grow with the number of elements
+SAMPLED_ROWS = 200  # enough to tell whether a table or a list is part of the main text
 MAX_REFRESH_SECONDS = 10  # a longer wait is a page that reloads itself while it is being read
 MAX_NOTICE_BYTES = 400
 MAX_UNINDEXED_NOTICE_BYTES = 2000
@@ -50,7 +50,7 @@ def main_text(tree: HtmlElement, refresh_header: str) -> str | Moved:
     refreshes = [refresh_header, *_meta(tree, "http-equiv", "refresh", "[not(ancestor::noscript)]")]
     refreshes_without_scripts = _meta(tree, "http-equiv", "refresh", "[ancestor::noscript]")
     _unwrap_noscript(tree)
-    original = deepcopy(tree)  # trafilatura also reads the JSON-LD in scripts
+    sample = _sample(tree)  # before the scripts go, since trafilatura also reads their JSON-LD
     simplify(tree)
     replies = _reply_containers(tree)
     everything = blocks(tree)
@@ -60,7 +60,7 @@ def main_text(tree: HtmlElement, refresh_header: str) -> str | Moved:
         if (found := REFRESH.match(refresh)) and int(found[1]) <= MAX_REFRESH_SECONDS:
             return Moved(found[2].strip())
 
-    extracted = trafilatura.extract(original, include_comments=False) or ""
+    extracted = trafilatura.extract(sample, include_comments=False) or ""
     chosen = _matching(everything, extracted)
     if (
         sum(len(block.markdown) for block in chosen) < len(extracted) / 3
@@ -86,6 +86,14 @@ def _unwrap_noscript(tree: HtmlElement) -> None:
             element.drop_tree()
 
 
+def _sample(tree: HtmlElement) -> HtmlElement:
+    """A copy with its long tables and lists cut short, which would take most of trafilatura's time."""
+    sample = deepcopy(tree)
+    for long in sample.xpath(f"//*[tr[{SAMPLED_ROWS}] or li[{SAMPLED_ROWS}]]"):
+        del long[SAMPLED_ROWS:]
+    return sample
+
+
 def _is_notice(tree: HtmlElement, everything: list[Block]) -> bool:
     """A few lines and nothing else: the form of a bot check, a sign-in wall or a forwarding page."""
     unindexed = any("noindex" in robots.lower() for robots in _meta(tree, "name", "robots"))
@@ -107,7 +115,7 @@ def _matching(everything: list[Block], extracted: str) -> list[Block]:
         return letters in lines or (len(letters) >= MATCHED_LETTERS and any(end in whole for end in ends))
 
     def is_matched(block: Block) -> bool:
-        pieces = [_letters(piece) for piece in block.pieces]
+        pieces = [_letters(piece) for piece in block.pieces[:SAMPLED_ROWS]]
         letters = "".join(pieces)
         if not letters or len(letters) > 2 * sum(len(piece) for piece in pieces if is_there(piece)):
             return False

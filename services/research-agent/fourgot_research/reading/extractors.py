@@ -99,7 +99,8 @@ class Extractors:
                 queueing.reschedule(None)
                 outcome = await self._ask(download)
         except TimeoutError:
-            raise Unreadable("extracting its text took too long") from None
+            busy, slow = "too many pages are being read at once", "extracting its text took too long"
+            raise Unreadable(busy if queueing.expired() else slow) from None
         except (OSError, EOFError, DecodeError):
             raise Unreadable("extracting its text failed") from None
         if isinstance(outcome, str):

@@ -16,7 +16,7 @@ from fourgot.guarded import (
     cookie_jar,
     require_success,
 )
-from fourgot_research.extraction.pages import Download, Moved, Page, Unreadable
+from fourgot_research.extraction.pages import MAX_TAGS, Download, Moved, Page, Unreadable
 from fourgot_research.reading.extractors import Extractors
 
 FETCH_SECONDS = 10
@@ -79,7 +79,7 @@ class Reader:
 
     async def _download(self, url: str, cookies: CookieJar, held: AsyncExitStack) -> Download:
         """A large body waits for its turn, and keeps that turn in `held` until its text is extracted."""
-        body = bytearray()
+        body, tags = bytearray(), 0
         try:
             async with self._client.open(
                 "GET", url, headers=self._headers(url), timeout=FETCH_SECONDS, cookies=cookies
@@ -90,6 +90,8 @@ class Reader:
                     if len(body) <= LARGE_BYTES < len(body) + len(chunk):
                         await held.enter_async_context(self._large_downloads)
                     body += chunk
+                    if response.content_type == "text/html" and (tags := tags + chunk.count(b"<")) > MAX_TAGS:
+                        break  # the rest would not be read
         except FetchError as error:
             raise Unreadable(str(error)) from None
         refresh = response.headers.get("Refresh", "").encode(errors="replace").decode()
