@@ -383,6 +383,7 @@ def test_time_to_first_results_is_measured_and_no_query_is_kept(site):
     assert "confidential" not in metrics + site.log
 
 
-def test_all_styles_and_scripts_together_are_under_50_kb():
-    static = ROOT / "services/gateway/fourgot_gateway/static"
-    assert sum(file.stat().st_size for file in static.iterdir() if file.suffix in (".css", ".js")) < 50_000
+@pytest.mark.parametrize("path", ["/", "/search?q=tides", "/preferences"])
+def test_a_page_loads_under_50_kb_of_styles_and_scripts(site, path):
+    files = set(re.findall(r'"(/static/[^"]+\.(?:css|js)[^"]*)"', site.request(path).text))
+    assert 0 < sum(len(site.request(file).body) for file in files) < 50_000

@@ -12,6 +12,7 @@ from tests.harness import Cluster, eventually
 from tests.harness.support import TOOLS, missing
 
 TITLES = ".result h2"
+PHONE = {"width": 360, "height": 700}
 expect.set_options(timeout=30_000)
 
 
@@ -112,6 +113,8 @@ def test_late_results_and_answers_are_appended_and_nothing_moves(visit, upstream
     answer = page.locator(".instant").bounding_box()
     assert f"light rain in {town}" in page.inner_text(".instant")
     assert 0 < answer["y"] < answer["y"] + answer["height"] <= 700
+    page.locator(".instant").get_by_role("button", name="Close").click(force=True)
+    expect(page.locator(".instant")).to_be_hidden()
 
 
 def test_the_top_of_the_page_does_not_wait_for_any_engine(visit, upstreams):
@@ -154,7 +157,12 @@ def test_empty_and_failed_searches_say_why_and_what_to_do(visit):
 
 def test_the_keyboard(visit):
     page = visit("/search?q=keys")
-    for key in "jjjk":
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="Skip to the results")).to_be_in_viewport()
+    page.keyboard.press("Enter")
+    page.keyboard.press("Tab")
+    expect(page.locator(f"{TITLES} a").first).to_be_focused()
+    for key in "jjk":
         page.keyboard.press(key)
     expect(page.locator(f"{TITLES} a").nth(1)).to_be_focused()
     page.keyboard.press("?")
@@ -237,6 +245,115 @@ def test_preferences_are_saved_and_carried_to_another_browser(visit, upstreams):
     follow(other, ".settings")
     follow(other, "button:text('Restore defaults')")
     assert (other.input_value("#theme"), other.input_value("[name=block]")) == ("auto", "tides.example/learn")
+
+
+def in_order(page):
+    return page.locator(TITLES).all_inner_texts()
+
+
+def visit_with_late_result(visit, upstreams, query, **options):
+    page = visit(f"/search?q=slow+{query}", wait_until="commit", **options)
+    expect(page.locator(".result")).to_have_count(7)
+    upstreams.release.set()
+    page.wait_for_load_state()
+    return page
+
+
+@with_and_without_scripts
+def test_a_page_that_is_seen_again_keeps_its_order_and_the_place(visit, upstreams, scripts):
+    options = {"java_script_enabled": scripts, "viewport": {"width": 800, "height": 400}}
+    page = visit_with_late_result(visit, upstreams, f"order+{scripts}", **options)
+    seen = in_order(page)
+    assert seen[-1] == "A late result"  # ranked with the others, it would be near the top
+    follow(page, "a[rel=next]")
+    follow(page, "a[rel=prev]")
+    assert in_order(page) == seen
+    if scripts:
+        expect(page.locator("a[rel=next]")).to_be_in_viewport()
+    page.goto("/preferences")
+    page.go_back()
+    page.reload()
+    assert in_order(page) == seen
+
+    forum = page.locator(".result:has-text('forum.sailing')")
+    page.click(".result:has-text('physics.example') summary", force=True)
+    forum.evaluate("result => result.scrollIntoView()")
+    top = forum.bounding_box()["y"]
+    with page.expect_navigation():
+        page.locator(".menu[open] [name=block]").evaluate("button => button.click()")
+    assert in_order(page) == [title for title in seen if title != PAGES[4][1]]
+    if scripts:
+        eventually(lambda: abs(forum.bounding_box()["y"] - top) < 2)
+    else:
+        expect(page.locator(".result:has-text('listicle')")).to_be_in_viewport()
+
+
+def test_a_later_page_on_which_every_engine_fails_says_so(visit):
+    page = visit("/search?q=failing&pageno=2")
+    assert page.inner_text(".empty h2") == "No engine answered"
+    assert page.get_by_role("link", name="Try again").get_attribute("href") == "/search?q=failing&pageno=2"
+
+
+def test_a_pinned_site_that_comes_late_is_announced_at_the_top(visit, upstreams):
+    pinned = {"extra_http_headers": {"Cookie": "4got_sites=pin:late.example"}, "viewport": PHONE}
+    page = visit_with_late_result(visit, upstreams, "pin", **pinned)
+    link = page.get_by_role("link", name="Pinned: late.example")
+    assert 0 < link.bounding_box()["y"] < page.locator(".result").first.bounding_box()["y"]
+    link.click()
+    expect(page.get_by_role("link", name="A late result")).to_be_in_viewport()
+
+
+def test_saving_preferences_keeps_what_another_tab_changed(visit):
+    page = visit("/preferences")
+    other = page.context.new_page()
+    other.goto("/search?q=tabs")
+    choose(other, ".result:has-text('physics.example')", "Block site")
+    other.goto("/preferences")
+    other.select_option("#language", "fr")
+    follow(other, "button:text('Save')")
+    page.select_option("#theme", "dark")
+    page.fill("[name=pin]", "a.example")
+    follow(page, "button:text('Save')")
+    fields = ("#theme", "#language", "[name=pin]", "[name=block]")
+    assert [page.input_value(field) for field in fields] == ["dark", "fr", "a.example", "physics.example"]
+
+
+def test_undo_after_a_double_click_restores_the_rule_before_both(visit):
+    page, physics = visit("/search?q=twice"), ".result:has-text('physics.example')"
+    choose(page, physics, "Pin site")
+    # The first click's request arrives and sets its cookies, but its page is never shown.
+    page.request.post("/preferences/sites", form={"block": "physics.example"})
+    choose(page, physics, "Block site")
+    follow(page, ".toast button")
+    assert in_order(page)[0] == PAGES[4][1]
+
+
+def test_a_visitor_makes_a_lens_and_searches_through_it(visit, upstreams):
+    page = visit("/preferences", java_script_enabled=False)
+    page.click("text=Add a lens", force=True)
+    page.fill("[name='lens:0:name']", "Sea & shore")
+    page.fill("[name='lens:0:sites']", "ocean.example/education\n*.sailing.*")
+    page.fill("[name='lens:0:engines']", "Alfa")
+    follow(page, "button:text('Save')")
+    assert "no engine “Alfa”" in page.inner_text("[role=alert]")
+    page.fill("[name='lens:0:engines']", "Alpha")
+    page.select_option("[name='lens:0:time_range']", "week", force=True)
+    follow(page, "button:text('Save')")
+    submit(page, "lenses")
+    choose(page, ".filters .menu:has-text('No lens')", "Sea & shore")
+    submit(page, "kept on")
+    assert (in_order(page), upstreams.asked("alpha")["time"]) == ([PAGES[2][1], PAGES[3][1]], "week")
+    choose(page, ".filters .menu:has-text('No lens')", "No lens")
+    assert (len(in_order(page)), upstreams.asked("alpha")["time"]) == (7, "")
+
+
+def test_many_tabs_fit_one_row_on_a_phone(visit):
+    page = visit("/search?q=tabs", viewport=PHONE)
+    height = page.locator(".tabs").bounding_box()["height"]
+    page.click(".tabs summary")
+    follow(page, ".tabs .menu a:text('Papers at home and abroad')")
+    expect(page.locator(".tabs [aria-current]")).to_be_in_viewport(ratio=1)
+    assert page.locator(".tabs").bounding_box()["height"] == height < 50
 
 
 def test_hostile_text_stays_text(visit):

@@ -1,6 +1,7 @@
 """Reading queries, cookies and lists of sites, and formatting results."""
 
 import html
+import json
 import re
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
@@ -16,6 +17,7 @@ from fourgot.messages.search import EngineInfo
 from fourgot.modifiers import Modifiers, read_modifiers
 from fourgot_gateway.preferences.cookies import Packed, Preferences, pack, unpack
 from fourgot_gateway.preferences.sites import RULES, as_list, listed_sites
+from fourgot_gateway.search.bang_lists import parse, read_file
 from fourgot_gateway.search.bangs import BUILT_IN, Bangs
 from fourgot_gateway.search.formatting import byline, clock, when
 from fourgot_gateway.search.highlight import Highlighter
@@ -84,6 +86,36 @@ def test_the_operators_bang_replaces_ours_and_a_bare_one_leads_to_the_front_page
 def test_a_bang_that_cannot_work_stops_the_start(url):
     with pytest.raises(OperatorError, match='bang "x" needs'):
         Bangs({"x": url})
+
+
+def test_lists_of_bangs_are_read_in_both_formats():
+    entries = [
+        {"c": "Tech", "d": "a.example", "r": 0, "s": "A", "t": "A", "u": "https://a.example/ü?q={{{s}}}"},
+        {"t": "k", "ts": ["kk"], "u": "https://k.example/{{{s}}}", "fmt": ["url_encode_space_to_plus"]},
+        {"t": "own", "u": "/search?q={{{s}}}+site:k.example", "ts": None},
+        {"t": "w", "u": "https://other.example/{{{s}}}"},
+        {"t": "g", "u": "https://other.example/{{{s}}}"},
+        *({"t": "bad", "u": url} for url in ("https://{{{s}}}.example/", "javascript:a()", "//a.example/")),
+        {"t": 5},
+        "text",
+    ]
+    bangs = Bangs({"g": "https://g.example/{query}"})
+    bangs.use([parse(b"\xef\xbb\xbf" + json.dumps(entries).encode())])
+    assert [bangs.destination(name, "x y/z") for name in ("a", "kk", "own", "w", "g")] == [
+        "https://a.example/%C3%BC?q=x%20y%2Fz",
+        "https://k.example/x+y/z",
+        "/search?q=x%20y%2Fz+site:k.example",
+        "https://other.example/x%20y%2Fz",
+        "https://g.example/x%20y%2Fz",
+    ]
+    assert "bad" not in bangs.all
+
+
+@pytest.mark.parametrize("content", [b"", b"<html>", b"{}", b'[{"name": "a"}]', b"[" * 100_000], ids=len)
+def test_what_is_no_list_of_bangs_is_named(tmp_path, content):
+    (tmp_path / "bangs.json").write_bytes(content)
+    with pytest.raises(OperatorError, match=r"bangs\.json is not (valid|a) JSON"):
+        read_file(tmp_path / "bangs.json")
 
 
 def test_every_bang_is_in_the_manual():

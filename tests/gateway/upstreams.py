@@ -87,6 +87,8 @@ class Upstreams:
         engine "headlines" {{
             {JSON} category "news"; thumbnail "image"; published "date"; url "{url}/headlines?q={{query}}"
         }}
+        engine "shelf" {{ {JSON} category "books"; url "{url}/beta?q={{query}}"; }}
+        engine "files" {{ {JSON} category "papers-at-home-and-abroad"; url "{url}/beta?q={{query}}"; }}
         engine "sepiasearch" {{ {unpaced} }}
         engine "semantic_scholar" {{ {unpaced} }}
         engine "wikipedia" {{ {unpaced} enabled false; }}
@@ -115,6 +117,8 @@ class Upstreams:
             urls = ["javascript:window.hacked=1", 'https://a.example/"><script>window.hacked=1</script>']
             urls += ["https://bank.example@b.example/", "https://c\"'><b>.example/"]
             return [{"url": url, "title": HOSTILE, "content": f"{query} {HOSTILE}"} for url in urls]
+        if page > 1 and "failing" in query:
+            raise web.HTTPBadRequest
         if page > 1:
             return [{"url": f"https://later.example/{page}", "title": f"Page {page}", "content": query}]
         return [{"url": url, "title": title, "content": PROSE.format(query)} for url, title in PAGES]

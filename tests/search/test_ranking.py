@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import ranking
-from fourgot.messages.search import Result
+from fourgot.messages.search import Lens, Result
 from fourgot.sites import site_pattern
 from fourgot.urls import identity
 from fourgot_search.merging import Merger, SiteRules, Voter
-from fourgot_search.operators import Operators
+from fourgot_search.operators import MAX_LENS_LENGTH, Operators
 from fourgot_search.relevance import is_confirmed, looks_related
 from tests.search.captures import capture, parse
 
@@ -62,6 +62,49 @@ def test_links_to_one_page_merge(url):
 )
 def test_other_links_stay_apart(url):
     assert identity(url) != identity("https://example.com/a?id=1")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("a.example/wiki/Harn's", "a.example/wiki/Harn%27s", True),
+        ("a.example/caf%c3%a9", "a.example/cafe\u0301", True),
+        ("a.example/%7Eme/C%2B%2B", "a.example/~me/C++", True),
+        ("a.example:443/a/./b/../c", "A.example./a/c", True),
+        ("bücher.example", "xn--bcher-kva.example/", True),
+        ("a.example/?q=a%20b&p=%2F", "a.example/?p=/&q=a+b&", True),
+        ("a.example/#/", "a.example/#top", True),
+        ("a.example/#/a", "a.example/#/b", False),
+        ("a.example/#!a", "a.example/#!b", False),
+        ("a.example/a%2Fb", "a.example/a/b", False),
+        ("a.example/%2527", "a.example/%27", False),
+        ("a.example/?q=a%26b", "a.example/?q=a&b", False),
+        ("a.example/?q=c%2B%2B", "a.example/?q=c++", False),
+        ("a.example/%E9", "a.example/%E8", False),
+    ],
+)
+def test_spellings_of_one_address_merge_and_no_others(one, other, same):
+    assert (identity(f"https://{one}") == identity(f"https://{other}")) is same
+
+
+@pytest.mark.parametrize(
+    ("site", "covered", "spared"),
+    [
+        ("a.example/blog", "www.a.example/Blog/2026", "a.example/blogger"),
+        ("https://a.example/blog/*", "en.a.example/blog?page=2", "a.example/"),
+        ("a.example/*/amp", "a.example/news/amp", "a.example/news"),
+        ("a.example/watch?v=1", "a.example/watch?v=1&t=2", "a.example/watch?v=12"),
+        ("a.example/wiki/Café_[x]", "a.example/wiki/Caf%C3%A9_%5Bx%5D", "a.example/wiki/Café_x"),
+        ("pinterest.*", "de.pinterest.co.uk/", "notpinterest.com/pinterest.com"),
+        ("*://*.pinterest.*/*", "pinterest.de/", "a.example/"),
+        ("*shop*.example", "my-shop24.example/", "shop.test/"),
+    ],
+)
+def test_a_rule_takes_a_path_and_wildcards(site, covered, spared):
+    pattern = site_pattern(site)
+    rules = SiteRules({pattern: "block"})
+    assert (rules.of(f"https://{covered}"), rules.of(f"https://{spared}")) == ("block", None)
+    assert site_pattern(pattern) == pattern
 
 
 def test_a_merged_result_keeps_the_best_of_each_version():
@@ -129,6 +172,15 @@ def test_results_that_show_a_quoted_phrase_rank_first():
         ("a site:example.com/docs", "https://example.com/docs/x", "", True),
         ("a -site:example.com", "https://www.example.com/", "", False),
         ("a -site:example.com", "https://other.example/", "", True),
+        ("(site:a.example OR site:b.example) tides", "https://b.example/", "", True),
+        ("tides (site:a.example OR site:b.example)", "https://c.example/", "", False),
+        ("tides site:a.example OR filetype:pdf", "https://c.example/x.pdf", "", True),
+        ("(site:a.example -car) OR (site:b.example car)", "https://b.example/", "car", True),
+        ("(site:a.example -car) OR (site:b.example car)", "https://a.example/", "car", False),
+        ("tides -(site:a.example OR site:b.example)", "https://b.example/", "", False),
+        ("tides (moon OR site:a.example)", "https://c.example/", "", True),
+        ("a (site:a.example OR site:b.example", "https://b.example/", "", True),
+        ("a site:a.example/Rust_(film)", "https://a.example/Rust_(film)", "", True),
         ("a filetype:PDF", "https://example.com/x.pdf?download=1", "", True),
         ("a filetype:pdf", "https://example.com/pdf?x.pdf", "", False),
         ("jaguar -car", "https://example.com/", "A Car, fast", False),
@@ -149,7 +201,8 @@ def test_operators_admit_what_they_say(query, url, text, admitted):
 @pytest.mark.parametrize(
     "query",
     ["c++", "-5 + 3", "foo!", "std::vector", "git push --force", "e-mail", "a - b", "-Wall", "site:",
-     '27" screen', '"ls -la"', "website:example.com"],
+     '27" screen', '"ls -la"', "website:example.com", "f(x) = (a + b)", "(cats OR dogs) food", "portland OR",
+     "OR gate", "a) b (c", ":-(", "(" * 50],
 )  # fmt: skip
 def test_ordinary_queries_stay_ordinary(query):
     operators = Operators(query)
@@ -159,11 +212,24 @@ def test_ordinary_queries_stay_ordinary(query):
 
 def test_engines_that_know_no_operators_get_only_the_words():
     assert Operators('site:a.example rust "a b" -game filetype:pdf').terms == 'rust "a b"'
+    assert (
+        Operators("(site:a.example OR site:b.example) (neap OR spring) tides").terms
+        == "(neap OR spring) tides"
+    )
+
+
+def test_a_long_lens_is_sent_as_far_as_it_fits():
+    operators = Operators("tides", Lens("long", tuple(f"site{number}.example" for number in range(100))))
+    assert 300 < len(operators.full) <= MAX_LENS_LENGTH
+    assert operators.admit(Result("https://site99.example/", "A"))
 
 
 @given(
     st.lists(
-        st.sampled_from(["site:", "-", '"', " ", "filetype:", "a", ".", "/", "é", "東", "*"]) | st.text()
+        st.sampled_from(
+            ["site:", "-", '"', " ", "filetype:", "a", ".", "/", "é", "東", "*", "(", ")", " OR "]
+        )
+        | st.text()
     )
 )
 def test_any_query_can_be_applied(parts):

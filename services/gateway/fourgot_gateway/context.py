@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 
 from fourgot.bus import Bus
-from fourgot.config import Config
 from fourgot.snapshots import Snapshots
 from fourgot.store import Database
 from fourgot.store.runs import Runs
@@ -38,10 +37,6 @@ class Gateway:
     @property
     def threads(self) -> Threads:
         return Threads(self.database)
-
-    @property
-    def config(self) -> Config:
-        return self.snapshots.current.config
 
 
 @dataclass
