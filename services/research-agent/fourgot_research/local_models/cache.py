@@ -98,5 +98,6 @@ def needed_models(config: Config, data: Path) -> list[Model]:
     """With no language model there is no written answer to check."""
     if not (config.local_models.enabled and config.ai_research.enabled):
         return []
-    roles = ROLES if config.ai_research.provider else ROLES[:1]
+    has_writer = any(profile.provider for profile in config.ai_research.profiles().values())
+    roles = ROLES if has_writer else ROLES[:1]
     return [configured_model(role, config, data) for role in roles]

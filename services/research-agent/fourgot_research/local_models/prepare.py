@@ -11,8 +11,9 @@ from typing import cast
 
 import msgspec
 import numpy as np
+from httpx2 import HTTPError
 from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-from huggingface_hub.errors import RemoteEntryNotFoundError, RepositoryNotFoundError
+from huggingface_hub.errors import LocalEntryNotFoundError, RemoteEntryNotFoundError, RepositoryNotFoundError
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
@@ -94,6 +95,8 @@ def _fetch(model: Model, name: str, work: Path) -> Path:
         raise OperatorError("the hub has no such model, and the data folder no such folder") from None
     except RemoteEntryNotFoundError:
         raise missing from None
+    except (LocalEntryNotFoundError, HTTPError):
+        raise OperatorError("the hub could not be reached, or refused the download") from None
     with file.open("rb") as content:
         if pin and hashlib.file_digest(content, "sha256").hexdigest() != pin.sha256[name]:
             raise OperatorError(f"the download of {name} was damaged: its checksum is wrong")

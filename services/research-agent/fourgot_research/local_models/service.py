@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 PAIRS_A_REQUEST = 8  # between requests, other runs get their turn
 MAX_CHARACTERS = 4000  # of each text: more than a model reads
+TRIAL_SECONDS = 30
 WATCH_SECONDS = 2.0
 RETRY_SECONDS = 900.0
 FETCH_SECONDS = 4 * 3600
@@ -77,9 +78,15 @@ class LocalModels:
         off = Diagnostic("ok", "local models", "off in the settings, so text is matched by its words")
         return [self._status(model) for model in models] or [off]
 
+    async def try_out(self) -> list[Diagnostic]:
+        """The status, after giving each model something to score."""
+        for model in needed_models(self._config(), self._data):
+            await self._score(model.role, [("Is this a test?", "It is a test.")], TRIAL_SECONDS)
+        return self.status()
+
     def _status(self, model: Model) -> Diagnostic:
         subject, meanwhile = f"local {model.role}", MEANWHILE[model.role]
-        failure = self._failures.get(model) or model.last_failure()
+        failure = self._failures.get(model) if model.manifest() else model.last_failure()
         if failure:
             fix = f"check local-models {{ {model.role} }}, then run `4got local-models fetch`"
             return Diagnostic("warning", subject, f"{model.name}: {failure}; for now {meanwhile}", fix)
@@ -125,9 +132,17 @@ class LocalModels:
         while True:
             for model in needed_models(self._config(), self._data):
                 if not model.manifest() and time.monotonic() >= retry_at.get(model.folder, 0):
-                    await self._fetch(model)
-                    retry_at[model.folder] = time.monotonic() + RETRY_SECONDS
+                    had_its_try = await self._fetch_while_needed(model)
+                    retry_at[model.folder] = time.monotonic() + RETRY_SECONDS * had_its_try
             await asyncio.sleep(WATCH_SECONDS)
+
+    async def _fetch_while_needed(self, model: Model) -> bool:
+        """False if a reload did away with the model first."""
+        async with asyncio.TaskGroup() as group:
+            fetching = group.create_task(self._fetch(model))
+            while not fetching.done() and model in needed_models(self._config(), self._data):
+                await asyncio.wait([fetching], timeout=WATCH_SECONDS)
+            return not fetching.cancel()
 
     async def _fetch(self, model: Model) -> None:
         environment = os.environ | {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "HF_HUB_VERBOSITY": "error"}
