@@ -42,10 +42,13 @@ ORACLES = {
     "bases": ("255 in hex", ()),
     "calculator": ("15% of 80", ()),
     "currency": ("100 usd to eur", ("www.ecb.europa.eu",)),
+    "dates": ("days until christmas", ()),
+    "definitions": ("define ephemeral", ("en.wiktionary.org",)),
     "encodings": ("base64 encode hello", ()),
     "hashes": ("sha256 hello", ()),
     "time": ("time in tromsø", OPEN_METEO[1:]),
     "units": ("5 ft in cm", ()),
+    "uuids": ("uuid", ()),
     "weather": ("weather in tromsø", OPEN_METEO),
     "wikipedia": ("albert einstein", ("en.wikipedia.org",)),
 }

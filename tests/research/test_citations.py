@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from fourgot.answers import link_target, to_markdown
+from fourgot.answers import NOT_FOUND, link_target, to_markdown
 from fourgot.config import Config
 from fourgot.config.local_models import LocalModelSettings
 from fourgot.messages.answers import Answer, Source
 from fourgot_research.evidence import Document, check_answer
-from fourgot_research.evidence.citations import MAX_CLAIMS
+from fourgot_research.evidence.citations import MAX_CLAIMS, OTHER_LANGUAGE, OUT_OF_TIME
 from fourgot_research.local_models import LocalModels
 
 BRIDGE = Document(
@@ -201,6 +201,104 @@ def test_other_languages(text, right, invented):
     assert text.endswith(passage) and passage != text
 
 
+@pytest.mark.parametrize(
+    ("stated", "same", "different"),
+    [
+        ("6½", "6.5", "6.9"),
+        ("6.5", "6½", "6¾"),
+        ("6 1/2", "6.5", "6.25"),
+        ("3 × 10⁶", "3 million", "306"),
+        ("nine", "9", "twelve"),
+        ("three decades of", "30 years of", "40 years of"),
+        ("9", "nine", "twenty-one"),
+    ],
+)
+def test_fractions_powers_and_counts_in_words(stated, same, different):
+    source = page(f"The region is shared by {stated} nations of the basin.")
+    assert claims(f"The region is shared by {same} nations [1].", source)[0][2] is None
+    assert claims(f"The region is shared by {different} nations [1].", source)[0][2] == "figure"
+
+
+def test_a_count_of_the_writers_own_is_not_doubted():
+    assert claims("Two facts: the Varda bridge is 412 metres long [1].")[0][2] is None
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Die Varda-Brücke ist 412 Meter lang [1]. Sie wurde im Jahr 1987 für den Verkehr eröffnet.",
+        "Le pont a été ouvert à la circulation en 1987 [1]. Il est très long.",
+        "瓦尔达大桥全长412米[1]。它于1987年通车。",
+    ],
+)
+def test_an_answer_in_another_language_is_unchecked_with_one_note(written):
+    answer = check(written)
+    assert {(claim.verdict, claim.doubt) for claim in answer.claims} == {("unchecked", None)}
+    assert answer.claims[0].citations[0].source == 1
+    assert answer.note == OTHER_LANGUAGE
+
+
+def test_one_foreign_source_does_not_excuse_an_invention():
+    german = Document(Source(3, "https://drei.example/", ""), "Die Brücke ist lang, und der Fluss ist kalt.")
+    answer = check(
+        "Napoleon designed it for his elephants. It is cold in the water [3].", BRIDGE, RIVER, german
+    )
+    assert [claim.verdict for claim in answer.claims] == ["not-found", "unchecked"]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "The sources do not say who painted the Varda bridge [1][2].",
+        "Unfortunately, the provided sources don't mention the Varda bridge's colour [1].",
+        "Based on the sources above, I cannot determine this.",
+        "None of the pages explicitly state its colour.",
+        "The colour of the Varda bridge is not specified in the given sources [1].",
+        "There is no information about that.",
+        "I couldn't find that in the sources.",
+        "Die Quellen enthalten keine Angaben zur Farbe [1].",
+        "Les sources ne précisent pas la couleur [1].",
+        "来源中没有提到桥的颜色[1]。",
+    ],
+)
+def test_a_refusal_finds_nothing_and_cites_nothing(written):
+    answer = check(written)
+    assert (answer.found, answer.claims) == (False, [])
+    assert to_markdown(answer).startswith(NOT_FOUND)
+
+
+def test_what_stands_beside_a_refusal_is_still_checked():
+    partly = check(f"{LENGTH} [1]. The sources do not say who built it [1].")
+    assert (partly.found, [claim.verdict for claim in partly.claims]) == (True, ["supported"])
+    aside = check("The sources do not give its colour, but the Varda bridge is 500 metres long [1].")
+    assert (aside.found, [claim.doubt for claim in aside.claims]) == (False, ["figure"])
+
+
+@pytest.mark.parametrize(
+    "sentence", ["The documents do not say who paid the ransom.", "Renewable sources do not give off soot."]
+)
+def test_a_denial_that_the_page_makes_is_no_refusal(sentence):
+    answer = check(f"{sentence} [1]", page(sentence))
+    assert (answer.found, answer.claims[0].verdict) == (True, "supported")
+
+
+@pytest.mark.parametrize(
+    "formula", [r"\(\sqrt[3]{V}\)", r"$a[2] = 1. B_1$", r"$$x^{[1]}$$", r"\[ \sqrt[2]{V} \]"]
+)
+def test_a_formula_is_no_citation_and_has_no_figures(formula):
+    assert claims(f"{LENGTH}, or {formula} [1].") == [(f"{LENGTH}, or {formula}.", [1], None)]
+
+
+def test_a_formula_over_several_lines_is_kept_and_prices_are_figures():
+    assert check("Take:\n\\[\n\\sqrt[3]{V}\n\\]").text == "Take:\n" + r"\[ \sqrt[3]{V} \]"
+    assert claims("The Varda bridge opened to traffic for $5 [1] and $8.")[0][1:] == ([1], "figure")
+
+
+async def test_what_there_was_no_time_for_is_unchecked():
+    answer = await check_answer(f"{LENGTH} [2].", [BRIDGE, RIVER], WORDS_ALONE, seconds=0)
+    assert (answer.text, answer.claims[0].verdict, answer.note) == (f"{LENGTH}.", "unchecked", OUT_OF_TIME)
+
+
 def test_a_quotation_in_chinese():
     source = page("工程师说这座桥是「一条抛过水面的丝带」。")
     assert claims("工程师说这座桥是“抛过水面的丝带”[1]。", source)[0][2] is None
@@ -332,6 +430,10 @@ PIECES += [
     "桥",
     "9",
     "~~~",
+    "$",
+    "$$",
+    "\\(",
+    "\\)",
 ]
 
 

@@ -16,7 +16,8 @@ SETTING_TERMS = 2
 SETTING_CHARACTERS = 50
 
 SCALES = {
-    1e2: r"hundred\b",
+    1e1: r"decades\b",
+    1e2: r"hundred\b|centuries\b",
     1e3: r"thousand\b|tausend\b|mille?\b|тыс|[千천]",
     1e4: r"[万萬만]",
     1e5: r"lakhs?\b",

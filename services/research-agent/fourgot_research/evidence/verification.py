@@ -26,7 +26,7 @@ from fourgot_research.local_models import Entailment, LocalModels
 # How likely the checker must find it that a passage supports the claim, to overrule...
 OVER_FEW_WORDS = 0.1
 OVER_CONTRADICTION = 0.5
-OVER_MISSING_FIGURE = 0.9
+OVER_MISSING_FIGURE = 0.99
 # ...and that it contradicts the claim, when it sees all that the claim rests on, or only a part.
 CONTRADICTS_WHOLE = 0.8
 CONTRADICTS_PART = 0.99

@@ -1,0 +1,92 @@
+"""The default models, which are downloaded once into the user's cache, and what they add to the check."""
+
+from pathlib import Path
+
+import pytest
+import pytest_asyncio
+
+from fourgot.answers import to_markdown
+from fourgot.config import Config
+from fourgot.messages.answers import Source
+from fourgot_research.evidence import Document, check_answer
+from fourgot_research.local_models import LocalModels
+from fourgot_research.local_models.cache import ROLES, configured_model
+from fourgot_research.local_models.prepare import prepare
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+PAGE = Document(
+    Source(1, "https://one.example/", "Notes"),
+    """# Amazon rainforest
+
+The rainforest covers most of the basin, and many species live there. This region includes territory \
+belonging to nine nations. The medicine is not safe for children. The tap water is safe to drink. \
+Unemployment fell to 4% in May. Brazil beat Germany in the final. Addison added 6½ sacks that season. \
+The harbour counted 1,200,000 visiting ships. Physicians advise against giving aspirin to infants.
+
+The Varda bridge is 412 metres long. It opened to traffic in 1987.""",
+)
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def models():
+    for role in ROLES:
+        prepare(configured_model(role, Config(), Path()))
+    async with LocalModels(Config, Path()) as running:
+        yield running
+
+
+async def test_the_scores_are_those_of_the_original_models(models):
+    """The reference is transformers 5.17 on torch 2.13, with the weights as published."""
+    passages = ["The Varda bridge is 412 metres long.", "The bridge opened in 1987."]
+    scores = await models.rank("How long is the bridge?", [*passages, "The river floods each spring. " * 40])
+    assert scores == pytest.approx([7.01, -3.95, -10.79], abs=0.5)
+    references = {
+        ("The medicine is not safe for children.", "The medicine is safe for children."): (0.001, 0.998),
+        ("The bridge opened in 1987.", "The river floods each spring."): (0.0, 0.02),
+        ("The river floods each spring. " * 40 + passages[1], passages[1]): (0.954, 0.029),
+    }
+    for found, expected in zip(await models.compare(list(references)), references.values(), strict=True):
+        assert found == pytest.approx(expected, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "passage"),
+    [
+        ("The medicine is safe for children.", "The medicine is not safe for children."),
+        ("The tap water is **not** safe to drink.", "The tap water is safe to drink."),
+        ("Unemployment rose to 4% in May.", "Unemployment fell to 4% in May."),
+        ("Germany beat Brazil in the final.", "Brazil beat Germany in the final."),
+        ("The region spans twelve nations.", "This region includes territory belonging to nine nations."),
+    ],
+)
+async def test_a_contradiction_is_marked_and_shows_its_passage(models, sentence, passage):
+    answer = await check_answer(f"{sentence} [1]", [PAGE], models)
+    (claim,) = answer.claims
+    assert (claim.verdict, claim.doubt, claim.citations[0].passage) == ("contradicted", "no-match", passage)
+    assert f"{sentence} [1] **(contradicted by the source)**" in to_markdown(answer)
+    assert f"> {passage}" in to_markdown(answer)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "verdict"),
+    [
+        ("Tigers live in the Amazon rainforest.", "not-found"),
+        ("Napoleon designed the harbour for his elephants.", "not-found"),
+        ("Doctors say that babies should not take aspirin.", "supported"),
+        ("Addison added 6.5 sacks that season.", "supported"),
+        ("The harbour counted 1.2 million visiting ships.", "supported"),
+        ("No, the medicine is not safe for children.", "supported"),
+        ("According to [1], the Varda bridge opened in 1987.", "supported"),
+        ("The Varda bridge has carried traffic since 1987.", "supported"),
+    ],
+)
+async def test_other_verdicts(models, sentence, verdict):
+    (claim,) = (await check_answer(f"{sentence} [1]", [PAGE], models)).claims
+    assert (claim.verdict, bool(claim.citations[0].passage)) == (verdict, verdict == "supported")
+
+
+async def test_where_sources_disagree_the_number_moves_to_the_one_that_agrees(models):
+    other = Document(Source(2, "https://two.example/", ""), "The medicine is safe for children.")
+    (claim,) = (await check_answer("The medicine is safe for children [1].", [PAGE, other], models)).claims
+    assert (claim.verdict, [citation.source for citation in claim.citations]) == ("supported", [2])
