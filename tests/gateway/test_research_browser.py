@@ -5,8 +5,10 @@ import re
 import signal
 import sys
 import threading
+import time
 
 import pytest
+from msgspec import msgpack
 from playwright.sync_api import expect
 
 from fourgot import keys
@@ -43,7 +45,8 @@ def cluster(web):
         ["research-agent", "gateway", "search-worker", "plugin-runner", "mcp-bridge"], config, files
     )
     notes = f'mcp-server "kb" {{ command "{sys.executable}" "{server}"; env "KB_PATH={site.data}/kb"; }}'
-    site.write("ai-research.kdl", model.settings + notes)
+    second = f'\nprofile "second" {{\n{model.settings.replace("scripted", "another")}}}'
+    site.write("ai-research.kdl", model.settings + notes + second)
     with site:
         site.model, site.web = model, web
         yield site
@@ -142,6 +145,11 @@ def test_searching_twice_streams_the_work_and_then_an_answer_with_sources(site, 
     citation.hover()
     expect(passage).to_be_visible()
     expect(passage).to_contain_text(re.compile("Matching passage.*5,150 km"))
+    page.keyboard.press("Escape")
+    expect(passage).to_be_hidden()
+    page.mouse.move(0, 0)
+    citation.hover()
+    expect(passage).to_be_visible()
     page.mouse.move(0, 0)
     expect(passage).to_be_hidden()
     citation.focus()
@@ -295,7 +303,9 @@ def test_on_a_phone_one_tap_shows_the_passage_and_the_next_opens_it(site, browse
     with browser.new_context(has_touch=True, is_mobile=True, viewport={"width": 360, "height": 700}) as phone:
         page = phone.new_page()
         search_twice(page, site.url)
-        expect_answer(page).locator(".cite").tap()
+        for target in expect_answer(page).locator(".cite, .cite > a").all():
+            assert min(target.bounding_box()[side] for side in ("width", "height")) >= 24
+        page.locator(".cite").tap()
         expect(page.locator(".passage")).to_be_in_viewport(ratio=1)
         assert page.url.startswith(site.url)
         page.locator(".cite > a").tap()
@@ -371,6 +381,105 @@ def test_every_link_keeps_the_sub_path(site):
     paths = re.findall(r'(?:="|url=)(/[^"]*)', html)
     assert f"/find{link}/export?thread=true" in paths
     assert [path for path in paths if not path.startswith("/find/")] == []
+
+
+def double_click(page, button):
+    """The second click comes when the first request has left, whether or not its answer has come."""
+    button.scroll_into_view_if_needed()
+    at = button.bounding_box()
+    page.mouse.click(at["x"] + at["width"] / 2, at["y"] + at["height"] / 2, click_count=2, delay=40)
+
+
+def press_research(page, url, question):
+    page.goto(url)
+    page.fill("#q", question)
+    page.click("#research")
+
+
+@pytest.mark.parametrize("kind", ["page", "scriptless"])
+def test_a_double_click_asks_once_and_deletes_one(site, request, kind):
+    page = request.getfixturevalue(kind)
+    page.goto(site.url)
+    page.fill("#q", QUESTION)
+    double_click(page, page.locator("#research"))
+    expect_answer(page).get_by_label("Follow-up question").fill("Is it larger than Mercury?")
+    double_click(page, page.get_by_role("button", name="Ask", exact=True))
+    expect(page.locator("h1")).to_contain_text("Mercury")
+    expect_answer(page)
+    assert started(site, page) == 2
+
+    press_research(page, site.url, "How wide is Titan?")
+    expect_answer(page)
+    page.goto(f"{site.url}/research")
+    at = page.get_by_role("button", name="Delete: How wide").bounding_box()
+    with page.expect_navigation():
+        page.mouse.click(at["x"] + 9, at["y"] + 9)
+    assert page.locator(".runs .delete").bounding_box()["y"] > at["y"] + at["height"]
+    page.mouse.click(at["x"] + 9, at["y"] + 9)
+    page.reload()
+    expect(page.locator(".runs a")).to_have_text([QUESTION])
+
+
+def test_the_answer_is_above_the_results_again_when_a_restart_has_emptied_redis(site, page):
+    search_twice(page, site.url)
+    expect_answer(page)
+    site.redis.client.delete(*site.redis.client.keys("4got:*run:*"))
+    page.reload()
+    expect(expect_answer(page)).to_contain_text("3,200 miles")
+    submit(page)
+    expect_answer(page)
+    assert not runs(site)
+
+
+def test_stop_says_when_it_could_not_and_try_again_keeps_the_filters(site, page):
+    site.model.script(hangs())
+    page.goto(f"{site.url}/search?q=Titan&categories=news&time_range=year")
+    page.click("#research")
+    expect(page.locator(".oracle-box .sources")).to_contain_text("Titan")
+    page.context.set_offline(True)
+    page.get_by_role("button", name="Stop").click()
+    expect(page.get_by_role("alert")).to_contain_text("Could not stop")
+    page.context.set_offline(False)
+    page.get_by_role("button", name="Stop").click()
+    page.get_by_role("link", name="This research").click()
+    site.model.script(says(ANSWER))
+    page.get_by_role("button", name="Try again").click()
+    expect_answer(page)
+    search = msgpack.decode(site.redis.client.hget(keys.run_state(page.url[-32:]), "request"))["search"]
+    assert (search["categories"], search["params"]["time_range"]) == (["news"], "year")
+    page.goto(f"{site.url}/research")
+    expect(page.locator(".runs a")).to_have_count(1)
+
+
+def test_a_file_is_asked_about_with_a_chosen_model_that_is_remembered(site, scriptless):
+    page = scriptless
+    site.model.script(says(NOTE))
+    page.goto(site.url)
+    page.fill("#q", "When does the group meet?")
+    page.get_by_label("Model").select_option("second")
+    page.get_by_label("More ways to ask").click()
+    page.get_by_role("button", name="Ask about files").click()
+    page.locator("#files").set_input_files(
+        {"name": "é.txt", "mimeType": "text/plain", "buffer": NOTE.encode()}
+    )
+    page.get_by_role("button", name="Ask", exact=True).click()
+    box = expect_answer(page)
+    expect(box).to_contain_text(re.compile("(?s)Written by another.*é.txt your file.*cannot be shared"))
+    page.goto(site.url)
+    expect(page.get_by_label("Model")).to_have_value("second")
+
+
+def test_a_killed_run_is_listed_as_interrupted_and_one_without_an_agent_is_not_called_saved(site, page):
+    site.model.script(hangs())
+    press_research(page, site.url, QUESTION)
+    expect(page.locator(".oracle-box .sources")).to_contain_text("Titan")
+    page.goto(f"{site.url}/research")
+    expect(page.locator(".runs")).to_contain_text("under way")
+    site.processes[0].stop(signal.SIGKILL)
+    eventually(lambda: time.sleep(1) or "interrupted" in page.request.get(page.url).text())
+    press_research(page, site.url, "How wide is Titan?")
+    expect(page.get_by_role("alert")).to_contain_text("no research-agent is running")
+    expect(page.locator(".oracle-box")).not_to_contain_text("saved")
 
 
 def test_with_no_model_and_a_tier_a_stranger_gets_a_hint_and_a_member_gets_passages(site, page):

@@ -47,6 +47,58 @@ def test_a_citation_without_a_web_link_or_a_passage_says_so():
     assert page.css_first(".passage").text().startswith("No matching passage")
 
 
+def test_a_contradicted_sentence_shows_the_passage_without_being_asked():
+    page = shown("It is long.", doubt="no-match", verdict="contradicted")
+    assert page.css_first("mark.contradicted").text() == "It is long."
+    assert page.css_first(".contradiction q").text() == CITATION.passage
+
+
+def test_an_unchecked_sentence_is_not_marked():
+    page = shown("Es ist lang.", citations=[Citation(1, "", SOURCE.url)], verdict="unchecked")
+    assert not page.css("mark, .doubt")
+    assert page.css_first(".passage").text().startswith("Not checked")
+
+
+def test_a_quote_keeps_its_list_code_and_table():
+    page = shown("> 1. Run it:\n>\n> ```\n> a  *b*\n> ```\n>\n> | x |\n> |---|\n> | y |\n>\n> — a.example")
+    assert [page.css_first(f"blockquote {tag}").text() for tag in ("li", "pre", "td")] == [
+        "Run it:",
+        "a  *b*\n",
+        "y",
+    ]
+    assert len(page.css(".cite")) == 1
+
+
+def written(text, *claims):
+    return LexborHTMLParser(str(to_html(Answer(text, list(claims), [SOURCE], model="a model"))))
+
+
+@pytest.mark.parametrize(
+    ("text", "element"),
+    [
+        (r"It is \(\sqrt[3]{V}\).", "math mroot"),
+        ("So $a_1 * b_2 * c$ holds.", "math msub"),
+        ("\\[\nV\n=\n\\frac{4}{3}\n\\]", "math[display=block] mfrac"),
+        (r"\(\frac{\)", "p > code"),
+        (r"\(\def\a{\a\a}\a\)", "p > code"),
+    ],
+)
+def test_a_formula_is_mathml_or_else_shown_as_written(text, element):
+    assert written(text).css(element) and not written(text).css("em, h3")
+
+
+@pytest.mark.parametrize("text", ["It costs $5 and $8.", "`$a$`", "```\n\\(a\\) and $b$\n```", r"See \[1\]."])
+def test_prices_code_and_brackets_are_no_formulas(text):
+    assert not written(text).css("math")
+
+
+def test_a_formula_links_nowhere_and_survives_a_claim_that_ends_in_it():
+    text = r"\(\href{javascript:a}{x} + \text{<img src=x>} + y\)"
+    page = written(text, Claim(0, text.index("+ y"), [CITATION], "no-match"))
+    assert not page.css("math [href], img")
+    assert page.css_first("mark > math").text() == "x++y"
+
+
 PIECES = [
     *"[]()<>*_`\"'!|#\n \\",
     *["<script>", "<img src=x onerror=a>", "](javascript:a)", "](//a.example)", "](/logout)", "```", "---"],

@@ -32,13 +32,14 @@ class Placeholders:
     def __init__(self) -> None:
         self._secret = secrets.token_hex(8)
         self._html: list[str] = []
+        self.pattern = re.compile(rf"\{{{self._secret}(\d+)\}}")
 
     def add(self, html: str) -> str:
         self._html.append(html)
         return f"{{{self._secret}{len(self._html) - 1}}}"  # braces leave emphasis beside them intact
 
     def fill(self, cleaned: str) -> str:
-        return re.sub(rf"\{{{self._secret}(\d+)\}}", lambda found: self._html[int(found[1])], cleaned)
+        return self.pattern.sub(lambda found: self._html[int(found[1])], cleaned)
 
 
 def to_html(answer: Answer) -> Markup:
@@ -73,7 +74,9 @@ def _with_marks(answer: Answer, placeholders: Placeholders) -> str:
 
 def _with_formulas(markdown: str, placeholders: Placeholders) -> str:
     def convert(formula: re.Match[str]) -> str:
-        mathml = to_mathml(formula["tex"], display=bool(formula["display"]))
-        return placeholders.add(mathml or f"<code>{escape(formula[0])}</code>")
+        tex = placeholders.pattern.sub("", formula["tex"])
+        html = to_mathml(tex, display=bool(formula["display"])) or f"<code>{escape(tex)}</code>"
+        marks_within = (found[0] for found in placeholders.pattern.finditer(formula["tex"]))
+        return placeholders.add(html) + "".join(marks_within)
 
     return sub_formulas(convert, markdown)
