@@ -38,6 +38,7 @@ def is_idle(lab):
 def running(web):
     with Lab(web, 'require "deluxe"; context-tokens 200000; max-runtime-seconds 600', ["gateway"]) as started:
         started.client_env = {"FOURGOT_URL": started.url, "FOURGOT_TOKEN": started.token("me", "deluxe")}
+        started.client_env["XDG_STATE_HOME"] = str(started.data / "client")
         yield started
 
 
@@ -66,6 +67,9 @@ class Terminal:
     def shows(self, text):
         while text not in self.text:
             assert self._read(), self.text
+
+    def types(self, text):
+        os.write(self._master, text.encode())
 
     def finish(self):
         while self._read():
@@ -155,6 +159,40 @@ def test_ctrl_c_stops_the_run_and_gives_the_cursor_back(lab):
     assert terminal.finish() == 130
     assert b"\x1b[?25h" in terminal.raw and "Traceback" not in terminal.text
     eventually(lambda: is_idle(lab), 20)
+
+
+def test_ask_sends_a_file_continues_and_resumes(lab, tmp_path):
+    (notes := tmp_path / "notes é.md").write_text("# Tolls\r\n\r\nCrossing costs nine crowns.", "utf-8-sig")
+    lab.model.script(says("Crossing costs nine crowns."))
+    first = json.loads(fourgot("ask", "What is the toll?", "-f", notes, "--json", env=lab.client_env).stdout)
+    assert [source["title"] for source in first["sources"] if source["kind"] == "upload"] == [notes.name]
+    second = fourgot("ask", "--continue", input="And for a bicycle?\n", env=lab.client_env)
+    assert fourgot("ask", "--resume", env=lab.client_env).stdout == second.stdout
+    exported = fourgot("threads", "export", first["url"], env=lab.client_env).stdout
+    assert re.findall("^# (.*)", exported, re.MULTILINE) == ["What is the toll?", "And for a bicycle?"]
+    assert "cannot be shared" in fourgot("threads", "share", first["id"], env=lab.client_env).stderr
+    assert fourgot("threads", "list", "bicycle", env=lab.client_env).stdout.startswith(first["id"])
+    assert fourgot("threads", "delete", first["id"], env=lab.client_env).returncode == 0
+    assert "no such research" in fourgot("ask", "--continue", "And?", env=lab.client_env).stderr
+
+
+def test_ask_with_no_question_is_a_conversation(lab):
+    terminal = Terminal(lab, "ask")
+    for line, answer in [("First one?", "Alpha"), ("Second one?", "Beta"), ("/new\nThird one?", "Gamma")]:
+        lab.model.script(says(f"{answer} is \\(a_1 * b\\). {ANSWER}"))
+        terminal.shows("> ")
+        terminal.raw = b""
+        terminal.types(f"{line}\n")
+        terminal.shows(f"{answer} is a_1 * b")
+    terminal.shows("Written by scripted")
+    terminal.raw = terminal.raw.rpartition(b"Written by")[2]
+    terminal.shows("> ")
+    terminal.types("\x04")
+    assert terminal.finish() == 0
+    parents = lab.sql(
+        "SELECT parent IS NOT NULL FROM ai_research WHERE question LIKE '% one?' ORDER BY started"
+    )
+    assert parents == [(0,), (1,), (0,)]
 
 
 def test_ask_resumes_when_the_gateway_is_killed_and_comes_back(lab):

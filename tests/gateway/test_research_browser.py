@@ -464,7 +464,7 @@ def test_a_file_is_asked_about_with_a_chosen_model_that_is_remembered(site, scri
     )
     page.get_by_role("button", name="Ask", exact=True).click()
     box = expect_answer(page)
-    expect(box).to_contain_text(re.compile("(?s)Written by another.*é.txt your file.*cannot be shared"))
+    expect(box).to_contain_text(re.compile("by another.*é.txt your file.*cannot be shared", re.DOTALL))
     page.goto(site.url)
     expect(page.get_by_label("Model")).to_have_value("second")
 

@@ -96,7 +96,7 @@ def test_a_formula_links_nowhere_and_survives_a_claim_that_ends_in_it():
     text = r"\(\href{javascript:a}{x} + \text{<img src=x>} + y\)"
     page = written(text, Claim(0, text.index("+ y"), [CITATION], "no-match"))
     assert not page.css("math [href], img")
-    assert page.css_first("mark > math").text() == "x++y"
+    assert page.css_first("mark > math").text() == "x+<img\xa0src=x>+y"
 
 
 PIECES = [

@@ -1,6 +1,8 @@
 """LaTeX as MathML, which browsers draw with no script and no font to load."""
 
+import html
 import re
+from xml.etree import ElementTree
 
 import nh3
 
@@ -12,17 +14,20 @@ TAGS = (
 )
 ATTRIBUTES = "accent columnalign display displaystyle fence form linethickness mathvariant stretchy"
 
-# The converter copies \text and \href into its output unescaped.
+# LaTeX can also ask for links, colours and sizes.
 _cleaner = nh3.Cleaner(tags=set(TAGS.split()), attributes={"*": set(ATTRIBUTES.split())})
 
 
 def to_mathml(tex: str, *, display: bool) -> str | None:
     """None for a formula that cannot be converted."""
-    from latex2mathml.converter import convert
+    from latex2mathml.converter import convert_to_element
 
     if len(tex) > MAX_LENGTH or DEFINES_MACRO.search(tex):
         return None
     try:
-        return _cleaner.clean(convert(tex, display="block" if display else "inline"))
+        math = convert_to_element(tex, display="block" if display else "inline")
     except Exception:  # its errors have no common base
         return None
+    for element in math.iter():
+        element.text = element.text and html.unescape(element.text)  # it writes symbols as entities
+    return _cleaner.clean(ElementTree.tostring(math, encoding="unicode"))
