@@ -264,6 +264,20 @@ def test_turning_the_double_search_off_leaves_the_button_and_its_key(site, page)
     assert started(site, page) == 1
 
 
+def test_by_preference_a_question_mark_starts_research_at_once(site, page):
+    page.goto(f"{site.url}/preferences")
+    page.locator("[name=question_research][type=checkbox]").check()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save").first.click()
+    page.goto(site.url)
+    submit(page, f"{QUESTION}?")
+    expect_answer(page)
+    with page.expect_navigation():
+        page.get_by_role("link", name="News", exact=True).click()
+    submit(page, "Titan")
+    assert started(site, page) == 1
+
+
 def test_an_answer_is_copied_exported_followed_up_listed_and_deleted(site, page):
     page.context.grant_permissions(["clipboard-read"])
     page.goto(site.url)

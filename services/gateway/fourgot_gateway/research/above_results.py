@@ -11,10 +11,9 @@ from fourgot.messages.research import ResearchRequest
 from fourgot.messages.search import SearchRequest
 from fourgot_gateway.context import SNAPSHOT
 from fourgot_gateway.pages import render
-from fourgot_gateway.preferences import read_preferences
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.boxes import Box
-from fourgot_gateway.research.double_search import Repeat, note_search
+from fourgot_gateway.research.double_search import WantsResearch, note_search
 from fourgot_gateway.research.owners import enrol
 from fourgot_gateway.research.profiles import chosen_profile, remember_profile
 from fourgot_gateway.research.questions import new_run_id
@@ -26,21 +25,19 @@ async def panel(request: web.Request, response: web.StreamResponse, search: Sear
     """Call it before the response is prepared. Whatever befalls research, the search goes on."""
     if not request[SNAPSHOT].config.ai_research.enabled:
         return Markup()
-    repeat, box, refusal = Repeat.NO, None, None
-    if read_preferences(request).double_search:
-        repeat = await note_search(request, response, search)
+    wants, box, refusal = await note_search(request, response, search), None, None
     with suppress(BusError):
         box = await recent_box(request, search) if search.params.page == 1 else None
-        if repeat is not Repeat.NO and (box is None or box.error):
+        if wants is not WantsResearch.NO and (box is None or box.error):
             try:
                 admit(request)
-                if repeat is Repeat.YES:
+                if wants is WantsResearch.YES:
                     box = await _start(request, response, search)
             except Refusal as refused:
                 box, refusal = None, refused
     if box:
         response.headers["Cache-Control"] = "no-store"  # a deleted answer must not come back with Back
-    unless_back = repeat is Repeat.UNLESS_BACK and not refusal and (box is None or box.error)
+    unless_back = wants is WantsResearch.UNLESS_BACK and not refusal and (box is None or box.error)
     back = f"/search?{urlencode({'q': search.query})}"
     return Markup(
         render(request, "research/slot.html", box=box, refusal=refusal, back=back, unless_back=unless_back)
