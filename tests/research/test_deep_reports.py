@@ -48,7 +48,7 @@ class Library(Lab):
     def _page(self, topic, number):
         length = f"<p>The Varda bridge is {455 if number == 1 else 412} metres long.</p>"
         sections = "".join(
-            f"<h2>{name.title()}</h2><p>{fact}</p>{PADDING * 8}"
+            f"<h2>{name.title()}</h2><p>{fact}</p>{PADDING}"
             for name, fact in FACTS.items()
             if topic in (name, "general")
         )

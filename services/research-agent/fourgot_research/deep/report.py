@@ -47,7 +47,9 @@ class Report:
         else:
             question = research.question
             query = question.standalone if research.earlier else without_links(research.request.search.query)
-            self.progress = Progress([Topic(question.standalone or question.text, query)])
+            self.progress = Progress(
+                [Topic(question.standalone if research.earlier else question.text, query)]
+            )
 
     @property
     def main(self) -> Topic:

@@ -12,7 +12,7 @@ from fourgot_research.evidence.words import terms
 
 PASSAGES = 300  # that are looked at, of each page
 MAX_HEADING_TERMS = 6
-SECTION_CHARACTERS = 120  # a heading with less prose below it is a part of the site, not of the subject
+SECTION_CHARACTERS = 40  # a heading with less prose below it is a part of the site, not of the subject
 PHRASE_PASSAGES = 60
 MIN_TOPICS = 3
 
