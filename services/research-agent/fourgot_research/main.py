@@ -1,18 +1,22 @@
 import logging
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from fourgot.bus.server import Limits
 from fourgot.config.load import database_url
 from fourgot.diagnostics import Diagnostic
+from fourgot.messages import Reply, Request
 from fourgot.messages.operations import DIAGNOSTICS
 from fourgot.messages.reading import READ_PAGE, PageChunk, ReadRequest
-from fourgot.messages.research import DEEP_REPORT, RESEARCH, ResearchRequest
+from fourgot.messages.research import DEEP_REPORT, RESEARCH
 from fourgot.service import Service
+from fourgot.snapshots import Snapshots
 from fourgot.store import Database
 from fourgot.store.runs import Runs
 from fourgot.store.threads import Threads
 from fourgot.store.usage import Usage
 from fourgot_research.doctor import warnings
+from fourgot_research.idle import MemoryTrimmer
 from fourgot_research.local_models import LocalModels
 from fourgot_research.reading import Extractors
 from fourgot_research.reading.chunks import read_chunk
@@ -41,34 +45,40 @@ async def main(service: Service) -> None:
             service.data, bus, runs, Threads(database), recorder, budget, extractors, models
         )
         async with service.snapshots(partial(build_agent, resources), _log_warnings) as snapshots:
-
-            async def research(request: ResearchRequest, _: object) -> None:
-                with snapshots.hold() as agent:
-                    await job.start(agent, request)
-
-            async def deep_report(request: ResearchRequest) -> None:
-                with snapshots.hold() as agent:
-                    await job.continue_report(agent, request)
-
-            async def read_page(request: ReadRequest) -> PageChunk | str:
-                with snapshots.hold() as agent:
-                    return await read_chunk(agent.reader, request)
-
-            async def diagnostics(_: None) -> list[Diagnostic]:
-                return [*models.status(), *warnings(service.config, service.data)]
-
-            def limits() -> Limits:
-                settings = service.config.ai_research
-                longest = max(profile.max_runtime_seconds for profile in settings.profiles().values())
-                return Limits(settings.max_concurrent_runs, longest + RECORDING_SECONDS)
-
-            service.answer(READ_PAGE, read_page)
-            service.work(RESEARCH, research, limits=limits)
-            service.answer(DIAGNOSTICS, diagnostics)
-            service.durable.work(DEEP_REPORT, deep_report, tries=job.MAX_TRIES)
-            service.durable.every(TIDY_SECONDS, "tidy", lambda: tidy(snapshots.current))
+            _register(service, snapshots)
             models.fetch_in_background()
             await service.serve()
+
+
+def _register(service: Service, snapshots: Snapshots[Agent]) -> None:
+    trimmer = MemoryTrimmer()
+
+    async def with_agent(handler: Callable[[Agent, Request], Awaitable[Reply]], request: Request) -> Reply:
+        try:
+            with snapshots.hold() as agent:
+                return await handler(agent, request)
+        finally:
+            trimmer.trim_when_idle()
+
+    async def diagnostics(_: None) -> list[Diagnostic]:
+        return [*snapshots.current.local_models.status(), *warnings(service.config, service.data)]
+
+    def limits() -> Limits:
+        settings = service.config.ai_research
+        longest = max(profile.max_runtime_seconds for profile in settings.profiles().values())
+        return Limits(settings.max_concurrent_runs, longest + RECORDING_SECONDS)
+
+    service.work(RESEARCH, lambda request, _: with_agent(job.start, request), limits=limits)
+    service.durable.work(
+        DEEP_REPORT, lambda request: with_agent(job.continue_report, request), tries=job.MAX_TRIES
+    )
+    service.durable.every(TIDY_SECONDS, "tidy", lambda: tidy(snapshots.current))
+    service.answer(READ_PAGE, lambda request: with_agent(_read_page, request))
+    service.answer(DIAGNOSTICS, diagnostics)
+
+
+async def _read_page(agent: Agent, request: ReadRequest) -> PageChunk | str:
+    return await read_chunk(agent.reader, request)
 
 
 def _log_warnings(agent: Agent) -> None:
