@@ -46,6 +46,7 @@ async def test_a_link_that_does_not_answer_is_followed_by_a_search(lab):
     url = lab.page("herons", "Herons nest in reeds.")
     run = await lab.research(NO_MODEL, question=f"How long is the Varda bridge? {url}")
     assert run.answer["sources"][0]["url"] == url and FACT in run.done
+    assert lab.web.seen("/engine")[0].query["q"] == "How long is the Varda bridge? 127.0.0.1"
 
 
 async def test_a_link_that_cannot_be_read_is_not_summarised_from_other_pages(lab):

@@ -14,6 +14,10 @@ from tests.harness.model import calls, refuses, says
 from tests.research.lab import ANSWER, Lab, offered
 
 NOTE = "The vault code for the Varda bridge is 7391."
+PLUGIN = """
+plugin = {tools = {{name = "count", description = "Count tolls.", parameters = {type = "object"}}}}
+function on_tool(name, arguments) return "The toll is " .. arguments.axles * 3 .. " crowns." end
+"""
 LOOK_UP = ("search_knowledge_base", {"query": "vault"})
 
 
@@ -29,7 +33,10 @@ def shared_office():
             command "{sys.executable}" "{Path(__file__).with_name("stateful_server.py")}"
         }}"""
     services = ["plugin-runner", "mcp-bridge", "mcp-bridge"]
-    options = {"files": {"kb/vault.md": NOTE}, "env": {"LAB_KEY": "sk-lab-secret"}}
+    options = {
+        "files": {"kb/vault.md": NOTE, "plugins/tolls.lua": PLUGIN},
+        "env": {"LAB_KEY": "sk-lab-secret"},
+    }
     with Web() as web, Lab(web, settings, services, **options) as running:
         yield running
 
@@ -67,7 +74,7 @@ def assert_locked(office):
     assert "Page 2." in fetched and "Page 2." in scripted
     assert not [request for request in office.web.requests if "7391" in json.dumps(request.query)]
     tools = offered(office.model.requests[-1])
-    assert "search_knowledge_base" in tools and not tools & {"search", "bash", "count"}
+    assert "search_knowledge_base" in tools and not tools & {"search", "bash", "count", "plugin_tolls_count"}
 
 
 async def test_private_data_locks_the_run_and_its_follow_ups(office):
@@ -109,6 +116,14 @@ async def test_a_run_keeps_to_one_bridge_and_runs_use_both(office):
         if len(processes) == 2:
             break
     assert len(processes) == 2
+
+
+async def test_a_plugins_tool_takes_a_free_name_and_can_be_cited(office):
+    run = await office.research(
+        calls(("plugin_tolls_count", {"axles": 2})), says("The toll is 6 crowns [3].")
+    )
+    assert run.answer["claims"][0]["citations"][0]["passage"] == "The toll is 6 crowns."
+    assert run.answer["sources"][2]["title"] == "tolls: count"
 
 
 async def test_a_repeated_call_reaches_a_server_each_time(office):

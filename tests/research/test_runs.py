@@ -12,7 +12,8 @@ import pytest
 from fourgot import keys
 from fourgot.bus import Bus
 from fourgot.messages.operations import METRICS
-from fourgot.messages.research import Exchange
+from fourgot.messages.research import Exchange, ResearchRequest
+from fourgot.messages.search import SearchRequest
 from fourgot.runlog import RunLog
 from tests.harness import Web, eventually, eventually_async
 from tests.harness.model import calls, hangs, says
@@ -256,6 +257,22 @@ async def test_concurrent_runs_keep_to_themselves(lab):
     lab.model.script(echo)
     runs = await asyncio.gather(*(lab.research(question=f"Varda bridge #{n}") for n in range(8)))
     assert [run.answer["text"] for run in runs] == [f"Run {n} has ended." for n in range(8)]
+
+
+async def test_one_client_cannot_take_all_the_runs(keyless):
+    async with Bus(keyless.redis.url) as bus:
+        logs = []
+
+        async def starts(client):
+            request = ResearchRequest(f"{client}-{len(logs)}", client, QUESTION, SearchRequest(QUESTION))
+            logs.append(RunLog(bus, request.run))
+            return await logs[-1].start(request, 20, client)
+
+        taken = [sum([await starts(client) for _ in range(20)]) for client in "abc"]
+        await logs[0].forget()
+        assert taken == [10, 5, 4] and not await starts("a") and await starts("d")
+        for log in logs:
+            await log.forget()
 
 
 async def test_runs_and_tokens_are_counted(lab):

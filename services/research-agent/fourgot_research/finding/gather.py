@@ -7,7 +7,7 @@ from fourgot.bus import BusError
 from fourgot.messages.research import Exchange
 from fourgot.messages.search import Result
 from fourgot.store import StoreError
-from fourgot_research.finding.links import links_in, without_links
+from fourgot_research.finding.links import links_in, with_sites_for_links
 from fourgot_research.finding.sources import site
 from fourgot_research.reading import Unreadable
 from fourgot_research.recording.record import logging_store_errors
@@ -121,11 +121,11 @@ async def _search(research: Research) -> None:
     query = research.request.search.query
     if research.earlier:  # a follow-up such as "and how tall?" needs its thread's subject
         subject = research.record.run.details.first_question or research.earlier[-1].question
-        query = f"{without_links(subject)} {research.request.question}".strip()
+        query = f"{subject} {research.request.question}".strip()
     await research.feed.say("Searching.")
     await research.feed.eta(2, "searching")
     try:
-        await research.searcher.search(query)
+        await research.searcher.search(with_sites_for_links(query))
     except BusError as error:
         failure = f"The search failed: {error}."
         research.record.step_down(failure, failure)
