@@ -198,6 +198,7 @@ async def test_a_failing_database_does_not_cost_the_answer(lab):
     finally:
         for table in ("ai_research", "token_usage"):
             lab.sql(f"ALTER TABLE away_{table} RENAME TO {table}")
+    await eventually_async(lambda: lab.sql("SELECT tokens FROM token_usage"))
     assert events[-1].name == "done" and FACT in events[-1].data
     assert "the database failed" in lab.log
 
@@ -232,6 +233,7 @@ async def test_the_budget_holds_while_the_database_takes_no_writes(lab):
         assert "token budget is used up" in (await lab.research()).done
     finally:
         lab.sql("DROP TRIGGER full")
+    await eventually_async(lambda: lab.sql("SELECT tokens FROM token_usage") == [(1_000_000,)])
 
 
 async def test_a_tokens_own_allowance_runs_out(lab):

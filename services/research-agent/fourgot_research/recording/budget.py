@@ -9,7 +9,7 @@ from redis.exceptions import RedisError
 from fourgot import keys
 from fourgot.bus import Bus
 from fourgot.store.usage import Usage, today
-from fourgot_research.recording.record import logging_store_errors
+from fourgot_research.recording.record import keep_trying, logging_store_errors
 
 INSTANCE = "instance"  # the account that all tokens count towards
 PATIENCE_SECONDS = 1
@@ -50,10 +50,8 @@ class Budget:
     async def _write(self, accounts: list[str], tokens: int) -> None:
         key = keys.unsaved_tokens(today())
         counted = await self._count_in_redis(key, accounts, tokens)
-        with logging_store_errors():
-            await self._usage.add(accounts, tokens=tokens)
-            if counted:
-                await self._count_in_redis(key, accounts, -tokens)
+        if await keep_trying(lambda: self._usage.add(accounts, tokens=tokens)) and counted:
+            await self._count_in_redis(key, accounts, -tokens)
 
     async def _count_in_redis(self, key: str, accounts: list[str], tokens: int) -> bool:
         pipeline = self._bus.redis.pipeline()

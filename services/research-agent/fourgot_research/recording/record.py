@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Self
 
@@ -13,7 +13,7 @@ from fourgot.store.runs import Run, Runs
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 1
-GIVE_UP_SECONDS = 120  # must be less than a deleted thread is remembered, or a late write could revive it
+GIVE_UP_SECONDS = 120  # well under the time that a deletion is remembered, so no late write revives a run
 SHUTDOWN_SECONDS = 10
 
 
@@ -50,20 +50,15 @@ class Record:
         await asyncio.wait([self.save_soon()], timeout=patience)
 
     async def _write(self) -> None:
-        runs, give_up = self._recorder.runs, time.monotonic() + GIVE_UP_SECONDS
-        failed = False
-        while self._changed and time.monotonic() < give_up:
+        while self._changed:
             self._changed = False
-            try:
-                if not self._inserted:
-                    await runs.start(self.run)
-                    self._inserted = True
-                await runs.save(self.run, self.progress)
-            except StoreError as error:
-                if not failed:
-                    log_store_error(error)
-                self._changed = failed = True
-                await asyncio.sleep(RETRY_SECONDS)
+            await keep_trying(self._write_once)
+
+    async def _write_once(self) -> None:
+        if not self._inserted:
+            await self._recorder.runs.start(self.run)
+            self._inserted = True
+        await self._recorder.runs.save(self.run, self.progress)
 
 
 class Recorder:
@@ -87,7 +82,23 @@ class Recorder:
         write.add_done_callback(self._writes.discard)
 
 
-def log_store_error(error: StoreError) -> None:
+async def keep_trying(write: Callable[[], Awaitable[None]]) -> bool:
+    """False if the database has still not taken it after GIVE_UP_SECONDS."""
+    give_up, is_logged = time.monotonic() + GIVE_UP_SECONDS, False
+    while time.monotonic() < give_up:
+        try:
+            await write()
+        except StoreError as error:
+            if not is_logged:
+                _log_store_error(error)
+                is_logged = True
+            await asyncio.sleep(RETRY_SECONDS)
+        else:
+            return True
+    return False
+
+
+def _log_store_error(error: StoreError) -> None:
     log.error("the database failed", extra={"reason": str(error)})
 
 
@@ -96,4 +107,4 @@ def logging_store_errors() -> Iterator[None]:
     try:
         yield
     except StoreError as error:
-        log_store_error(error)
+        _log_store_error(error)

@@ -55,6 +55,8 @@ async def _answer(research: Research) -> Answer | None:
             find_sources(research), load_tools(agent.bus, agent.config), writer.prepare()
         )
     agent.local_models.warm("checker")
+    research.sources.save_to(research.record.run)  # in case this process dies while the model writes
+    research.record.save_soon()
     return await writer.with_fallback(partial(_write_and_check, research, tools))
 
 
