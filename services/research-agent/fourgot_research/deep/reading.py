@@ -8,6 +8,7 @@ from fourgot.messages.search import Result
 from fourgot_research.deep.report import Report, Topic
 from fourgot_research.reading import Unreadable
 
+RESULTS = 20  # of each search
 TOPIC_PAGES = 4
 MIN_PAGES = 10
 
@@ -52,7 +53,7 @@ async def _search(report: Report, query: str) -> list[Result]:
         return []
     await research.feed.say(f"Searching for “{query}”.")
     try:
-        found = await research.searcher.search(query)
+        found = await research.searcher.search(query, count=RESULTS)
     except BusError as error:
         failure = f"A search failed: {error}."
         research.record.step_down(failure, failure)

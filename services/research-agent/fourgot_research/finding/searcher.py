@@ -25,7 +25,9 @@ class Searcher:
         self._timeout = engine_seconds + MARGIN_SECONDS
         self.reports: dict[str, EngineReport] = {}  # the latest of each engine
 
-    async def search(self, query: str, category: str | None = None) -> list[tuple[int, Result]]:
+    async def search(
+        self, query: str, category: str | None = None, count: int = RESULTS
+    ) -> list[tuple[int, Result]]:
         """The top results and the instant answers, with the numbers that they now have as sources."""
         request = replace(self._seen, query=query[:MAX_QUERY_LENGTH], streamed=True)
         if category and request.categories and category not in request.categories:
@@ -33,14 +35,14 @@ class Searcher:
         results: list[Result] = []
         answers: list[InstantAnswer] = []
         async with self._bus.stream(SEARCH, request, timeout=self._timeout) as next_update:
-            while len(results) < RESULTS:
+            while len(results) < count:
                 update = await next_update()
                 results += [hit.result for hit in update.hits]
                 answers += update.answers
                 self.reports |= {report.engine: report for report in update.reports}
                 if update.last:
                     break
-        found = [(self._sources.list_result(result), result) for result in results[:RESULTS]]
+        found = [(self._sources.list_result(result), result) for result in results[:count]]
         for answer in answers:
             if answer.url and not request.lens.admits(answer.url):
                 continue
