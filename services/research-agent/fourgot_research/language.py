@@ -10,7 +10,7 @@ COMMON_SHARE = 0.08  # of a text's words, at least, are among its language's com
 
 # Where two languages have as many of a text's words, the first wins.
 COMMON_WORDS = {
-    "en": "the of to in a is was and that with for on as from this are it its you what how has by not be or",
+    "en": "the of to in a is was and that with for on as at from this are it you what how has by not be do no",
     "de": "der die das den des und ist in was hat es nicht ein eine mit von zu auf für wird sich im wurde",
     "fr": "le la les de des du un en a et est une dans pour que qui sur pas au avec sont ce cette été il",
     "es": "el la los las de del un una en a y es que se por con para no fue más tiene está",
@@ -49,5 +49,6 @@ def language_of(text: str) -> str | None:
     used = Counter(word[0] if len(word[0]) == 1 else word[0].lower() for word in words)
     counts = {code: sum(used[word] for word in common.split()) for code, common in COMMON_WORDS.items()}
     language = max(counts, key=counts.__getitem__)
-    needed = 1 if language == "en" else 2  # one foreign word may be part of a name
-    return language if counts[language] >= max(needed, COMMON_SHARE * latin) else None
+    # One foreign word, however often it comes, may be part of a name.
+    is_varied = language == "en" or len(used.keys() & COMMON_WORDS[language].split()) > 1
+    return language if is_varied and counts[language] > COMMON_SHARE * latin else None

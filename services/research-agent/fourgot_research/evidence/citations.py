@@ -17,7 +17,7 @@ from fourgot_research.local_models import LocalModels
 
 MAX_CLAIMS = 200
 CLAIM_TERMS = 3  # an uncited sentence with fewer is too slight to doubt
-COPIED_SCORE = 0.9  # "the documents do not say who paid" may be what a page reports
+COPIED_SCORE = 0.9
 
 TOO_LONG = f"Only the first {MAX_CLAIMS} sentences were compared with the sources."
 OUT_OF_TIME = "Time ran out before every sentence was compared with the sources."
@@ -73,10 +73,10 @@ def _in_other_languages(sentences: list[WrittenSentence], documents: list[Docume
 def _by_words(sentence: WrittenSentence, documents: list[Document], foreign: set[int]) -> Check:
     statement = Statement(sentence.says)
     rest = after_refusal(statement.text)
-    is_refusal = rest is not None and all(match(statement, each).score < COPIED_SCORE for each in documents)
+    is_refusal = rest is not None and not any(_is_copied(statement, each) for each in documents)
     if is_refusal:
         statement = Statement(rest or "")
-    comparable = [document for document in documents if document.source.number not in foreign]
+    comparable = [e for e in documents if e.source.number not in foreign or _is_copied(statement, e)]
     attribution = attribute(statement, sentence.cited, comparable)
     is_slight = not (sentence.cited or statement.figures or len(statement.terms) >= CLAIM_TERMS)
     if not attribution.matches and (is_slight or (is_refusal and not statement.terms)):
@@ -85,6 +85,11 @@ def _by_words(sentence: WrittenSentence, documents: list[Document], foreign: set
     if attribution.doubt and rests_on_foreign:
         return Check(sentence, UNCHECKED, OTHER_LANGUAGE, is_refusal)
     return Check(sentence, by_words(attribution), "", is_refusal, (statement, attribution))
+
+
+def _is_copied(statement: Statement, document: Document) -> bool:
+    """A page may itself report that "the documents do not say", or have a part in another language."""
+    return match(statement, document).score >= COPIED_SCORE
 
 
 def _is_found(checks: list[Check]) -> bool:

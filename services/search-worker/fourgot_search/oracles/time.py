@@ -138,7 +138,7 @@ def _clocks(moment: datetime, zones: tuple[str, ...]) -> dict[str, datetime]:
 
 
 def _facts(clocks: dict[str, datetime]) -> tuple[tuple[str, str], ...]:
-    return tuple((city(zone), f"{there:%H:%M, %A} ({_offset(there)})") for zone, there in clocks.items())
+    return tuple((city(zone), f"{there:%H:%M %a} ({_offset(there)})") for zone, there in clocks.items())
 
 
 def _difference(there: datetime, here: datetime) -> str:
