@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,6 +24,7 @@ from fourgot.bus.roster import BEAT_SECONDS
 from fourgot.bus.server import Server
 from fourgot.bus.wire import encode
 from fourgot.config.load import Config, data_folder, load_config, redis_url
+from fourgot.config.syntax import read_nodes
 from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError
 from fourgot.logs import redact, set_up_logging
 from fourgot.messages import ServiceName
@@ -72,7 +74,7 @@ class Service:
         `build` raises OperatorError for a mistake. It must change nothing that can be seen, because another
         process may refuse the reload; that belongs in `on_swap`, which gets each snapshot as it takes over.
         """
-        snapshots = Snapshots(build, on_swap)
+        snapshots = Snapshots(partial(self._build_naming_file, build), on_swap)
         try:
             snapshots.swap(await snapshots.prepare(self.config))
             self._snapshots = snapshots
@@ -82,6 +84,19 @@ class Service:
             yield snapshots
         finally:
             await snapshots.close()
+
+    @asynccontextmanager
+    async def _build_naming_file(self, build: Build[T], config: Config) -> AsyncIterator[T]:
+        """A service knows the place of a mistake in the settings, but not the file that holds it."""
+        try:
+            async with build(config) as snapshot:
+                yield snapshot
+        except OperatorError as error:
+            if str(self.data) in str(error):
+                raise
+            research = self.data / "ai-research.kdl"
+            is_research = self.name == "research-agent" and read_nodes(research)
+            raise OperatorError(f"{research if is_research else self.data / '4got.kdl'}: {error}") from None
 
     def announce(self, status: object) -> None:
         """Put `status` in this process's heartbeat, and send one now."""

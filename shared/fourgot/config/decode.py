@@ -138,7 +138,7 @@ def _single(kind: Any, entry: Entry) -> object:
 def _referenced_secret(entry: Entry) -> Secret:
     match [*entry.node.args, *entry.node.props.items()]:
         case [(key, str(name))] if key.lower() == "env" and name:
-            return Secret(env=name)
+            return Secret(env=name, place=printable(f"{entry.file}: {entry.trail}"))
         case [(key, str(name))] if key.lower() == "file" and name:
             return Secret(_read_secret(entry.file.parent / name, entry))
     raise entry.error('write either its value in quotes, or env="NAME", or file="PATH"')

@@ -31,12 +31,11 @@ class Secret:
 
     text: str = field(default="", repr=False)
     env: str = ""
+    place: str = field(default="the configuration", compare=False)
 
     def reveal(self) -> str:
         value = os.environ.get(self.env, "").strip() if self.env else self.text
         if self.env and not value:
-            raise OperatorError(
-                f"the configuration names the environment variable {self.env}, which is not set"
-            )
+            raise OperatorError(f"{self.place} names the environment variable {self.env}, which is not set")
         hide(value)
         return value
