@@ -64,7 +64,7 @@ def test_the_spec_s_main_example_has_its_values(load):
 
 def test_the_design_s_example_loads(load):
     config = load(re.search(r"```kdl\n(.*?)```", reference("DESIGN.md").read_text(), re.S)[1])
-    assert config.engine["wiki"].link == "h3 a@href"
+    assert config.engine["wiki"].link == ["h3 a@href"]
     assert config.plugin["block_ads"].config == {"extra": "example.com"}
     assert config.fetch.allow == ("127.0.0.1:7002",)
 
