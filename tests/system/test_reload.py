@@ -83,7 +83,10 @@ def test_a_model_an_engine_and_a_tier_are_added_while_searches_run(instance, wor
     ("mistake", "place"),
     [
         ("server {\n  name Mine\n}", r"4got\.kdl, line \d"),
-        ('engine "duckduckgoo" { enabled true; }', r"4got\.kdl: engine"),  # only a search worker can tell
+        (
+            'engine "duckduckgoo" { enabled true; }',
+            r"4got\.kdl: .*duckduckgoo",
+        ),  # only a search worker can tell
         ('search { bang "x" "nowhere"; }', r"4got\.kdl: .*bang"),  # only a gateway can
         ('server { metrics-token env="UNSET"; }', r"4got\.kdl: server \S+ metrics-token"),
     ],
