@@ -27,7 +27,9 @@ class PluginFolder:
 
     @property
     def is_read_only(self) -> bool:
-        return not os.access(self.path if self.path.exists() else self.path.parent, os.W_OK)
+        """Also for root, if the operator has let nobody write to it."""
+        folder = self.path if self.path.exists() else self.path.parent
+        return not (os.access(folder, os.W_OK) and folder.stat().st_mode & 0o222)
 
     def file(self, name: str) -> Path:
         files = plugin_files(self.path)
@@ -90,6 +92,8 @@ class PluginFolder:
     @contextmanager
     def _changing(self) -> Iterator[Lock]:
         """The lock file, for one process at a time. It is written last, which tells the runners to look."""
+        if self.is_read_only:
+            raise OperatorError(f"cannot change {self.path}: it is read-only")
         try:
             self.path.mkdir(exist_ok=True)
             with _exclusive(self.path):
