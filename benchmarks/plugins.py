@@ -2,26 +2,48 @@
 
 import asyncio
 import statistics
+import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import psutil
 
 from fourgot.messages.search import Result
 from tests.harness import Cluster, Web
 from tests.plugins.support import SHIPPED, Runners, connected, each_result
+from tests.plugins.wasm import build_wasm
 
 FETCH_SECONDS = 0.1
 
+# What the WASM example does, in the other languages.
+MARKERS = {
+    "marker.lua": """
+        function on_result(result)
+            if result.url:match("^[^?#]*"):lower():sub(-4) == ".pdf" then
+                result.title = config_get("mark") .. " " .. result.title
+            end
+            return result
+        end""",
+    "marker.ts": """
+        export function on_result(result: Result): Result {
+            if (result.url.split("#")[0].split("?")[0].toLowerCase().endsWith(".pdf")) {
+                result.title = `${config_get("mark")} ${result.title}`;
+            }
+            return result;
+        }""",
+}
+
 
 def mixed_results(count: int) -> list[Result]:
-    """One in ten is an ad, one in ten has tracking parameters, and one in ten is on a rewritten host."""
+    """Of ten, one is an ad, one has tracking parameters, one is on a rewritten host and one is a PDF."""
     special = [
         "https://ad.doubleclick.net/c",
         "https://news.example/a?utm_source=x&id=",
         "https://reddit.com/r/",
+        "https://papers.example/paper.pdf#page=",
     ]
-    urls = [*special, *(f"https://www.site{n}.example/articles/a-page-about-something-" for n in range(7))]
+    urls = [*special, *(f"https://www.site{n}.example/articles/a-page-about-something-" for n in range(6))]
     snippet = "A snippet of the usual length, which says in two lines what the page is about. " * 2
     return [Result(f"{urls[n % 10]}{n}", f"The title of result number {n}", snippet) for n in range(count)]
 
@@ -52,10 +74,21 @@ async def measure(
     )
 
 
+async def measure_languages(runners: Runners) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        wasm = await asyncio.to_thread(build_wasm, Path(folder), "marker")
+        for name, source in (MARKERS | {"marker.wasm": wasm}).items():
+            await runners.install('plugin "marker" { config { mark "[PDF]"; }; }', **{name: source})
+            await measure(runners, f"100 results, {name}", lambda _: mixed_results(100), 500)
+            memory = [process.memory_full_info() for process in processes(runners)[1:]]
+            pss, rss = sum(each.pss for each in memory), max(each.rss for each in memory)
+            print(f"  its process: {pss / 1e6:.1f} MB PSS, {rss / 1e6:.1f} MB RSS")
+
+
 async def run(cluster: Cluster, web: Web) -> None:
     defaults = {name: SHIPPED / f"{name}.lua" for name in ("block_ads", "strip_tracking")}
     slow = web.serve("/slow/*", "fetched", delay=FETCH_SECONDS)
-    async with connected(cluster) as runners:
+    async with connected(cluster, f'fetch {{ allow "{web.address}"; }}') as runners:
         await measure(
             runners,
             "100 results, no plugin: the bus alone",
@@ -73,6 +106,8 @@ async def run(cluster: Cluster, web: Web) -> None:
         await runners.update(rewriting, rewrite_hosts=SHIPPED / "rewrite_hosts.lua")
         await measure(runners, "100 results, three plugins", lambda _: mixed_results(100), 1000)
 
+        await measure_languages(runners)
+
         fetching = each_result("result.snippet = assert(http_get(result.url))")
         await runners.install('plugin "fetching" { requests-per-minute 6000; }', fetching=fetching)
         await measure(
@@ -84,7 +119,7 @@ async def run(cluster: Cluster, web: Web) -> None:
 
 
 def main() -> None:
-    with Web() as web, Cluster(["plugin-runner"], f'fetch {{ allow "{web.address}"; }}') as cluster:
+    with Web() as web, Cluster(["plugin-runner"]) as cluster:
         asyncio.run(run(cluster, web))
 
 

@@ -2,17 +2,22 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 
 from fourgot.config.load import load_config
 from fourgot.errors import OperatorError
+from fourgot.messages.plugins import HOOKS
 from fourgot_plugins import doctor
 from fourgot_plugins.authoring import create_plugin, try_plugin
-from fourgot_plugins.trial import Trial, read_samples
+from fourgot_plugins.sandbox import RUNTIMES
+from fourgot_plugins.trial import Sample, Trial, read_samples, read_tool_call
 from tests.harness import fourgot
 from tests.harness.support import ROOT
 from tests.plugins.support import SHIPPED, each_result, result
+from tests.plugins.wasm import build_wasm
 
 
 def test_a_new_plugin_works_and_leaves_streaming_on(tmp_path):
@@ -24,7 +29,42 @@ def test_a_new_plugin_works_and_leaves_streaming_on(tmp_path):
     assert "on_render" not in tried.stdout
 
 
-@pytest.mark.parametrize(("name", "problem"), [("mine.lua", "File exists"), ("../up", "letters, digits")])
+@pytest.mark.parametrize(("name", "language"), [("mine", "TypeScript"), ("mine.js", ""), ("mine", "lua")])
+async def test_a_template_works_with_every_hook_that_it_offers(tmp_path, name, language):
+    file = create_plugin(tmp_path, name, language)
+    offered = r"^( *)(?:--|//) (?=(?:export |function |engine|tools|end$|}$|    ))"
+    source = re.sub(offered, r"\1", file.read_text(), flags=re.MULTILINE)
+    file.write_text(source)
+    (tmp_path / "4got.kdl").write_text('plugin "mine" { http-get false; }')
+    trial = Trial("hello", tool_calls=(read_tool_call('greet{"to": "me"}'),))
+    report, _ = await try_plugin(file, load_config(tmp_path), trial)
+    assert sorted(line for line in report if line.startswith("on_")) == sorted(HOOKS)
+    assert {"  + Hello to you", "  + Hello"} <= set(report)
+
+
+async def test_the_wasm_example_builds_and_runs(tmp_path):
+    file = build_wasm(tmp_path, "mine")
+    paper = result("https://example.com/a.PDF?b", 'É "quoted" \\', authors=("Lovelace",), width=3)
+    trial = Trial(samples=(Sample("bing", paper), Sample("bing", result())))
+    report, problem = await try_plugin(file, load_config(tmp_path), trial)
+    assert (report[1:-1], problem) == (
+        [
+            f"  changed  {paper.url}",
+            f"    - title: {paper.title}",
+            f"    + title: [PDF] {paper.title}",
+            "  kept     https://example.com/",
+        ],
+        "",
+    )
+
+
+def test_without_extism_a_wasm_file_gives_the_command_that_installs_it():
+    without = "import runpy, sys; sys.modules['extism'] = None; runpy.run_path(sys.argv[1])"
+    ran = subprocess.run([sys.executable, "-c", without, RUNTIMES / "wasm/host.py"], capture_output=True)
+    assert 'pip install "fourgot[wasm]"' in json.loads(ran.stdout)["error"]
+
+
+@pytest.mark.parametrize(("name", "problem"), [("mine.ts", "File exists"), ("../up", "letters, digits")])
 def test_new_overwrites_nothing(tmp_path, name, problem):
     create_plugin(tmp_path, "mine").write_text("-- my work")
     with pytest.raises(OperatorError, match=problem):
@@ -40,11 +80,13 @@ def test_the_guide_shows_what_test_prints(tmp_path):
     assert tried.stdout.startswith(shown[1])
 
 
-@pytest.mark.parametrize("slip", ["on_results", "onResult", "On_result"])
-def test_a_misspelt_hook_is_pointed_out(tmp_path, slip):
-    (tmp_path / "mine.lua").write_text(f"function on_search() end function {slip}() end function only() end")
+def test_a_misspelt_hook_is_pointed_out(tmp_path):
+    slips = dict.fromkeys(["on_results", "onResult", "On_result", "onresult", "on_reslut"], "on_result")
+    slips |= {"on_anwser": "on_answer", "on_tools": "on_tool"}
+    names = [*slips, "on_search", "only", "result", "render"]
+    (tmp_path / "mine.lua").write_text(" ".join(f"function {name}() end" for name in names))
     tried = fourgot("plugin", "test", tmp_path / "mine.lua", "--data", tmp_path)
-    assert re.findall(r"(\w+) is not a hook", tried.stdout + tried.stderr) == [slip]
+    assert dict(re.findall(r'warning: (\w+) is not a hook; did you mean "(\w+)"', tried.stdout)) == slips
 
 
 def test_test_shows_the_log_and_the_failure(tmp_path):

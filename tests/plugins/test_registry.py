@@ -133,7 +133,10 @@ def test_an_edited_file_is_never_lost(folders):
     with pytest.raises(OperatorError, match="edited here"):
         folders.run("rollback", "hello")
     folders.run("remove", "hello")
-    assert sorted(path.read_text() for path in folders.file.parent.glob("hello*")) == ["-- mine", "-- mine again"]
+    assert sorted(path.read_text() for path in folders.file.parent.glob("hello*")) == [
+        "-- mine",
+        "-- mine again",
+    ]
 
 
 def replace_in_index(old, new):

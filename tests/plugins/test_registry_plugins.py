@@ -13,10 +13,14 @@ from tests.plugins.support import SECRET, result
 
 async def install(runners, name, config=""):
     await runners.install(f'plugin "{name}" {{ config {{\n{config}\n}}; }}')
-    (listing,) = [e for e in (await runners.bus.call(BROWSE_PLUGINS, None, timeout=30)).listings if e.name == name]
+    (listing,) = [
+        e for e in (await runners.bus.call(BROWSE_PLUGINS, None, timeout=30)).listings if e.name == name
+    ]
     change = Change("install", name, listing.registry, listing.digest)
     assert await runners.bus.call(CHANGE_PLUGIN, change, timeout=30) == Changed()
-    assert [(info.state, info.error, info.warnings) for info in await runners.info(name)] == [("active", "", ())]
+    assert [(info.state, info.error, info.warnings) for info in await runners.info(name)] == [
+        ("active", "", ())
+    ]
 
 
 async def links(runners, *urls):
@@ -38,12 +42,16 @@ async def test_the_index_is_current_and_each_plugin_is_tested_and_listed(tmp_pat
 
 async def test_archive_links(runners):
     await install(runners, "archive_links", 'sites "Gone.example"')
-    assert await links(runners, "http://www.geocities.com/a?b", "https://gone.example/", "https://example.com/") == [
+    assert await links(
+        runners, "http://www.geocities.com/a?b", "https://gone.example/", "https://example.com/"
+    ) == [
         "https://web.archive.org/web/2008/http://www.geocities.com/a?b",
         "https://web.archive.org/web/2/https://gone.example/",
         "https://example.com/",
     ]
-    assert (await answer(runners, "archive_links", "Archive: lua.org/a"))[2] == "https://web.archive.org/web/2/lua.org/a"
+    assert (await answer(runners, "archive_links", "Archive: lua.org/a"))[
+        2
+    ] == "https://web.archive.org/web/2/lua.org/a"
     assert await answer(runners, "archive_links", "archive of our own") is None
 
 
@@ -82,7 +90,10 @@ async def test_colour(runners):
 async def test_elsewhere(runners):
     await install(runners, "elsewhere", 'links "Q&A = https://qa.example/?a=1&q=%s"')
     page = await runners.on_render("<main></main>", query='100% "x"')
-    assert '<a href="https://qa.example/?a=1&amp;q=100%25%20%22x%22" rel="noreferrer">Q&amp;A</a></nav></main>' in page
+    assert (
+        '<a href="https://qa.example/?a=1&amp;q=100%25%20%22x%22" rel="noreferrer">Q&amp;A</a></nav></main>'
+        in page
+    )
 
 
 async def test_freshness(runners):
@@ -117,7 +128,12 @@ async def test_kiwix(runners, site):
     await install(runners, "kiwix", f'url "{site.url}/kiwix/"; book "wiki"')
     found = result(f"{site.url}/kiwix/content/wiki/A/Lua", "Lua", snippet="A language")
     assert await runners.on_engine("kiwix", "a&b", page=2) == EngineReply([found])
-    assert site.seen("/kiwix/search")[0].query == {"content": "wiki", "pattern": "a&b", "start": "10", "pageLength": "10"}
+    assert site.seen("/kiwix/search")[0].query == {
+        "content": "wiki",
+        "pattern": "a&b",
+        "start": "10",
+        "pageLength": "10",
+    }
 
 
 async def test_linkding(runners, site):
@@ -127,7 +143,10 @@ async def test_linkding(runners, site):
     found = result("https://lua.org/", "https://lua.org/", snippet="Small #code")
     assert await runners.on_engine("linkding", "#code", page=2) == EngineReply([found])
     (seen,) = site.seen("/api/bookmarks/")
-    assert (seen.query, seen.headers["Authorization"]) == ({"q": "#code", "limit": "10", "offset": "10"}, f"Token {SECRET}")
+    assert (seen.query, seen.headers["Authorization"]) == (
+        {"q": "#code", "limit": "10", "offset": "10"},
+        f"Token {SECRET}",
+    )
     site.serve("/api/bookmarks/", {"detail": "Invalid token."}, status=401)
     assert (await runners.on_engine("linkding", "a")).error == "linkding gave no bookmarks (HTTP 401)"
 
@@ -149,18 +168,27 @@ async def test_notes(runners):
 
 
 async def test_open_access(runners, site):
-    site.serve("/v2/10.1000/free", {"best_oa_location": {"url": "https://free.example/", "url_for_pdf": None}})
+    site.serve(
+        "/v2/10.1000/free", {"best_oa_location": {"url": "https://free.example/", "url_for_pdf": None}}
+    )
     site.serve("/v2/10.1000/closed", {"best_oa_location": None})
     await install(runners, "open_access", f'email "me@example.com"; api "{site.url}/v2"')
     closed = [result(doi="10.1000/closed"), result(doi="10.1000/unknown"), result()]
     free = result("https://free.example/", snippet="Open access", doi="10.1000/free")
-    assert await runners.on_result(result("https://journal.example/doi/10.1000/free/full"), *closed) == [free, *closed]
+    assert await runners.on_result(result("https://journal.example/doi/10.1000/free/full"), *closed) == [
+        free,
+        *closed,
+    ]
     assert site.seen("/v2/10.1000/free")[0].query == {"email": "me@example.com"}
 
 
 async def test_package_version(runners, site):
     versions = [
-        {"versionKey": {"name": "@a/b", "version": version}, "publishedAt": "2026-03-04T05:06:07Z", "isDefault": latest}
+        {
+            "versionKey": {"name": "@a/b", "version": version},
+            "publishedAt": "2026-03-04T05:06:07Z",
+            "isDefault": latest,
+        }
         for version, latest in (("1.9.0", True), ("2.0.0-beta", False))
     ]
     site.serve("/v3/systems/npm/packages/@a/b", json.dumps({"versions": versions}))
@@ -183,6 +211,8 @@ async def test_shortcuts(runners):
 
 async def test_variety(runners):
     await install(runners, "variety")
-    results = [result(f"https://{host}.example/{n}") for n, host in enumerate(["a", "www.a", "a", "b", "a", "c"])]
+    results = [
+        result(f"https://{host}.example/{n}") for n, host in enumerate(["a", "www.a", "a", "b", "a", "c"])
+    ]
     assert await runners.on_rank(*results) == [0, 1, 3, 5, 2, 4]
     assert await runners.on_rank(*results, query="site:example x") == list(range(6))

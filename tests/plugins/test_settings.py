@@ -53,7 +53,11 @@ async def test_a_plugin_that_uses_the_new_names_in_its_own_way_runs_as_before(ru
     [
         ("{}", "on_tool", "on_tool needs plugin.tools"),
         ('{ tools = { { name = "two words" } } }', "on_tool", "plugin.tools is wrong"),
-        ("{ engine = { pages = true } }", "on_engine", "plugin.engine is wrong: Object contains unknown field"),
+        (
+            "{ engine = { pages = true } }",
+            "on_engine",
+            "plugin.engine is wrong: Object contains unknown field",
+        ),
         ('{ allow_hosts = { "https://a.example/" } }', "on_search", "plugin.allow_hosts is wrong"),
     ],
 )
@@ -70,7 +74,10 @@ async def test_declared_hosts_and_the_operators_addresses_are_all_that_it_reache
         function on_search(url) return (select(-1, http_get(url))) end
     """
     await runners.install(f'plugin "a" {{ config {{ api "{by_name}"; }}; }}', a=source)
-    assert [await runners.on_search(url) for url in (by_name, by_address)] == ["reached", "this URL is not allowed"]
+    assert [await runners.on_search(url) for url in (by_name, by_address)] == [
+        "reached",
+        "this URL is not allowed",
+    ]
 
 
 async def test_the_store_has_a_quota_and_a_refused_write_changes_nothing(runners):

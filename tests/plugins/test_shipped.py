@@ -7,6 +7,7 @@ from tests.harness.support import ROOT
 from tests.plugins.support import SHIPPED, result
 
 GUIDE = (ROOT / "docs/plugins.md").read_text()
+EXAMPLES = ("mark_pdfs", "counter", "abbreviations", "archived", "banner", "greeting")
 
 
 def shipped(*names):
@@ -14,7 +15,7 @@ def shipped(*names):
 
 
 def example(name):
-    return {name: re.search(rf"```lua\n(-- plugins/{name}\.lua\n.*?)```", GUIDE, re.DOTALL)[1]}
+    return re.search(rf"```lua\n(-- plugins/{name}\.lua\n.*?)```", GUIDE, re.DOTALL)[1]
 
 
 async def links(runners, urls):
@@ -22,7 +23,7 @@ async def links(runners, urls):
 
 
 def test_the_checkouts_data_folder_has_the_same_plugins():
-    for file in SHIPPED.rglob("*.lua"):
+    for file in SHIPPED.rglob("*.*"):
         assert (ROOT / "data/plugins" / file.relative_to(SHIPPED)).read_bytes() == file.read_bytes()
 
 
@@ -101,9 +102,7 @@ def test_the_guides_settings_are_valid_and_all_its_examples_are_tried_below(tmp_
     for settings in re.findall(r"```kdl\n(.*?)```", GUIDE, re.DOTALL):
         (tmp_path / "4got.kdl").write_text(settings)
         load_config(tmp_path)
-    assert re.findall(r"```lua\n(.*)", GUIDE) == [
-        f"-- plugins/{name}.lua" for name in ("mark_pdfs", "abbreviations", "archived", "banner")
-    ]
+    assert re.findall(r"```lua\n(.*)", GUIDE) == [f"-- plugins/{name}.lua" for name in EXAMPLES]
 
 
 async def test_the_guides_examples(runners, site):
@@ -111,9 +110,13 @@ async def test_the_guides_examples(runners, site):
     api = site.serve("/wayback", snapshot)
     await runners.install(
         f'plugin "abbreviations" {{ config {{ k8s "kubernetes"; }}; }}\n'
-        f'plugin "archived" {{ config {{ host "gone.example"; api "{api}"; }}; }}',
-        **example("mark_pdfs") | example("abbreviations") | example("archived") | example("banner"),
+        f'plugin "archived" {{ config {{ host "gone.example"; api "{api}"; }}; }}\n'
+        'plugin "greeting" { config { token env="PLUGIN_TOKEN"; }; }',
+        **{name: example(name) for name in EXAMPLES},
     )
+    for total in (1, 2):
+        assert (await runners.on_tool("counter", "count", counter="cups")).text == f"cups is now {total}"
+    assert (await runners.on_answer("greeting", "greet me"))[0].text == "Hello"
     assert await runners.on_search("k8s ingress") == "kubernetes ingress"
     assert await runners.on_result(
         result("https://a.example/b.PDF?x"), result("https://gone.example/?a&b")
@@ -124,12 +127,3 @@ async def test_the_guides_examples(runners, site):
     assert site.seen("/wayback")[0].query == {"url": "https://gone.example/?a&b"}
     page = await runners.on_render("<main></main>", query="100% <b>")
     assert "?q=100%25%20%3Cb%3E" in page and "100% &lt;b&gt;</a></p></main>" in page
-
-
-def test_a_checkout_has_the_plugins_that_an_installed_copy_gets():
-    def contents(folder):
-        return {
-            path.name: (folder / path.relative_to(SHIPPED)).read_text() for path in SHIPPED.rglob("*.lua")
-        }
-
-    assert contents(ROOT / "data/plugins") == contents(SHIPPED) != {}

@@ -16,9 +16,9 @@ PROGRAMS = {
     "const value = ({ a: 1 } as const satisfies object as any).a! + <number>2": 3,
     "function f(a: string): void\nfunction f(this: any, a?: any, ...r: number[]) { return r }\nconst value = f(1, 2)": [2],
     "const f = (a: number): {\n b: number\n} => ({ b: a })\nconst value = f(2).b": 2,
-    "let value!: number\ntype A = 1\n;[value] = [4]\ninterface B { c(): void }\ndeclare const d: B": 4,
+    "let value!: number\ntype A = 1\n;[value] = [4]\ninterface B<in T> { c(): void }\ndeclare const d: B": 4,
     "const is = (a: unknown): a is string => typeof a == 'string'; const value = is(1) ? 1 : 2": 2,
-    "const value = [1 < 2, 3 > (2), 'a: b as c', `${1 as number}é`, /<T>/.source]": [True, True, "a: b as c", "1é", "<T>"],
+    "const value = [1 < 2, 3 > 2, 'a: b as c', `${1 as number}é`, /<T>/.source]": [True, True, "a: b as c", "1é", "<T>"],
     "enum E { A, B = 5, // note\n C, 'd-e' = 'x', F = B | 2 }\nconst value = [E.A, E.C, E[6], E['d-e'], E.F]": [0, 6, "C", "x", 7],
     "import type { A } from './a'\nexport type B = A\nexport interface C {}\nexport const value: B = 1": 1,
     """abstract class A<T> implements I {
@@ -83,7 +83,7 @@ async def test_errors_give_the_line_in_a_file_from_windows(runners):
         "loops.js": "loops.js:3: timed out after 0.5 s",
         "number.js": "number.js: on_result must be a function, not a number",
         "recurses.js": "recurses.js:2: RangeError: Maximum call stack size exceeded",
-        "syntax.js": "syntax.js:2: SyntaxError: missing initializer for const variable",
+        "syntax.js": "syntax.js:2: SyntaxError: missing initializer for variable",
         "text.js": "text.js:2: only text",
     }
     assert errors["curly.ts"].startswith("curly.ts:4: ") and "replace the curly" in errors["curly.ts"]

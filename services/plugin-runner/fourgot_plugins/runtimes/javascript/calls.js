@@ -17,10 +17,11 @@
     }
 
     const ask = (name, args, wait = true) => parse(call(name, stringify(args), wait));
-    const orNull = (name) => (...args) => ask(name, args).value ?? null;
-    const orThrow = (name) => (...args) => value(ask(name, args));
-    const fetching = (name) => async (...args) => {
-        const reply = ask(name, args, false);
+    // Further arguments are ignored, so that `urls.map(http_get)` works.
+    const orNull = (name) => (first) => ask(name, [first]).value ?? null;
+    const orThrow = (name, count = 1) => (...args) => value(ask(name, args.slice(0, count)));
+    const fetching = (name) => async (first) => {
+        const reply = ask(name, [first], false);
         return value(reply.error ? reply : await new Promise((resolve) => fetches.set(reply.ticket, resolve)));
     };
 
@@ -42,8 +43,8 @@
         http_get: fetching("http_get"),
         http_request: fetching("http_request"),
         store_get: orThrow("store_get"),
-        store_set: orThrow("store_set"),
-        html_select: orThrow("html_select"),
+        store_set: orThrow("store_set", 2),
+        html_select: orThrow("html_select", 2),
         config_get: orNull("config_get"),
         url_parse: orNull("url_parse"),
         url_encode: orThrow("url_encode"),

@@ -36,8 +36,8 @@ def to_script(source: str, typed: bool) -> tuple[str, dict[str, str]]:
     """The script, and the variable behind each name that the module exports. Raises Unsupported."""
     code = source.encode()
     root = Parser(Language(language_typescript())).parse(code).root_node
-    if typed and root.has_error:
-        raise Unsupported(_first_error(root), "this is not valid TypeScript")
+    if typed and (error := _first_error(root)):
+        raise Unsupported(error, "this is not valid TypeScript")
     rewriter = _Rewriter(typed)
     nodes = list(root.children)
     while nodes:
@@ -145,10 +145,11 @@ def _declared_names(declaration: Node) -> list[str]:
     return [_text(name) for name in names if name.type.endswith("identifier")]
 
 
-def _first_error(node: Node) -> Node:
-    while inner := next((child for child in node.children if child.has_error), None):
-        node = inner
-    return node
+def _first_error(node: Node) -> Node | None:
+    if not node.has_error or node.type == "type_parameters":  # the grammar lacks their `in` and `out`
+        return None
+    is_wrong = node.is_error or not any(child.has_error for child in node.children)
+    return next(filter(None, map(_first_error, node.children)), node if is_wrong else None)
 
 
 def _descendants(node: Node) -> Iterator[Node]:
