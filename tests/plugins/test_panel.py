@@ -17,7 +17,10 @@ LOCAL = """
     plugin = { tools = { { name = "office", description = "Where the office is" } } }
     function on_search(query) return (query:gsub("^ask hr", "!hb")) end
     function on_answer(query) if query == "starts" then return { text = "Started " .. visits } end end
-    function on_rank(results) table.sort(results, function(a, b) return a.title < b.title end) return results end
+    function on_rank(results)
+        table.sort(results, function(a, b) return a.title < b.title end)
+        return results
+    end
     function on_tool() return "The office is in Graz." end
 """
 

@@ -16,7 +16,8 @@ from tests.plugins.support import result
 
 FIRST = 'plugin = { version = "1.0", description = "Says hello" }\nfunction on_answer() end\n'
 HARMLESS = FIRST.replace("1.0", "1.1")
-HUNGRY = """plugin = { version = "2.0", allow_hosts = { "api.example.org" }, settings = { key = { type = "secret" } } }
+HUNGRY = """plugin = { version = "2.0", allow_hosts = { "api.example.org" },
+    settings = { key = { type = "secret" } } }
 function on_answer(query) store_set("last", http_get(query)) end
 """
 
@@ -233,7 +234,8 @@ GREEDY = """
     plugin = { settings = { key = { type = "secret" } } }
     function on_result() end
     function on_search(url)
-        return table.concat({ select(-1, http_get(url)), select(-1, store_get("a")), config_get("key") or "no key" }, "; ")
+        return table.concat({ select(-1, http_get(url)), select(-1, store_get("a")),
+            config_get("key") or "no key" }, "; ")
     end
 """
 

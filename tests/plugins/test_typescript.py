@@ -14,12 +14,15 @@ from tests.plugins.support import result
 PROGRAMS = {
     "const a: number = 1, b = <T,>(x: T): T => x; const value = b<number>(a)": 1,
     "const value = ({ a: 1 } as const satisfies object as any).a! + <number>2": 3,
-    "function f(a: string): void\nfunction f(this: any, a?: any, ...r: number[]) { return r }\nconst value = f(1, 2)": [2],
+    "function f(a: string): void\n"
+    "function f(this: any, a?: any, ...r: number[]) { return r }\nconst value = f(1, 2)": [2],
     "const f = (a: number): {\n b: number\n} => ({ b: a })\nconst value = f(2).b": 2,
     "let value!: number\ntype A = 1\n;[value] = [4]\ninterface B<in T> { c(): void }\ndeclare const d: B": 4,
     "const is = (a: unknown): a is string => typeof a == 'string'; const value = is(1) ? 1 : 2": 2,
-    "const value = [1 < 2, 3 > 2, 'a: b as c', `${1 as number}é`, /<T>/.source]": [True, True, "a: b as c", "1é", "<T>"],
-    "enum E { A, B = 5, // note\n C, 'd-e' = 'x', F = B | 2 }\nconst value = [E.A, E.C, E[6], E['d-e'], E.F]": [0, 6, "C", "x", 7],
+    "const value = [1 < 2, 3 > 2, 'a: b as c', `${1 as number}é`, /<T>/.source]":
+        [True, True, "a: b as c", "1é", "<T>"],
+    "enum E { A, B = 5, // note\n C, 'd-e' = 'x', F = B | 2 }\n"
+    "const value = [E.A, E.C, E[6], E['d-e'], E.F]": [0, 6, "C", "x", 7],
     "import type { A } from './a'\nexport type B = A\nexport interface C {}\nexport const value: B = 1": 1,
     """abstract class A<T> implements I {
          private static readonly n: number = 1; declare d: string; abstract m(): void; o?: T; [k: string]: any
@@ -27,7 +30,8 @@ PROGRAMS = {
        }
        class B extends A<number> { constructor(private c: number) { super(1) } override m(): void {} }
        const value = new B(3)""": {"a": 1, "b": 2, "c": 3},
-    "let value; try { throw 1 } catch (error: unknown) { value = new Map<string, number>([['a', 1]]).get('a')!! }": 1,
+    "let value; try { throw 1 } catch (error: unknown) "
+    "{ value = new Map<string, number>([['a', 1]]).get('a')!! }": 1,
 }  # fmt: skip
 
 
