@@ -126,6 +126,9 @@ async def test_currency_takes_what_people_type_and_fetches_the_rates_once(oracle
         "how many dollars is 100 euros": "100 EUR = 109.72 USD",
         "100 euros is how many dollars?": "100 EUR = 109.72 USD",
         "how much is €100 worth in dollars": "100 EUR = 109.72 USD",
+        "CA$100 to usd": "100 CAD = 74.75 USD",
+        "a hundred dollars in euros": "100 USD = 91.14 EUR",
+        "$1M in euros": "1000000 USD = 911410.86 EUR",
         "eurusd": "1 EUR = 1.10 USD",
     }
     for typed, text in expected.items():
@@ -222,6 +225,7 @@ async def test_weather_finds_the_place_that_is_meant(oracles, typed, place):
         ("weather paris tomorrow", "Tomorrow"),
         ("tomorrow's weather in Paris", "Tomorrow"),
         ("will it rain in paris tomorrow morning?", "Tomorrow"),
+        ("what's the weather going to be like in paris in 1 day", "Tomorrow"),
         ("wetter morgen paris", "Tomorrow"),
         ("paris weather on saturday", "Saturday"),
         ("weather in paris this weekend", "Saturday"),
@@ -314,34 +318,7 @@ EXAMPLES = """
     define gift | uuid v7 | days between 1/2/2025 and 3 may | 9 days after 9999-12-25
     rust programming language
 """
-ODD_WORDS = [
-    *[
-        "1",
-        "0",
-        "-",
-        ",",
-        ".",
-        "/",
-        "'",
-        '"',
-        "°",
-        "²",
-        "½",
-        "e999",
-        "٣",
-        "$",
-        "k",
-        "in",
-        "to",
-        "1.000",
-        "99999",
-        "1/0",
-        "c/s",
-        "pm",
-    ],
-    "",
-    *UNITS,
-]
+ODD_WORDS = re.split(" ", """ 1 0 - , . / ' " ° ² ½ e999 ٣ $ k in to 1.000 99999 1/0 c/s pm half a""")
 
 
 async def test_no_query_makes_an_oracle_fail(oracles, caplog):
@@ -349,7 +326,7 @@ async def test_no_query_makes_an_oracle_fail(oracles, caplog):
     for example in re.split(r"[|\n]", EXAMPLES.strip()) * 25:
         words = example.split()
         for _ in range(chance.randrange(3)):
-            words[chance.randrange(len(words))] = chance.choice(ODD_WORDS[: chance.choice([24, None])])
+            words[chance.randrange(len(words))] = chance.choice(chance.choice([ODD_WORDS, [*UNITS]]))
         found = await answers(asked, " ".join(words), chance.choice(["all", "de", "en-US"]))
         answered |= {answer.oracle for answer in found}
     assert not [record for record in caplog.records if record.levelname == "ERROR"]

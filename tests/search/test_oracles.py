@@ -14,7 +14,7 @@ from fourgot.config.oracles import OracleSettings
 from fourgot.config.search import SearchSettings
 from fourgot.errors import OperatorError
 from fourgot.messages.search import Params
-from fourgot_search.oracles import built_in, units
+from fourgot_search.oracles import built_in, time, units
 from fourgot_search.oracles._contract import Query
 from fourgot_search.oracles._tool import calculate
 from fourgot_search.oracles._unit_names import UNITS
@@ -91,6 +91,19 @@ ANSWERS = {
     "9.30 a.m. pacific daylight time to utc": "09:30 in Pacific Daylight is 16:30 in UTC",
     "what time is 1500 utc in utc+5:30": "15:00 in UTC is 20:30 in UTC+05:30",
     "when it is 8am in gmt-3 what time is it in tokyo": "08:00 in UTC-03:00 is 20:00 in Tokyo",
+    "10am aest to utc": "10:00 in AEST is 00:00 in UTC",
+    "3pm edt utc": "15:00 in EDT is 19:00 in UTC",
+    "3 pm EDT": "15:00 in EDT is 19:00 in UTC",
+    "15h cest to utc": "15:00 in CEST is 13:00 in UTC",
+    "12:00:00 west to utc": "12:00 in WEST is 11:00 in UTC",
+    "800 b/s in bps": "800 bit/s = 800 bps",
+    "500 kb/s in kbps": "500 kbit/s = 500 kbps",
+    "8 b in B": "8 bit = 1 B",
+    "1 mHz in Hz": "1 mHz = 0.001 Hz",
+    "100 nm to ft-lbs": "100 N·m = 73.7562 ft·lbf",
+    "half a cup in ml": "0.5 US cup = 118.294 ml",
+    "five miles in km please": "5 mi = 8.04672 km",
+    "12 inch cm": "12 in = 30.48 cm",
     "50 Mb/s in Mbps": "50 Mbit/s = 50 Mbps",
     "50 MB/s in Mbps": "50 MB/s = 400 Mbps",
     "50 MBps to Mbps": "50 MB/s = 400 Mbps",
@@ -127,6 +140,10 @@ ANSWERS = {
     "20/80 in percent": "20 is 25% of 80",
     "20 is 25% of what": "20 is 25% of 80",
     "percent change from 80 to 100": "From 80 to 100 is a change of 25%",
+    "20% of what is 80": "80 is 20% of 400",
+    "20% less than 80": "80 - 20% is 64",
+    "0.25 as a percent": "0.25 is 25%",
+    "0x10 + 1": "0x10 + 1 = 17",
     "increase 80 by 15%": "80 + 15% is 92",
     "days between 2024-01-15 and 2024-03-01": "46 days from 15 January 2024 to 1 March 2024",
     "How many days from Sept. 3rd, 2025 to the 1st of January 2026?": (
@@ -137,6 +154,9 @@ ANSWERS = {
     "1.1.2024 to 2.1.2024 in days": "1 day from 1 January 2024 to 2 January 2024",
     "90 days after 2024-01-01": "Sunday, 31 March 2024",
     "2024-03-01 - 2 weeks": "Friday, 16 February 2024",
+    "2024-03-01 - 2024-01-01": "60 days from 1 January 2024 to 1 March 2024",
+    "weeks between Monday, 1 Jan 2024 and 1.3.24": "8 weeks and 4 days from 1 January 2024 to 1 March 2024",
+    "what day of the week was 1 jan 2000": "Saturday, 1 January 2000",
 }
 ORDINARY = """
     9/11 | windows 11 | 24/7 | 7-11 | 50/50 | 20/20 | 1939-1945 | 2023-24 | 2024/25 | 2024-01-15 | 12/25/2024
@@ -157,7 +177,8 @@ ORDINARY = """
     2024/12/25 | 1800-123-456 | 123-45-6789 | 4-4-2 | 5-3-1 | 1366x768 | london to paris
     london to paris time | 1945 berlin to moscow | time in utc+20 | uuid vs ulid | guide | days of our lives
     28 days later | days between 30 feb 2024 and 1 may 2024 | days to die | 5 days from | weather for me
-    tomorrow never dies
+    tomorrow never dies | 2x+3 | $5 + €3 | 800-123-456 | 98765-43210 | 0xdeadbeef | what is a uuid
+    8 hours a day | 100 dollars a pound | pst in canada | pst to pdf | 5 pt to ct | 3 am chicago | 7-10 days
 """
 
 
@@ -250,6 +271,24 @@ async def test_two_zones_are_compared_now(typed):
     (answer,) = await consult(typed)
     assert re.fullmatch(r"\d\d:\d\d in EDT is \d\d:\d\d in (IST|India)", answer.text)
     assert "9.5 h ahead of UTC-04:00" in answer.note
+
+
+async def test_a_question_about_the_date_leads_with_the_date():
+    (answer,) = await consult("what day is it in tokyo")
+    assert re.fullmatch(r"\w+day, \d+ \w+ \d{4} in Tokyo", answer.text)
+
+
+async def test_in_summer_a_standard_times_name_is_answered_with_the_summer_one():
+    question = time.recognise(Query.read("3pm est to utc"))
+    texts = [
+        (
+            await time.answer(
+                question._replace(moment=question.moment.replace(month=month, day=9)), Params(), None
+            )
+        ).text
+        for month in (1, 7)
+    ]
+    assert texts == ["15:00 in EST is 20:00 in UTC", "15:00 in EDT is 19:00 in UTC"]
 
 
 async def test_a_height_is_also_given_in_feet_and_inches():

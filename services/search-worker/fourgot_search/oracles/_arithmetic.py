@@ -24,15 +24,17 @@ SYNONYMS = {
     "**": "^", "×": "*", "x": "*", "·": "*", "times": "*", "multiplied by": "*", "÷": "/", "divided by": "/",
     "plus": "+", "minus": "-", "to the power of": "^", "percent": "%", "modulo": "mod", "π": "pi",
     "√": "sqrt", "square root of": "sqrt", "cube root of": "cbrt", "factorial of": "factorial",
-    "deg": "°", "degrees": "°", "[": "(", "]": ")",
+    "raised to": "^", "per cent": "%", "deg": "°", "degrees": "°", "[": "(", "]": ")",
 }  # fmt: skip
 PHRASES = "|".join(phrase for phrase in SYNONYMS if " " in phrase)
 NOT_A_NUMBER = rf"{PHRASES}|log(?:2|10)(?= ?\()|[a-z]+|\*\*|\S"
-TOKEN = re.compile(rf"{DIGITS}|{NOT_A_NUMBER}")
+HEXADECIMAL = r"0x[0-9a-f]+"  # or its x would multiply
+TOKEN = re.compile(rf"{HEXADECIMAL}|{DIGITS}|{NOT_A_NUMBER}")
 # Beside a function of several arguments, a comma parts them and is never inside a number.
-TOKEN_IN_LIST = re.compile(rf"(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d{{1,3}}(?!\d))?|{NOT_A_NUMBER}")
+TOKEN_IN_LIST = re.compile(rf"{HEXADECIMAL}|(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d{{1,3}}(?!\d))?|{NOT_A_NUMBER}")
 LIST = re.compile(rf"(?:{'|'.join(OF_SEVERAL)}) ?\(")
 CURRENCY_SIGN = re.compile(r"[$€£¥](?=\d)")
+ALGEBRA = re.compile(r"\dx ?[-+]")  # in 2x+3 the x does not multiply
 END = ""
 
 
@@ -48,6 +50,10 @@ def evaluate(text: str) -> Number:
     """The value of `text`, which is in lower case. Raises NotArithmetic or NoValue, which say why."""
     if len(text) > MAX_LENGTH:
         raise NotArithmetic(f"the expression is longer than {MAX_LENGTH} characters")
+    if ALGEBRA.search(text):
+        raise NotArithmetic("it has an unknown, x")
+    if len(set(CURRENCY_SIGN.findall(text))) > 1:
+        raise NotArithmetic("it mixes currencies")
     tokens = (TOKEN_IN_LIST if LIST.search(text) else TOKEN).findall(CURRENCY_SIGN.sub("", text))
     parser = Parser([SYNONYMS.get(token, token) for token in tokens])
     try:
@@ -117,7 +123,7 @@ class Parser:
         value = self._atom()
         while True:
             after = self._rest[-2]
-            if self._take("!"):
+            if self._take("!") or (after == END and self._take("factorial")):
                 if self._rest[-1] == "!":
                     raise self._unexpected()  # 5!! means something else than (5!)!
                 value = factorial(value)
@@ -155,10 +161,11 @@ class Parser:
 
     def _number(self) -> Number:
         # A leading zero marks a date, a code, or the tail of "1,000" in a list of arguments.
-        if not _is_number(self._rest[-1]) or re.match(r"0\d", self._rest[-1]):
+        token = self._rest[-1]
+        if not _is_number(token) or re.match(r"0\d", token):
             raise self._unexpected()
         try:
-            value = read_number(self._rest[-1])
+            value = Fraction(int(token, 16)) if token.startswith("0x") else read_number(token)
         except ValueError:
             raise self._unexpected() from None
         self._rest.pop()

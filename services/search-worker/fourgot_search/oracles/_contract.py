@@ -15,7 +15,7 @@ Question = TypeVar("Question")
 PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "⁄": "/", "’": "'", "′": "'", "”": '"', "“": '"', "″": '"'})
 SUPERSCRIPT = re.compile(r"⁻?[⁰¹²³⁴-⁹]+")
 VULGAR_FRACTION = re.compile(r"[¼-¾⅐-⅞]")
-COURTESY = re.compile(r"^(?:what is|what's|whats|how much is|convert) (?:the )?")
+COURTESY = re.compile(r"(?:please )?(?:(?:what is|what's|whats|how much is|convert|tell me) (?:the )?)?")
 
 
 class Query(NamedTuple):
@@ -30,7 +30,7 @@ class Query(NamedTuple):
             # Normalising alone would turn 2³ into 23, and 1½ into 11/2.
             text = VULGAR_FRACTION.sub(r" \g<0>", SUPERSCRIPT.sub(r"^\g<0>", text)).replace("º", "°")
             text = unicodedata.normalize("NFKC", text).translate(PLAIN_SIGNS)
-        text = COURTESY.sub("", " ".join(text.lower().split())).rstrip("? ")
+        text = COURTESY.sub("", " ".join(text.lower().split()), 1).rstrip("? ").removesuffix(" please")
         return cls(raw.strip(), settle_separators(text, language), language)
 
 

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 MAX_LENGTH = 100
 
-LINK = re.compile(r"(?=( (?:in|to|into|as|vs|en|nach) | ?(?:=|->|→) ?(?:\? )?))")  # looks ahead: "5 in in cm"
+LINK = re.compile(
+    r"(?=( (?:in|to|into|as|vs|en|em|nach|zu) | ?(?:=|->|→) ?(?:\? )?))"
+)  # looks ahead: "5 in in cm"
 QUESTIONS = (
     re.compile(
         r"how (?:many|much) (?P<target>.+?) "
@@ -19,7 +21,7 @@ QUESTIONS = (
 )
 FILLER = re.compile(
     r"^(?:how (?:much|long|far|big|tall|heavy|fast|hot) (?:is|are|does)|what are|change|calculate) "
-    r"| (?:(?:worth|weigh)(?= in )|(?:conversion|converter|please)$)"
+    r"| (?:(?:worth|weigh)(?= in )|(?:conversion|converter|is|equals)$)"
 )
 
 

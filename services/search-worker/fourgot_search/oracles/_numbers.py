@@ -9,9 +9,22 @@ Number = Fraction | float  # exact for as long as possible
 
 LONGEST_WHOLE_NUMBER = 10**40  # larger ones are shown with an exponent
 DIGITS = r"(?:\d{1,3}(?:[ '_]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+)(?:e[+-]?\d{1,3}(?!\d))?"
-SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "bn": 10**9, "billion": 10**9, "trillion": 10**12}
-# "1 1/2", "3/4", "3,5" or "2 million"
-AMOUNT = rf"(?:(?:\d+ )?\d+/[1-9]\d*|{DIGITS}(?: ?(?:thousand|million|billion|trillion)\b)?)"
+SCALE_WORDS = {
+    "dozen": 12, "hundred": 100, "thousand": 10**3, "lakh": 10**5, "million": 10**6, "crore": 10**7,
+    "billion": 10**9, "trillion": 10**12,
+}  # fmt: skip
+SCALES = SCALE_WORDS | {"k": 10**3, "bn": 10**9}  # beside a unit, these could be its symbol
+NUMBER_WORDS = {
+    "half a": "1/2", "half an": "1/2", "a half": "1/2", "a quarter": "1/4", "one and a half": "3/2",
+    "a": "1", "an": "1", "one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "six": "6",
+    "seven": "7", "eight": "8", "nine": "9", "ten": "10", "eleven": "11", "twelve": "12", "twenty": "20",
+    "fifty": "50",
+}  # fmt: skip
+# "1 1/2", "3/4", "3,5", "2 million" or "half a"
+AMOUNT = (
+    rf"(?:(?:\d+ )?\d+/[1-9]\d*"
+    rf"|(?:{DIGITS}|(?:{'|'.join(NUMBER_WORDS)})(?= ))(?: ?(?:{'|'.join(SCALE_WORDS)})\b)?)"
+)
 
 COMMAS_GROUP = re.compile(r"[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?(e.+)?")
 POINTS_GROUP = re.compile(r"[1-9]\d{0,2}(\.\d{3})+(\.\d{3}|,\d+)(e.+)?")
@@ -55,12 +68,11 @@ def read_number(text: str) -> Fraction:
 
 def read_amount(text: str) -> Fraction:
     """The value of what AMOUNT matched. Raises ValueError."""
-    if "/" in text:
-        return sum(map(Fraction, text.split()), Fraction())
     for word, scale in SCALES.items():
         if text.endswith(word):
-            return read_number(text.removesuffix(word).strip()) * scale
-    return read_number(text)
+            return read_amount(text.removesuffix(word).strip()) * scale
+    text = NUMBER_WORDS.get(text, text)
+    return sum(map(Fraction, text.split()), Fraction()) if "/" in text else read_number(text)
 
 
 def show(value: Number, digits: int = 12) -> str:

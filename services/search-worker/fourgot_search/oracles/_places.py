@@ -68,10 +68,10 @@ async def find_place(text: str, params: Params, upstream: Upstream, *, min_popul
 
 def _readings(text: str) -> list[list[str]]:
     """The ways to part `text` into a name and the regions after it. A state may have two words."""
-    if "," in text:
-        return [[part.strip() for part in text.split(",") if part.strip()]]
-    words = text.split()
-    return [[text], *([" ".join(words[:-n]), " ".join(words[-n:])] for n in (1, 2) if n < len(words))]
+    name, *regions = [part.strip() for part in text.split(",") if part.strip()]
+    words = name.split()
+    parted = ([" ".join(words[:-n]), " ".join(words[-n:])] for n in (1, 2) if n < len(words))
+    return [[*reading, *regions] for reading in ([name], *parted)]
 
 
 def _parse(response: Response) -> list[Place]:

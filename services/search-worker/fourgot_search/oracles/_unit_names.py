@@ -28,28 +28,30 @@ TABLE = """
     d day | wk week | mo month | yr year
     °C degree_Celsius c celsius celcius centigrade | °F degree_Fahrenheit f fahrenheit farenheit | K kelvin
     km/h kilometer_per_hour kph kmh kmph | mph mile_per_hour | kn knot kt
-    mPa millipascal
+    N·m newton*meter newton_meter | ft·lbf foot_pound ft_lb ft-lb lb_ft lb-ft | mPa millipascal
     Pa pascal | hPa hectopascal | kPa kilopascal | MPa megapascal | bar bar | mbar millibar | psi psi
     atm atmosphere | mmHg mmHg | inHg inHg | torr torr | N newton | kN kilonewton | lbf force_pound
     mJ millijoule | J joule | kJ kilojoule | MJ megajoule | eV electron_volt | BTU Btu
     cal thermochemical_calorie small_calorie | cal calorie | kcal kilocalorie food_calorie kilo_calorie
     mWh milliwatt_hour | Wh watt_hour | kWh kilowatt_hour | MWh megawatt_hour | hp horsepower
-    mW milliwatt | W watt | kW kilowatt | MW megawatt | GW gigawatt
-    Hz hertz | kHz kilohertz | MHz megahertz | GHz gigahertz | ° degree deg | rad radian
+    mW milliwatt | W watt | kW kilowatt | MW megawatt | GW gigawatt | PS metric_horsepower
+    mHz millihertz | Hz hertz | kHz kilohertz | MHz megahertz | GHz gigahertz | ° degree deg | rad radian
     bit bit | kbit kilobit | Mbit megabit | Gbit gigabit | B byte | kB kilobyte | MB megabyte | GB gigabyte
     TB terabyte | PB petabyte | KiB kibibyte | MiB mebibyte | GiB gibibyte | TiB tebibyte
     Tbit terabit | Kibit kibibit | Mibit mebibit | Gibit gibibit
     bps bit/second | kbps kilobit/second | Mbps megabit/second | Gbps gigabit/second
-    US_mpg mile/gallon mpg | l/100_km centiliter/kilometer l/100km
+    US_mpg mile/gallon mpg | UK_mpg mile/imperial_gallon | l/100_km centiliter/kilometer l/100km
 """
 # Where letter case does make a difference.
 BY_CASE = {
     "mW": "milliwatt", "mWh": "milliwatt hour", "mJ": "millijoule", "mPa": "millipascal", "Cal": "kcal",
-    "NM": "nmi", "Nm": "newton meter", "kBps": "kB/s", "KBps": "kB/s", "MBps": "MB/s", "GBps": "GB/s",
+    "mHz": "millihertz", "NM": "nmi", "Nm": "newton meter", "kBps": "kB/s", "KBps": "kB/s", "MBps": "MB/s",
+    "GBps": "GB/s",
 }  # fmt: skip
 CASED = re.compile(rf"(?<![A-Za-z])(?:{'|'.join(BY_CASE)})\b")
-BITS = re.compile(r"(?<![A-Za-z])([kKMGT]i?)b\b")
-MINDS_CASE = re.compile(r"(?<![A-Za-z])(?:[KMGT]i?b|[kKMGT]?i?B)(?:ps)?\b")
+# A small b is a bit to someone who spells the symbols properly. To others, "mb" and "gb" are bytes.
+BITS = re.compile(r"(?<![A-Za-z])([kKMGT]i?|)b\b")
+MINDS_CASE = re.compile(r"(?<![A-Za-z])(?:(?:[KMGT]i?b|[kKMGT]?i?B)(?:ps)?|k?b/s|b)\b")
 CARELESS_BYTES = re.compile(r"(?<![A-Za-z])[mgt]b\b")
 DEGREES = re.compile(r"(?:° ?|deg(?:rees?)? )(?=[cfk])")
 POWERS = {
@@ -75,7 +77,7 @@ UNITS = _by_spelling()
 
 def spell_out(typed: str) -> str:
     """`typed`, with the symbols written out that lower case would turn into others."""
-    if typed.isupper() or typed.islower():  # then case tells nothing
+    if typed.isupper() or (typed.islower() and " b" not in typed and "b/s" not in typed):
         return typed
     typed = CASED.sub(lambda symbol: BY_CASE[symbol[0]], typed)
     minds_case = MINDS_CASE.search(typed) and not CARELESS_BYTES.search(typed)

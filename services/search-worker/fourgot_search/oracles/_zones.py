@@ -17,7 +17,7 @@ class Region(NamedTuple):
     is_zone_name: bool = False  # as "EST" is, and "Boston" is not
 
 
-# People say "EST" all year round, so these name the zone and not a fixed offset.
+# People say "EST" all year round, so these follow their zone's clock.
 ZONE_NAMES = {
     "UTC": "UTC GMT Zulu Greenwich_Mean",
     "America/New_York": "ET EST Eastern Eastern_Standard",
@@ -26,6 +26,7 @@ ZONE_NAMES = {
     "America/Los_Angeles": "PT PST Pacific Pacific_Standard",
     "America/Anchorage": "AKST",
     "Pacific/Honolulu": "HST",
+    "Europe/Lisbon": "WET Western_European",
     "Europe/Berlin": "CET MEZ Central_European",
     "Europe/Athens": "EET Eastern_European",
     "Europe/Moscow": "MSK",
@@ -35,22 +36,28 @@ ZONE_NAMES = {
     "Asia/Tokyo": "JST",
     "Asia/Seoul": "KST",
     "Australia/Perth": "AWST",
-    "Australia/Adelaide": "ACST",
-    "Australia/Sydney": "AEST AET",
-    "Pacific/Auckland": "NZST NZT",
+    "Australia/Sydney": "AET",
+    "Pacific/Auckland": "NZT",
 }
-# Whoever names a summer time means that offset, in any month.
-SUMMER_TIMES = {
+# Whoever names a summer time means that offset, in any month. So it is with the standard times of
+# Australia, where some states keep them all year, and of New Zealand.
+FIXED_OFFSETS = {
+    "UTC-09:00": "HDT",
     "UTC-08:00": "AKDT",
     "UTC-07:00": "PDT Pacific_Daylight",
     "UTC-06:00": "MDT Mountain_Daylight",
     "UTC-05:00": "CDT Central_Daylight",
     "UTC-04:00": "EDT Eastern_Daylight",
-    "UTC+01:00": "BST British_Summer",
+    "UTC-03:00": "ADT Atlantic_Daylight",
+    "UTC-02:30": "NDT",
+    "UTC+01:00": "BST British_Summer Irish_Summer WEST Western_European_Summer",
     "UTC+02:00": "CEST MESZ Central_European_Summer",
-    "UTC+03:00": "EEST Eastern_European_Summer",
+    "UTC+03:00": "EEST Eastern_European_Summer IDT",
+    "UTC+09:30": "ACST",
+    "UTC+10:00": "AEST",
     "UTC+10:30": "ACDT",
     "UTC+11:00": "AEDT",
+    "UTC+12:00": "NZST",
     "UTC+13:00": "NZDT",
 }
 OFFSET = re.compile(r"(?:utc|gmt) ?([-+]) ?(0?\d|1[0-4])(?::?(00|30|45))?")
@@ -59,12 +66,14 @@ OTHER_PLACES = {
     "America/New_York": "Washington_DC Boston Miami Atlanta Philadelphia Florida",
     "America/Chicago": "Houston Dallas Austin Texas",
     "America/Los_Angeles": "San_Francisco Seattle San_Diego Las_Vegas California",
+    "America/Phoenix": "Arizona",
     "America/Toronto": "Montreal Ottawa",
     "America/Sao_Paulo": "Rio_de_Janeiro",
     "America/Santiago": "Chile",
     "Pacific/Honolulu": "Hawaii",
     "Europe/London": "UK United_Kingdom England Scotland Wales Edinburgh",
     "Europe/Berlin": "Germany Munich Frankfurt Hamburg",
+    "Europe/Amsterdam": "Holland",
     "Europe/Madrid": "Spain Barcelona",
     "Europe/Lisbon": "Portugal",
     "Europe/Moscow": "Saint_Petersburg St_Petersburg",
@@ -109,7 +118,7 @@ def _regions() -> dict[str, Region]:
     for country, its_zones in zones.items():
         best_known_first = sorted(its_zones, key=lambda zone: zone not in OTHER_PLACES)
         regions.append(Region(country, tuple(best_known_first)))
-    for table in (ZONE_NAMES, SUMMER_TIMES, OTHER_PLACES):
+    for table in (ZONE_NAMES, FIXED_OFFSETS, OTHER_PLACES):
         for zone, names in table.items():
             regions += [
                 Region(n.replace("_", " "), (zone,), table is not OTHER_PLACES) for n in names.split()

@@ -14,11 +14,12 @@ from fourgot_search.oracles._upstream import Upstream
 
 PERCENT_DIGITS = 6
 
-INSISTING = re.compile(r"^(?:calculate |calc |= ?)| ?=$")
+INSISTING = re.compile(r"^(?:calculate |calc |what does |= ?)|(?: ?=| equals?)$")
 OPERATION = re.compile(
-    r"[-+*/^×÷·x%] ?[-(\d.a-zπ√]|[\d)][(!π]|[a-z]\(|√"
-    r"|\b(?:plus|minus|times|by|of|off|mod|modulo|squared|cubed|sqrt|cbrt|sin|cos|tan|log|ln)\b"
+    r"[-+*/^×÷·x%] ?[-(\d.a-zπ√$€£¥]|[\d)][(!π]|[a-z]\(|√"
+    r"|\b(?:plus|minus|times|by|of|off|raised|mod|modulo|squared|cubed|factorial|sqrt|cbrt|sin|cos|tan|log|ln)\b"
 )
+IN_RADIANS = re.compile(r"(?!.*(?:°|deg|pi|π)).*(?:sin|cos|tan)")
 
 
 def calculate(text: str) -> str:
@@ -62,7 +63,8 @@ def _equation(expression: str, value: Number) -> str:
 
 
 async def answer(line: str, params: Params, upstream: Upstream) -> InstantAnswer:
-    return InstantAnswer("calculator", line)
+    note = "Angles are in radians. For degrees, write 30°." if IN_RADIANS.match(line) else ""
+    return InstantAnswer("calculator", line, note=note)
 
 
 ORACLE = Oracle(recognise, answer)

@@ -18,10 +18,11 @@ KEEP_SECONDS = 3600  # new rates come once every working day
 
 # The bank's currencies, and what people call them. A plural "s" makes no difference.
 TABLE = """
-    EUR € euro | USD $ us$ dollar us_dollar american_dollar buck | JPY ¥ yen japanese_yen
-    GBP £ pound british_pound sterling pound_sterling | CHF franc swiss_franc franken
-    CNY yuan rmb renminbi chinese_yuan | AUD a$ australian_dollar | CAD c$ canadian_dollar
-    NZD nz$ new_zealand_dollar | HKD hk$ hong_kong_dollar | SGD s$ singapore_dollar | INR ₹ rupee indian_rupee
+    EUR € euro | USD $ us$ dollar us_dollar american_dollar buck dólar dólare | JPY ¥ yen japanese_yen
+    GBP £ pound british_pound sterling pound_sterling quid | CHF franc swiss_franc franken
+    CNY yuan rmb renminbi chinese_yuan | AUD a$ au$ australian_dollar aussie_dollar aud_dollar
+    CAD c$ ca$ canadian_dollar canadian cad_dollar | NZD nz$ new_zealand_dollar nz_dollar
+    HKD hk$ hong_kong_dollar hk_dollar | SGD s$ singapore_dollar | INR ₹ rs rupee indian_rupee
     KRW ₩ won korean_won | BRL r$ real reais brazilian_real | MXN mexican_peso | PHP ₱ philippine_peso
     SEK swedish_krona swedish_kronor | NOK norwegian_krone norwegian_kroner | DKK danish_krone danish_kroner
     ISK icelandic_krona | PLN zł zloty złoty | CZK kč koruna czech_koruna | HUF forint | RON leu lei
@@ -35,7 +36,7 @@ CODES = {
 CURRENCY = "|".join(map(re.escape, sorted(CODES, key=len, reverse=True)))
 SIGN = "|".join(re.escape(name) for name in CODES if not name.isalpha() and len(name) <= 3)
 MONEY = re.compile(
-    rf"(?:(?P<before>{CURRENCY}) ?(?=[\d.]))?(?:(?P<amount>{AMOUNT}(?:k|bn)?) ?|an? |one )?"
+    rf"(?:(?P<before>{CURRENCY}) ?(?=[\d.]))?(?:(?P<amount>{AMOUNT}(?:k|m|bn)?) ?)?"
     rf"(?:(?:(?:{SIGN}) ?)??(?P<after>{CURRENCY})s?)?"
 )
 TARGET = re.compile(rf"(?:the )?({CURRENCY})s?")
@@ -66,7 +67,8 @@ def recognise(query: Query) -> Exchange | None:
         )
         if source != CODES[target[1]] and not is_one_sum:
             with suppress(ValueError):
-                return Exchange(read_amount(money["amount"] or "1"), source, CODES[target[1]])
+                amount = re.sub(r"m$", " million", money["amount"] or "1")
+                return Exchange(read_amount(amount), source, CODES[target[1]])
     return None
 
 

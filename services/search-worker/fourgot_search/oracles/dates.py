@@ -10,36 +10,46 @@ from fourgot_search.oracles._upstream import Upstream
 
 MAX_LENGTH = 120
 
-COUNT = r"(?:how many |number of )?(?:days?|weeks?|how long)"
-COUNT += r"(?: (?:is it|are there|has it been|have passed|(?:are )?left))?"
+# Reading a date is slow, so only queries with one of these are tried.
+MAY_BE_ASKED = re.compile(r"day|week|how long|\d{4}-\d\d-\d\d|between.*\d.* and .*\d")
+COUNT = (
+    r"(?:how many (?:more )?|number of |count |difference in )?"
+    r"(?:days?|weeks?|how long|time|(?:date )?difference)"
+    r"(?: (?:is it|(?:are|is|were)(?: there)?|has it been|have passed|(?:are )?(?:left|remaining)))?"
+)
 BETWEEN = (
     re.compile(rf"{COUNT} (?:between |from )?(.+?) (?:and|to|until|till|-) (.+)"),
-    re.compile(r"(?:from )?(.+?) (?:to|until) (.+?) (?:in|(?:is )?how many) (?:days|weeks)"),
+    re.compile(r"(?:from )?(.+?) (?:to|until|minus|-) (.+?) (?:(?:in|(?:is )?how many) )?(?:days|weeks)"),
+    re.compile(r"(\d{4}-\d\d-\d\d) (?:to|minus|-) (\d{4}-\d\d-\d\d)"),
 )
 FROM_TODAY = re.compile(rf"{COUNT} (?:(until|till|til|to|before)|since|from|ago (?:was|is)) (.+)")
+WEEKDAY_OF = re.compile(r"(?:what |which )?(?:day(?: of the week| of week)?|weekday) (?:is|was|will be) (.+)")
 STEP = r"(?P<count>\d{1,5}) (?P<unit>day|week)s?"
+WHAT_DATE = r"(?:what )?(?:date|day) (?:is it |is |was |will it be )?"
 SHIFTS = (
-    re.compile(
-        rf"(?:(?:what )?(?:date|day) (?:is |was )?)?{STEP} (?P<way>from|after|before|ago) ?(?P<day>.*)"
-    ),
-    re.compile(rf"(?P<day>.+?) (?P<way>[-+]|plus|minus) {STEP}"),
+    re.compile(rf"(?:{WHAT_DATE})?{STEP} (?P<way>from|after|before|ago(?=$)) ?(?P<day>(?<=ago)|.+)"),
+    re.compile(rf"{WHAT_DATE}(?P<way>in) {STEP}(?P<day>)"),
+    re.compile(rf"(?P<day>.+?) ?(?P<way>[-+]|plus|minus) ?{STEP}"),
 )
 
 NEAR_DAYS = {"today": 0, "now": 0, "tomorrow": 1, "yesterday": -1}
 HOLIDAYS = {
     "christmas": "25 dec", "christmas day": "25 dec", "xmas": "25 dec", "christmas eve": "24 dec",
     "new year": "1 jan", "new years": "1 jan", "new years day": "1 jan", "new years eve": "31 dec",
-    "halloween": "31 oct", "valentines day": "14 feb",
+    "end year": "31 dec", "halloween": "31 oct", "valentines day": "14 feb",
 }  # fmt: skip
-DECORATION = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|\b(?:the|of) |[,']|(?<=[a-z])\.|\.(?= )|(?<=sep)t\b")
+DECORATION = re.compile(
+    r"^(?:mon|tues|wednes|thurs|fri|satur|sun)day,? |(?<=\d)(?:st|nd|rd|th)\b|\b(?:the|of) |[,']"
+    r"|(?<=[a-z])\.|\.(?= )|(?<=sep)t\b"
+)
 IN_WORDS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
-UNAMBIGUOUS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", *IN_WORDS)
-MONTH_FIRST, DAY_FIRST = ("%m/%d/%Y", "%m-%d-%Y"), ("%d/%m/%Y", "%d-%m-%Y")
+UNAMBIGUOUS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d.%m.%y", *IN_WORDS)
+MONTH_FIRST, DAY_FIRST = ("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"), ("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y")
 
 
 def recognise(query: Query) -> InstantAnswer | None:
     """The finished answer, since only reading the dates tells whether a query has any."""
-    if len(query.text) > MAX_LENGTH or not any(word in query.text for word in ("day", "week", "how long")):
+    if len(query.text) > MAX_LENGTH or not MAY_BE_ASKED.search(query.text):
         return None
     # Both of a query's dates are read in the same order, and the answer spells them out.
     orders = (
@@ -81,37 +91,41 @@ def _parse(text: str, formats: tuple[str, ...]) -> date | None:
 
 def _work_out(text: str, calendar: Calendar) -> InstantAnswer | None:
     today = calendar.today
-    new_year = today.replace(month=1, day=1)
-    for pattern in BETWEEN:
-        if asked := pattern.fullmatch(text):
-            if re.search(r"\d{4}", asked[2]) or asked[2] in NEAR_DAYS:
-                end = calendar.read(asked[2], today)
-                return _span(calendar.read(asked[1], end, -1), end)
-            start = calendar.read(asked[1], new_year)
-            return _span(start, calendar.read(asked[2], start))
-    if asked := FROM_TODAY.fullmatch(text):
-        day = calendar.read(asked[2], today, 1 if asked[1] else -1)
-        return _span(today, day, "Today is reckoned in UTC.")
+    new_year, in_weeks = today.replace(month=1, day=1), "weeks" in text
     for pattern in SHIFTS:
-        if (asked := pattern.fullmatch(text)) and (asked["day"] or asked["way"] == "ago"):
+        if asked := pattern.fullmatch(text):
             start = calendar.read(asked["day"] or "today", new_year)
             days = int(asked["count"]) * (7 if asked["unit"] == "week" else 1)
             is_before = asked["way"] in ("before", "ago", "-", "minus")
             end = start + timedelta(-days if is_before else days)
             note = f"{_count(days, 'day')} {'before' if is_before else 'after'} {_spelled(start)}."
             return InstantAnswer("dates", f"{end:%A}, {_spelled(end)}", note=note)
+    for pattern in BETWEEN:
+        if asked := pattern.fullmatch(text):
+            if re.search(r"\d{4}", asked[2]) or asked[2] in NEAR_DAYS:
+                end = calendar.read(asked[2], today)
+                return _span(calendar.read(asked[1], end, -1), end, in_weeks)
+            start = calendar.read(asked[1], new_year)
+            return _span(start, calendar.read(asked[2], start), in_weeks)
+    if asked := FROM_TODAY.fullmatch(text):
+        day = calendar.read(asked[2], today, 1 if asked[1] else -1)
+        return _span(today, day, in_weeks, "Today is reckoned in UTC.")
+    if asked := WEEKDAY_OF.fullmatch(text):
+        day = calendar.read(asked[1], today, -1 if " was " in text else 1)
+        return InstantAnswer("dates", f"{day:%A}, {_spelled(day)}")
     return None
 
 
-def _span(one: date, other: date, remark: str = "") -> InstantAnswer:
+def _span(one: date, other: date, in_weeks: bool, remark: str = "") -> InstantAnswer:
     start, end = sorted((one, other))
     days = (end - start).days
     parts = [
         _count(count, unit) for count, unit in zip(divmod(days, 7), ("week", "day"), strict=True) if count
     ]
-    weeks = f"That is {' and '.join(parts)}. " if days >= 7 else ""
-    text = f"{_count(days, 'day')} from {_spelled(start)} to {_spelled(end)}"
-    return InstantAnswer("dates", text, note=f"{weeks}The last day is not counted. {remark}".strip())
+    lengths = [_count(days, "day"), " and ".join(parts)]
+    lead, also = reversed(lengths) if in_weeks and days else lengths
+    note = f"{f'That is {also}. ' if days >= 7 else ''}The last day is not counted. {remark}".strip()
+    return InstantAnswer("dates", f"{lead} from {_spelled(start)} to {_spelled(end)}", note=note)
 
 
 def _count(count: int, unit: str) -> str:

@@ -18,18 +18,15 @@ MAX_CHARACTERS = 300
 
 WORD = r"(?:the word )?[\"']?([^\W\d_][\w'-]{0,39}?(?: [^\W\d_][\w'-]{0,39}?){0,2})[\"']?"
 QUESTIONS = (
-    re.compile(rf"(?:define:? ?(?<=[: ])|(?:definition|meaning) (?:of|for) |definition:? ){WORD}"),
-    re.compile(rf"what (?:does|do) {WORD} mean"),
-    re.compile(rf"{WORD} (?:definition|meaning|define)"),
+    re.compile(
+        r"(?:define:? ?(?<=[: ])|(?:definition|meaning)(?::| of| for)? |meant by )"
+        rf"(?:an? (?!priori|posteriori|cappella|la ))?{WORD}\.?"
+    ),
+    re.compile(rf"what (?:does |do )?{WORD} means?"),
+    re.compile(rf"{WORD} (?:definition|meaning|define)(?: in english)?"),
 )
-NOT_A_WORD = {
-    "high",
-    "standard",
-    "ultra high",
-    "muscle",
-    "double",
-    "hidden",
-}  # before "definition", "meaning"
+# These make a phrase with "definition" or "meaning".
+NOT_A_WORD = {"high", "standard", "ultra high", "muscle", "double", "hidden"}
 
 
 class Definition(Struct):

@@ -15,28 +15,36 @@ MIN_POPULATION = 15_000  # there are villages called Java and Python
 
 NOW = r"(?: (?:right )?now| today)?"
 NO_PLACE = re.compile(
-    rf"(?:what time is it|what time it is|(?:current|local|exact) (?:time|date)"
-    rf"|(?:time|date) (?:right now|now|today)|today'?s date|what (?:day|date) is (?:it|today)"
-    rf"|world clock){NOW}"
+    rf"(?:what time is it(?: here)?|what time it is|(?:current|local|exact) (?:time|date)"
+    rf"|(?:time|date) (?:right now|now|today)|today'?s date|what (?:day|date|year) is (?:it|today)"
+    rf"|world clock|wie spät ist es|uhrzeit){NOW}"
 )
-THE_TIME = re.compile(r"(?i)what(?: i|['’]?)s the (?:time|date)\W*")  # "time" alone is a magazine
+THE_TIME = re.compile(r"(?i)(?:what(?: i|['’]?)s|tell me) the (?:time|date)\W*")  # "time" alone is a magazine
+ABOUT_THE_DATE = re.compile(r"\b(?:day|date|year)\b")
 TIME_IN = re.compile(
-    rf"(?:what (?:time|day) is it|(?:current |local )?(?:time ?zone|time|date)){NOW}"
+    rf"(?:what (?:time|day) is it|what time it is|(?:current |local )?(?:time ?zone|time|date)){NOW}"
     rf"(?: (?P<preposition>in|at))? (?P<place>.+?)(?: time)?{NOW}"
 )
-PLACE_TIME = re.compile(r"(?:current )?(.+?) (?:local |current )?(?:time ?zone|time(?: now)?|now)")
-HOUR = r"(?:(?P<hour>\d\d?)(?=[:.]?\d\d| ?[ap]\.?m)(?:[:.]?(?P<minute>[0-5]\d))? ?(?:(?P<half>[ap])\.?m\.?)?"
-HOUR += r"|(?P<word>noon|midday|midnight))"
+PLACE_TIME = re.compile(
+    rf"(?:current )?(.+?) (?:local |current )?(?:time ?zone|time{NOW}|now)|((?:utc|gmt) ?[-+].+)"
+)
+HOUR = (
+    r"(?:(?P<hour>\d\d?)(?:[:.h]?(?P<minute>[0-5]\d)(?::00)?)? ?"
+    r"(?:(?P<half>[ap])\.?m\.?|(?P<sign>h|uhr|o'clock)\b)?|(?P<word>noon|midday|midnight))"
+)
 AT_AN_HOUR = re.compile(
     rf"(?:what time is |(?:when|if) it(?: is|'s) )?{HOUR} (?:in )?(?P<source>.+?)(?: time)?,?"
-    r" (?:(?:(?:is )?what time (?:is it )?)?in|to|into|=|->) (?P<target>.+?)(?: time)?"
+    r"(?: (?:(?:(?:is )?what time (?:is it )?)?in|to|into|=|->) (?P<target>.+?)(?: time)?"
+    r"| (?P<zone>[a-z]{3,4}))?"
 )
 BETWEEN = re.compile(
     r"(?:time difference (?:between )?)?(.+?)(?: time)? (?:to|in|vs|and) (.+?)"
-    r"(?: time)?(?: difference| conversion| converter| now)?"
+    r"(?: time)?(?: difference| conversion| converter| now)?|([a-z]{3,4}) ([a-z]{3,4})"
 )
-# Zones are named after these, but "christmas time" does not ask about the island.
-ORDINARY_WORDS = {"christmas", "easter", "wake", "center", "reunion", "resolute", "midway", "oral", "casey"}
+# Zones have these names, but "christmas time" does not ask about the island.
+ORDINARY_WORDS = {
+    "christmas", "easter", "wake", "center", "reunion", "resolute", "midway", "oral", "casey", "west", "wet",
+}  # fmt: skip
 WORLD = (
     "America/Los_Angeles",
     "America/New_York",
@@ -51,6 +59,7 @@ class Question(NamedTuple):
     place: Region | str | None  # a bare name is left to the geocoder
     moment: datetime | None = None  # None is now
     source: Region | None = None
+    about_the_date: bool = False
 
 
 def recognise(query: Query) -> Question | None:
@@ -58,7 +67,7 @@ def recognise(query: Query) -> Question | None:
     if len(text) > MAX_LENGTH:
         return None
     if NO_PLACE.fullmatch(text) or THE_TIME.fullmatch(query.raw):
-        return Question(None)
+        return Question(None, about_the_date=bool(ABOUT_THE_DATE.search(text)))
     if asked := AT_AN_HOUR.fullmatch(text):
         return _at_an_hour(asked)
     if (asked := BETWEEN.fullmatch(text)) and (question := _between(asked)):
@@ -66,8 +75,8 @@ def recognise(query: Query) -> Question | None:
     if asked := TIME_IN.fullmatch(text):
         may_be_town = asked["preposition"] == "in" and re.fullmatch(PLACE_NAME, asked["place"])
         place = _region(asked["place"]) or (may_be_town and asked["place"])
-        return Question(place) if place else None
-    if (asked := PLACE_TIME.fullmatch(text)) and (region := _region(asked[1])):
+        return Question(place, about_the_date=bool(ABOUT_THE_DATE.search(text))) if place else None
+    if (asked := PLACE_TIME.fullmatch(text)) and (region := _region(asked[1] or asked[2])):
         return Question(region)
     return None
 
@@ -77,13 +86,23 @@ def _region(name: str) -> Region | None:
 
 
 def _at_an_hour(asked: re.Match[str]) -> Question | None:
-    source, target, hour = _region(asked["source"]), _region(asked["target"]), _hour(asked)
+    source, hour = find_region(asked["source"]), _hour(asked)
+    target = find_region(asked["target"] or asked["zone"] or "utc")
     if not (source and target and len(source.zones) == 1) or hour is None:
         return None
-    if asked["minute"] and not (asked["half"] or ":" in asked[0] or source.is_zone_name):
-        return None  # "1945 berlin to moscow"
+    is_plainly_an_hour = asked["half"] or asked["sign"] or asked["word"] or ":" in asked[0]
+    if asked["target"]:
+        # Not "1945 berlin to moscow" or "5 pt to ct".
+        is_meant = is_plainly_an_hour or (
+            source.is_zone_name if asked["minute"] else _is_abbreviation(source)
+        )
+    else:
+        is_meant = is_plainly_an_hour and _is_abbreviation(source) and _is_abbreviation(target)
     today = datetime.now(clock(source.zones[0]))
-    return Question(target, today.replace(hour=hour, minute=int(asked["minute"] or 0)), source)
+    moment = today.replace(hour=hour, minute=int(asked["minute"] or 0))
+    return (
+        Question(target if asked["target"] or asked["zone"] else None, moment, source) if is_meant else None
+    )
 
 
 def _hour(asked: re.Match[str]) -> int | None:
@@ -96,36 +115,63 @@ def _hour(asked: re.Match[str]) -> int | None:
 
 
 def _between(asked: re.Match[str]) -> Question | None:
-    """Without the word "time", only zones count: "london to paris" is a journey."""
-    if (source := _region(asked[1])) and (target := _region(asked[2])):
-        is_about_time = "time" in asked[0].split() or (source.is_zone_name and target.is_zone_name)
-        is_journey = asked[0].endswith(" time") and not (source.is_zone_name or " time " in asked[0])
-        if is_about_time and not is_journey and len(source.zones) == 1:
-            return Question(target, datetime.now(clock(source.zones[0])), source)
-    return None
+    """Without the word "time", it takes a zone's name: "london to paris" is a journey."""
+    source, target = _region(asked[1] or asked[3]), _region(asked[2] or asked[4])
+    if not (source and target and len(source.zones) == 1):
+        return None
+    is_about_time = (
+        "time" in asked[0].split()
+        or (source.is_zone_name and target.is_zone_name)
+        or (" to " in asked[0] and len(target.zones) == 1 and any(map(_is_abbreviation, (source, target))))
+    )
+    is_journey = asked[0].endswith(" time") and not (source.is_zone_name or " time " in asked[0])
+    return (
+        Question(target, datetime.now(clock(source.zones[0])), source)
+        if is_about_time and not is_journey
+        else None
+    )
+
+
+def _is_abbreviation(region: Region) -> bool:
+    """Two letters, as in CT and MT, could as well be a state."""
+    return region.is_zone_name and region.name.isupper() and len(region.name) > 2
 
 
 async def answer(question: Question, params: Params, upstream: Upstream) -> InstantAnswer | None:
     region, moment, source = question.place, question.moment or datetime.now(UTC), question.source
+    given = f"{moment:%H:%M} in {_name(source, moment)} is " if source else ""
     if region is None:
-        note = f"{_date(moment)}. 4got does not know where you are: add a place, as in “time in Oslo”."
-        return InstantAnswer("time", f"{moment:%H:%M} UTC", note=note, facts=_facts(_clocks(moment, WORLD)))
+        moment = moment.astimezone(UTC)
+        lead, rest = _lead(question, moment, "UTC")
+        note = f"{rest}. 4got does not know where you are: add a place, such as “in Oslo”."
+        return InstantAnswer("time", given + lead, note=note, facts=_facts(_clocks(moment, WORLD)))
     if isinstance(region, str):
         place = upstream.allowed and await find_place(region, params, upstream, min_population=MIN_POPULATION)
         if not place or not place.timezone:
             return None
         region = Region(str(place), (place.timezone,))
     clocks = _clocks(moment, region.zones)
-    given = f"{moment:%H:%M} in {source.name} is " if source else ""
     if len(clocks) > 1:
         times = sorted(there.replace(tzinfo=None) for there in clocks.values())
         text = f"{given}{times[0]:%H:%M} to {times[-1]:%H:%M} in {region.name}"
         return InstantAnswer("time", text, facts=_facts(clocks))
     ((zone, there),) = clocks.items()
-    note = f"{_date(there)}. {_describe(zone, there)}."
+    lead, rest = _lead(question, there, _name(region, there))
+    note = f"{rest}. {_describe(zone, there)}."
     if source:
         note += f" That is {_difference(there, moment)} {_describe(source.zones[0], moment)}."
-    return InstantAnswer("time", f"{given}{there:%H:%M} in {region.name}", note=note)
+    return InstantAnswer("time", given + lead, note=note)
+
+
+def _lead(question: Question, moment: datetime, where: str) -> tuple[str, str]:
+    """What was asked for, of the time and the date, and the other."""
+    time, day = f"{moment:%H:%M}", f"{moment:%A}, {moment.day} {moment:%B %Y}"
+    return (f"{day} in {where}", time) if question.about_the_date else (f"{time} in {where}", day)
+
+
+def _name(region: Region, moment: datetime) -> str:
+    """In summer, "EST" is taken to mean EDT, and the answer says so."""
+    return moment.tzname() or region.name if region.is_zone_name and moment.dst() else region.name
 
 
 def _clocks(moment: datetime, zones: tuple[str, ...]) -> dict[str, datetime]:
@@ -148,10 +194,6 @@ def _difference(there: datetime, here: datetime) -> str:
 
 def _describe(zone: str, moment: datetime) -> str:
     return zone if zone.startswith("UTC") else f"{zone}, {_offset(moment)}"
-
-
-def _date(moment: datetime) -> str:
-    return f"{moment:%A}, {moment.day} {moment:%B %Y}"
 
 
 def _offset(moment: datetime) -> str:

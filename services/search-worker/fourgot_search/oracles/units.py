@@ -16,10 +16,11 @@ from fourgot_search.oracles._unit_names import UNITS, Unit, find_unit, spell_out
 from fourgot_search.oracles._upstream import Upstream
 
 SHOWN_DIGITS = 6
-MEASURE = re.compile(rf"(?:(-)?({AMOUNT}) ?|an? |one )?(\D.*)")
+MEASURE = re.compile(rf"(?:(-|minus )?({AMOUNT}) ?)?(\D.*)")
 TWO_MEASURES = re.compile(rf"(\d+) ?([a-z]+|') ?(?:and )?({AMOUNT}) ?([a-z]+|\"|'')?")
 SMALLER = {"ft": UNITS["in"], "st": UNITS["lb"], "lb": UNITS["oz"], "h": UNITS["min"], "min": UNITS["s"]}
-OTHER_MEANING = {"oz": UNITS["fl oz"], "K": UNITS["km"]}  # "8 oz in ml", "5k in miles"
+# As in "8 oz in ml", "5k in miles" and "100 nm in ft lb".
+OTHER_MEANING = {"oz": UNITS["fl oz"], "K": UNITS["km"], "nm": UNITS["newton meter"]}
 NOT_A_TARGET = {"in", "pc", "au", "pa", "st", "pt", "ct", "cc", "d", "h", "k", "s", "t"}  # without "to"
 BESIDE_FOOD = {"kJ", "MJ", "Wh", "kWh"}
 NOTES = {
@@ -56,10 +57,14 @@ def recognise(query: Query) -> Conversion | None:
 
 def _is_plain(reading: Reading) -> bool:
     """Whether two units side by side ask for a conversion: "10 km miles" does, "4 day week" does not."""
-    names = reading.source.lstrip("0123456789.,- "), reading.target
-    return names[1] not in NOT_A_TARGET and not any(
-        name in UNITS and UNITS[name].pint == name for name in names
-    )
+    source, target = reading.source.lstrip("0123456789.,- "), reading.target
+    if target in NOT_A_TARGET or _is_singular(target):
+        return False
+    return not (_is_singular(source) and _is_singular(target.removesuffix("s")))  # "40 hour weeks"
+
+
+def _is_singular(name: str) -> bool:
+    return name in UNITS and UNITS[name].pint == name
 
 
 def _with_food_calories(conversion: Conversion) -> Conversion:
@@ -102,7 +107,7 @@ def _answer(conversion: Conversion) -> InstantAnswer | None:
         if (value := _value(parts, target)) is not None:
             given = " ".join(f"{show(amount)} {unit.symbol}" for amount, unit in parts)
             text = f"{given} = {show(value, SHOWN_DIGITS)} {target.symbol}"
-            note = NOTES.get(parts[0].unit.symbol) or NOTES.get(target.symbol, "")
+            note = next((NOTES[unit] for unit in NOTES if unit in (parts[0].unit.symbol, target.symbol)), "")
             return InstantAnswer(
                 "units", text, note=_in_feet_and_inches(value) if target.symbol == "ft" else note
             )
@@ -115,7 +120,8 @@ def _value(parts: list[Measure], target: Unit) -> float | None:
     try:
         first, *rest = (_registry().Quantity(float(amount), unit.pint) for amount, unit in parts)
         quantity = sum(rest, first)
-        if {parts[0].unit.symbol, target.symbol} == {"US mpg", "l/100 km"}:
+        symbols = {parts[0].unit.symbol, target.symbol}
+        if "l/100 km" in symbols and symbols & {"US mpg", "UK mpg", "km/l"}:
             quantity = 1 / quantity
         # To Pint, angles and bytes are both plain numbers; their root units still differ.
         if quantity.to_root_units().units != _registry().Quantity(1, target.pint).to_root_units().units:

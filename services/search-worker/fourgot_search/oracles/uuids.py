@@ -10,14 +10,17 @@ from fourgot_search.oracles._contract import Oracle, Query
 from fourgot_search.oracles._upstream import Upstream
 
 QUESTION = re.compile(
-    r"(?:(?:generate|create|make|get|give me) )?(?:an? )?(?:new )?(?:random )?(?:v(?P<before>[47]) )?[ug]uid"
-    r"(?: ?(?:v|version )?(?P<after>[47]))?(?: gen| generator)?(?: online)?"
+    r"(?:(?:generate|create|make|get|give me|i need) )?(?:an? )?(?:new )?(?:random )?"
+    r"(?:v(?P<before>[47]) )?[ug]uid"
+    r"(?: ?(?:v|version )?(?P<after>[47]))?(?: ?gen| generator| generate| random)?(?: online)?"
 )
 
 
 def recognise(query: Query) -> str | None:
     asked = QUESTION.fullmatch(query.text)
-    return (asked["before"] or asked["after"] or "4") if asked else None
+    if not asked or query.raw.lower().startswith("what"):  # "what is a uuid" wants it explained
+        return None
+    return asked["before"] or asked["after"] or "4"
 
 
 async def answer(version: str, params: Params, upstream: Upstream) -> InstantAnswer:

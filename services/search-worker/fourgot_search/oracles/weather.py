@@ -19,21 +19,24 @@ MIN_POPULATION = 1000  # some hamlet is named after almost every word
 CITY_POPULATION = 50_000
 MILES_PER_KILOMETER = 0.621371
 
-WEATHER = r"(?:weather(?: forecast| like)?|wetter|météo|meteo|clima|погода)"
+WEATHER = r"(?:weather(?: forecast| like)?:?|wetter|météo|meteo|clima|(?:el )?tiempo(?= en)|погода)"
+MAY_BE_ASKED = re.compile(rf"{WEATHER}|forecast|temp|\bit\b")  # quicker than the patterns below
 QUESTIONS = (
     re.compile(
         rf"(?:(?:how is|how's|what will) the |current )?"
-        rf"(?:{WEATHER}(?: be(?: like)?)?(?: (?:in|at|for|à|en))?|temperature in|forecast (?:for|in)"
-        rf"|(?:will it|is it(?: going to)?) (?:rain|snow)(?:ing)? in) ({PLACE_NAME})"
+        rf"(?:{WEATHER}(?:(?: going to)? be(?: like)?)?(?: (?:in|at|for|of|à|en))?"
+        r"|temp(?:erature)? in|forecast (?:for|in)|how (?:hot|cold|warm) (?:is it|will it be) in"
+        r"|(?:will it|is it(?: going to)?) (?:(?:rain|snow)(?:ing)?|be (?:sunny|hot|cold|warm|windy)) in)"
+        rf" ({PLACE_NAME})"
     ),
     re.compile(rf"({PLACE_NAME}) {WEATHER}"),
 )
 # Sales, Price and Body are towns too, so these words alone take a city.
-VAGUE = re.compile(rf"({PLACE_NAME}) (?:forecast|temperature)|(?:forecast|temperature) ({PLACE_NAME})")
+VAGUE = re.compile(rf"({PLACE_NAME}) (?:forecast|temperature|temp)|(?:forecast|temperature) ({PLACE_NAME})")
 DAYS_AHEAD = {
-    "day after tomorrow": 2, "übermorgen": 2, "tomorrow": 1, "morgen": 1, "demain": 1, "mañana": 1,
-    "domani": 1, "завтра": 1,
-}  # fmt: skip
+    "day after tomorrow": 2, "übermorgen": 2, "après-demain": 2, "tomorrow": 1, "tomorow": 1, "tmrw": 1,
+    "morgen": 1, "demain": 1, "mañana": 1, "domani": 1, "завтра": 1, "in 1 day": 1,
+} | {f"in {days} days": days for days in range(2, DAYS)}  # fmt: skip
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 WHEN = re.compile(
     rf"\b(?:(?:for|on|this|the) )*(?:({'|'.join(DAYS_AHEAD)}|(?:{'|'.join(WEEKDAYS)})(?! harbor)|weekend)"
@@ -82,7 +85,7 @@ class Question(NamedTuple):
 
 
 def recognise(query: Query) -> Question | None:
-    if len(query.text) > MAX_LENGTH:
+    if len(query.text) > MAX_LENGTH or not MAY_BE_ASKED.search(query.text):
         return None
     text = " ".join(WHEN.sub(" ", query.text).split()).strip(",")
     for pattern in (*QUESTIONS, VAGUE):
