@@ -22,7 +22,7 @@ CATEGORY_ALIASES = {
 
 
 class EngineList:
-    """The engines that a visitor of `tier` may use. Of the others, it knows nothing."""
+    """The engines that a visitor of `tier` may use."""
 
     def __init__(self, infos: Iterable[EngineInfo] = (), tier: Tier | None = None) -> None:
         self.by_id = {info.id: info for info in infos if reaches(tier, info.require)}

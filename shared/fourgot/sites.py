@@ -50,10 +50,12 @@ class Sites:
 
 
 def _path(url: str) -> str:
-    _, path, query, _ = urls.split(url)
-    return urls.unescape(f"{path or '/'}?{query}" if query else path).lower()
+    """With the query, and with the fragment if that is a single-page app's route."""
+    _, path, query, fragment = urls.split(url)
+    rest = (f"?{query}" if query else "") + (f"#{fragment}" if fragment.startswith(("/", "!")) else "")
+    return urls.unescape((path or "/") + rest if rest else path).lower()
 
 
 def _is_below(path: str, glob: str) -> bool:
     """/blog covers /blog/2026 and /blog?page=2, but not /blogger."""
-    return fnmatchcase(path, glob) or fnmatchcase(path, f"{glob}[/?&]*")
+    return fnmatchcase(path, glob) or fnmatchcase(path, f"{glob}[/?&#]*")

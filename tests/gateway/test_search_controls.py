@@ -66,6 +66,7 @@ def config(web):
             json_engine("cells", f"{web.url}/cells", unasked),
             json_engine("hasty", f"{web.url}/patient", unasked, "timeout-seconds 0.1"),
             json_engine("secret", f"{web.url}/home", 'require "deluxe"'),
+            json_engine("safe", f"{web.url}/home", 'require "deluxe"', 'category "vault"'),
             json_engine("files", f"{web.url}/home", 'category "papers-at-home"'),
         ]
     )
@@ -123,11 +124,28 @@ def test_a_private_engine_is_not_asked_listed_or_served_from_the_cache_without_i
     deluxe, user = ({"X-API-Key": site.token(tier, tier)} for tier in ("deluxe", "user"))
     assert "home.example/taxes" in titles(site, "private", deluxe)
     for headers in (None, user, {"Cookie": "4got_preferences=on:secret; 4got_lenses=lens:x|engines:secret"}):
-        for query, params in [("private", {}), ("private", {"engines": "secret"}), ("!secret private", {})]:
-            assert "home.example/taxes" not in titles(site, query, headers, **params)
-    assert titles(site, "private", headers, lens="x") == []
+        for params in ({}, {"engines": "secret,plain"}):
+            assert "home.example/taxes" not in titles(site, "private", headers, **params)
     for path in ("/config", "/preferences", "/autocompleter?q=!secr"):
         assert ["secret" in site.request(path, headers=one).text for one in (user, deluxe)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"engines": "secret"},
+        {"categories": "vault"},
+        {"q": "my taxes !Secret"},
+        {"q": "!vault my taxes"},
+        {"lens": "x"},
+    ],
+)
+def test_a_search_that_only_a_private_engine_can_take_is_refused_and_goes_nowhere(site, web, params):
+    lens = {"Cookie": "4got_lenses=lens:x|engines:secret"}
+    response = site.request("/search", {"q": "my taxes", "format": "json"} | params, headers=lens)
+    assert response.status == 401
+    assert "tier deluxe" in response.json()["error"]
+    assert not [request for request in web.requests if "my taxes" in request.query.get("q", "")]
 
 
 def test_the_operator_names_a_tab(site):

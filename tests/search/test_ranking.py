@@ -95,6 +95,8 @@ def test_spellings_of_one_address_merge_and_no_others(one, other, same):
         ("a.example/*/amp", "a.example/news/amp", "a.example/news"),
         ("a.example/watch?v=1", "a.example/watch?v=1&t=2", "a.example/watch?v=12"),
         ("a.example/wiki/Café_[x]", "a.example/wiki/Caf%C3%A9_%5Bx%5D", "a.example/wiki/Café_x"),
+        ("app.example/#/a", "app.example/#/a/1", "app.example/#/b"),
+        ("a.example/blog#top", "a.example/blog#/post", "a.example/#/blog"),
         ("pinterest.*", "de.pinterest.co.uk/", "notpinterest.com/pinterest.com"),
         ("*://*.pinterest.*/*", "pinterest.de/", "a.example/"),
         ("*shop*.example", "my-shop24.example/", "shop.test/"),
@@ -179,6 +181,8 @@ def test_results_that_show_a_quoted_phrase_rank_first():
         ("(site:a.example -car) OR (site:b.example car)", "https://a.example/", "car", False),
         ("tides -(site:a.example OR site:b.example)", "https://b.example/", "", False),
         ("tides (moon OR site:a.example)", "https://c.example/", "", True),
+        ("(site:a.example)OR(site:b.example) tides", "https://b.example/", "", True),
+        ("portland or site:a.example", "https://b.example/", "", False),
         ("a (site:a.example OR site:b.example", "https://b.example/", "", True),
         ("a site:a.example/Rust_(film)", "https://a.example/Rust_(film)", "", True),
         ("a filetype:PDF", "https://example.com/x.pdf?download=1", "", True),
@@ -309,3 +313,15 @@ def test_with_no_other_engine_only_a_likely_translation_is_kept(rust):
     assert not is_confirmed("sourdough starter", "all", rust, [])
     assert is_confirmed("ржавчина язык", "all", rust, [])
     assert is_confirmed("rost sprache", "de", rust, [])
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "site:a.example or site:b.example tides",
+        "tides (site:a.example | site:b.example)",
+        "tides AND site:a.example",
+    ],
+)
+def test_the_words_that_join_operators_are_not_searched_for(query):
+    assert Operators(query).terms == "tides"

@@ -18,8 +18,9 @@ TOKEN = re.compile(
     rf"""\s*(?:
         (?P<open>-?\()
       | (?P<close>\))
+      | (?P<or>OR)(?![^\s()])
       | (?:
-            (?P<or>OR)
+            (?P<loose_or>or|Or|\|)(?=\s+(?i:site|filetype):)     # it counts only between two limits
           | (?P<minus>-?)(?:(?i:site):(?P<site>{REST_OF_WORD}+) | (?i:filetype):\.?(?P<filetype>\w+))
           | -"(?P<excluded_phrase>[^"]+)"
           | -(?P<excluded_word>[^\W\d_]{REST_OF_WORD}*)   # a letter first, so that -5 and --force are words
@@ -49,6 +50,8 @@ class Operators:
         self._names_site = False
         words, self._test, _ = self._sequence(TOKEN.finditer(self.typed), depth=0)[0]
         self.terms = " ".join(words.split())  # the query for engines that know no operators
+        if self._test:  # "tides AND site:a.example"
+            self.terms = self.terms.removeprefix("AND ").removesuffix(" AND")
         if not self.terms and self.typed.startswith("-") and not self._names_site:
             self.terms, self._test = self.typed, None  # "-Wall" alone is a search for it
         self._phrases = [
@@ -83,7 +86,7 @@ class Operators:
         for token in tokens:
             if closed := bool(token["close"] and depth):
                 break
-            if token["or"] and groups and not after_or:
+            if groups and not after_or and (token["or"] or (token["loose_or"] and groups[-1][-1].limits)):
                 after_or = token[0]
                 continue
             part = self._bracketed(token, tokens, depth) if token["open"] else self._single(token)

@@ -1,5 +1,6 @@
 """Which engines this instance has, as its search workers tell."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from aiohttp import web
@@ -8,7 +9,9 @@ from fourgot.bus import Bus, BusError
 from fourgot.engine_list import EngineList
 from fourgot.messages.search import LIST_ENGINES, EngineInfo
 from fourgot.tiers import TIERS, Tier
+from fourgot_gateway.access import require
 from fourgot_gateway.context import VISITOR
+from fourgot_gateway.refusals import Refusal
 
 ASK_SECONDS = 3
 
@@ -41,6 +44,18 @@ async def engines_of(request: web.Request) -> EngineList:
     with suppress(BusError):
         await known.refresh()
     return known.by_tier[request[VISITOR].tier]
+
+
+def refuse_private(request: web.Request, names: Iterable[str]) -> None:
+    """Refuse if one of these names an engine or a tab that only a higher tier has."""
+    by_tier = request.app[KNOWN_ENGINES].by_tier
+    for name in names:
+        having = (tier for tier, its in by_tier.items() if its.find(name) or name in its.category_names)
+        try:
+            require(request, next(having, None))
+        except Refusal as refusal:
+            why = f"“{name}” is private, so nothing was searched."
+            raise Refusal(refusal.status, f"{why} {refusal.reason}") from None
 
 
 def _lists(infos: list[EngineInfo]) -> dict[Tier | None, EngineList]:

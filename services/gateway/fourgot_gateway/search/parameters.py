@@ -16,7 +16,7 @@ from fourgot_gateway.forms import typed_query
 from fourgot_gateway.limits import client_of
 from fourgot_gateway.preferences import lenses_of, read_preferences
 from fourgot_gateway.refusals import Refusal
-from fourgot_gateway.search.engines import engines_of
+from fourgot_gateway.search.engines import engines_of, refuse_private
 
 MAX_PAGE = 100
 NO_LENS = LensSettings()
@@ -51,7 +51,13 @@ def search_request(
     lens_name, lens = _lens(request, sent)
     categories, named = modifiers.categories, modifiers.engines
     if not (categories or named):
-        categories, named = _scope(sent, engines)
+        categories, named = _scope(request, sent, engines)
+    # What was meant for a private engine must not go to the web instead.
+    if "!" in modifiers.query:
+        words = modifiers.query.lower().split()
+        refuse_private(request, (word[1:] for word in (words[0], words[-1]) if word.startswith("!")))
+    if lens.engines and not engines.by_id.keys() & lens.engines:
+        refuse_private(request, lens.engines)
     added = [
         name
         for name in preferences.engines_on
@@ -98,22 +104,27 @@ def _lens(request: web.Request, sent: Mapping[str, str]) -> tuple[str, LensSetti
     raise Refusal(400, f"There is no lens “{wanted[:80]}”. {choice}")
 
 
-def _scope(sent: Mapping[str, str], engines: EngineList) -> tuple[list[Category], list[str]]:
+def _scope(
+    request: web.Request, sent: Mapping[str, str], engines: EngineList
+) -> tuple[list[Category], list[str]]:
     asked = _names(sent.get("categories", ""))
     ticked = (name for name, value in sent.items() if name.startswith("category_") and value != "off")
     asked += [name.removeprefix("category_") for name in ticked]
     categories = [engines.category_names[name] for name in asked if name in engines.category_names]
-    named = []
-    for name in _names(sent.get("engines", "")):
+    named, wanted = [], _names(sent.get("engines", ""))
+    for name in wanted:
         if engine := engines.find(name):
             named.append(engine.id)
         elif kind := KINDS.get(name.replace("_", " ").rpartition(" ")[2]):
             categories.append(kind)
-    return (categories if categories or named else ["general"]), named
+    if categories or named:
+        return categories, named
+    refuse_private(request, asked + wanted)
+    return ["general"], []
 
 
 def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.lower().split(",")]
+    return [name.strip() for name in text.lower().split(",") if name]
 
 
 def _given(sent: Mapping[str, str], name: str) -> str:
