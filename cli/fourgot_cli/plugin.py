@@ -33,7 +33,8 @@ def new(
     typer.echo(f"Created {created}")
     if created.is_dir():
         typer.echo(f"There, `npm install && npm run build` makes {created}.wasm")
-    typer.echo("Try it with `4got plugin test`; `4got serve --watch` reloads it as you save.")
+        created = created.with_suffix(".wasm")
+    typer.echo(f"Try it with `4got plugin test {created}`; `4got serve --watch` reloads it as you save.")
 
 
 @app.command()
@@ -56,7 +57,7 @@ def test(
     from fourgot_plugins.trial import SAMPLES, Trial, read_samples, read_tool_call
 
     logging.basicConfig(handlers=[_PluginLog()])
-    logging.getLogger("fourgot_plugins").setLevel(logging.INFO)
+    logging.getLogger("fourgot_plugins").setLevel(logging.DEBUG)
     samples = read_samples(results) if results else SAMPLES
     trial = Trial(query, category, samples, tuple(map(read_tool_call, tool or ())))
     report, problem = asyncio.run(try_plugin(file, load_config(data_folder(data)), trial))
@@ -80,8 +81,11 @@ def index(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 
 
 class _PluginLog(logging.Handler):
-    """Shows what the plugin logs. Its failure is shown once, at the end."""
+    """Shows what the plugin logs, and what it was refused. Its failure is shown once, at the end."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        message = printable(record.getMessage())
         if record.levelno == logging.INFO:
-            typer.secho(f"log: {printable(record.getMessage())}", dim=True)
+            typer.secho(f"log: {message}", dim=True)
+        elif record.levelno == logging.DEBUG:
+            typer.secho(message, fg="yellow")

@@ -99,6 +99,20 @@ def test_test_shows_the_log_and_the_failure(tmp_path):
     assert tried.stdout == "log: bing\\té\\t\\x1b[2J\n"
 
 
+def test_test_shows_a_refused_fetch_and_a_result_that_is_left_out(tmp_path):
+    (tmp_path / "mine.lua").write_text("""function on_engine()
+        http_get("nowhere")
+        return { { url = "https://a.example/", title = "A" }, { url = "https://b.example/", title = 2 } }
+    end""")
+    tried = fourgot("plugin", "test", tmp_path / "mine.lua", "--data", tmp_path)
+    assert tried.stdout.splitlines()[:4] == [
+        "http_get failed: only http and https URLs can be fetched",
+        "warning: its engine gave a result that was left out: Expected `str`, got `int` at `title`",
+        "on_engine",
+        "  + A",
+    ]
+
+
 async def test_changes_to_the_query_and_the_page_are_shown(tmp_path):
     file = tmp_path / "off.lua"
     file.write_text("""

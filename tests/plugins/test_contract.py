@@ -190,7 +190,11 @@ async def test_files_sockets_and_the_environment_are_out_of_reach(runners, sourc
         ("throw", "throw", "on purpose"),
         ("loop", None, "timed out after 0.3 s"),
         ("hoard", None, "not enough memory"),
-        ("wrong", "hook", "on_tool returned a wrong value: Expected `str | object | null`, got `int`"),
+        (
+            "wrong",
+            "hook",
+            "on_tool returned a wrong value: Expected `str | object | null`, got `int`; return text",
+        ),
     ],
 )
 async def test_a_fault_disables_only_its_plugin(runners, source, fault, place, error):

@@ -26,12 +26,14 @@ async def test_a_mistake_in_a_plugins_settings_says_what_to_write_and_stops_no_o
     }
     blocks = [f'plugin "{name}" {{ config {{ {lines}; }}; }}' for name, lines in settings.items()]
     plugins = await runners.install("\n".join(blocks), **dict.fromkeys(settings, DECLARING))
-    assert {id: info.error.removeprefix(f"{id}.lua: ") for id, info in plugins.items()} == {
+    errors = {id: info.error.removeprefix(f"{id}.lua: ") for id, info in plugins.items()}
+    assert errors.pop("unset").endswith("names the environment variable NOT_SET_ANYWHERE, which is not set")
+    assert errors == {
         "fine": "",
-        "missing": 'it needs settings: add to 4got.kdl plugin "missing" { config { home "https://…"; }; }',
+        "missing": "it needs settings; add this to 4got.kdl, and reload: "
+        'plugin "missing" { config { home "https://…"; }; }',
         "quoted": 'its setting "size" must be a number, without quotes',
         "bare": 'its setting "home" must be one http:// or https:// address',
-        "unset": "the configuration names the environment variable NOT_SET_ANYWHERE, which is not set",
     }
     assert plugins["fine"].warnings == ('it has no setting "sise"; did you mean "size"?',)
     assert "written-in-place" not in runners.cluster.log
@@ -46,6 +48,15 @@ async def test_a_plugin_that_uses_the_new_names_in_its_own_way_runs_as_before(ru
     body = 'result.title = now() .. plugin.settings.limit .. tostring(config_get("more"))'
     assert (await runners.install(old=source + each_result(body)))["old"].state == "active"
     assert (await runners.on_result())[0].title == "mine3nil"
+
+
+async def test_a_wrongly_declared_setting_is_named_and_the_others_still_count(runners):
+    about = 'plugin = { settings = { size = { type = "integer" }, on = { type = "boolean" } } }'
+    plugins = await runners.install('plugin "a" { config { on 1; }; }', a=about + each_result(""))
+    assert (
+        plugins["a"].warnings[0].startswith("plugin.settings.size is ignored: Invalid enum value 'integer'")
+    )
+    assert plugins["a"].error == 'a.lua: its setting "on" must be true or false, without quotes'
 
 
 @pytest.mark.parametrize(

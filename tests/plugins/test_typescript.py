@@ -24,6 +24,7 @@ PROGRAMS = {
     "enum E { A, B = 5, // note\n C, 'd-e' = 'x', F = B | 2 }\n"
     "const value = [E.A, E.C, E[6], E['d-e'], E.F]": [0, 6, "C", "x", 7],
     "import type { A } from './a'\nexport type B = A\nexport interface C {}\nexport const value: B = 1": 1,
+    "#!/usr/bin/env node\nimport { type A, B } from './a'\nconst value: A | B = 1": 1,
     """abstract class A<T> implements I {
          private static readonly n: number = 1; declare d: string; abstract m(): void; o?: T; [k: string]: any
          constructor(protected readonly a: T, public b = 2) {}
@@ -37,24 +38,28 @@ PROGRAMS = {
 
 @pytest.mark.parametrize("source", PROGRAMS, ids=lambda source: source[:30])
 def test_types_go_and_lines_stay(source):
-    script, _ = to_script(source, typed=True)
+    script = to_script(source, typed=True).code
     assert script.count("\n") == source.count("\n")
     assert json.loads(quickjs.Context().eval(f"{script}\n;JSON.stringify(value)")) == PROGRAMS[source]
 
 
 def test_every_way_to_export_by_name():
     source = "export const a = 1, b = 2; export async function c() {} function d() {} export { d as e, d }"
-    assert to_script(source, typed=False)[1] == {"a": "a", "b": "b", "c": "c", "d": "d", "e": "d"}
+    script = to_script(source + "; export const { f, key: g } = h; const h = {}", typed=False)
+    assert (script.exports, script.private) == ({name: name for name in "abcdfg"} | {"e": "d"}, {"h"})
 
 
 @pytest.mark.parametrize(
     ("source", "problem"),
     [
         ("\nnamespace A { export const b = 1 }", "2: namespaces"),
-        ("\nimport fs from 'fs'", "2: a plugin is one file"),
+        ("\nimport fs from 'fs'\nfs.open()", "2: a plugin is one file"),
+        ("\nimport './polyfill'", "2: a plugin is one file"),
         ("\nexport * from './other'", "2: a plugin is one file"),
         ("\nexport default { on_result() {} }", "2: export `plugin` and each hook by name"),
         ("function f() {\n  const a: = 1\n}", "2: this is not valid TypeScript"),
+        ("\nconst a = f(1, 2;\n", r"2: this is not valid TypeScript: `\)` is missing"),
+        ("class A {\n  @logged m() {}\n}", "2: decorators"),
     ],
 )
 def test_what_cannot_run_is_refused_at_its_line(source, problem):
@@ -67,6 +72,8 @@ async def test_errors_give_the_line_in_a_file_from_windows(runners):
     sources = {
         "bug.ts": types + "export function on_result(r: A) {\n  return (r as any).missing.field;\n}",
         "curly.ts": types + "export const plugin = { name: “Curly” };",
+        "fetches.ts": types + "export const on_result = () => fetch('nowhere');",
+        "hasty.js": "export function on_result() {\n  return json_decode(http_get('nowhere'));\n}",
         "hangs.js": "\nexport const on_result = () => new Promise(() => {});",
         "later.ts": types + "export async function on_result() {\n  await null;\n  JSON.parse('<');\n}",
         "loops.js": "\n\nexport function on_result() { /(a*)*b/.test('a'.repeat(99)) }",
@@ -82,6 +89,8 @@ async def test_errors_give_the_line_in_a_file_from_windows(runners):
     assert errors == {
         "bug.ts": "bug.ts:5: TypeError: cannot read property 'field' of undefined",
         "curly.ts": errors["curly.ts"],
+        "fetches.ts": "fetches.ts:4: ReferenceError: fetch is not defined; use http_get or http_request",
+        "hasty.js": "hasty.js:2: TypeError: write `await` before http_get",
         "hangs.js": "hangs.js:2: it awaits a promise that nothing can settle",
         "later.ts": "later.ts:6: SyntaxError: unexpected token: '<'",
         "loops.js": "loops.js:3: timed out after 0.5 s",
@@ -92,6 +101,19 @@ async def test_errors_give_the_line_in_a_file_from_windows(runners):
     }
     assert errors["curly.ts"].startswith("curly.ts:4: ") and "replace the curly" in errors["curly.ts"]
     assert await runners.info("types.d") == []
+
+
+async def test_a_forgotten_export_is_pointed_out_and_null_leaves_a_field_out(runners):
+    source = """
+        const plugin = { name: "Private" };
+        function on_rank() {}
+        export const on_result = (result) => ({ ...result, snippet: null, pdf: null });
+    """
+    assert (await runners.install(**{"a.ts": source}))["a"].warnings == (
+        "on_rank is ignored without `export` before it",
+        "plugin is ignored without `export` before it",
+    )
+    assert await runners.on_result(result(snippet="Text", pdf="https://example.com/a.pdf")) == [result()]
 
 
 async def test_fetches_overlap_and_one_that_fails_changes_nothing(runners, site):

@@ -10,7 +10,6 @@ from fourgot.config.plugins import PluginSettings
 from fourgot.errors import OperatorError
 from fourgot_plugins.files import LANGUAGES, plugin_files
 from fourgot_plugins.loading import load_chain
-from fourgot_plugins.manifest import NO_HOOKS
 from fourgot_plugins.registry.index import PLUGIN_NAME, PLUGIN_NAME_RULE
 from fourgot_plugins.trial import FAILED, Trial
 
@@ -65,12 +64,11 @@ async def try_plugin(file: Path, config: Config, trial: Trial) -> tuple[list[str
             report = await trial.run(chain, wait)
         except TimeoutError:
             return [], f"{file.name}: took more than the {wait:g} s that a search waits"
-        plugin = chain.plugins[id]
-        info = plugin.describe()
+        info = chain.plugins[id].describe()
     failure = next((line.strip() for line in report if line.strip().startswith(FAILED)), "")
-    report = [*(f"warning: {warning}" for warning in plugin.warnings), *report]
+    report = [*(f"warning: {warning}" for warning in info.warnings), *report]
     if info.error or not info.hooks:
-        return report, info.error or f"{file.name}: does nothing; {NO_HOOKS}"
+        return report, info.error or f"{file.name}: has no hook to try"
     calls = f"{info.calls} call{'s' * (info.calls != 1)}"
     report.append(f"{calls}, {info.seconds * 1000:.1f} ms in {LANGUAGES[file.suffix.lower()].name}")
     return report, failure and f"{file.name}: {failure}"

@@ -124,8 +124,8 @@ class Chain:
         returned = await self._call(request.plugin, "on_engine", arguments, values.ENGINE_REPLIES, until)
         if not returned:
             return EngineReply(error=NOT_RUNNING)
-        reply = values.engine_reply(returned[0])
-        self.plugins[request.plugin].note_engine_failure(reply.error)
+        reply, problem = values.engine_reply(returned[0])
+        self.plugins[request.plugin].note_engine_problem(problem)
         return reply
 
     async def on_tool(self, request: OnTool, until: float) -> ToolReply:

@@ -8,7 +8,6 @@ from fourgot.diagnostics import Diagnostic
 from fourgot.messages.plugins import PluginInfo
 from fourgot_plugins.files import folder_warnings, plugin_files
 from fourgot_plugins.loading import load_chain
-from fourgot_plugins.manifest import NO_HOOKS
 from fourgot_plugins.registry.lock import read_lock
 from fourgot_plugins.registry.manager import Manager
 from fourgot_plugins.trial import Trial
@@ -49,8 +48,6 @@ def _verdict(info: PluginInfo, file: Path) -> Diagnostic:
         return Diagnostic("ok", subject, "is off")
     if info.warnings:
         return Diagnostic("warning", subject, "; ".join(info.warnings), fix)
-    if not info.hooks:
-        return Diagnostic("warning", subject, "does nothing", NO_HOOKS)
     if "on_render" in info.hooks:
         return Diagnostic("ok", subject, "works; its on_render turns the streaming of pages off")
     return Diagnostic("ok", subject, "works")

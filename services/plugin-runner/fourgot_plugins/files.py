@@ -1,21 +1,16 @@
 """Finding and reading plugin files."""
 
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from fourgot.config.decode import suggest
 from fourgot.config.load import Config
-from fourgot.config.syntax import STRAIGHT_QUOTES
 from fourgot.errors import OperatorError
 from fourgot_plugins.errors import PluginError
 
 MAX_PLUGINS = 64
 MEGABYTE = 1024 * 1024
-
-STRAY_CHARACTER = re.compile(r":(\d+): (?:.* near '<\\(?:19[4-9]|2\d\d)>'|SyntaxError|this is not valid)")
-UNFINISHED_BY_A_CURLY_QUOTE = re.compile("unfinished string near .*[“”„‘’]")
 
 
 class Language(NamedTuple):
@@ -83,17 +78,3 @@ def read_source(file: Path) -> str | bytes:
 def mentions(source: str | bytes, *names: str) -> bool:
     """Whether the source names one of these functions, as a WASM module does its imports."""
     return any(name in source if isinstance(source, str) else name.encode() in source for name in names)
-
-
-def explained(error: str, source: str) -> str:
-    """A character from outside ASCII, which the runtimes name by its first byte or not at all."""
-    if UNFINISHED_BY_A_CURLY_QUOTE.search(error):
-        return f"{error}; {STRAIGHT_QUOTES}"
-    if not (match := STRAY_CHARACTER.search(error)):
-        return error
-    line = "".join(source.split("\n")[int(match[1]) - 1 :][:1])
-    if re.search("[“”„‘’]", line):
-        return f"{error}; {STRAIGHT_QUOTES}"
-    if "near" in match[0]:
-        return f"{error}; accents, long dashes and no-break spaces can stand only in strings and comments"
-    return error

@@ -8,6 +8,7 @@ from msgspec import Meta, Raw, Struct, ValidationError, json
 from fourgot.messages.plugins import StoreEntry
 from fourgot_plugins.errors import Refused
 from fourgot_plugins.fetching import Fetcher, HttpRequest
+from fourgot_plugins.hints import mismatch
 from fourgot_plugins.protocol import Ask
 from fourgot_plugins.sandbox import Deadlines
 from fourgot_plugins.store import Store
@@ -51,7 +52,7 @@ def arguments(ask: Ask, kind: type[T]) -> T:
     try:
         return json.decode(ask.arguments, type=kind)
     except (ValidationError, RecursionError) as error:
-        raise Refused(f"{ask.function} was given the wrong arguments: {error}") from None
+        raise Refused(f"{ask.function} was given the wrong arguments: {mismatch(error)}") from None
 
 
 def _is_deeper(value: object, depth: int) -> bool:

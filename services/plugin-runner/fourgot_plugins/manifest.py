@@ -10,13 +10,23 @@ from msgspec import Meta, Struct, ValidationError, convert
 from fourgot.config.decode import suggest
 from fourgot.config.plugins import HostName
 from fourgot.messages.plugins import HOOKS, Hook
+from fourgot_plugins.hints import mismatch
 
 T = TypeVar("T")
 
 MAX_TEXT_LENGTH = 300
+MAX_TOOLS = 20
+MAX_WARNINGS = 20
 OBJECT_FIELDS = ("settings", "engine", "parameters", "properties", "items")
 LIKE_A_HOOK = re.compile("[Oo]n[_A-Z]")
-NO_HOOKS = "define a hook such as on_result: in Lua without `local`, and in TypeScript with `export`"
+RULES = {
+    "settings": "each has a type (string, number, boolean, list, url or secret), "
+    "and may have default, description and required",
+    "allow_hosts": 'it is a list of host names alone, such as "api.github.com"',
+    "engine": "it takes category and shortcut, in lower case, and paging, language, time_range, safesearch "
+    "and min_interval",
+    "tools": "each has a name of letters, digits, _ and -, a description and parameters",
+}
 
 
 class Setting(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -47,6 +57,7 @@ class Loaded(Struct):
 
     plugin: dict[str, Any]
     functions: dict[str, int]  # with the line where each starts, or 0
+    unexported: list[str] = []  # `plugin` and hooks that a module keeps to itself
 
 
 class Manifest(Struct, frozen=True):
@@ -67,13 +78,16 @@ def read_manifest(loaded: Loaded) -> Manifest:
     about = _with_objects(loaded.plugin)
     hooks = {hook: loaded.functions[hook] for hook in HOOKS if hook in loaded.functions}
     warnings = list(_misspelt_hooks(loaded.functions))
-    try:
-        settings: dict[str, Setting] = _field(about, "settings", dict[str, Setting], {})
-    except ValueError as error:  # plugins from before settings were declared may use the name otherwise
-        settings, warnings = {}, [*warnings, f"{error}; it is ignored"]
+    warnings += [f"{name} is ignored without `export` before it" for name in loaded.unexported]
+    if not hooks and not warnings:
+        warnings.append(
+            "it does nothing; define a hook such as on_result: global in Lua, exported in TypeScript"
+        )
+    settings, ignored = _read_settings(about.get("settings") or {})
+    warnings += ignored
     tools = _field(about, "tools", tuple[Tool, ...], ()) if "on_tool" in hooks else ()
-    if "on_tool" in hooks and not 0 < len(tools) <= 20:
-        raise ValueError("on_tool needs plugin.tools: a list of 1 to 20 tools")
+    if "on_tool" in hooks and not 0 < len(tools) <= MAX_TOOLS:
+        raise ValueError(f"on_tool needs plugin.tools: a list of 1 to {MAX_TOOLS} tools")
     if "on_engine" not in hooks and isinstance(about.get("engine"), dict):
         warnings.append("plugin.engine does nothing without on_engine")
     name, version, description = (
@@ -90,15 +104,28 @@ def read_manifest(loaded: Loaded) -> Manifest:
         allow_hosts=_field(about, "allow_hosts", tuple[HostName, ...], None),
         engine=_field(about, "engine", Engine, Engine()) if "on_engine" in hooks else Engine(),
         tools=tools,
-        warnings=tuple(warnings),
+        warnings=tuple(warnings[:MAX_WARNINGS]),
     )
+
+
+def _read_settings(declared: object) -> tuple[dict[str, Setting], list[str]]:
+    """Mistakes are only warnings, since a plugin that declares none may use the name for its own ends."""
+    if not isinstance(declared, dict):
+        return {}, ["plugin.settings is ignored: it must hold each setting under its name"]
+    settings, warnings = {}, []
+    for key, setting in declared.items():
+        try:
+            settings[key] = convert(setting, Setting)
+        except ValidationError as error:
+            warnings.append(f"plugin.settings.{key[:60]} is ignored: {mismatch(error)}; {RULES['settings']}")
+    return settings, warnings
 
 
 def _field(about: dict[str, Any], name: str, kind: Any, default: T) -> T:
     try:
         return default if about.get(name) is None else convert(about[name], kind)
     except ValidationError as error:
-        raise ValueError(f"plugin.{name} is wrong: {error}") from None
+        raise ValueError(f"plugin.{name} is wrong: {mismatch(error)}; {RULES[name]}") from None
 
 
 def _with_objects(value: Any, name: str = "") -> Any:

@@ -8,9 +8,11 @@ from msgspec import DecodeError, json
 from prometheus_client import Counter
 
 from fourgot.messages.plugins import Hook, PluginInfo
+from fourgot_plugins.hints import mismatch
 from fourgot_plugins.manifest import Manifest
 from fourgot_plugins.program import Program
 from fourgot_plugins.protocol import Columns
+from fourgot_plugins.values import WHAT_TO_RETURN
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,7 @@ class Plugin:
     program: Program | None = None
     load_error: str = ""
     warnings: tuple[str, ...] = ()
-    engine_failure: str = ""  # at its last search
+    engine_problem: str = ""  # at its last search
 
     @property
     def state(self) -> State:
@@ -67,7 +69,7 @@ class Plugin:
             counts.seconds,
             counts.drops,
             counts.errors,
-            (*self.warnings, self.engine_failure) if self.engine_failure else self.warnings,
+            (*self.warnings, self.engine_problem) if self.engine_problem else self.warnings,
             self.switchable,
         )
 
@@ -84,14 +86,17 @@ class Plugin:
         try:
             return kind.decode(done.values)
         except (DecodeError, RecursionError) as error:
-            self.program.blame(hook, f"{hook} returned a wrong value: {str(error).replace('$[0]', '$')}")
+            problem = mismatch(error)
+            self.program.blame(
+                hook, f"{hook} returned a wrong value: {problem}; return {WHAT_TO_RETURN[hook]}"
+            )
             return None
 
-    def note_engine_failure(self, error: str) -> None:
-        """Visitors are told only that it failed. The operator gets the reason."""
-        self.engine_failure = error and f"its engine failed: {error}"
-        if error:
-            log.warning("%s", self.engine_failure, extra={"plugin": self.id})
+    def note_engine_problem(self, problem: str) -> None:
+        """Visitors are told only that an engine failed. The operator gets the reason."""
+        if problem and problem != self.engine_problem:
+            log.warning("%s", problem, extra={"plugin": self.id})
+        self.engine_problem = problem
 
     def count_drops(self, count: int) -> None:
         self.counts.drops += count

@@ -20,8 +20,9 @@ from fourgot.messages.plugins import HOOKS, Hook
 from fourgot_plugins import settings
 from fourgot_plugins.errors import Ended, PluginError
 from fourgot_plugins.fetching import Fetcher, RateLimit
-from fourgot_plugins.files import LANGUAGES, explained, mentions, read_source
+from fourgot_plugins.files import LANGUAGES, mentions, read_source
 from fourgot_plugins.functions import Functions
+from fourgot_plugins.hints import with_name_hint, with_syntax_hint
 from fourgot_plugins.manifest import Loaded, Manifest, read_manifest
 from fourgot_plugins.permissions import Permissions, asked_for
 from fourgot_plugins.protocol import Columns, Done, Setup
@@ -109,7 +110,7 @@ class Program:
             if not isinstance(error, PluginError):
                 problem = f"{self._file.name}: {problem}"
             elif isinstance(self._source, str):
-                problem = explained(problem, self._source)
+                problem = with_syntax_hint(problem, self._source)
             raise PluginError(_fit_to_show(problem)) from None
         finally:
             write = self._logger()
@@ -228,4 +229,4 @@ class Program:
 
 
 def _fit_to_show(error: str) -> str:
-    return redact(error)[:MAX_ERROR_LENGTH]
+    return with_name_hint(redact(error)[:MAX_ERROR_LENGTH])

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import logging
 import signal
 import sys
 import time
@@ -27,6 +28,8 @@ from fourgot_plugins.protocol import (
     Setup,
     Task,
 )
+
+log = logging.getLogger(__name__)
 
 RUNTIMES = Path(__file__).parent / "runtimes"
 MAX_LINE_BYTES = 5 * 1024 * 1024
@@ -190,6 +193,7 @@ class Sandbox:
         try:
             answer = Answered(ask.ticket, await self._serve(ask, deadlines))
         except Refused as error:
+            log.debug("%s failed: %s", ask.function, error)  # `4got plugin test` shows it
             answer = Answered(ask.ticket, error=str(error))
         self._write(answer)
 

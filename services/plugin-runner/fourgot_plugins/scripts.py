@@ -8,8 +8,8 @@ from prometheus_client import Counter
 from fourgot.messages.plugins import LuaOutput, RunLua
 from fourgot_plugins.errors import Ended, Refused
 from fourgot_plugins.fetching import Client, HttpRequest, body_of
-from fourgot_plugins.files import explained
 from fourgot_plugins.functions import arguments
+from fourgot_plugins.hints import with_syntax_hint
 from fourgot_plugins.protocol import Ask, Setup
 from fourgot_plugins.sandbox import Deadlines, Sandbox
 
@@ -39,7 +39,7 @@ class Scripts:
         except TimeoutError:
             outcome, problem = "timeout", f"timed out after {request.seconds:.3g} s"
         except Ended as error:
-            outcome, problem = "error", explained(str(error), request.code)
+            outcome, problem = "error", with_syntax_hint(str(error), request.code)
         SCRIPTS.labels(outcome).inc()
         return LuaOutput("\n".join(lines), problem)
 

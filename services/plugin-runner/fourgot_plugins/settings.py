@@ -51,7 +51,7 @@ def check(plugin: str, values: Mapping[str, object], declared: Mapping[str, Sett
         if key in values and not _fits(values[key], setting.type):
             raise ValueError(f'its setting "{key}" must be {WANTED[setting.type]}')
     if missing := {key: each for key, each in declared.items() if each.required and key not in values}:
-        raise ValueError(f"it needs settings: add to 4got.kdl {example(plugin, missing)}")
+        raise ValueError(f"it needs settings; add this to 4got.kdl, and reload: {example(plugin, missing)}")
 
 
 def example(plugin: str, settings: Mapping[str, Setting]) -> str:

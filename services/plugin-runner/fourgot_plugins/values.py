@@ -1,14 +1,14 @@
 """What hooks are given, and what each may return. A decoder takes a list with one value for each call."""
 
-from contextlib import suppress
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, convert, json, to_builtins
 
 from fourgot.logs import redact
-from fourgot.messages.plugins import EngineReply, ToolReply
+from fourgot.messages.plugins import EngineReply, Hook, ToolReply
 from fourgot.messages.search import MAX_QUERY_LENGTH, InstantAnswer, Result
 from fourgot.results import MAX_SNIPPET_LENGTH, MAX_TITLE_LENGTH, one_line, tidy, web_link
+from fourgot_plugins.hints import mismatch
 
 MAX_ENGINE_RESULTS = 100
 MAX_TOOL_TEXT_LENGTH = 100_000
@@ -43,6 +43,16 @@ class ReturnedAnswer(Struct):
         )
 
 
+WHAT_TO_RETURN: dict[Hook, str] = {
+    "on_search": "a query, or nothing",
+    "on_answer": "an object with `text`, or nothing",
+    "on_engine": "a list of results, each with `url`, `title` and `snippet`",
+    "on_result": "the result, or nothing to drop it",
+    "on_rank": "the list of results, or nothing",
+    "on_render": "the HTML, or nothing",
+    "on_tool": "text",
+}
+
 QUERIES = json.Decoder(list[Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)] | None])
 VERDICTS = json.Decoder(list[bool | Result | None])  # true: as it was
 RANKINGS = json.Decoder(list[list[Link] | None])
@@ -59,17 +69,17 @@ def shown(result: Result) -> dict[str, Any]:
     return fields
 
 
-def engine_reply(returned: list[dict[str, Any]] | Failure | None) -> EngineReply:
-    """As with any engine, a bad item costs only itself."""
+def engine_reply(returned: list[dict[str, Any]] | Failure | None) -> tuple[EngineReply, str]:
+    """With what went wrong, for the operator. As with any engine, a bad item costs only itself."""
     if isinstance(returned, Failure):
-        return EngineReply(error=returned.text)
-    results = []
+        return EngineReply(error=returned.text), f"its engine failed: {returned.text}"
+    results, problem = [], ""
     for item in (returned or [])[:MAX_ENGINE_RESULTS]:
-        with suppress(ValueError):
+        try:
             results.append(tidy(convert({name: value for name, value in item.items() if value}, Result)))
-    if returned and not results:
-        return EngineReply(error="none of its results has an http or https url and a title, all as text")
-    return EngineReply(results)
+        except ValueError as error:
+            problem = f"its engine gave a result that was left out: {mismatch(error)}"
+    return EngineReply(results, "none of its results can be used" if problem and not results else ""), problem
 
 
 def tool_reply(returned: str | Failure | None) -> ToolReply:

@@ -9,7 +9,6 @@ from fourgot.config.plugins import PluginSettings
 from fourgot.errors import OperatorError
 from fourgot_plugins.errors import PluginError
 from fourgot_plugins.files import LANGUAGES, plugin_files
-from fourgot_plugins.manifest import NO_HOOKS
 from fourgot_plugins.program import Backend, Program
 from fourgot_plugins.registry.folder import write_at_once
 from fourgot_plugins.registry.index import (
@@ -58,8 +57,8 @@ async def _describe(file: Path) -> Entry:
     finally:
         await program.release()
     about, digest = program.manifest, sha256(file.read_bytes())
-    if about.warnings or not about.hooks:
-        raise PluginError(f"{file.name}: {'; '.join(about.warnings) or f'does nothing; {NO_HOOKS}'}")
+    if about.warnings:
+        raise PluginError(f"{file.name}: {'; '.join(about.warnings)}")
     release = Release(about.version or digest[:8], digest, API, program.permissions, file.name)
     return Entry(title=about.name, description=about.description, settings=about.settings, versions=[release])
 

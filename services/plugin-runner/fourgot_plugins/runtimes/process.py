@@ -1,14 +1,19 @@
 """A plugin's process: its pipes to the runner, and its limits. `protocol.py` describes the messages."""
 
+from __future__ import annotations
+
 import json
 import os
 import resource
 import signal
 import sys
 from collections import deque
-from typing import Any, NoReturn
 
-Message = dict[str, Any]
+TYPE_CHECKING = False  # importing `typing` would add a tenth to the memory of a Lua plugin
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+Message = dict[str, "Any"]
 
 GRACE_SECONDS = 0.5  # lets a runtime that knows the line report a timeout before the kill
 OWN_MEGABYTES = 256  # for Python, the runtime, and what is being parsed

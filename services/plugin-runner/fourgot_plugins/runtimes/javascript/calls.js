@@ -20,10 +20,19 @@
     // Further arguments are ignored, so that `urls.map(http_get)` works.
     const orNull = (name) => (first) => ask(name, [first]).value ?? null;
     const orThrow = (name, count = 1) => (...args) => value(ask(name, args.slice(0, count)));
-    const fetching = (name) => async (first) => {
-        const reply = ask(name, [first], false);
+
+    async function fetch(name, request) {
+        const reply = ask(name, [request], false);
         return value(reply.error ? reply : await new Promise((resolve) => fetches.set(reply.ticket, resolve)));
-    };
+    }
+
+    // Without this `toString`, a forgotten `await` would go on with the text "[object Promise]".
+    const fetching = (name) => (request) =>
+        Object.assign(fetch(name, request), {
+            toString() {
+                throw new TypeError(`write \`await\` before ${name}`);
+            },
+        });
 
     function log(...words) {
         const isPlain = (word) => typeof word === "object" && !(word instanceof Error);
@@ -78,10 +87,17 @@
         return { plugin: lookUp("plugin") ?? {}, functions };
     }
 
+    // As nil does in Lua, null leaves a field out.
+    function withoutNulls(result) {
+        if (!Object.values(result).includes(null)) return result;
+        return Object.fromEntries(Object.entries(result).filter(([, field]) => field !== null));
+    }
+
     async function run(task, args) {
         if (task === "load") return load(...args);
         try {
             const returned = await lookUp(task)(...args);
+            if (task === "on_result" && returned?.url) return withoutNulls(returned);
             return returned === false ? null : returned;
         } catch (error) {
             if (!(error instanceof ServiceError)) throw error;

@@ -26,6 +26,7 @@ class Host:
         self._open: dict[int, Message] = {}  # requests, by id
         self._fetching: dict[int, Message] = {}  # requests, by the ticket that they wait for
         self._finished: dict[int, str] = {}
+        self._unexported: list[str] = []
         self._context = context = quickjs.Context()
         lent = {
             "call": self._call,
@@ -83,16 +84,17 @@ class Host:
             if request["task"] == "load":
                 (loaded,) = json.loads(values)
                 lines = {name: max(0, line - LINE_OFFSET) for name, line in loaded["functions"].items()}
-                values = process.to_json([loaded | {"functions": lines}])
+                values = process.to_json([loaded | {"functions": lines, "unexported": self._unexported}])
             process.finish(request, request["seconds"], values)
         if self._open and not self._fetching:
             process.fail("it awaits a promise that nothing can settle")
 
     def _compile(self, source: str) -> str:
         try:
-            script, exports = to_script(source, typed=self._setup["file"].lower().endswith(".ts"))
+            script, exports, private = to_script(source, typed=self._setup["file"].lower().endswith(".ts"))
         except Unsupported as error:
             process.fail(f"{self._setup['file']}:{error}")
+        self._unexported = sorted(private & {"plugin", *self._setup["hooks"]})
         getters = ", ".join(f"{json.dumps(name)}: () => {variable}" for name, variable in exports.items())
         opening = f'(async function ($export) {{ "use strict"; $export({{{getters}}});'
         return "\n" * LINE_OFFSET + f"{opening}{script}\n}})"

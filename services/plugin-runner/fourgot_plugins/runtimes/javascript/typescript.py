@@ -1,7 +1,7 @@
 """From a TypeScript or JavaScript module to a script that QuickJS runs, with every line where it was."""
 
 import json
-from collections.abc import Iterator
+from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser
 from tree_sitter_typescript import language_typescript
@@ -24,6 +24,7 @@ MARKS = {
     "required_parameter": {"readonly"},
     "variable_declarator": {"!"},
 }
+VARIABLES = {"identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}
 PROPERTY_MARKS = {"accessibility_modifier", "override_modifier", "readonly"}
 
 
@@ -32,13 +33,21 @@ class Unsupported(Exception):
         super().__init__(f"{node.start_point[0] + 1}: {problem}")
 
 
-def to_script(source: str, typed: bool) -> tuple[str, dict[str, str]]:
-    """The script, and the variable behind each name that the module exports. Raises Unsupported."""
+class Script(NamedTuple):
+    code: str
+    exports: dict[str, str]  # the variable behind each name
+    private: set[str]  # declared at the top, and not exported
+
+
+def to_script(source: str, typed: bool) -> Script:
+    """Raises Unsupported."""
     code = source.encode()
     root = Parser(Language(language_typescript())).parse(code).root_node
     if typed and (error := _first_error(root)):
-        raise Unsupported(error, "this is not valid TypeScript")
-    rewriter = _Rewriter(typed)
+        first_line = _text(error).partition("\n")[0]
+        detail = f"`{error.type}` is missing" if error.is_missing else f"near `{first_line[:40]}`"
+        raise Unsupported(error, f"this is not valid TypeScript: {detail}")
+    rewriter = _Rewriter(root, typed)
     nodes = list(root.children)
     while nodes:
         nodes += rewriter.visit(nodes.pop())
@@ -46,11 +55,14 @@ def to_script(source: str, typed: bool) -> tuple[str, dict[str, str]]:
     for start, end, text in sorted(rewriter.edits):
         pieces += [code[position:start].decode(), text, "\n" * code.count(b"\n", start, end)]
         position = end
-    return "".join([*pieces, code[position:].decode()]), rewriter.exports
+    declared = {name for node in root.children for name in _declared_names(node)}
+    private = declared - {*rewriter.exports, *rewriter.exports.values()}
+    return Script("".join([*pieces, code[position:].decode()]), rewriter.exports, private)
 
 
 class _Rewriter:
-    def __init__(self, typed: bool) -> None:
+    def __init__(self, root: Node, typed: bool) -> None:
+        self._root = root
         self._typed = typed
         self.edits: list[tuple[int, int, str]] = []
         self.exports: dict[str, str] = {}
@@ -61,6 +73,10 @@ class _Rewriter:
         words = {child.type for child in children}
         if kind in ("import_statement", "export_statement"):
             return self._module_statement(node, words)
+        if kind == "hash_bang_line":
+            return self._replace(node, "")
+        if kind == "decorator":
+            raise Unsupported(node, "decorators are not supported")
         if not self._typed:
             return []
         if kind in ("internal_module", "module") and node.is_named:
@@ -91,15 +107,14 @@ class _Rewriter:
         return children
 
     def _module_statement(self, node: Node, words: set[str]) -> list[Node]:
-        if "type" in words:
+        if "type" in words or self._imports_only_types(node):
             return self._replace(node, ";")
         if node.type == "import_statement" or "from" in words:
-            raise Unsupported(node, "a plugin is one file, and can import only types, with `import type`")
+            raise Unsupported(node, "a plugin is one file, and can import only types")
         if words & {"default", "="}:
             raise Unsupported(node, "export `plugin` and each hook by name, not as a default")
         if declaration := node.child_by_field_name("declaration"):
-            if declaration.type not in TYPE_DECLARATIONS:
-                self.exports |= {name: name for name in _declared_names(declaration)}
+            self.exports |= {name: name for name in _declared_names(declaration)}
             self._replace(node.children[0], ";")
             return [declaration]
         for clause in node.named_children:
@@ -107,6 +122,13 @@ class _Rewriter:
                 if name := item.child_by_field_name("name"):
                     self.exports[_text(item.child_by_field_name("alias") or name)] = _text(name)
         return self._replace(node, ";")
+
+    def _imports_only_types(self, node: Node) -> bool:
+        """As TypeScript decides it: none of the names is used as a value."""
+        if not (self._typed and node.type == "import_statement" and (names := _variables(node))):
+            return False
+        others = (each for each in self._root.children if each.type != "import_statement")
+        return not any(names & _variables(each) for each in others)
 
     def _assign_parameter_properties(self, constructor: Node) -> None:
         names = [
@@ -125,7 +147,7 @@ class _Rewriter:
 
 def _enum(node: Node) -> str:
     enum, body = _text(_field(node, "name")), _field(node, "body")
-    referred_to = {_text(each) for each in _descendants(body) if each.type == "identifier"}
+    referred_to = _variables(body)
     statements = []
     for member in body.named_children:
         if member.type != "comment":
@@ -139,10 +161,19 @@ def _enum(node: Node) -> str:
     return f"const {enum} = {{}}; {{ let $last = -1; {' '.join(statements)} }}"
 
 
-def _declared_names(declaration: Node) -> list[str]:
-    declarators = [child for child in declaration.children if child.type == "variable_declarator"]
-    names = [_field(each, "name") for each in declarators or [declaration]]
-    return [_text(name) for name in names if name.type.endswith("identifier")]
+def _declared_names(node: Node) -> set[str]:
+    if node.type in TYPE_DECLARATIONS:
+        return set()
+    declarators = [child for child in node.children if child.type == "variable_declarator"]
+    patterns = (each.child_by_field_name("name") for each in declarators or [node])
+    return {name for pattern in patterns if pattern for name in _variables(pattern)}
+
+
+def _variables(node: Node) -> set[str]:
+    nodes = [node]
+    for each in nodes:
+        nodes += each.children
+    return {_text(each) for each in nodes if each.type in VARIABLES}
 
 
 def _first_error(node: Node) -> Node | None:
@@ -150,12 +181,6 @@ def _first_error(node: Node) -> Node | None:
         return None
     is_wrong = node.is_error or not any(child.has_error for child in node.children)
     return next(filter(None, map(_first_error, node.children)), node if is_wrong else None)
-
-
-def _descendants(node: Node) -> Iterator[Node]:
-    for child in node.children:
-        yield child
-        yield from _descendants(child)
 
 
 def _field(node: Node, name: str) -> Node:
