@@ -1,6 +1,7 @@
 """The life of a service: connect, announce itself, answer, reload on SIGHUP, and drain on SIGTERM."""
 
 import asyncio
+import gc
 import os
 import signal
 import socket
@@ -35,6 +36,8 @@ from fourgot.runner_settings import RUNNER_SETTINGS, Excerpt, excerpt, settings_
 from fourgot.snapshots import Build, Snapshots
 
 T = TypeVar("T")
+
+COLLECT_AFTER = 10_000  # new objects; more than a search holds, so that it ends before the collector looks
 
 
 class Service:
@@ -178,6 +181,7 @@ def run_service(
             await main(Service(name, data, await read_settings(data, bus), bus, on_heartbeat))
 
     set_up_logging(name)
+    gc.set_threshold(COLLECT_AFTER)
     disable_created_metrics()  # type: ignore[no-untyped-call]
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until the service is up
     try:

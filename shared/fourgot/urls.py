@@ -13,6 +13,8 @@ TRACKING = re.compile(
     r"(utm_\w+|mtm_\w+|pk_(campaign|kwd|source|medium)|[dg]clid|gclsrc|[gw]braid|gad_source|srsltid|_ga|_gl"
     r"|fbclid|igshid|msclkid|msockid|yclid|ysclid|twclid|ttclid|mc_[ce]id|_hs(enc|mi)|mkt_tok|ref_src)(=|$)"
 )
+# Most links are spelt in the one way already: no port, query, escape or dot at the start of a segment.
+PLAIN = re.compile(r"https?://(?:www\.)?+([a-z0-9.-]*[a-z0-9](?:/[\w-][\w.-]*)*)/?", re.ASCII)
 ESCAPED_DELIMITER = re.compile(r"%(2[35bf6]|3[df])", re.IGNORECASE)  # # % + / & = ?
 
 
@@ -35,6 +37,8 @@ def domains(name: str) -> list[str]:
 
 def identity(url: str) -> str:
     """The same for all spellings of a page's address, with or without www., an anchor or tracking."""
+    if plain := PLAIN.fullmatch(url):
+        return f"{plain[1]}?#"
     name, path, query, fragment = split(url)
     name, colon, port = name.partition(":")
     if colon and port not in ("", "443" if url[:5].lower() == "https" else "80"):

@@ -87,6 +87,11 @@ def test_spellings_of_one_address_merge_and_no_others(one, other, same):
     assert (identity(f"https://{one}") == identity(f"https://{other}")) is same
 
 
+@given(st.lists(st.sampled_from(["www.", "a", "b-1", ".", "..", "/", "_"]), max_size=8).map("".join))
+def test_an_anchor_changes_no_address(rest):
+    assert identity(f"https://{rest}") == identity(f"https://{rest}#top")
+
+
 @pytest.mark.parametrize(
     ("site", "covered", "spared"),
     [

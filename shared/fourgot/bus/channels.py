@@ -5,8 +5,10 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
-from redis.asyncio.connection import AbstractConnection, ConnectionPool
+from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import RedisError
+
+from fourgot.bus.pool import Pool
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +20,7 @@ Listener = Callable[[bytes], None]
 
 
 class Channels:
-    def __init__(self, pool: ConnectionPool) -> None:
+    def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self._listeners: dict[str, list[Listener]] = {}
         self._confirmed: dict[str, asyncio.Event] = {}
@@ -50,10 +52,10 @@ class Channels:
 
     async def run(self) -> None:
         while not self._closed:
-            connection = self._pool.make_connection()  # type: ignore[no-untyped-call]
+            connection = self._pool.make_connection()
             try:
                 async with asyncio.timeout(QUIET_SECONDS):
-                    await connection.connect()
+                    await connection.connect()  # type: ignore[no-untyped-call]
                 async with asyncio.TaskGroup() as tasks:
                     tasks.create_task(self._subscribe(connection))
                     tasks.create_task(self._read(connection))

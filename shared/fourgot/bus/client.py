@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 from arq.connections import ArqRedis
 from arq.jobs import serialize_job
 from msgspec import Raw
-from redis.asyncio import BlockingConnectionPool
-from redis.exceptions import ConnectionError, OutOfMemoryError, RedisError
+from redis.exceptions import OutOfMemoryError, RedisError
 
 from fourgot import keys
 from fourgot.bus.channels import Channels
+from fourgot.bus.pool import Pool
 from fourgot.bus.roster import ROLL_CALL, Roster
 from fourgot.bus.wire import Envelope, ReplyEnvelope, decode, encode, encode_for_arq
 from fourgot.errors import OperatorError
@@ -56,23 +56,12 @@ class Failed(BusError):
     """The service met a fault of its own, and has logged it."""
 
 
-class Pool(BlockingConnectionPool):
-    """Refuses at once while Redis is away: a frozen server would accept a connection and stay silent."""
-
-    is_away: Callable[[], bool] = staticmethod(lambda: False)
-
-    async def get_connection(self, *arguments: Any, **options: Any) -> Any:
-        if self.is_away():
-            raise ConnectionError("Redis is away")
-        return await super().get_connection(*arguments, **options)
-
-
 class Bus:
     def __init__(self, url: str) -> None:
         # By default, redis-py accepts a trusted certificate for any host. The URL can still override this.
         tls = {"ssl_check_hostname": True} if url.startswith("rediss:") else {}
         try:
-            pool = Pool.from_url(url, max_connections=64, timeout=5, socket_connect_timeout=2, **tls)
+            pool = Pool.from_url(url, socket_connect_timeout=2, **tls)
         except ValueError:
             raise OperatorError(
                 "the Redis URL must look like redis://host:6379, rediss://… or unix://…"

@@ -1,8 +1,7 @@
 """Marking a query's words in a snippet."""
 
 import re
-
-from markupsafe import Markup, escape
+from html import escape
 
 from fourgot.words import COMMON_WORDS, UNSPACED_LETTERS
 
@@ -28,7 +27,8 @@ class Highlighter:
         }
         self._terms = list(terms.items())[:MAX_TERMS]
 
-    def mark(self, text: str) -> Markup:
+    def mark(self, text: str) -> str:
+        """`text` as HTML."""
         # İ is the one letter whose lower case is longer, which would shift every place after it.
         lower = text.replace("İ", "i").lower()
         spans = []
@@ -48,5 +48,5 @@ class Highlighter:
             if start >= done:
                 pieces += [text[done:start], OPEN, text[start:end], CLOSE]
                 done = end
-        marked = str(escape("".join([*pieces, text[done:]])))
-        return Markup(marked.replace(OPEN, "<mark>").replace(CLOSE, "</mark>"))
+        marked = escape("".join([*pieces, text[done:]]))
+        return marked.replace(OPEN, "<mark>").replace(CLOSE, "</mark>")

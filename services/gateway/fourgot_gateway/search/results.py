@@ -97,7 +97,7 @@ class ResultsPage:
     def _piece(self, update: SearchUpdate) -> str:
         if update.last and self._hooks.notice and self._hooks.notice not in update.notices:
             update.notices.append(self._hooks.notice)
-        cards = self._cards.of(update.hits)
+        cards = self._cards.of(update.hits, first_place=self._shown + 1)
         html = render(
             self._request,
             "search/update.html",
@@ -105,7 +105,6 @@ class ResultsPage:
             cards=cards,
             view=self._view,
             late=self._shown > 0,
-            shown=self._shown,
             proxied=partial(proxied, self._request),
         )
         self._reports += update.reports

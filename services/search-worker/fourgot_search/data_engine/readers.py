@@ -78,6 +78,17 @@ class JsonReader(Reader):
         return lookup
 
 
+class Matches(dict[str, LexborNode | None]):
+    """The first match of each selector in one element. A link and its title often share theirs."""
+
+    def __init__(self, element: LexborNode) -> None:
+        self[""] = self.element = element
+
+    def __missing__(self, selector: str) -> LexborNode | None:
+        match = self[selector] = self.element.css_first(selector)
+        return match
+
+
 class HtmlReader(Reader):
     required = ("url", "link", "title", "results")
     attributes = {"link": "href", "pdf": "href", "thumbnail": "src", "image": "src", "embed": "src"}
@@ -89,10 +100,10 @@ class HtmlReader(Reader):
         check_selector(self._no_results)
 
     def root(self, response: Response) -> Any:
-        return response.html.root
+        return Matches(response.html.css(":root")[0])
 
-    def items(self, response: Response) -> list[LexborNode]:
-        return response.html.css(self._results)
+    def items(self, response: Response) -> list[Matches]:
+        return [Matches(element) for element in response.html.css(self._results)]
 
     def find(self, place: str, setting: str) -> Lookup[Any]:
         selector, attribute = _split(place)
@@ -102,11 +113,9 @@ class HtmlReader(Reader):
         def read(node: LexborNode | None) -> str:
             return "" if node is None else (node.attrs.sget(attribute) if attribute else node.text()).strip()
 
-        if not selector:
-            return lambda item: [read(item)]
-        if setting in self.lists:
-            return lambda item: [read(node) for node in item.css(selector)]
-        return lambda item: [read(item.css_first(selector))]
+        if selector and setting in self.lists:
+            return lambda item: [read(node) for node in item.element.css(selector)]
+        return lambda item: [read(item[selector])]
 
 
 class FeedReader(Reader):
