@@ -192,6 +192,21 @@ def test_bangs_from_a_file_and_a_url(site):
     assert site.request("/autocompleter?q=!b999").json()[1][:2] == ["!b999", "!b9990"]
 
 
+def test_a_reload_fetches_a_list_of_bangs_again_and_keeps_it_while_its_server_is_down(site, web):
+    def reload_gateway():
+        asked = len(web.seen("/bangs.json"))
+        site.processes[2].popen.send_signal(signal.SIGHUP)
+        eventually(lambda: len(web.seen("/bangs.json")) > asked)
+
+    web.serve("/bangs.json", [{"t": "newer", "u": "https://newer.example/?q={{{s}}}"}])
+    reload_gateway()
+    eventually(lambda: site.request("/search?q=!newer+a").status == 302)
+    web.serve("/bangs.json", "", status=500)
+    reload_gateway()
+    eventually(lambda: "could not get a list of bangs" in site.log)
+    assert site.request("/search?q=!newer+a").status == 302
+
+
 def test_a_bang_from_on_search_takes_effect(site, web):
     assert titles(site, "ask home") == ["home.example/taxes"]
     assert asked(web, "home")["q"] == "taxes"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -20,6 +21,7 @@ from fourgot_search.oracles._tool import calculate
 from fourgot_search.oracles._unit_names import UNITS
 from fourgot_search.oracles._zones import _regions, clock
 from tests.harness import reference
+from tests.harness.support import ROOT
 from tests.search.worker import oracles_of
 
 OFFLINE = SearchSettings(default_engines=False, timeout_seconds=60)
@@ -352,3 +354,16 @@ async def test_an_oracle_can_be_turned_off():
 async def test_a_misspelt_oracle_is_named():
     with pytest.raises(OperatorError, match='did you mean "weather"'):
         await consult("", wether=OracleSettings())
+
+
+def test_the_oracle_in_the_manual_works_once_its_file_is_there(tmp_path):
+    package = shutil.copytree(ROOT / "services/search-worker/fourgot_search", tmp_path / "fourgot_search")
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/oracles.md").read_text(), re.DOTALL)
+    (package / "oracles/length.py").write_text(example)
+    program = """if True:
+        import asyncio
+        from fourgot_search.oracles import Query, built_in
+        oracle = built_in()["length"]
+        print(asyncio.run(oracle.answer(oracle.recognise(Query.read("Count letters a bc")), None, None)).text)
+    """
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True) == "3 letters\n"

@@ -55,11 +55,10 @@ def convert(path: Path) -> tuple[str, list[str]]:
 def _server(settings: Settings) -> list[Node]:
     server = settings.section("server")
     name = settings.section("general").text("instance_name")
-    port = server.text("port")
     return [
         *node("name", None if name == "SearXNG" else name),
         *node("host", server.text("bind_address")),
-        *node("port", int(port) if port.isdecimal() else port),
+        *node("port", server.whole_number("port")),
         *node("public-url", server.text("base_url")),
     ]
 
@@ -69,7 +68,7 @@ def _preferences(settings: Settings) -> list[Node]:
     theme = ui.section("theme_args").text("simple_style")
     return [
         *node("language", search.text("default_lang")),
-        *node("safesearch", search.take("safe_search", int)),
+        *node("safesearch", search.whole_number("safe_search")),
         *node("theme", {"black": "dark", "auto": ""}.get(theme, theme)),
         *node("new-tab", ui.take("results_on_new_tab", bool) or None),
     ]

@@ -77,6 +77,11 @@ class Settings:
             self._values[key] = value
             return None
 
+    def whole_number(self, key: str) -> int | str:
+        """Also one in quotes. Any other text is given as it is, for `check` to refuse."""
+        text = self.text(key)
+        return int(text) if text.isdecimal() else text
+
     def section(self, key: str) -> "Settings":
         if key not in self._sections:
             self._sections[key] = Settings(self.take(key, dict), f"{self._place}{key}.")

@@ -3,7 +3,6 @@
 import json
 import logging
 import re
-import time
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -19,7 +18,6 @@ from fourgot.urls import split
 log = logging.getLogger(__name__)
 
 MAX_BYTES = 20 * 1024**2
-FRESH_SECONDS = 24 * 3600
 # A query that could choose the host would make a bang an open redirect.
 DESTINATION = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?#]\S*)?")
 OWN_SEARCH = re.compile(r"/(?:search)?\?q=")  # a search on the list's own engine, which becomes one here
@@ -42,8 +40,8 @@ class Entry(Struct):
 
 BangList = dict[str, Bang]
 
-# By URL, with the time of download. They outlive a reload, and stay in use while their server is down.
-_downloaded: dict[str, tuple[float, BangList]] = {}
+# By URL. They outlive a reload, and stay in use while their server is down.
+downloaded: dict[str, BangList] = {}
 
 
 def is_url(source: str) -> bool:
@@ -61,21 +59,15 @@ def read_file(path: Path) -> BangList:
 
 
 async def download(url: str, settings: FetchSettings) -> bool:
-    """Fetch the list unless there is a fresh copy, and say whether there is a new one."""
-    if url in _downloaded and time.time() - _downloaded[url][0] < FRESH_SECONDS:
-        return False
+    """Fetch a list into `downloaded`, and say whether that worked."""
     server = split(url)[0]
     try:  # the operator named it, so it may be local
         async with GuardedClient(replace(settings, allow=(*settings.allow, server))) as client:
-            _downloaded[url] = (time.time(), parse((await client.get(url, max_bytes=MAX_BYTES)).body))
+            downloaded[url] = parse((await client.get(url, max_bytes=MAX_BYTES)).body)
     except (FetchError, ValueError) as error:
         log.warning("could not get a list of bangs", extra={"server": server, "reason": str(error)})
         return False
     return True
-
-
-def downloaded(url: str) -> BangList:
-    return _downloaded[url][1] if url in _downloaded else {}
 
 
 def parse(content: bytes) -> BangList:

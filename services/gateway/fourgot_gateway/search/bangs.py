@@ -14,7 +14,8 @@ from fourgot.modifiers import BangNames
 from fourgot_gateway.search import bang_lists
 from fourgot_gateway.search.bang_lists import DESTINATION, Bang, BangList
 
-FIRST_DOWNLOAD_SECONDS = 1.5  # that a start or a reload waits for a list; it is used whenever it comes
+FIRST_DOWNLOAD_SECONDS = 1.5  # that a start or a reload waits for a new list; it is used whenever it comes
+FRESH_SECONDS = 24 * 3600
 RETRY_SECONDS = 300
 
 BUILT_IN = {
@@ -105,29 +106,27 @@ class Bangs:
 async def load_bangs(data: Path, config: Config) -> AsyncIterator[Bangs]:
     """The bangs of these settings. Lists from URLs are kept fresh until the block ends."""
     bangs, sources = Bangs(config.search.bang), config.search.bangs
-    files = {
-        source: bang_lists.read_file(data / source) for source in sources if not bang_lists.is_url(source)
-    }
+    links = [source for source in sources if bang_lists.is_url(source)]
+    files = {source: bang_lists.read_file(data / source) for source in sources if source not in links}
     tried = asyncio.Event()
 
     def use_lists() -> None:
-        bangs.use([files[source] if source in files else bang_lists.downloaded(source) for source in sources])
+        lists = bang_lists.downloaded | files
+        bangs.use([lists[source] for source in sources if source in lists])
 
     async def keep_fresh() -> None:
-        while True:
-            downloads = (
-                bang_lists.download(source, config.fetch) for source in sources if source not in files
-            )
-            if any(await asyncio.gather(*downloads)):
-                use_lists()
+        while links:
+            worked = await asyncio.gather(*(bang_lists.download(link, config.fetch) for link in links))
+            use_lists()
             tried.set()
-            await asyncio.sleep(RETRY_SECONDS)
+            await asyncio.sleep(FRESH_SECONDS if all(worked) else RETRY_SECONDS)
 
     use_lists()
     refreshing = asyncio.create_task(keep_fresh())
     try:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(tried.wait(), FIRST_DOWNLOAD_SECONDS)
+        if set(links) - bang_lists.downloaded.keys():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(tried.wait(), FIRST_DOWNLOAD_SECONDS)
         yield bangs
     finally:
         refreshing.cancel()
