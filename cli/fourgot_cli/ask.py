@@ -11,7 +11,7 @@ import typer
 
 from fourgot.messages.research import Depth
 from fourgot.messages.search import MAX_QUERY_LENGTH, TimeRange
-from fourgot_cli.client import LOCAL, Json, Token, Url, run_on_instance
+from fourgot_cli.client import LOCAL, Category, Json, Language, Token, Url, run_on_instance
 
 app = typer.Typer()
 
@@ -31,8 +31,8 @@ def ask(
     depth: Annotated[Depth | None, typer.Option(case_sensitive=False, help="deep writes a report.")] = None,
     profile: Annotated[str | None, typer.Option(metavar="NAME", help="The model's profile.")] = None,
     lens: Annotated[str | None, typer.Option(metavar="NAME", help="Keep to this lens's sites.")] = None,
-    category: Annotated[str | None, typer.Option("--category", "-c", metavar="NAME")] = None,
-    language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as de or pt-BR.")] = None,
+    category: Category = None,
+    language: Language = None,
     time_range: Annotated[TimeRange | None, typer.Option(case_sensitive=False)] = None,
     as_json: Json = False,
     url: Url = LOCAL,

@@ -1,4 +1,4 @@
-"""`4got search` and `4got mcp`, and what all commands share that talk to a running instance."""
+"""`4got search`, `read` and `mcp`, and what all commands share that talk to a running instance."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fourgot.messages.search import Category, TimeRange
+from fourgot.listing import one_line
+from fourgot.messages.search import TimeRange
 
 if TYPE_CHECKING:
     from fourgot_cli.remote.instance import Instance
@@ -24,15 +25,19 @@ Token = Annotated[
         "--token", envvar="FOURGOT_TOKEN", metavar="TOKEN", show_default=False, help="If it needs one."
     ),
 ]
+Category = Annotated[
+    str | None, typer.Option("--category", "-c", metavar="NAME", help="A tab, such as news or science.")
+]
+Language = Annotated[str | None, typer.Option(metavar="CODE", help="Such as de or pt-BR.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @app.command()
 def search(
     query: Annotated[list[str], typer.Argument(metavar="QUERY...")],
-    category: Annotated[Category | None, typer.Option("--category", "-c", case_sensitive=False)] = None,
+    category: Category = None,
     engines: Annotated[str | None, typer.Option(metavar="A,B", help="Ask only these engines.")] = None,
-    language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as de or pt-BR.")] = None,
+    language: Language = None,
     time_range: Annotated[TimeRange | None, typer.Option(case_sensitive=False)] = None,
     page: Annotated[int, typer.Option(min=1)] = 1,
     limit: Annotated[
@@ -43,13 +48,36 @@ def search(
     token: Token = "",
 ) -> None:
     """Search with a running instance."""
-    from fourgot_cli.remote import terminal
+    from fourgot_cli.remote.output import print_json, print_results
 
     filters = {"categories": category, "engines": engines, "language": language, "time_range": time_range}
     most = limit or (None if as_json else 10)
-    run_on_instance(
-        url, token, lambda it: terminal.search(it, " ".join(query), most, as_json, pageno=page, **filters)
-    )
+
+    async def show(instance: "Instance") -> None:
+        found, whole = await instance.search(" ".join(query), most, pageno=page, **filters)
+        if as_json:
+            print_json(whole)
+        else:
+            print_results(found)
+
+    run_on_instance(url, token, show)
+
+
+@app.command()
+def read(
+    address: Annotated[str, typer.Argument(metavar="URL", help="Of a web page, a PDF, a Word file or text.")],
+    chunk: Annotated[int, typer.Option(min=1, help="A long page has chunks 1, 2, ...")] = 1,
+    as_json: Json = False,
+    url: Url = LOCAL,
+    token: Token = "",
+) -> None:
+    """Have a running instance read a page, and print its text as Markdown."""
+    from fourgot_cli.remote.output import print_json, print_page
+
+    async def show(instance: "Instance") -> None:
+        (print_json if as_json else print_page)(await instance.read(address, chunk))
+
+    run_on_instance(url, token, show)
 
 
 @app.command()
@@ -62,7 +90,6 @@ def mcp(url: Url = LOCAL, token: Token = "") -> None:
 
 def run_on_instance(url: str, token: str, action: Callable[["Instance"], Awaitable[None]]) -> None:
     from fourgot_cli.remote.instance import Instance, InstanceError
-    from fourgot_cli.remote.plain import one_line
 
     async def act() -> None:
         instance = Instance(url, token)

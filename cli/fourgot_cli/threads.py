@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fourgot.listing import clean, one_line
 from fourgot_cli.client import LOCAL, Json, Token, Url, run_on_instance
 
 if TYPE_CHECKING:
@@ -23,15 +24,15 @@ def list_threads(
     token: Token = "",
 ) -> None:
     """List your token's threads, or those that hold these words."""
-    from fourgot_cli.remote import plain
+    from fourgot_cli.remote.output import print_json
 
     async def show(instance: "Instance") -> None:
         listed = await instance.threads(" ".join(words or []), page)
         if as_json:
-            print(plain.as_json(listed))
+            print_json(listed)
             return
         for thread in listed["threads"]:
-            print(*map(plain.one_line, (thread["id"], thread["updated"][:10], thread["question"])), sep="  ")
+            print(*map(one_line, (thread["id"], thread["updated"][:10], thread["question"])), sep="  ")
         if listed["more"]:
             typer.echo(f"There are more: add --page {page + 1}.", err=True)
         elif not listed["threads"]:
@@ -46,7 +47,6 @@ def list_threads(
 @app.command()
 def export(run: RunId, url: Url = LOCAL, token: Token = "") -> None:
     """Print a thread as Markdown."""
-    from fourgot_cli.remote.plain import clean
 
     async def show(instance: "Instance") -> None:
         print(clean(await instance.export(run)), end="")
@@ -57,7 +57,6 @@ def export(run: RunId, url: Url = LOCAL, token: Token = "") -> None:
 @app.command()
 def share(run: RunId, url: Url = LOCAL, token: Token = "") -> None:
     """Print a read-only link to a thread."""
-    from fourgot_cli.remote.plain import one_line
 
     async def show(instance: "Instance") -> None:
         print(one_line(await instance.share(run)))

@@ -1,11 +1,10 @@
 """A search's JSON as text for pipes and models. Nothing that a page wrote can steer a terminal."""
 
 import re
-from urllib.parse import quote
 
 import msgspec
 
-from fourgot.answers import escape
+from fourgot.answers import escape, link_target
 
 # C0 but for tab and newline, DEL, C1, and the overrides that make text read in another order.
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -62,10 +61,9 @@ def as_markdown(found: Results) -> str:
 
 
 def _item(number: int, result: Found) -> str:
-    link = quote(result.url, safe="%/:?#@!$&+,;=~*")
     date = f" ({_escaped(result.published_date[:10])})" if result.published_date else ""
     marker = f"{number}. "
-    title = f"{marker}[{_escaped(result.title)}]({link}){date}"
+    title = f"{marker}[{_escaped(result.title)}]({link_target(result.url)}){date}"
     return f"{title}\n{' ' * len(marker)}{_escaped(result.content)}".rstrip()
 
 

@@ -1,4 +1,4 @@
-"""`4got search`, `4got ask` and `4got mcp`, against a running instance."""
+"""`4got search`, `read`, `ask`, `threads` and `mcp`, against a running instance."""
 
 import asyncio
 import json
@@ -55,7 +55,12 @@ class Terminal:
         termios.tcsetwinsize(slave, (40, 120))
         env = {**lab.client_env, "TERM": "xterm-256color", "NO_COLOR": "", "COLUMNS": 120}
         self.process = subprocess.Popen(
-            [FOURGOT, *arguments], stdin=slave, stdout=slave, stderr=slave, env=environment(env)
+            [FOURGOT, *arguments],
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+            env=environment(env),
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
         )
         os.close(slave)
         self.raw = b""
@@ -111,6 +116,17 @@ def test_search_on_a_terminal_shows_answers_and_results_in_colour(lab):
     assert terminal.finish() == 0
     assert re.search(rf"(?s)= 42.* 1\. 6\*7 1.*{lab.results[0]}.*lab.* 2\. ", terminal.text)
     assert b"\x1b[1m" in terminal.raw
+
+
+def test_read_prints_a_chunk_and_says_when_there_is_more(lab):
+    url = lab.page("long", "\n\n".join(f"Span {n} is of steel{HOSTILE}. " * 9 for n in range(80)))
+    first = fourgot("read", url, env=lab.client_env)
+    assert first.stdout.startswith("Span 0 is of steel") and "add --chunk 2" in first.stderr
+    assert_harmless(first.stdout)
+    last = json.loads(fourgot("read", url, "--chunk", 2, "--json", env=lab.client_env).stdout)
+    assert (last["url"], last["chunk"], "Span 79" in last["markdown"]) == (url, 2, True)
+    absent = fourgot("read", f"{lab.web.url}/missing", env=lab.client_env)
+    assert (absent.returncode, absent.stdout, "404" in absent.stderr) == (1, "", True)
 
 
 def test_ask_in_a_pipe_is_the_answer_alone(lab):
@@ -249,7 +265,8 @@ async def test_an_mcp_client_of_either_era_searches_and_researches(lab, mode):
     async with Client(
         StdioServerParameters(command=FOURGOT, args=["mcp"], env=lab.client_env), mode=mode
     ) as client:
-        assert [tool.name for tool in (await client.list_tools()).tools] == ["search", "research"]
+        assert [tool.name for tool in (await client.list_tools()).tools] == ["search", "research", "read"]
+        page = await client.call_tool("read", {"url": lab.results[0]})
         found = await client.call_tool("search", {"query": "varda", "limit": 1})
         empty = await client.call_tool("search", {"query": " "})
         answer = await client.call_tool("research", {"question": QUESTION}, 50, hear)
@@ -260,6 +277,7 @@ async def test_an_mcp_client_of_either_era_searches_and_researches(lab, mode):
         abandoned.cancel()
         await eventually_async(lambda: is_idle(lab), 20)
     assert found.content[0].text == f"1. [varda 1]({lab.results[0]})\n   varda 1"
+    assert FACT in page.content[0].text
     assert empty.is_error and "nothing to look for" in empty.content[0].text
     assert "412 metres" in answer.content[0].text and lab.results[0] in answer.content[0].text
     assert [count for count, _ in progress] == list(range(1, len(progress) + 1))

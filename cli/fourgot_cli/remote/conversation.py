@@ -8,8 +8,8 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from fourgot_cli.remote import plain
 from fourgot_cli.remote.instance import Instance, ResearchFailed, run_id
+from fourgot_cli.remote.output import print_answer, print_json
 from fourgot_cli.remote.run import Run
 
 
@@ -59,13 +59,9 @@ class Conversation:
                 task.uncancel()  # a deep report that is stopped still has something to show
                 await run.follow(instance)
         if self._as_json:
-            print(plain.as_json(run.summary()))
-        elif sys.stdout.isatty():
-            from fourgot_cli.remote.screen import show_answer
-
-            show_answer(run)
+            print_json(run.summary())
         else:
-            print(plain.clean(run.markdown).rstrip())
+            print_answer(run)
 
     def _remember(self, run: str) -> None:
         with suppress(OSError):  # only --continue and --resume need it

@@ -1,4 +1,4 @@
-"""An instance's search and research API."""
+"""An instance's HTTP API."""
 
 import asyncio
 import re
@@ -12,6 +12,8 @@ import httpx2
 import msgspec
 
 from fourgot import __version__
+from fourgot.listing import Results
+from fourgot.messages.reading import PageChunk
 from fourgot.messages.research import LAST_EVENTS
 from fourgot.messages.search import MAX_QUERY_LENGTH
 
@@ -36,42 +38,6 @@ class Unreachable(InstanceError):
 
 class ResearchFailed(InstanceError):
     """A run has ended with no answer."""
-
-
-class Found(msgspec.Struct, rename="camel"):
-    url: str
-    title: str
-    content: str = ""
-    engines: list[str] = []
-    published_date: str | None = None
-
-
-class Infobox(msgspec.Struct):
-    infobox: str = ""
-    content: str = ""
-
-
-class Results(msgspec.Struct):
-    """The part of a search's JSON that people read."""
-
-    results: list[Found]
-    answers: list[str] = []
-    infoboxes: list[Infobox] = []
-    unresponsive_engines: list[tuple[str, str]] = []
-
-    @property
-    def summaries(self) -> list[str]:
-        """Instant answers, and then the background that a page shows beside the results."""
-        return [*self.answers, *(f"{box.infobox}: {box.content}" for box in self.infoboxes if box.content)]
-
-    @property
-    def empty(self) -> bool:
-        return not (self.results or self.summaries)
-
-    @property
-    def failures(self) -> str:
-        engines = ", ".join(f"{engine} ({reason})" for engine, reason in self.unresponsive_engines)
-        return f"No answer from {engines}." if engines else ""
 
 
 class Instance:
@@ -100,20 +66,19 @@ class Instance:
     ) -> tuple[Results, dict[str, Any]]:
         """What was found, and the whole response. `filters` are the route's parameters."""
         given = {name: str(value) for name, value in filters.items() if value is not None}
+        form = {"q": _checked(query), **given}  # in a body, the query stays out of a proxy's log
         with self._reaching():
-            # In a body, the query stays out of a proxy's log.
-            form = {"q": _checked(query), **given}
-            response = await self.http.post("search", params={"format": "json"}, data=form)
-            await self._require(response, "application/json")
-        try:
-            whole = msgspec.json.decode(response.content)
+            whole = await self._json("POST", "search", params={"format": "json"}, data=form)
             found = msgspec.convert(whole, Results)
-        except msgspec.DecodeError:
-            raise InstanceError(f"{self._shown} does not answer as 4got does. {WHERE}") from None
         if found.empty and found.unresponsive_engines:
             raise InstanceError(f"Nothing was found. {found.failures}")
         found.results, whole["results"] = found.results[:limit], whole["results"][:limit]
         return found, whole
+
+    async def read(self, url: str, chunk: int) -> PageChunk:
+        params = {"url": url.encode(errors="replace").decode(), "chunk": chunk}
+        with self._reaching():
+            return msgspec.convert(await self._json("GET", "api/v1/read", params=params), PageChunk)
 
     async def research(
         self, fields: dict[str, str], files: Sequence[Path]
@@ -158,9 +123,7 @@ class Instance:
 
     async def threads(self, words: str, page: int) -> dict[str, Any]:
         with self._reaching():
-            response = await self.http.get("research", params={"q": words, "page": page}, headers=AS_JSON)
-            await self._require(response, "application/json")
-        return msgspec.json.decode(response.content, type=dict[str, Any])
+            return await self._json("GET", "research", params={"q": words, "page": page})
 
     async def export(self, run: str) -> str:
         with self._reaching():
@@ -170,9 +133,7 @@ class Instance:
 
     async def share(self, run: str) -> str:
         with self._reaching():
-            response = await self.http.post(f"research/{run_id(run)}/share", headers=AS_JSON)
-            await self._require(response, "application/json")
-        return str(response.json()["url"])
+            return str((await self._json("POST", f"research/{run_id(run)}/share"))["url"])
 
     async def change(self, run: str, action: Literal["unshare", "delete", "restore"]) -> None:
         with self._reaching():
@@ -183,10 +144,17 @@ class Instance:
     def page_of(self, run: str) -> str:
         return f"{str(self._shown).rstrip('/')}/research/{run}"
 
+    async def _json(self, method: str, path: str, **options: Any) -> dict[str, Any]:
+        response = await self.http.request(method, path, headers=AS_JSON, **options)
+        await self._require(response, "application/json")
+        return msgspec.json.decode(response.content, type=dict[str, Any])
+
     @contextmanager
     def _reaching(self) -> Iterator[None]:
         try:
             yield
+        except msgspec.DecodeError:
+            raise InstanceError(f"{self._shown} does not answer as 4got does. {WHERE}") from None
         except httpx2.SSEError as error:
             raise InstanceError(f"{self._shown} sent a stream that cannot be read: {error}") from None
         except httpx2.RequestError as error:

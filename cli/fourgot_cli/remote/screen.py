@@ -12,8 +12,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from fourgot.formulas import sub_formulas
-from fourgot_cli.remote.instance import Results
-from fourgot_cli.remote.plain import clean, one_line
+from fourgot.listing import Results, clean, one_line
 from fourgot_cli.remote.run import Run
 
 MAX_WIDTH = 100
