@@ -3,8 +3,9 @@ info:
   title: 4got
   version: "1"
   description: >-
-    Search, in the shape of SearXNG's JSON API, and research, as server-sent events.
-    A token is needed only where the operator sets `require`. See api.md and research-api.md.
+    Search in the shape of SearXNG's JSON API, research as server-sent events or over OpenAI's chat protocol,
+    reading pages, and MCP. A token is needed only where the operator sets `require`.
+    See api.md, research-api.md and programs.md.
 servers:
   - url: http://127.0.0.1:8080
 security:
@@ -278,6 +279,93 @@ paths:
   /research/{run}/restore:
     post: {summary: Undo a deletion within ten minutes, parameters: [*run], responses: *changed}
 
+  /api/v1/read:
+    get:
+      summary: The main text of a public page, PDF or Word file. It needs the tier that research needs.
+      parameters:
+        - {name: url, in: query, required: true, schema: {type: string}}
+        - {name: chunk, in: query, schema: {type: integer, minimum: 1, default: 1}}
+      responses:
+        "200":
+          description: One chunk of it.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/PageChunk"}
+        "400": {$ref: "#/components/responses/Refused"}
+        "401": {$ref: "#/components/responses/Refused"}
+        "403": {$ref: "#/components/responses/Refused"}
+        "422": {$ref: "#/components/responses/Refused"}
+        "429": {$ref: "#/components/responses/Later"}
+        "503": {$ref: "#/components/responses/Later"}
+
+  /v1/models:
+    get:
+      summary: The models that the caller may use, in OpenAI's shape
+      responses:
+        "200":
+          description: "`4got`, `4got-deep` and `4got/PROFILE`."
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [object, data]
+                properties:
+                  object: {const: list}
+                  data: {type: array, items: {$ref: "#/components/schemas/Model"}}
+        default: {$ref: "#/components/responses/ChatError"}
+
+  /v1/models/{model}:
+    get:
+      summary: One of them
+      parameters: [{name: model, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200":
+          description: The model.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Model"}
+        default: {$ref: "#/components/responses/ChatError"}
+
+  /v1/chat/completions:
+    post:
+      summary: Research the last user message. A client that leaves stops its run.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ChatRequest"}
+      responses:
+        "200":
+          description: The completion or, with `stream`, its chunks and then `[DONE]` or an error.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Completion"}
+            text/event-stream:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/ChatError"}
+
+  /mcp:
+    post:
+      summary: MCP over streamable HTTP, without sessions. The tools are `search`, `research` and `read`.
+      requestBody:
+        required: true
+        content:
+          application/json: &rpc
+            schema: {type: object, required: [jsonrpc], description: A JSON-RPC message.}
+      responses:
+        "200":
+          description: The reply, after any progress notifications.
+          content:
+            application/json: *rpc
+            text/event-stream:
+              schema: {type: string}
+        "202": {description: A notification was taken.}
+        "400": {description: The message breaks the protocol., content: {application/json: *rpc}}
+        "401": {$ref: "#/components/responses/Refused"}
+        "403": {$ref: "#/components/responses/Refused"}
+        "429": {$ref: "#/components/responses/Later"}
+        "503": {$ref: "#/components/responses/Later"}
+
   /healthz:
     get:
       summary: Whether the gateway is alive
@@ -333,6 +421,18 @@ components:
       headers:
         Retry-After: {description: Seconds., schema: {type: integer}}
       content: *reason
+    ChatError:
+      description: A refusal as for /api/v1/research, 404 for an unknown model, or 502 for a run with no answer.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error:
+                type: object
+                required: [message, type, param, code]
+                additionalProperties: {type: [string, "null"]}
 
   schemas:
     Strings:
@@ -417,6 +517,70 @@ components:
         last_run: {type: string}
         outcome: {enum: [running, answered, quoted, no-sources, stopped, failed, interrupted]}
         shared: {type: boolean}
+
+    PageChunk:
+      type: object
+      additionalProperties: false
+      required: [url, title, markdown, chunk, chunks]
+      properties:
+        url: {type: string, description: After redirects.}
+        title: {type: string}
+        markdown: {type: string, description: "The page's own text, not escaped."}
+        chunk: {type: integer}
+        chunks: {type: integer}
+
+    Model:
+      type: object
+      required: [id, object, created, owned_by]
+      properties:
+        id: {type: string}
+        object: {const: model}
+        created: {type: integer}
+        owned_by: {const: 4got}
+
+    ChatRequest:
+      type: object
+      description: Every other field is ignored.
+      required: [messages]
+      properties:
+        model: {type: string, default: 4got}
+        messages:
+          type: array
+          items:
+            type: object
+            required: [role]
+            properties:
+              role: {type: string, description: Only `user` and `assistant` are read.}
+              content: {type: [string, array, "null"], description: "Text, or parts, of which those of type `text` count."}
+        stream: {type: boolean}
+        stream_options: {type: object, properties: {include_usage: {type: boolean}}}
+
+    Completion:
+      type: object
+      additionalProperties: false
+      required: [id, object, created, model, choices, citations, usage]
+      properties:
+        id: {type: string, description: "`chatcmpl-` and the run's id."}
+        object: {const: chat.completion}
+        created: {type: integer}
+        model: {type: string}
+        choices:
+          type: array
+          items:
+            type: object
+            required: [index, message, finish_reason]
+            properties:
+              message:
+                type: object
+                required: [role, content, reasoning_content]
+                properties:
+                  content: {type: string, description: The checked answer and its source list.}
+                  reasoning_content: {type: string, description: The steps of the run.}
+        citations: {$ref: "#/components/schemas/Strings", description: "The mark [n] refers to the nth URL."}
+        usage:
+          type: object
+          required: [prompt_tokens, completion_tokens, total_tokens]
+          additionalProperties: {type: integer}
 
     Search:
       type: object

@@ -14,6 +14,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from fourgot import keys
+from tests.gateway.test_research_threads import assert_is
 from tests.harness import Web, eventually, eventually_async
 from tests.harness.model import hangs, says
 from tests.harness.support import TOOLS, missing, program
@@ -81,13 +82,14 @@ def test_the_mcp_sdk_is_loaded_by_the_first_request_for_it(lab, chat):
 
 def test_the_models_are_those_that_the_token_may_use(chat):
     assert [model.id for model in chat.models.list()] == ["4got", "4got-deep", "4got/other"]
-    assert chat.models.retrieve("4got/other").id == "4got/other"
+    assert_is("Model", chat.models.retrieve("4got/other").to_dict())
 
 
 def test_a_completion_is_the_checked_answer_with_its_sources(lab, chat):
     lab.results.insert(0, f"{lab.web.url}/missing")
     lab.model.script(says(f"{FACT} [2]", tokens=321))
     done = chat.chat.completions.create(model="4got/other", messages=ASKED, temperature=2, max_tokens=1)
+    assert_is("Completion", done.to_dict())
     message = done.choices[0].message
     assert message.content.startswith(f"{FACT} [1]") and "## Sources" in message.content
     assert done.citations[0] == f"{lab.web.url}/bridge" and "Read " in message.reasoning_content
@@ -203,6 +205,7 @@ def test_a_long_page_is_read_in_chunks_that_end_with_a_block(lab):
     text = "\n\n".join(f"Paragraph {number} says the same again." * 9 for number in range(100))
     url = lab.page("long", text)
     first, second = read(lab, url).json(), read(lab, url, chunk=2).json()
+    assert_is("PageChunk", first)
     assert (first["url"], first["chunk"], first["chunks"]) == (url, 1, 2)
     assert first["markdown"].endswith("\n\n") and first["markdown"] + second["markdown"] == text
     assert "from 1 to 2" in read(lab, url, chunk=3).json()["error"]
