@@ -70,7 +70,7 @@ def build_server(backend: Backend) -> MCPServer:
     @server.tool(title="Read a page", annotations=READS_THE_WEB, structured_output=False)
     async def read(
         url: Annotated[str, Field(description="Of a web page, a PDF, a Word file or text.")],
-        chunk: Annotated[int, Field(ge=1, description="A long page has chunks 1, 2, ...")] = 1,
+        chunk: Annotated[int, Field(ge=1, lt=10**6, description="A long page has chunks 1, 2, ...")] = 1,
     ) -> str:
         """Get the main text of a page, as Markdown."""
         page = await backend.read(url, chunk)

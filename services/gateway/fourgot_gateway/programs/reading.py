@@ -19,7 +19,7 @@ OTHER_SCHEME = re.compile(r"[a-z][a-z+.-]*:(?!\d)", re.IGNORECASE)
 
 async def read(request: web.Request) -> web.Response:
     chunk = request.query.get("chunk", "").strip() or "1"
-    if not re.fullmatch("[0-9]{1,9}", chunk):
+    if not re.fullmatch("[1-9][0-9]{0,5}", chunk):
         raise Refusal(400, "chunk must be a whole number, from 1.")
     page = await read_page(request, request.query.get("url", ""), int(chunk))
     return web.Response(body=json.encode(page), content_type="application/json")
@@ -28,8 +28,6 @@ async def read(request: web.Request) -> web.Response:
 async def read_page(request: web.Request, url: str, chunk: int) -> PageChunk:
     admit(request)
     asked = ReadRequest(_checked(url.strip()), chunk)
-    if not 1 <= chunk < 10**9:
-        raise Refusal(400, "chunk must be a whole number, from 1.")
     per_minute = request[SNAPSHOT].config.server.reads_per_minute
     async with allowance(request, "page reads", allowed=per_minute, per_seconds=60):
         try:

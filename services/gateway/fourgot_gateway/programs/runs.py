@@ -18,7 +18,6 @@ from fourgot_gateway.research import follow
 Result = TypeVar("Result")
 
 CONNECTION_CHECK_SECONDS = 0.5
-WRITE_SECONDS = 10
 
 
 async def await_answer(request: web.Request, run: str, report: Callable[[str], Awaitable[None]]) -> Answer:
@@ -52,17 +51,6 @@ async def while_connected(request: web.Request, work: Coroutine[Any, Any, Result
     finally:
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)
-
-
-async def write(request: web.Request, response: web.StreamResponse, data: bytes) -> None:
-    """A client that has stopped reading is dropped."""
-    try:
-        async with asyncio.timeout(WRITE_SECONDS):
-            await response.write(data)
-    except TimeoutError:
-        if request.transport:
-            request.transport.abort()
-        raise ConnectionAbortedError from None
 
 
 async def _stop(log: RunLog) -> None:

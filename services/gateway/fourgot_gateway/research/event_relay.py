@@ -1,7 +1,6 @@
 """Relaying a run: every event once and in order, whatever pub/sub loses, and always an end."""
 
 import asyncio
-import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -16,12 +15,13 @@ from fourgot.bus import BusError
 from fourgot.messages.research import LAST_EVENTS, Event
 from fourgot.runlog import RunLog, decode_event
 from fourgot.store import StoreError
-from fourgot_gateway.access import identify
+from fourgot.store.tokens import Token
 from fourgot_gateway.context import GATEWAY, VISITOR, Gateway
 from fourgot_gateway.research.boxes import load_box
 
 BACKLOG = 64  # events held for one client; the replay log has the others
 QUIET_SECONDS = 3
+RETRY_SECONDS = 2  # after Redis has failed once; a second failure ends the stream
 WRITE_SECONDS = 10
 TOKEN_CHECK_SECONDS = 2
 STREAM_HEADERS = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
@@ -39,7 +39,9 @@ OPEN_STREAMS.set_function(lambda: len(_followers))
 
 
 class Follower:
-    def __init__(self, gateway: Gateway, run: str, after: int) -> None:
+    def __init__(self, gateway: Gateway, run: str, after: int, token: Token | None) -> None:
+        self.token = token
+        self.revoked = False
         self._gateway = gateway
         self._run = run
         self._log = RunLog(gateway.bus, run)
@@ -56,14 +58,17 @@ class Follower:
         # Without patience the log is asked at once: at first, and while it may hold more.
         patience, failed = 0, False
         while not self._gateway.stopping.is_set():
-            if events := await self._live_events(patience):
+            events = await self._live_events(patience)
+            if self.revoked:
+                events = [REVOKED]
+            elif events:
                 patience, failed = QUIET_SECONDS, False
             else:
                 try:
                     events, patience = await self._logged_events()
                     failed = False
                 except BusError:
-                    events, patience, failed = [UNREACHABLE] if failed else [], QUIET_SECONDS, True
+                    events, patience, failed = [UNREACHABLE] if failed else [], RETRY_SECONDS, True
             self._sent += len(events)
             yield events
             if events and events[-1].name in LAST_EVENTS:
@@ -112,12 +117,11 @@ class Follower:
 async def follow(request: web.Request, run: str, after: int = 0) -> AsyncIterator[AsyncIterator[list[Event]]]:
     """Give a run's events in batches, as `Follower.batches` does, while the caller's token is valid."""
     gateway = request.app[GATEWAY]
-    follower = Follower(gateway, run, after)
+    follower = Follower(gateway, run, after, request[VISITOR].token)
     _followers.add(follower)
     try:
         async with gateway.bus.channels.listen(keys.run_events(run), follower.hear):
-            batches = follower.batches()
-            yield _until_revoked(request, batches) if request[VISITOR].token else batches
+            yield follower.batches()
     finally:
         _followers.remove(follower)
 
@@ -129,30 +133,40 @@ async def relay(
     after: int,
     encode: Callable[[list[Event]], str],
 ) -> None:
-    """Write a run's events to a prepared response. A client that stops reading is dropped."""
+    """Write a run's events to a prepared response."""
+    async with follow(request, run, after) as batches:
+        async for events in batches:
+            await write(request, response, encode(events).encode())
+
+
+async def write(request: web.Request, response: web.StreamResponse, data: bytes) -> None:
+    """A client that has stopped reading is dropped."""
     try:
-        async with follow(request, run, after) as batches:
-            async for events in batches:
-                async with asyncio.timeout(WRITE_SECONDS):
-                    await response.write(encode(events).encode())
+        async with asyncio.timeout(WRITE_SECONDS):
+            await response.write(data)
     except TimeoutError:
         if request.transport:
             request.transport.abort()  # closing would wait for the client to read what is buffered
         raise ConnectionAbortedError from None
 
 
-async def _until_revoked(
-    request: web.Request, batches: AsyncIterator[list[Event]]
-) -> AsyncIterator[list[Event]]:
-    checked = time.monotonic()
-    async for events in batches:
-        if time.monotonic() - checked > TOKEN_CHECK_SECONDS:
-            checked = time.monotonic()
-            with suppress(StoreError):
-                if not await identify(request):
-                    yield [REVOKED]
-                    return
-        yield events
+async def watch_tokens(app: web.Application) -> AsyncIterator[None]:
+    """Ends the streams of revoked tokens, with one query for all streams."""
+
+    async def watch() -> None:
+        while True:
+            await asyncio.sleep(TOKEN_CHECK_SECONDS)
+            if digests := {each: each.token.digest for each in _followers if each.token}:
+                with suppress(StoreError):
+                    valid = {token.digest for token in await app[GATEWAY].tokens.all()}
+                    for follower, digest in digests.items():
+                        if digest not in valid:
+                            follower.revoked = True
+                            follower.wake.set()
+
+    task = asyncio.create_task(watch())
+    yield
+    task.cancel()
 
 
 async def release_followers(_: web.Application) -> None:
