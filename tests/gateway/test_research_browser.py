@@ -136,7 +136,10 @@ def test_searching_twice_streams_the_work_and_then_an_answer_with_sources(site, 
     finish.set()
     expect_answer(page)
     expect(box).not_to_contain_text("Looking at the map.")
-    expect(box.locator(".sources")).to_contain_text("a tool’s result")
+    expect(box.get_by_label("Sources")).to_contain_text("a tool’s result")
+    expect(box.get_by_label("Also read")).to_be_hidden()
+    box.get_by_text("read, but not cited").click()
+    expect(box.get_by_label("Also read").get_by_text("Delhi")).to_be_visible()
     expect(box.locator("mark")).to_have_text("Titan has a diameter of 9,999 miles.")
     expect(box.locator(".doubt")).to_have_text("figure not in the source")
     citation, passage = box.locator(".cite > a").first, box.locator(".passage").first
@@ -319,6 +322,10 @@ def test_on_a_phone_one_tap_shows_the_passage_and_the_next_opens_it(site, browse
         search_twice(page, site.url)
         for target in expect_answer(page).locator(".cite, .cite > a").all():
             assert min(target.bounding_box()[side] for side in ("width", "height")) >= 24
+        for menu in page.locator(".ask-menu").all():
+            menu.locator("summary").tap()
+            expect(menu.get_by_role("button", name="Deep report")).to_be_in_viewport(ratio=1)
+            menu.locator("summary").tap()
         page.locator(".cite").tap()
         expect(page.locator(".passage")).to_be_in_viewport(ratio=1)
         assert page.url.startswith(site.url)

@@ -147,7 +147,9 @@ def test_a_thread_is_one_entry_one_page_one_export_and_one_delete(lab, me):
             assert re.search("(?s)412 metres.*When did it open.*1987", lab.request(path, headers=me).text)
     assert "412" not in lab.request(f"/research/{second}/export", headers=me).text
 
-    act(lab, second, "delete", me)
+    once, twice = (act(lab, second, "delete", me) for _ in range(2))
+    assert once.headers["Location"] == twice.headers["Location"]
+    assert act(lab, second, "delete", {"Cookie": "4got_owner=other"}).status == 404
     assert listed(lab, me)["threads"] == []
     assert {lab.request(f"/research/{run}", headers=me).status for run in (first, second)} == {404}
     assert ask(lab, me, parent=first).status == 404

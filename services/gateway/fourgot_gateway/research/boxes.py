@@ -9,7 +9,7 @@ from aiohttp import web
 from markupsafe import Markup
 from msgspec import json
 
-from fourgot.answers import escape, opening, to_markdown
+from fourgot.answers import escape, to_markdown
 from fourgot.messages.answers import Answer
 from fourgot.messages.reports import Plan
 from fourgot.messages.research import ResearchRequest
@@ -69,8 +69,10 @@ class Box:
         return not (self.answer or self.error)
 
     @property
-    def opening(self) -> str:
-        return opening(self.answer) if self.answer else ""
+    def cited(self) -> set[int]:
+        """The numbers of the sources that the answer draws on."""
+        claims = self.answer.claims if self.answer else []
+        return {citation.source for claim in claims for citation in claim.citations}
 
     @property
     def html(self) -> Markup:

@@ -15,10 +15,20 @@ from fourgot_gateway.context import GATEWAY, Gateway
 from fourgot_gateway.forms import fields, typed_query
 from fourgot_gateway.pages import page, redirect
 from fourgot_gateway.refusals import Refusal
-from fourgot_gateway.research.boxes import RUN_ID, STOPPED, Box, load_box, require_box, thread_of
+from fourgot_gateway.research.boxes import (
+    NO_SUCH_RUN,
+    RUN_ID,
+    STOPPED,
+    Box,
+    find_box,
+    load_box,
+    require_box,
+    thread_of,
+)
 from fourgot_gateway.research.deletions import delete_thread, is_deleted, restore_thread
 from fourgot_gateway.research.owners import identities, owns
 from fourgot_gateway.research.responses import page_url, wants_json
+from fourgot_gateway.search.formatting import when
 
 PAGE_LENGTH = 25
 MAX_SEARCH_WORDS = 20
@@ -72,25 +82,25 @@ async def export(request: web.Request) -> web.Response:
 
 @routes.post("/research/{run}/delete")
 async def delete(request: web.Request) -> web.Response:
-    gateway, box = request.app[GATEWAY], await require_box(request, request.match_info["run"])
-    boxes = await thread_of(gateway, box)
-    await delete_thread(gateway, box.thread, box.asked.owner)
-    for each in boxes:
-        log = RunLog(gateway.bus, each.run)
-        if each.running:
-            await log.ask_to_stop()
-        await log.forget()
+    gateway = request.app[GATEWAY]
+    if box := await find_box(request, request.match_info["run"]):
+        thread, boxes = box.thread, await thread_of(gateway, box)
+        await delete_thread(gateway, thread, box.asked.owner)
+        for each in boxes:
+            log = RunLog(gateway.bus, each.run)
+            if each.running:
+                await log.ask_to_stop()
+            await log.forget()
+    else:  # the second click of a double click must still lead to Undo
+        thread = await _own_thread(request, refusal=NO_SUCH_RUN)
     place = {name: value for name, value in (await fields(request)).items() if name in ("q", "page", "at")}
-    return redirect(request, f"/research?{urlencode({**place, 'deleted': box.thread})}#deleted")
+    return redirect(request, f"/research?{urlencode({**place, 'deleted': thread})}#deleted")
 
 
 @routes.post("/research/{run}/restore")
 async def restore(request: web.Request) -> web.Response:
-    gateway, run = request.app[GATEWAY], request.match_info["run"]
-    thread = await gateway.threads.holding(run) if re.fullmatch(RUN_ID, run) else None
-    if thread is None or not owns(request, thread.owner):
-        raise Refusal(404, f"A thread can be restored for {UNDO_SECONDS // 60} minutes. This one is gone.")
-    await restore_thread(gateway, thread.id)
+    gone = f"A thread can be restored for {UNDO_SECONDS // 60} minutes. This one is gone."
+    await restore_thread(request.app[GATEWAY], await _own_thread(request, refusal=gone))
     place = {name: value for name, value in (await fields(request)).items() if name in ("q", "page")}
     return redirect(request, f"/research?{urlencode(place)}".removesuffix("?"))
 
@@ -112,6 +122,15 @@ def as_download(boxes: list[Box]) -> web.Response:
     headers = {"Content-Disposition": f"attachment; filename=research.md; filename*=UTF-8''{quote(name)}.md"}
     markdown = "\n".join(box.markdown for box in answered)
     return web.Response(text=markdown, content_type="text/markdown", headers=headers)
+
+
+async def _own_thread(request: web.Request, *, refusal: str) -> str:
+    """The id of the caller's thread that the path names, even if it is deleted."""
+    run = request.match_info["run"]
+    thread = await request.app[GATEWAY].threads.holding(run) if re.fullmatch(RUN_ID, run) else None
+    if thread is None or not owns(request, thread.owner):
+        raise Refusal(404, refusal)
+    return thread.id
 
 
 async def _up_to_date(gateway: Gateway, thread: ListedThread) -> ListedThread | None:
@@ -140,6 +159,5 @@ def _number(text: str, *, least: int) -> int:
     return max(int(text), least) if re.fullmatch("[0-9]{1,6}", text) else least
 
 
-def day(timestamp: float) -> str:
-    moment = datetime.fromtimestamp(timestamp, UTC)
-    return f"{moment.day} {moment:%b %Y}"
+def ago(timestamp: float) -> str:
+    return when(datetime.fromtimestamp(timestamp, UTC).isoformat(), datetime.now(UTC))
