@@ -177,6 +177,15 @@ def test_ctrl_c_stops_the_run_and_gives_the_cursor_back(lab):
     eventually(lambda: is_idle(lab), 20)
 
 
+def test_ctrl_c_ends_a_deep_report_with_what_it_has(lab):
+    lab.model.script(hangs())
+    terminal = Terminal(lab, "ask", QUESTION, "--depth", "deep")
+    terminal.shows("2 read")
+    terminal.process.send_signal(signal.SIGINT)
+    assert terminal.finish() == 0
+    assert "stopped early" in terminal.text and "412 metres" in terminal.text
+
+
 def test_ask_sends_a_file_continues_and_resumes(lab, tmp_path):
     (notes := tmp_path / "notes é.md").write_text("# Tolls\r\n\r\nCrossing costs nine crowns.", "utf-8-sig")
     lab.model.script(says("Crossing costs nine crowns."))

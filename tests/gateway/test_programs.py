@@ -112,7 +112,10 @@ def test_earlier_messages_give_a_follow_up_its_context(lab, chat):
         {"role": "system", "content": "Speak like a pirate."},
         {"role": "user", "content": "What is the Varda bridge?"},
         {"role": "assistant", "content": "A crossing of the Oste. " + "Words. " * 30_000},
-        {"role": "user", "content": [{"type": "text", "text": "How long is it?"}, {"type": "image_url"}]},
+        {
+            "role": "user",
+            "content": [{"type": "text", "text": "How long is it?"}, {"type": "image", "text": None}],
+        },
     ]
     chat.chat.completions.create(model="4got", messages=messages)
     prompt = json.dumps(lab.model.requests[0])
@@ -218,6 +221,7 @@ def test_reading_is_no_open_proxy(lab):
             (read(lab, lab.results[0], {"X-API-Key": lab.low_key}), 403, "tier deluxe"),
             (read(lab, lab.results[0], {"Sec-Fetch-Site": "cross-site"}), 403, "Another site"),
             (read(lab, f"ftp://{lab.web.address}/"), 400, "Only http"),
+            (read(lab, f"<{lab.results[0]}>"), 400, "Only http"),
             (read(lab, " "), 400, "nothing to read"),
             (read(lab, lab.results[0], chunk=0), 400, "from 1"),
         ]

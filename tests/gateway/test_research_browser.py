@@ -350,6 +350,24 @@ def test_without_javascript_research_is_a_streamed_page(site, scriptless):
     expect(page.get_by_role("alert")).to_have_text("The research was stopped.")
 
 
+@pytest.mark.parametrize("kind", ["page", "scriptless"])
+def test_a_deep_report_shows_its_plan_on_a_phone_and_keeps_what_it_has_when_stopped(site, request, kind):
+    page = request.getfixturevalue(kind)
+    site.model.script(hangs())
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(site.url)
+    page.fill("#q", QUESTION)
+    page.get_by_label("More ways to ask").click()
+    page.get_by_role("button", name="Deep report").click(no_wait_after=True)
+    eventually(lambda: site.model.requests)
+    expect(page.locator(".plan:visible")).to_contain_text(re.compile(f"{QUESTION}.*pages"))
+    stop = page.get_by_role("button", name="Stop and keep")
+    assert stop.bounding_box()["x"] + stop.bounding_box()["width"] < 360
+    stop.click(no_wait_after=True)
+    box = page.locator("section.oracle-box:not(.live)")
+    expect(box).to_contain_text(re.compile("stopped early.*3,200 miles", re.DOTALL))
+
+
 def test_hostile_questions_titles_and_answers_run_nothing_and_load_nothing(site, page):
     finish, spy = threading.Event(), f"{site.web.url}/spy"
     trap = site.web.serve("/trap", f"<title>{HOSTILE.replace('<', '&lt;')}</title><p>{NOTE * 9}</p>")

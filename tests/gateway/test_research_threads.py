@@ -287,6 +287,19 @@ def test_a_full_queue_gives_503_and_spends_nothing(lab):
     assert lab.sql("SELECT 1 FROM uploads WHERE name = 'notes.txt'") == []
 
 
+def test_a_client_that_opens_every_run_it_can_leaves_half_for_others(lab):
+    def start(headers):
+        with lab.open(API, {"q": QUESTION}, headers=headers) as response:
+            return response.status
+
+    lab.model.script(hangs())
+    eventually(lambda: not lab.redis.client.zcard(keys.LIVE_RUNS))
+    assert [start({}) for _ in range(20)] == [200] * 10 + [503] * 10
+    assert [start(lab.member) for _ in range(4)] == [200] * 4
+    for run in lab.redis.client.zrange(keys.LIVE_RUNS, 0, -1):
+        act(lab, run.decode(), "stop", lab.member)
+
+
 def test_the_stream_of_a_revoked_token_ends(lab):
     lab.model.script(hangs())
     with Stream(lab, {"q": QUESTION}, headers=lab.member) as stream:

@@ -28,7 +28,7 @@ CHARACTERS_PER_TOKEN = 4
 
 class Part(Struct):
     type: str
-    text: str = ""
+    text: str | None = None
 
 
 class Message(Struct):
@@ -38,7 +38,7 @@ class Message(Struct):
     @property
     def text(self) -> str:
         if isinstance(self.content, list):
-            return "\n".join(part.text for part in self.content if part.type == "text").strip()
+            return "\n".join(part.text or "" for part in self.content if part.type == "text").strip()
         return (self.content or "").strip()
 
 
@@ -72,8 +72,9 @@ async def describe_model(request: web.Request) -> web.Response:
 
 async def complete(request: web.Request) -> web.StreamResponse:
     admit(request)  # before a large body is read
+    body = await request.clone(client_max_size=MAX_BODY_BYTES).read()
     try:
-        chat = json.decode(await request.clone(client_max_size=MAX_BODY_BYTES).read(), type=ChatRequest)
+        chat = json.decode(body.decode("utf-8-sig"), type=ChatRequest)
     except (DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise Refusal(400, f"The body is not a chat request: {error}.") from None
     *earlier, last = _exchanges(chat.messages)

@@ -14,7 +14,8 @@ from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.starting import admit
 
 READ_SECONDS = 25
-OTHER_SCHEME = re.compile(r"[a-z][a-z+.-]*:(?!\d)", re.IGNORECASE)
+SCHEME = re.compile(r"[a-z][a-z+.-]*:(?!\d)", re.IGNORECASE)  # before digits, a colon marks a port
+WEB_ADDRESS = re.compile(r"https?://[^\x00-\x20<>\"/?#]+(?:[/?#]|$)", re.IGNORECASE)
 
 
 async def read(request: web.Request) -> web.Response:
@@ -46,8 +47,7 @@ def _checked(url: str) -> str:
         raise Refusal(400, "There is nothing to read. Give a url.")
     if len(url) > MAX_URL_LENGTH:
         raise Refusal(400, f"The url is longer than {MAX_URL_LENGTH:,} characters.")
-    if url.lower().startswith(("http://", "https://")):
-        return url
-    if OTHER_SCHEME.match(url):
-        raise Refusal(400, "Only http and https URLs can be read.")
-    return f"https://{url}"
+    url = url if SCHEME.match(url) else f"https://{url}"
+    if not WEB_ADDRESS.match(url):
+        raise Refusal(400, "Only http and https URLs can be read, such as https://example.org/page.")
+    return url

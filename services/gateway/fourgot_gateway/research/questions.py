@@ -35,7 +35,8 @@ async def read_question(
         sent = _inherited(request, parent.asked, sent) | sent
     search = await read_search(request, sent | {"pageno": "1"}, for_program=for_program)
     if not search.query:
-        raise Refusal(400, "There is nothing to research. Type a question first.")
+        reason = "There is nothing to research. Send a question as q; JSON needs its Content-Type."
+        raise Refusal(400, reason, on_page="There is nothing to research. Type a question first.")
     if not (depth := DEPTHS.get(sent.get("depth", "normal").strip().lower())):
         raise Refusal(400, "depth must be normal or deep.")
     profile = sent.get("profile", DEFAULT_PROFILE).strip()

@@ -71,10 +71,11 @@ function followBox() {
 function follow(box) {
   const [eta, plan, feed, draft, sources] = [".eta", ".plan", ".feed", ".draft", ".sources"].map((s) => box.querySelector(s));
   const stream = new EventSource(box.dataset.events);
-  let job = "", due = 0, written = "";
+  let job = "", due = 0, written = "", lost = false;
 
   function tick() {
     const left = Math.ceil((due - Date.now()) / 1000);
+    if (lost) return eta.replaceChildren("Reconnecting");
     eta.replaceChildren(element("bdi", {}, job));
     if (left > 0) eta.append(element("span", {}, `${left} s`));
   }
@@ -113,10 +114,11 @@ function follow(box) {
     delta: (text) => write(written + text),
     reset: () => write(""),
     done: finish,
+    open: () => (lost = false),
     // With no data this is the browser's own event: it reconnects by itself, unless it was refused.
     error(text) {
       if (text !== undefined) return finish();
-      [job, due] = ["Reconnecting", 0];
+      lost = true;
       if (stream.readyState === EventSource.CLOSED) setTimeout(finish, RETRY_MILLISECONDS);
     },
   };
@@ -145,9 +147,13 @@ function sourceLine({ number, url, title }) {
 
 /** Unfinished Markdown without its commonest marks, so that little moves when the answer replaces it. */
 function sketch(markdown) {
+  return markdown.split(/^ *```.*\n?/m).flatMap((part, index) => (index % 2 ? element("pre", {}, part) : sketchProse(part)));
+}
+
+function sketchProse(markdown) {
   const text = markdown.replace(/^#+ (.*)/gm, "**$1**").replace(/^( *)[-*] /gm, "$1• ");
   const emphasise = (piece, index) => (index % 2 ? element("strong", {}, piece) : piece);
-  const paragraphs = text.split(/\n{2,}/).filter(Boolean);
+  const paragraphs = text.trim().split(/\n{2,}/).filter(Boolean);
   return paragraphs.map((paragraph) => element("p", {}, ...paragraph.split("**").map(emphasise)));
 }
 
