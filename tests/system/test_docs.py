@@ -100,3 +100,11 @@ def test_links_between_pages_lead_somewhere():
             if not target.exists() or anchor not in ("", *anchors):
                 broken.append((path.name, file, anchor))
     assert broken == []
+
+
+def test_the_file_maps_name_files_that_exist():
+    rows = re.findall(r"\| `(fourgot_\w+)` \| (`.*`) \|", (ROOT / "docs/architecture.md").read_text())
+    assert len(rows) > 10
+    for package, files in rows:
+        (folder,) = ROOT.glob(f"services/*/{package}")
+        assert [name for name in re.findall("`(.*?)`", files) if not (folder / name).exists()] == []
