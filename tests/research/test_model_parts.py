@@ -219,6 +219,16 @@ TEXT, COUNT = {"type": "string"}, {"type": "integer"}
         ({"$ref": "#/properties/a/anyOf/0"}, COUNT),
         ({"$ref": "#/$defs/x~1y%20~0"}, {"type": "boolean"}),
         ({"$ref": "#/nowhere/7"}, TEXT),
+        ({"$ref": "#flag"}, {"type": "boolean"}),
+        ({"$ref": "https://elsewhere.example/schema"}, TEXT),
+        (
+            {"type": ["string", "array"], "items": COUNT},
+            TEXT | {"description": 'Or: {"type": "array", "items": {"type": "integer"}}.'},
+        ),
+        (
+            {"type": "object", "additionalProperties": COUNT},
+            {"type": "object", "description": 'Any other field: {"type": "integer"}.'},
+        ),
         (
             {"allOf": [{"properties": {"p": TEXT}, "required": ["p"]}, {"properties": {"q": COUNT}}]},
             {"type": "object", "properties": {"p": TEXT, "q": COUNT}, "required": ["p"]},
@@ -237,5 +247,5 @@ TEXT, COUNT = {"type": "string"}, {"type": "integer"}
 )
 def test_combinators_and_pointers_keep_their_information(schema, simple):
     others = {"a": {"anyOf": [COUNT, {"type": "null"}]}}
-    root = {"$defs": {"x/y ~": {"type": "boolean"}}, "properties": others | {"b": schema}}
+    root = {"$defs": {"x/y ~": {"type": "boolean", "$anchor": "flag"}}, "properties": others | {"b": schema}}
     assert simple_schema(root)["properties"]["b"] == simple

@@ -15,6 +15,14 @@ MAX_HOPS = 8  # references and combinators within one another
 MAX_NODES = 1000  # references can multiply
 MAX_DESCRIPTION = 500
 TYPES = ("string", "number", "integer", "boolean", "array", "object")
+NOTED = {
+    "not": "Not",
+    "if": "If",
+    "then": "Then",
+    "else": "Else",
+    "dependentRequired": "With one field, give the others",
+    "additionalProperties": "Any other field",
+}
 TYPE_OF = {bool: "boolean", int: "integer", float: "number", str: "string"}
 
 
@@ -49,13 +57,18 @@ class _Reducer:
         if isinstance(reference := schema.get("$ref"), str):
             parts += beside([_resolve(reference, self._root)])
         parts += [_any_of(beside(_list(schema.get(keyword)))) for keyword in ("anyOf", "oneOf")]
-        if types := [{"type": kind} for kind in _list(schema.get("type"))]:
+        if types := [{"type": kind, "items": schema.get("items")} for kind in _list(schema.get("type"))]:
             parts.append(_any_of(beside(types)))
-        for branch in beside([schema[keyword] for keyword in ("then", "else") if keyword in schema]):
+        conditional = [
+            schema.get("then"),
+            schema.get("else"),
+            *_dict(schema.get("dependentSchemas")).values(),
+        ]
+        for branch in beside([each for each in conditional if each]):
             parts.append({"properties": branch.get("properties", {})})
-        for keyword in ("not", "if", "then", "else"):
-            if keyword in schema:
-                parts.append({"description": f"{keyword.capitalize()}: {json.dumps(schema[keyword])}."})
+        for keyword, label in NOTED.items():
+            if noted := _dict(schema.get(keyword)):
+                parts.append({"description": f"{label}: {json.dumps(noted)}."})
         return _all_of(parts)
 
 
@@ -66,17 +79,24 @@ def _own_keywords(schema: Schema) -> Schema:
         own["type"] = TYPE_OF.get(type(own["enum"][0]), "string") if own["enum"] else "null"
     if schema.get("type") in (*TYPES, "null"):
         own["type"] = schema["type"]
-    elif "properties" in schema or "items" in schema:
+    elif "type" not in schema and ("properties" in schema or "items" in schema):
         own["type"] = "object" if "properties" in schema else "array"
-    if isinstance(description := schema.get("description"), str):
+    # A title mostly repeats a property's name, but that of a constant says what the constant means.
+    if isinstance(description := schema.get("description", "const" in schema and schema.get("title")), str):
         own["description"] = description[:MAX_DESCRIPTION]
     return own
 
 
 def _resolve(reference: str, root: Schema) -> object:
-    """A JSON pointer (RFC 6901) within this schema."""
+    """A JSON pointer (RFC 6901) within this schema, or the anchor or id of one of its definitions."""
+    definitions = _dict(root.get("$defs")) | _dict(root.get("definitions"))
+    for definition in map(_dict, definitions.values()):
+        if reference in (definition.get("$id"), f"#{definition.get('$anchor')}"):
+            return definition
+    if reference != "#" and "#/" not in reference:
+        return None
     target: object = root
-    for step in unquote(reference).split("/")[1:]:
+    for step in unquote(reference.partition("#")[2]).split("/")[1:]:
         steps = {str(at): inner for at, inner in enumerate(target)} if isinstance(target, list) else target
         target = _dict(steps).get(step.replace("~1", "/").replace("~0", "~"))
     return target

@@ -29,11 +29,13 @@ PYTHON_LIST = re.compile(r"^\[\s*\w+\((?:\w+=|\)).*", re.M | re.S)
 CALL_WRAPPING = re.compile(r"(```\w*\s*)?(\[\s*)?\0[\0,\s]*(\]\s*)?(?(1)```)")
 UNFINISHED_MARKER = re.compile(
     r"""(?: (```\w*\s*)? (\[\s*)? \{\s*("\w*"?\s*)?  # JSON
-    | (<|◁) [\w/|｜▁:]* (\ n?a?m?e?)?  # a tag
-    | \[ /?[A-Z_]* | ^\[[a-z_]+(\(\w*)? | ^`{1,3}[tool_cde]* | \A(a|an|ana|anal|analy|analys|analysi|analysis)
+    | (<|◁|✿) [\w/|｜▁:]* (\ n?a?m?e?)?  # a tag
+    | \[ /?[A-Z_ ]* | ^\[[a-z_]+(\(\w*)? | ^`{1,3}[tool_cde]*
     )\Z""",
     re.VERBOSE | re.MULTILINE,
 )
+# Markers that are plain words, and so count only at the very start.
+OPENING_WORDS = ("analysis", "functools", "Here is my thought process", "Here are my reasoning steps")
 
 
 def is_looping(unfinished: str) -> bool:
@@ -43,6 +45,8 @@ def is_looping(unfinished: str) -> bool:
 
 def safe_to_show(unfinished: str) -> str:
     """The text up to anything that is, or may turn out to be, a marker or a tool call."""
+    if any(words.startswith(unfinished) for words in OPENING_WORDS):
+        return ""
     text = without_thinking(unfinished)
     signs = [sign.search(text) for sign in (JSON_CALL, IMITATED_CALL, PYTHON_LIST, UNFINISHED_MARKER)]
     return text[: min((found.start() for found in (*signs, *_openings(text)) if found), default=None)]
@@ -52,7 +56,7 @@ def split_calls(finished: str, tools: Collection[str]) -> tuple[str, list[Writte
     """The prose, and each call to one of `tools` that was written as text."""
     prose, calls = _without_marked_calls(without_thinking(finished).replace("\0", ""))
     bare = [found for found in json_calls(prose) if found[0].name in tools]
-    for _, start, end in reversed(bare):
+    for start, end in sorted({(start, end) for _, start, end in bare}, reverse=True):
         prose = f"{prose[:start]}\0{prose[end:]}"
     calls += [call for call, _, _ in bare]
     if (last := PYTHON_LIST.search(prose)) and last[0].rstrip().endswith("]"):

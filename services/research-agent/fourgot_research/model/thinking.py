@@ -15,14 +15,23 @@ MARKERS = (
     (r"\bto=(?:functions\.)?([\w-]+)[^{}\n]{0,60}?<\|message\|>", r"</think><function=\1>"),
     (r"<\|end\|>\s*(?=<\|(?:start|channel)\|>)", "</think>"),
     (r"<\|(?:start|channel)\|>|\Aanalysis(?=[A-Z])", "<think>"),
-    (r"assistantfinal", "</think>"),  # from a server that strips gpt-oss's special tokens
-    (r"<(/?)(?:thinking|thought|reasoning|seed:think)>", r"<\1think>"),
+    # The same, from a server that strips its special tokens.
+    (r"assistantfinal", "</think>"),
+    (r"assistant(?:commentary|analysis) to=functions\.([\w-]+) ?\w*", r"</think><function=\1>"),
     (r"\[(/?)THINK\]", r"<\1think>"),  # Mistral
     (r"◁(/?)think▷", r"<\1think>"),  # Kimi
-    (r"<\|START_THINKING\|>|<\|begin_of_thought\|>|<\|channel>", "<think>"),  # Cohere, OpenThinker, Gemma
-    (r"<\|END_THINKING\|>|<\|end_of_thought\|>|<channel\|>", "</think>"),
+    (r"<\|(?:START_THINKING|begin_of_thought|inner_prefix)\|>", "<think>"),  # Cohere, OpenThinker, Apertus
+    (r"<\|(?:END_THINKING|end_of_thought|inner_suffix)\|>", "</think>"),
+    (r"<\|channel>|<unused94>", "<think>"),  # Gemma
+    (r"<channel\|>|<unused95>", "</think>"),
+    (r"(?i)<\|?(/?)(?:[a-z]+[:_])?(?:think|thinking|thought|reasoning)\|?>", r"<\1think>"),
+    (r"<\|begin\|>assistant<\|content\|>", "</think>"),  # Solar
+    (r"\AHere (?:is my thought process|are my reasoning steps):", "<think>"),  # Granite, Apriel
+    (r"(?s)(\A<think>.*?)(?:Here is my response:|\[BEGIN FINAL RESPONSE\])", r"\1</think>"),
+    # What only frames the answer, or ends the turn.
     (r"<\|(?:(?:START|END)_RESPONSE|(?:begin|end)_of_(?:solution|box)|end|return|im_end|eot_id)\|>", ""),
-    (r"(?<=</think>)\s*<(?:answer|response)>|</(?:answer|response)>\s*\Z", ""),  # Hunyuan, Granite
+    (r"\[END FINAL RESPONSE\]|<｜end▁of▁sentence｜>|<end_of_turn>", ""),
+    (r"(?i)(?<=</think>)\s*<(?:answer|response|output)>|</(?:answer|response|output)>\s*\Z", ""),
 )
 REWRITES = [(re.compile(marker), tag) for marker, tag in MARKERS]
 THINKING = re.compile(r"(?<!`)<think>.*?(</think>|\Z)", re.S)
