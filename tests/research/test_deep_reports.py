@@ -11,7 +11,7 @@ from fourgot.bus import Bus
 from fourgot.runlog import RunLog
 from fourgot_research.deep.planning import read_questions
 from tests.harness import Web, eventually_async
-from tests.harness.model import hangs, refuses, says
+from tests.harness.model import delta, hangs, refuses, says, streams
 from tests.research.lab import Lab
 
 QUESTION = "Tell me about the Varda bridge"
@@ -24,9 +24,13 @@ PLAN = """Here is the plan:
 1. What is the history of the Varda bridge?
 2. What are the tolls on the Varda bridge?
 3. Who painted the murals?"""
+NO_MODEL = refuses(401, {"error": {"message": "bad key"}})
 FURTHER = "What wildlife lives under the Varda bridge?"
 PADDING = (
     "<p>Visitors come from the whole coast each summer, and many of them stay on for a week or more.</p>"
+)
+STRAY = (
+    f"<title>Card games</title><article><h2>Bidding</h2><p>Bridge starts with bids.</p>{PADDING}</article>"
 )
 
 
@@ -35,7 +39,7 @@ class Library(Lab):
 
     def reset(self):
         super().reset()
-        self.queries, self.stall_on = [], None
+        self.queries, self.stall_on, self.odd_replies = [], None, {}
         self.model.script(self._reply)
         return self
 
@@ -43,6 +47,7 @@ class Library(Lab):
         self.queries.append(query := request.query["q"])
         topic = next((topic for topic in FACTS if topic in query.lower()), "general")
         found = [{"url": self._page(topic, number), "title": f"{topic} {number}"} for number in range(12)]
+        found.insert(1, {"url": self.web.serve("/stray/0", STRAY), "title": "Card games"})
         return server.json_response({"results": found})
 
     def _page(self, topic, number):
@@ -60,6 +65,8 @@ class Library(Lab):
         task = prompt.rpartition("\n\n")[2]
         if self.stall_on and self.stall_on in task:
             return await hangs()(request)
+        if odd := next((reply for word, reply in self.odd_replies.items() if word in task), None):
+            return await odd(request)
         replies = {
             "Plan the report": PLAN,
             "still missing": FURTHER,
@@ -90,7 +97,7 @@ class Library(Lab):
 
 @pytest.fixture(scope="module")
 def shared_library():
-    settings = "context-tokens 8192; deep { max-pages 24; }"
+    settings = "context-tokens 8192; deep { max-pages 24; max-tokens 50000; }"
     with Web() as web, Library(web, settings) as running:
         yield running
 
@@ -134,12 +141,49 @@ async def test_a_report_has_a_summary_checked_sections_and_what_is_disputed_or_o
 
 
 async def test_with_no_model_it_is_a_digest_under_the_pages_own_subtopics(library):
-    library.model.script(refuses(401, {"error": {"message": "bad key"}}))
+    library.model.script(NO_MODEL)
     run = await library.research(question=QUESTION, depth="deep")
     report = sections(run.answer)
     assert next(iter(report)) == "Summary"
     assert all(fact in report[topic.title()] for topic, fact in FACTS.items())
     assert "digest" in run.answer["note"] and run.record.outcome == "quoted" and len(library.reads) >= 10
+    assert library.reads["/stray/0"] and "Bidding" not in report
+
+
+async def test_with_no_model_the_parts_that_the_question_lists_are_the_plan(library):
+    library.model.script(NO_MODEL)
+    run = await library.research(question="What are the tolls and murals of the Varda bridge?", depth="deep")
+    report = sections(run.answer)
+    assert FACTS["tolls"] in report["Tolls"] and "Murals" in report["What the sources leave open"]
+
+
+async def test_with_no_model_pages_on_another_subject_make_no_report(library):
+    library.model.script(NO_MODEL)
+    run = await library.research(question="Who won the 1931 Oste regatta on the coast?", depth="deep")
+    assert not run.answer["found"] and "##" not in run.answer["text"]
+
+
+async def test_a_report_on_a_link_searches_for_its_title_and_one_on_a_file_not_at_all(library):
+    await library.research(question="Summarise this", depth="deep", files={"a.txt": FACTS["tolls"].encode()})
+    assert not library.queries and FACTS["tolls"] in str(library.model.requests[0])
+    await library.research(question=f"Summarise {library._page('tolls', 99)}", depth="deep")
+    assert library.queries[0] == "Varda bridge"
+
+
+async def test_a_bad_reply_costs_one_section_and_one_that_is_cut_off_says_so(library):
+    cut_off = streams(delta("content_filter", content=f"{FACTS['tolls']} [1] And"))
+    library.odd_replies = {"answers: What is the history": says(""), "answers: What are the tolls": cut_off}
+    answer = (await library.research(question=QUESTION, depth="deep")).answer
+    report = sections(answer)
+    assert report["What is the history of the Varda bridge?"].startswith(">")
+    assert report[FURTHER] == FACTS["wildlife"] and "cut off by the content filter" in answer["note"]
+
+
+async def test_past_its_limit_of_tokens_a_report_is_quoted(library):
+    library.odd_replies = {"Plan the report": says(PLAN, tokens=50_000)}
+    run = await library.research(question=QUESTION, depth="deep")
+    assert len(library.model.requests) == 1 and "limit of tokens" in run.answer["note"]
+    assert FACTS["tolls"] in sections(run.answer)["What are the tolls on the Varda bridge?"]
 
 
 async def test_stopping_keeps_what_is_written_and_quotes_the_rest(library):
@@ -162,11 +206,15 @@ async def test_an_upload_is_cited_but_never_shapes_a_search(library):
     assert saw and not any("sub-questions" in task for task in saw) and len(library.reads) >= 10
 
 
-async def test_after_its_agent_is_killed_a_report_goes_on_and_repeats_nothing(library):
+@pytest.mark.parametrize("redis_forgets", [False, True], ids=["arq retries it", "cron queues it again"])
+async def test_after_its_agent_is_killed_a_report_goes_on_and_repeats_nothing(library, redis_forgets):
     run = await library.begin_until("summary")
-    library.processes.pop(0).stop(signal.SIGKILL)
+    library.processes[0].stop(signal.SIGKILL)
+    if redis_forgets:  # as when `4got serve` restarts
+        library.redis.client.flushall()
     library.stall_on = None
     library.start("research-agent")
+    library.processes[0] = library.processes.pop()
     finished = await library.finish(run)
     assert "412 metres" in sections(finished.answer)["Summary"] and FURTHER in sections(finished.answer)
     assert max(library.reads.values()) == max(Counter(library.queries).values()) == 1

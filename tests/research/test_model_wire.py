@@ -42,6 +42,17 @@ def drafts(written):
 CALLS = {
     "Qwen Coder": f"<tool_call>\n<function=fetch>{PARAMETERS}</function>\n</tool_call>",
     "Qwen Coder, bare": f"<function=fetch>{PARAMETERS}</function>",
+    "Qwen Coder, unclosed": "<function=fetch>\n<parameter=url>\n2\n<parameter=chunk>\n3\n</function>",
+    "Qwen 2": f"✿FUNCTION✿: fetch\n✿ARGS✿: {ARGUMENTS}",
+    "single quotes": "<tool_call>{'name': 'fetch', 'arguments': {'url': '2', 'chunk': 3}}</tool_call>",
+    "InternLM": f"<|action_start|><|plugin|>{AS_JSON}<|action_end|>",
+    "LongCat": f"<longcat_tool_call>{AS_JSON}</longcat_tool_call>",
+    "Phi": f"functools[{AS_JSON}]",
+    "LM Studio": f"[TOOL_REQUEST]{AS_JSON}[END_TOOL_REQUEST]",
+    "OpenAI's message": f'{{"tool_calls": [{{"type": "function", "function": {AS_JSON}}}]}}',
+    "Gemini": '```tool_code\nprint(default_api.fetch(url="2", chunk=3))\n```',
+    "FunctionGemma": "<start_function_call>call:fetch{url:<escape>2<escape>,chunk:3}<end_function_call>",
+    "Granite 20B": f"<function_call> {AS_JSON}",
     "Seed": f"<seed:tool_call><function=fetch>{PARAMETERS}</function></seed:tool_call>",
     "Llama 3.1": f"<function=fetch>{ARGUMENTS}</function>",
     "Llama 3.2": f"<|python_tag|>{AS_JSON}<|eom_id|>",
@@ -87,6 +98,11 @@ async def test_a_call_in_a_familys_own_syntax_is_run_and_never_shown(complete, w
         "analysisHm.assistantfinalIt is.",
         "[THINK]Hm.[/THINK]It is.",
         "◁think▷Hm.◁/think▷It is.",
+        "<mm:think>Hm.</mm:think>It is.<｜end▁of▁sentence｜>",
+        "<Thought>Hm.</Thought><Output>It is.</Output>",
+        "<|inner_prefix|>Hm.<|inner_suffix|>It is.",
+        "Here is my thought process: Hm. Here is my response: It is.",
+        "Here are my reasoning steps:\nHm.\n[BEGIN FINAL RESPONSE]\nIt is.\n[END FINAL RESPONSE]",
         "<seed:think>Hm.</seed:think>It is.",
         "<|channel>thought\nHm.<channel|>It is.",
         "<|START_THINKING|>Hm.<|END_THINKING|><|START_RESPONSE|>It is.<|END_RESPONSE|>",
@@ -115,6 +131,26 @@ async def test_of_typed_parts_the_text_is_the_answer(complete):
     thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
     scripted = streams(delta(content=[thinking, {"type": "text", "text": "It "}]), delta(content="is."))
     assert (await complete(scripted)).text == "It is."
+
+
+@pytest.mark.parametrize(
+    ("said", "meant"),
+    [
+        ("content_filter: SAFETY", "content_filter"),
+        ("RECITATION", "content_filter"),
+        ("refusal", "content_filter"),
+        ("model_length", "length"),
+        ("MAX_TOKENS", "length"),
+        ("stop", "stop"),
+    ],
+)
+async def test_an_early_ending_is_known_by_any_of_its_names(complete, said, meant):
+    assert (await complete(streams(delta(said, content="It is")))).finish_reason == meant
+
+
+async def test_a_reply_that_the_server_breaks_off_is_a_failure(complete):
+    with pytest.raises(ModelError, match="broke the reply off"):
+        await complete(streams(delta("error", content="It is")))
 
 
 def piece(arguments, name=None, **more):

@@ -25,6 +25,7 @@ LOOK_UP = ("search_knowledge_base", {"query": "vault"})
 def shared_office():
     settings = f"""
         mode "bash"; require "admin"; api-key env="LAB_KEY"
+        profile "local" {{ provider "ollama"; model "m"; base-url "{{absent}}"; fallback "default"; }}
         mcp-server "notes" {{
             command "{sys.executable}" "{reference("spec/examples/knowledge_base_mcp.py")}"
             private true
@@ -37,7 +38,10 @@ def shared_office():
         "files": {"kb/vault.md": NOTE, "plugins/tolls.lua": PLUGIN},
         "env": {"LAB_KEY": "sk-lab-secret"},
     }
-    with Web() as web, Lab(web, settings, services, **options) as running:
+    with (
+        Web() as web,
+        Lab(web, settings.replace("{absent}", f"{web.url}/absent"), services, **options) as running,
+    ):
         yield running
 
 
@@ -75,6 +79,12 @@ def assert_locked(office):
     assert not [request for request in office.web.requests if "7391" in json.dumps(request.query)]
     tools = offered(office.model.requests[-1])
     assert "search_knowledge_base" in tools and not tools & {"search", "bash", "count", "plugin_tolls_count"}
+
+
+async def test_a_fallback_at_another_address_is_not_offered_a_private_server(office):
+    run = await office.research(calls(LOOK_UP), says(ANSWER), profile="local", tier="admin")
+    assert run.answer["model"] == "scripted" and "count" in offered(office.model.requests[0])
+    assert LOOK_UP[0] not in offered(office.model.requests[0]) and "7391" not in str(office.model.requests)
 
 
 async def test_private_data_locks_the_run_and_its_follow_ups(office):

@@ -28,7 +28,7 @@ async def lab(shared_instance):
             "ai-research.kdl",
             f"""{lab.model.settings}
             profile "strong" {{ {strong} fallback "default"; }}
-            profile "impatient" {{ {strong} fallback "default"; first-token-seconds 1; }}
+            profile "impatient" {{ {strong} fallback "default"; max-silence-seconds 1; }}
             profile "trusting" {{ {strong} fallback "default"; fallback-private-data true; }}
             profile "rationed" {{ {strong} fallback "paid"; tokens-per-day 50; }}
             profile "paid" {{ {strong} fallback "default"; require "deluxe"; }}""",
@@ -68,7 +68,7 @@ async def test_a_model_that_fails_hands_over(lab, script, note):
         "scripted",
         True,
     )
-    assert note in run.answer["note"] and "scripted took over from large" in run.done
+    assert note in run.answer["note"] and "scripted, took over from large" in run.done
     assert "Only for this provider" not in str(lab.model.requests)
 
 
@@ -79,11 +79,15 @@ async def test_when_the_fallback_fails_too_the_run_quotes(lab):
     assert "Wrong key" in run.record.details.cause and "No credit" in run.record.details.cause
 
 
-@pytest.mark.parametrize("silence", [hangs(), streams(delta(role="assistant"), lambda: False)])
+@pytest.mark.parametrize(
+    "silence",
+    [hangs(), streams(delta(role="assistant"), lambda: False), says("It is", lambda: False)],
+    ids=["no chunk", "no text", "half way"],
+)
 async def test_a_model_that_sends_nothing_hands_over(lab, silence):
     lab.strong.script(silence)
     run = await lab.research(profile="impatient")
-    assert run.answer["model"] == "scripted" and "first-token-seconds (1)" in run.record.details.cause
+    assert run.answer["model"] == "scripted" and "max-silence-seconds (1)" in run.record.details.cause
 
 
 async def test_a_model_that_has_begun_to_think_is_given_its_time(lab):

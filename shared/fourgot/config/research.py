@@ -28,7 +28,7 @@ class ProfileSettings(Section, frozen=True):
     context_tokens: Annotated[int, msgspec.Meta(ge=SMALLEST_WINDOW)] | None = None
     max_output_tokens: Positive = 3000
     max_runtime_seconds: Seconds = 60
-    first_token_seconds: Seconds | None = None
+    max_silence_seconds: Seconds | None = None
     max_steps: Positive = 6
     tokens_per_day: Count = 0
     fallback: str | None = None

@@ -14,9 +14,9 @@ from fourgot_research.model.errors import ModelError
 from fourgot_research.model.reply import Reply
 from fourgot_research.model.session import Model
 from fourgot_research.run.state import Research
+from fourgot_research.tool import REPLY_SECONDS, Tool
 from fourgot_research.toolbox.calls import Toolbox
 from fourgot_research.toolbox.context import ToolContext
-from fourgot_research.toolbox.tool import REPLY_SECONDS, Tool
 
 log = logging.getLogger(__name__)
 

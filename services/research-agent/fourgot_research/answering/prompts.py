@@ -10,7 +10,7 @@ from fourgot_research.answering.metaprompt import without_tools
 from fourgot_research.evidence import Document, Ranking, select_passages
 from fourgot_research.model.errors import ModelError
 from fourgot_research.model.reply import Message
-from fourgot_research.toolbox.tool import Tool
+from fourgot_research.tool import Tool
 
 MAX_TOOLS = 128
 # More would be slower and dearer for little gain: the model can fetch a whole page.

@@ -9,7 +9,7 @@ REASONS: dict[Kind, str] = {
     "rate-limit": "The model's rate limit was reached.",
     "budget": "Today's token budget is used up.",
     "unreachable": "The model could not be reached.",
-    "silent": "The model did not begin to answer in time.",
+    "silent": "The model did not answer in time.",
     "overflow": "The model's context window is too small.",
     "no-tools": "The model cannot call tools.",
     "bad-call": "The model could not call its tools.",

@@ -35,6 +35,7 @@ TOKENS = Counter("fourgot_research_tokens", "Tokens spent; estimated where the p
 RATE_LIMIT_SECONDS = 2  # when the provider does not say
 # Other errors may quote the prompt, and with it the question.
 SAFE_TO_LOG = ("key", "credit", "model", "unreachable", "silent", "budget")
+MAY_WORK_NEXT_TIME = ("empty", "loop", "refused")  # these cost a report one part, not the rest
 
 
 class Writer:
@@ -58,6 +59,7 @@ class Writer:
         self._profile: str | None = None  # whose model is asked next
         self._use(request.profile)
         self.is_configured = self.available
+        self.may_see_private = True  # until a fallback takes over that the operator has not cleared for it
 
     @property
     def available(self) -> bool:
@@ -92,7 +94,7 @@ class Writer:
         await remember_dialect(self._agent.bus, model.settings, model.dialect)
         return reply
 
-    async def complete(self, messages: Callable[[int], list[Message]]) -> str | None:
+    async def complete(self, messages: Callable[[int], list[Message]]) -> Reply | None:
         """One plain request of a deep report. `messages` gets the bytes that there is room for."""
         if self.available and self._record.run.tokens >= (limit := self._settings.deep.max_tokens):
             self._profile = None
@@ -100,8 +102,14 @@ class Writer:
                 "The report reached its limit of tokens.", f"It spent max-tokens ({limit:,})."
             )
 
-        async def write(model: Model) -> str:
-            return (await self.ask(model, lambda room: (messages(room), []))).text
+        async def write(model: Model) -> Reply | None:
+            try:
+                return await self.ask(model, lambda room: (messages(room), []))
+            except ModelError as error:
+                if error.kind not in MAY_WORK_NEXT_TIME or self._fallback_of(model):
+                    raise
+                self._record.step_down("The model failed at a part of the report.", str(error))
+                return None
 
         return await self.with_fallback(write)
 
@@ -119,7 +127,7 @@ class Writer:
         try:
             async with (
                 self._feed.drafting(reply.draft if is_shown else lambda: ""),
-                _first_token(model, reply),
+                _unless_silent(model, reply),
             ):
                 yield
             _require_content(request, reply)
@@ -156,25 +164,30 @@ class Writer:
         record = self._record
         self.step_down(error)
         record.run.stepped_down = True
-        self._use(self._fallback_of(failed))
+        if fallback := self._fallback_of(failed):
+            self.may_see_private &= self._may_share(failed, fallback)
+        self._use(fallback)
         record.save_soon()
         await self._feed.draft("")
         if self.available:
-            record.note += f" {record.run.details.model} took over from {failed.name}."
+            record.note += f" The fallback, {record.run.details.model}, took over from {failed.name}."
             await self._feed.say(record.note)
 
     def _fallback_of(self, failed: Model) -> str | None:
         """The next profile that the visitor may use, and that may see what the run has read."""
         _, *fallbacks = self._settings.fallback_chain(self._profile_of(failed))
         for name in fallbacks:
-            endpoint, profile = self._agent.endpoints.get(name), self._settings.profiles()[name]
-            if endpoint is None or not reaches(self._request.tier, profile.require):
+            is_allowed = reaches(self._request.tier, self._settings.profiles()[name].require)
+            if name not in self._agent.endpoints or not is_allowed:
                 continue
-            is_elsewhere = endpoint.url != failed.endpoint.url
-            if not (self._sources.private and is_elsewhere) or failed.settings.fallback_private_data:
+            if not self._sources.private or self._may_share(failed, name):
                 return name
             self._record.add_cause(f'Profile "{name}" gets no private data without fallback-private-data.')
         return None
+
+    def _may_share(self, failed: Model, fallback: str) -> bool:
+        is_same_server = self._agent.endpoints[fallback].url == failed.endpoint.url
+        return is_same_server or failed.settings.fallback_private_data
 
     def _allowances(self, profile: str) -> dict[str, int | None]:
         """The accounts that a request is charged to, each with its tokens a day. 0 and None set no limit."""
@@ -204,21 +217,16 @@ class Writer:
 
 
 @asynccontextmanager
-async def _first_token(model: Model, reply: Reply) -> AsyncIterator[None]:
-    """Ends the request if the model has sent nothing by its profile's `first-token-seconds`."""
-    seconds = model.settings.first_token_seconds or model.settings.max_runtime_seconds / 2
+async def _unless_silent(model: Model, reply: Reply) -> AsyncIterator[None]:
+    """Ends a request whose model sends nothing for too long, be it at the start or half way."""
+    seconds = model.settings.max_silence_seconds or model.settings.max_runtime_seconds / 2
     loop = asyncio.get_running_loop()
     try:
-        async with asyncio.timeout(None) as timeout:
-            check = loop.call_later(seconds, lambda: timeout.reschedule(None if reply.has_output else 0))
-            try:
-                yield
-            finally:
-                check.cancel()
+        async with asyncio.timeout(seconds) as timeout:
+            reply.on_output = lambda: timeout.reschedule(loop.time() + seconds)
+            yield
     except TimeoutError:
-        raise ModelError(
-            "silent", f"The model sent nothing within first-token-seconds ({seconds:g})."
-        ) from None
+        raise ModelError("silent", f"The model sent nothing for max-silence-seconds ({seconds:g}).") from None
 
 
 def _require_content(request: dict[str, Any], reply: Reply) -> None:

@@ -21,6 +21,7 @@ MAX_DISAGREEMENTS = 4
 
 DIGEST = "This report is a digest of passages that are quoted from the sources."
 PARTLY_QUOTED = "Some of its parts are quoted from the sources."
+NO_SUMMARY = "No passage answers the question as a whole. The sections give what was found on its parts."
 DISAGREE = "Where the sources disagree"
 NO_DISAGREEMENT = "No disagreement was noticed in the passages that were compared."
 SILENT = "What the sources leave open"
@@ -54,11 +55,17 @@ def _join(report: Report, rankings: list[Ranking]) -> Answer:
             written.append(topic.section)
         elif (checked or not ranking.found) and topic.state != "waiting":
             silent.append(topic.title)
+            if is_summary:
+                _add_heading(answer, title)
+                answer.text += f"\n\n{NO_SUMMARY}"
         elif ranking.found:
             # The summary may repeat the sections, but they do not repeat each other.
-            quotes = choose_quotes(ranking)[:SUMMARY_QUOTES] if is_summary else choose_quotes(ranking, quoted)
+            quotes = choose_quotes(ranking, quoted)
+            if not is_summary:
+                quoted += quotes
+            elif report.subtopics and not ranking.question.wants_summary:
+                quotes = quotes[:SUMMARY_QUOTES]
             _add_quotes(answer, title, quotes)
-            quoted += [] if is_summary else quotes
             has_quotes |= bool(quotes)
     if not (written or has_quotes):
         return closest_passage(rankings[0])
@@ -70,7 +77,7 @@ def _join(report: Report, rankings: list[Ranking]) -> Answer:
         f"\n\nThe pages that were read do not answer:\n\n{listed}" if silent else f"\n\n{NOTHING_OPEN}"
     )
     answer.model = ", ".join(dict.fromkeys(section.model for section in written))
-    notes = [section.checked.note for section in written if section.checked]
+    notes = [note for each in written if each.checked for note in (each.note, each.checked.note)]
     notes.append(DIGEST if not written else PARTLY_QUOTED if has_quotes else "")
     answer.note = " ".join(filter(None, dict.fromkeys(notes)))
     return answer

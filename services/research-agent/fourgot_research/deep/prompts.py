@@ -6,13 +6,16 @@ from datetime import UTC, datetime
 from fourgot_research.answering.conversation import size
 from fourgot_research.answering.prompts import heading
 from fourgot_research.deep.report import Topic
-from fourgot_research.evidence import Ranking, select_passages
+from fourgot_research.evidence import Document, Ranking, select_passages
 from fourgot_research.model.errors import ModelError
 from fourgot_research.model.reply import Message
 
 MAX_MATERIAL_CHARACTERS = 14_000
 MIN_MATERIAL_CHARACTERS = 300
+PLAN_CHARACTERS = 4000
 FINDING_CHARACTERS = 600
+PAGE_CHARACTERS = 1500  # on average
+MIN_PAGES = 3
 NOTHING = "NONE"
 
 SYSTEM = """You are writing a research report on the user's question, in the language of that question.
@@ -39,9 +42,11 @@ DISAGREEMENTS = (
 )
 
 
-def plan(main: Topic, count: int, room: int) -> list[Message]:
-    results = "\n".join(f"- {each.title}: {each.snippet[:200]}" for each in (main.results or [])[:10])
-    return _fit(main, PLAN.format(count=count), lambda length: f"Search results:\n{results[:length]}", room)
+def plan(main: Topic, ranking: Ranking, count: int, room: int) -> list[Message]:
+    def first_findings(length: int) -> str:
+        return f"Sources:\n\n{_passages([ranking], min(length, PLAN_CHARACTERS))}"
+
+    return _fit(main, PLAN.format(count=count), first_findings, room)
 
 
 def look_again(main: Topic, rankings: list[Ranking], count: int, room: int) -> list[Message]:
@@ -55,8 +60,8 @@ def look_again(main: Topic, rankings: list[Ranking], count: int, room: int) -> l
     return _fit(main, LOOK_AGAIN.format(count=count), findings, room)
 
 
-def section(main: Topic, ranking: Ranking, room: int) -> list[Message]:
-    task = SECTION.format(title=ranking.question.standalone)
+def section(main: Topic, topic: Topic, ranking: Ranking, room: int) -> list[Message]:
+    task = SECTION.format(title=topic.title)
     return _fit(main, task, lambda length: f"Sources:\n\n{_passages([ranking], length)}", room)
 
 
@@ -72,10 +77,14 @@ def disagreements(main: Topic, rankings: list[Ranking], room: int) -> list[Messa
 
 
 def _passages(rankings: list[Ranking], length: int) -> str:
-    chosen = (
-        page for each in rankings for page in select_passages(each, each.documents, length // len(rankings))
-    )
+    chosen = (page for each in rankings for page in _best_pages(each, length // len(rankings)))
     return "\n\n".join(f"{heading(page)}\n{page.text}" for page in chosen)
+
+
+def _best_pages(ranking: Ranking, length: int) -> list[Document]:
+    """Whole passages from a few pages say more than one sentence from each of forty."""
+    best = list(dict.fromkeys([*(each.document for each in ranking.passages), *ranking.documents]))
+    return select_passages(ranking, best[: max(MIN_PAGES, length // PAGE_CHARACTERS)], length)
 
 
 def _fit(main: Topic, task: str, material: Callable[[int], str], room: int) -> list[Message]:

@@ -49,7 +49,7 @@ async def _read_topic(report: Report, topic: Topic, pages: int) -> None:
 
 async def _search(report: Report, query: str) -> list[Result]:
     research = report.research
-    if research.follows_private_run or not query:  # the question itself may quote private data
+    if not (report.may_search and query):
         return []
     await research.feed.say(f"Searching for “{query}”.")
     try:

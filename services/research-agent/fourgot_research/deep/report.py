@@ -1,14 +1,19 @@
 """A report in the making, and what of it is saved after each step."""
 
+import asyncio
 from collections import Counter
+from functools import partial
 
 from msgspec import Struct, msgpack
 
 from fourgot.messages.answers import Answer
 from fourgot.messages.reports import Plan, PlanStep, Stage, State
 from fourgot.messages.search import Result
+from fourgot_research.deep.subjects import pages_about
+from fourgot_research.deep.subtopics import side_name
 from fourgot_research.evidence import Document, Question, Ranking, rank_passages
-from fourgot_research.finding.links import without_links
+from fourgot_research.evidence.words import terms
+from fourgot_research.finding.links import with_sites_for_links
 from fourgot_research.run.state import Research
 
 RANKING_SECONDS = 10
@@ -19,6 +24,7 @@ class Section(Struct):
 
     draft: str
     model: str
+    note: str = ""  # says that it was cut off
     checked: Answer | None = None
 
 
@@ -34,6 +40,7 @@ class Progress(Struct):
     topics: list[Topic]  # the first is the question itself, and its section is the summary
     stage: Stage = "planning"
     tried: dict[str, str | None] = {}  # by URL: the topic that it was read for, or None if unreadable
+    subjects: list[str] = []  # of a plan that no model made; its topics are about these
     has_looked_again: bool = False
     disagreements: Section | None = None
 
@@ -45,11 +52,7 @@ class Report:
         if research.progress:
             self.progress = msgpack.decode(research.progress, type=Progress)
         else:
-            question = research.question
-            query = question.standalone if research.earlier else without_links(research.request.search.query)
-            self.progress = Progress(
-                [Topic(question.standalone if research.earlier else question.text, query)]
-            )
+            self.progress = Progress([_main_topic(research)])
 
     @property
     def main(self) -> Topic:
@@ -69,20 +72,37 @@ class Report:
         return self.research.agent.config.ai_research.deep.max_pages - self.pages.total() - len(self.reading)
 
     @property
-    def public(self) -> list[Document]:
-        """The sources that may shape a search, since its words leave the instance."""
-        return [each for each in self.research.sources.documents if each.source.kind == "page"]
+    def may_search(self) -> bool:
+        """Not for a summary of files, nor after private data, which the question itself may quote."""
+        return bool(self.main.query) and not self.research.follows_private_run
+
+    @property
+    def plan_sources(self) -> list[Document]:
+        """A plan becomes searches, whose words leave the instance, so nothing private may shape it."""
+        documents = self.research.sources.documents
+        return [each for each in documents if each.source.kind == "page" or not self.may_search]
+
+    def question_for(self, title: str) -> Question:
+        """A topic's title, with the subject that it leaves unsaid."""
+        sides = {side_name(side): side for side in self.research.question.sides}
+        return sides.get(title) or Question(title, " ".join(self.progress.subjects) or self.main.query)
 
     async def rank(
         self, topic: Topic, documents: list[Document] | None = None, seconds: float = RANKING_SECONDS
     ) -> Ranking:
-        research = self.research
-        question = research.question if topic is self.main else Question(topic.title, self.main.title)
+        research, subjects = self.research, self.progress.subjects
         documents = research.sources.documents if documents is None else documents
         seconds = min(seconds, research.deadline.seconds_to_end / 2)
-        ranking = await rank_passages(question, documents, research.agent.local_models, seconds=seconds)
+        rank = partial(rank_passages, ranker=research.agent.local_models, seconds=seconds)
+        if topic is self.main:
+            summarised = research.own if research.question.wants_summary else []
+            return await rank(
+                research.question, [each for each in documents if each in summarised] or documents
+            )
+        on_subject = await asyncio.to_thread(pages_about, subjects, documents)
+        ranking = await rank(self.question_for(topic.title), on_subject)
         # Every page is about the report's subject, so a passage on the topic must have one of its own words.
-        if topic is not self.main and (own := set(question.terms) - set(research.question.weights)):
+        if own := set(terms(topic.title)) - set(terms(" ".join(subjects) or self.main.query)):
             on_topic = [each for each in ranking.passages if own & each.match.held.keys()]
             is_paraphrased = not on_topic and ranking.confidence is not None
             ranking.passages = ranking.passages if is_paraphrased else on_topic
@@ -96,3 +116,13 @@ class Report:
     async def save(self) -> None:
         await self.research.checkpoint(msgpack.encode(self.progress))
         await self.show()
+
+
+def _main_topic(research: Research) -> Topic:
+    question = research.question
+    if research.own and question.wants_summary:  # "summarise this" names no subject, but a page's title does
+        titles = [each.source.title for each in research.own]
+        return Topic(f"Summarise {', '.join(titles)}", "" if research.sources.private else titles[0])
+    if research.earlier:
+        return Topic(question.standalone, question.standalone)
+    return Topic(question.text, with_sites_for_links(research.request.search.query))

@@ -6,6 +6,7 @@ from functools import partial
 
 import regex
 
+from fourgot_research.answering.reasons import CUT_OFF
 from fourgot_research.deep import prompts
 from fourgot_research.deep.report import Report, Section, Topic
 from fourgot_research.evidence import check_answer
@@ -62,13 +63,12 @@ async def _prompt_for(report: Report, topic: Topic) -> Callable[[int], list[Mess
     }
     if topic is report.main and drafts:
         return partial(prompts.summary, report.main, drafts)
-    return partial(prompts.section, report.main, await report.rank(topic))
+    return partial(prompts.section, report.main, topic, await report.rank(topic))
 
 
 async def _write(report: Report, prompt: Callable[[int], list[Message]]) -> Section | None:
-    research = report.research
-    draft = await research.writer.complete(prompt)
-    if draft is None:
+    reply = await report.research.writer.complete(prompt)
+    if reply is None:
         return None
-    # The report has its own headings.
-    return Section(HEADING.sub("", draft.strip()), research.record.run.details.model)
+    note, _ = CUT_OFF.get(reply.finish_reason or "", ("", ""))
+    return Section(HEADING.sub("", reply.text), reply.model, note)  # the report has its own headings

@@ -13,10 +13,6 @@ def links_in(text: str) -> list[str]:
     return list(dict.fromkeys(map(_without_punctuation, LINK.findall(text))))[:MAX_LINKS]
 
 
-def without_links(text: str) -> str:
-    return " ".join(LINK.sub("", text).split())
-
-
 def with_sites_for_links(text: str) -> str:
     """For a search: the rest of a link finds nothing, and may hold a secret."""
     return LINK.sub(lambda link: host(_without_punctuation(link[0])), text)

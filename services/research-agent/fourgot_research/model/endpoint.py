@@ -57,7 +57,7 @@ class Endpoint:
     async def complete(self, body: dict[str, Any], reply: Reply) -> None:
         """Make one request and fill `reply` as it arrives. Raises ModelError."""
         body, reply.bound_to = without_stale_thinking(body)
-        reply.offered = body.get("tools", [])
+        reply.model, reply.offered = self.model, body.get("tools", [])
         try:
             async with await self._client.post(
                 "/chat/completions",
@@ -130,6 +130,8 @@ def _take(data: bytes, reply: Reply) -> None:
     if error := chunk.error or (chunk.x_groq and chunk.x_groq.error):
         raise provider_error(0, {"error": error, "status_code": chunk.status_code}, {})
     reply.add(chunk)
+    if reply.finish_reason == "error":
+        raise ModelError("broken", "The server broke the reply off; see its log.")
     if len(reply.content) > MAX_ANSWER_CHARACTERS:
         raise ModelError("refused", f"The reply was longer than {MAX_ANSWER_CHARACTERS:,} characters.")
     if is_looping(reply.content):

@@ -1,14 +1,16 @@
 """One reply of the model, put together from its chunks."""
 
+import re
 import secrets
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from json import dumps
 from typing import Any
 
 from msgspec import DecodeError, json
+from msgspec.structs import astuple
 
 from fourgot_research.model.text import safe_to_show, split_calls
 from fourgot_research.model.thinking import BOUND_TO, has_stopped_thinking
@@ -18,6 +20,14 @@ from fourgot_research.model.written_calls import WrittenCall
 Message = dict[str, Any]
 
 CUT_OFF = ("length", "content_filter")
+# OpenAI's name for each way in which a reply can end early, and the words that other servers use.
+EARLY_ENDINGS = {
+    "length": re.compile(r"length|max_.*tokens|context_window", re.I),
+    "content_filter": re.compile(
+        r"filter|safety|recitation|sensitive|refusal|prohibited|block|guardrail", re.I
+    ),
+    "error": re.compile(r"error|abort|insufficient", re.I),
+}
 MAX_TOKENS = 10_000_000  # a count that cannot be true is estimated, like a missing one
 
 
@@ -30,9 +40,7 @@ class Call:
     extra_content: Any = None
     cut_off: bool = False
     given_id: str | None = None  # may be another call's too
-    repeats_header: bool = (
-        False  # with the id and name of the call before, so a call only if arguments follow
-    )
+    repeats_header: bool = False  # it has the last call's id and name, so it counts only if arguments follow
 
     def parsed_arguments(self) -> dict[str, Any] | None:
         """None unless they are a JSON object."""
@@ -55,6 +63,8 @@ class Reply:
         self._opaque: Message = {}  # goes back to the provider as it came, and to nobody else
         self._decoders: defaultdict[str, TextDecoder] = defaultdict(TextDecoder)  # by field
         self.offered: list[Message] = []  # the request's tools
+        self.on_output: Callable[[], None] = lambda: None  # hears of each piece of text, thinking or call
+        self.model = ""
         self.bound_to = ""  # the request's digest
         self.content = ""
         self.text = ""  # the content without thinking and calls, once finished
@@ -63,18 +73,18 @@ class Reply:
         self.tokens: int | None = None
         self.started = False
 
-    @property
-    def has_output(self) -> bool:
-        return bool(self.content or self.calls or self._thought_apart)
-
     def add(self, chunk: Chunk) -> None:
         self.started = True
         usage = chunk.usage or (chunk.x_groq and chunk.x_groq.usage)
         if usage and 0 < (usage.total_tokens or 0) <= MAX_TOKENS:
             self.tokens = usage.total_tokens
         for choice in (chunk.choices or [])[:1]:
-            self.finish_reason = choice.finish_reason or self.finish_reason
+            if reason := choice.finish_reason:
+                early = (name for name, words in EARLY_ENDINGS.items() if words.search(reason))
+                self.finish_reason = next(early, reason)
             delta = choice.delta or choice.message or Delta()
+            if any(astuple(delta)):
+                self.on_output()
             self._add_content(delta.content or "")
             self._add_thinking(delta)
             for piece in delta.tool_calls or ():

@@ -36,7 +36,8 @@ class Record:
 
     def add_cause(self, cause: str) -> None:
         details = self.run.details
-        details.cause = f"{details.cause} Then: {cause}" if details.cause else cause
+        if cause not in details.cause:
+            details.cause = f"{details.cause} Then: {cause}" if details.cause else cause
 
     def save_soon(self) -> asyncio.Task[None]:
         self._changed = True

@@ -43,7 +43,9 @@ class Research:
     def question(self) -> Question:
         """With the one that began its thread and the one before it, where a follow-up finds its subject."""
         before = [self.record.run.details.first_question, *(each.question for each in self.earlier[-1:])]
-        return Question(self.request.question, " ".join(dict.fromkeys(filter(None, before))))
+        return Question(
+            self.request.question, "\n".join(dict.fromkeys(" ".join(q.split()) for q in before if q))
+        )
 
     @property
     def progress(self) -> bytes | None:

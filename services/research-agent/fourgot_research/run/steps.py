@@ -11,8 +11,8 @@ from fourgot_research.finding.gather import explain_no_sources, find_sources, re
 from fourgot_research.model.errors import ModelError
 from fourgot_research.model.session import Model
 from fourgot_research.run.state import Research, RunFailure
+from fourgot_research.tool import Tool
 from fourgot_research.toolbox.registry import load_tools
-from fourgot_research.toolbox.tool import Tool
 
 QUOTED = "These passages are quoted from the sources."
 
@@ -61,6 +61,7 @@ async def _answer(research: Research) -> Answer | None:
 
 
 async def _write_and_check(research: Research, tools: list[Tool], model: Model) -> Answer | None:
+    tools = [tool for tool in tools if research.writer.may_see_private or not tool.private]
     async with research.deadline.timeout():
         written = await write_answer(research, model, tools)
     if not (written and research.sources.documents):

@@ -1,1 +1,1 @@
-"""What a tool is, where tools come from, and running their calls. The built-in ones are in `tools`."""
+"""Where a run's tools come from, and running their calls. The built-in ones are in `tools`."""

@@ -11,8 +11,8 @@ from fourgot.bus import BusError
 from fourgot.store.runs import Step
 from fourgot_research.answering.conversation import Returned
 from fourgot_research.model.reply import Call
+from fourgot_research.tool import REPLY_SECONDS, Tool, ToolError
 from fourgot_research.toolbox.context import ToolContext
-from fourgot_research.toolbox.tool import REPLY_SECONDS, Tool, ToolError
 
 log = logging.getLogger(__name__)
 

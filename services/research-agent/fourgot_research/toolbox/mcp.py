@@ -3,14 +3,15 @@
 import asyncio
 import random
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from fourgot.bus import Bus, BusError
 from fourgot.config import Config
 from fourgot.messages.mcp import CALL_TOOL, LIST_SERVERS, BridgeStatus, McpServerInfo, McpTool, ToolCall
+from fourgot_research.tool import Tool, ToolError
 from fourgot_research.toolbox.context import ToolContext
 from fourgot_research.toolbox.remote import LISTING_SECONDS, remote_tool
-from fourgot_research.toolbox.tool import Tool, ToolError
 
 MARGIN_SECONDS = 2  # beyond the server's own timeout, which the bridge enforces
 
@@ -51,4 +52,5 @@ def _tool(bus: Bus, config: Config, bridge: str, server: McpServerInfo, listed: 
             raise ToolError(result.text)
         return result.text
 
-    return remote_tool("mcp", server.name, listed.name, listed.description, listed.schema, call)
+    tool = remote_tool("mcp", server.name, listed.name, listed.description, listed.schema, call)
+    return replace(tool, private=server.private)

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from fourgot.bus import Bus
 from fourgot.config import Config
+from fourgot_research.tool import Tool
 from fourgot_research.toolbox.mcp import mcp_tools
 from fourgot_research.toolbox.names import assign_names
 from fourgot_research.toolbox.plugins import plugin_tools
-from fourgot_research.toolbox.tool import Tool
 from fourgot_research.tools import BUILT_IN
 
 

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from fourgot_research.answering.prompts import heading
 from fourgot_research.model.schemas import simple_schema
+from fourgot_research.tool import Tool, ToolError
 from fourgot_research.toolbox.context import ToolContext
-from fourgot_research.toolbox.tool import Tool, ToolError
 
 LISTING_SECONDS = 2
 MAX_DESCRIPTION = 1000

@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from fourgot_research.toolbox.tool import Tool
+from fourgot_research.tool import Tool
 
 BUILT_IN: dict[str, Tool] = {
     module.name: getattr(importlib.import_module(f"{__name__}.{module.name}"), module.name)

@@ -4,8 +4,8 @@ from tempfile import TemporaryDirectory
 
 from fourgot.children import scrubbed_environment, tethered
 from fourgot.logs import redact
+from fourgot_research.tool import ToolError, tool
 from fourgot_research.toolbox.context import ToolContext
-from fourgot_research.toolbox.tool import ToolError, tool
 
 SECONDS = 20
 MAX_COMMAND_BYTES = 64 * 1024

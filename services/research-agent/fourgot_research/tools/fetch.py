@@ -4,8 +4,8 @@ import re
 from fourgot_research.answering.prompts import heading
 from fourgot_research.evidence import Document
 from fourgot_research.reading import Unreadable
+from fourgot_research.tool import ToolError, tool
 from fourgot_research.toolbox.context import ToolContext
-from fourgot_research.toolbox.tool import ToolError, tool
 
 SOURCE_NUMBER = re.compile(r"(?:source )?[\[#]?(\d{1,6})\]?", re.I)
 

@@ -1,5 +1,5 @@
+from fourgot_research.tool import ToolError, tool
 from fourgot_research.toolbox.context import ToolContext
-from fourgot_research.toolbox.tool import ToolError, tool
 
 
 @tool()

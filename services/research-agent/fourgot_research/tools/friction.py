@@ -1,5 +1,5 @@
+from fourgot_research.tool import tool
 from fourgot_research.toolbox.context import ToolContext
-from fourgot_research.toolbox.tool import tool
 
 MAX_REPORTS = 10
 MAX_CHARACTERS = 1000

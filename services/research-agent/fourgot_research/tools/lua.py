@@ -1,6 +1,6 @@
 from fourgot.messages.plugins import RunLua
+from fourgot_research.tool import ToolError, tool
 from fourgot_research.toolbox.context import ToolContext
-from fourgot_research.toolbox.tool import ToolError, tool
 
 
 @tool()

@@ -2,8 +2,8 @@ from typing import Literal
 
 from fourgot.messages.search import MAX_QUERY_LENGTH
 from fourgot_research.model.thinking import without_thinking
+from fourgot_research.tool import ToolError, tool
 from fourgot_research.toolbox.context import ToolContext
-from fourgot_research.toolbox.tool import ToolError, tool
 
 SNIPPET_CHARACTERS = 200
 

@@ -1,6 +1,6 @@
 from fourgot_research.model.thinking import without_thinking
+from fourgot_research.tool import tool
 from fourgot_research.toolbox.context import ToolContext
-from fourgot_research.toolbox.tool import tool
 
 MAX_CHARACTERS = 2000
 

@@ -29,6 +29,7 @@ class Tool:
     kind: Literal["built-in", "mcp", "plugin"] = "built-in"
     origin: str = ""  # the MCP server or the plugin
     sends_out: bool = True  # its arguments can reach others, so private data takes it off the offer
+    private: bool = False  # what it returns is private data
     stateful: bool = True  # the same call can give something new, so none is answered from memory
 
     def as_sent(self) -> Message:

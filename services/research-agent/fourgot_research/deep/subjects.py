@@ -1,0 +1,29 @@
+"""What a question is about. A search also finds pages that only share a word with it."""
+
+from fourgot_research.evidence import Document, Ranking
+from fourgot_research.evidence.words import terms
+
+BEST_PAGES = 3
+MAX_MISSING = 0.5  # of the question, for the best page to be about it at all
+
+
+def find_subjects(ranking: Ranking) -> list[str]:
+    """A few of the question's words, such as "Varda bridge". A comparison has one subject for each side."""
+    return list(dict.fromkeys(filter(None, map(_subject, ranking.sides or [ranking]))))
+
+
+def pages_about(subjects: list[str], documents: list[Document]) -> list[Document]:
+    """Those that have all the words of one subject. With no subject, all."""
+    wanted = [set(terms(subject)) for subject in subjects] or [set()]
+    return [each for each in documents if any(words <= {*each.index, *each.title_terms} for words in wanted)]
+
+
+def _subject(ranking: Ranking) -> str:
+    """The question's words that most of the best pages have in their titles."""
+    matches = [each.match for each in ranking.passages if each.match.held]
+    best = list(dict.fromkeys(match.document for match in matches))[:BEST_PAGES]
+    asked = set(ranking.question.weights)
+    shared = {term for term in asked if 2 * sum(term in page.title_terms for page in best) >= len(best)}
+    if not shared:
+        shared = set(matches[0].held) if matches[0].missing <= MAX_MISSING else asked
+    return " ".join(word for word in ranking.question.keywords.split() if shared & set(terms(word)))
