@@ -1,5 +1,7 @@
 """How hooks pass through the plugins."""
 
+import pytest
+
 from fourgot.config.plugins import SandboxSettings
 from fourgot.hooks import TOO_SLOW, Hooks
 from fourgot.messages.operations import METRICS
@@ -58,6 +60,25 @@ async def test_a_plugin_sees_the_engine_and_every_field(runners):
     paper = result(width=640, authors=("Babbage",), doi="10.1/x")
     assert await runners.on_result(paper, engine="arxiv") == [
         result(snippet="arxiv640", width=320, authors=("C. Babbage", "Lovelace"), doi="10.1/x")
+    ]
+
+
+@pytest.mark.parametrize("name", ["a.lua", "a.js"])
+async def test_a_change_to_a_field_other_than_the_text_counts(runners, name):
+    sources = {
+        "a.lua": each_result("if not result.pdf then result.doi = not result.doi and '10.1/new' or nil end"),
+        "a.js": """export function on_result(result) {
+            if (!result.pdf) result.doi = result.doi ? undefined : "10.1/new";
+            return result;
+        }""",
+    }
+    await runners.install(**{name: sources[name]})
+    kept = result(pdf="https://example.com/a.pdf", doi="10.1/kept")
+    assert await runners.on_result(result(), result(width=3), result(doi="10.1/old"), kept) == [
+        result(doi="10.1/new"),
+        result(width=3, doi="10.1/new"),
+        result(),
+        kept,
     ]
 
 

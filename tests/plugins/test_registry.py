@@ -162,7 +162,7 @@ BAD_REGISTRIES = {
     "'/hello.lua', lies outside": lambda folders: folders.edit_index(file="/hello.lua"),
     "does not end in one of": lambda folders: folders.edit_index(file="hello.py"),
     "a plugin's name is up to": replace_in_index('"hello":', '"../hello":'),
-    "is not an index of plugins": replace_in_index('"plugins"', "<html>"),
+    "is not an index of plugins: JSON is malformed.*line 2": replace_in_index('"plugins"', "<html>"),
     "needs a newer 4got": lambda folders: folders.edit_index(api=2),
     "must start with https://": lambda folders: folders.point_at("ftp://127.0.0.1/"),
 }

@@ -77,21 +77,16 @@ class Chain:
 
     async def on_result(self, batch: Batch, until: float) -> Batch:
         """The results of those engines for which a plugin changed or dropped any."""
-        changed: Batch = {}
+        current, columns = batch, values.result_columns(batch)
         for plugin in self.plugins.values():
-            if "on_result" not in plugin.hooks:
-                continue
-            before = batch | changed
-            found = [(result, engine) for engine, results in before.items() for result in results]
-            if not found:
+            if not (count := len(columns[0])):
                 break
-            columns = [values.shown(result) for result, _ in found], [engine for _, engine in found]
             verdicts = await plugin.call("on_result", columns, values.VERDICTS, until)
-            if verdicts and verdicts.count(True) < len(found):
-                kept = _apply(verdicts, found)
-                plugin.count_drops(len(found) - sum(map(len, kept.values())))
-                changed |= {engine: results for engine, results in kept.items() if results != before[engine]}
-        return changed
+            if verdicts and verdicts.count(True) < count:
+                current = _apply(verdicts, current)
+                columns = values.result_columns(current)
+                plugin.counts.drops += count - len(columns[0])
+        return {engine: results for engine, results in current.items() if results != batch[engine]}
 
     async def on_rank(self, request: OnRank, until: float) -> list[int]:
         """The indexes of the hits in their new order. Those that a plugin leaves out go last."""
@@ -142,9 +137,10 @@ class Chain:
         return await self.plugins[id].call(hook, [[argument] for argument in arguments], kind, until) or []
 
 
-def _apply(verdicts: list[bool | Result | None], found: list[tuple[Result, str]]) -> Batch:
+def _apply(verdicts: list[bool | Result | None], batch: Batch) -> Batch:
     """A verdict keeps, drops or replaces its result. A replacement must pass the check that engines do."""
-    kept: Batch = {engine: [] for _, engine in found}
+    kept: Batch = {engine: [] for engine in batch}
+    found = ((result, engine) for engine, results in batch.items() for result in results)
     for verdict, (result, engine) in zip(verdicts, found, strict=True):
         if verdict is True or verdict == result:
             kept[engine].append(result)

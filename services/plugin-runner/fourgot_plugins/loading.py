@@ -52,7 +52,7 @@ async def load_chain(
                 held.append(old.program)
                 plugin.program, plugin.manifest = old.program, old.manifest
                 plugin.load_error += " (the previous version is still running)"
-            plugin.count_error()
+            plugin.counts.errors += 1
             log.error("a plugin failed to load: %s", plugin.load_error, extra={"plugin": id})
         if program:
             held.remove(program)

@@ -3,6 +3,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from msgspec.structs import replace
+from prometheus_client import REGISTRY
 
 from fourgot.bus.server import seconds_left
 from fourgot.messages import Endpoint, Reply, Request
@@ -11,6 +12,7 @@ from fourgot.messages.plugins import LuaOutput, PluginInfo, PluginTool, RunLua
 from fourgot.service import Service
 from fourgot_plugins.chain import Chain
 from fourgot_plugins.installing import Installer
+from fourgot_plugins.metrics import PluginCollector
 from fourgot_plugins.runner import Runner
 
 REPLY_SECONDS = 0.2  # a script ends this long before its caller gives up, so that its output arrives
@@ -40,6 +42,7 @@ async def main(service: Service) -> None:
         async def list_tools(_: None) -> list[PluginTool]:
             return snapshots.current.chain.tools()
 
+        REGISTRY.register(PluginCollector(lambda: snapshots.current.chain.plugins.values()))
         installer = Installer(service, snapshots)
         answer_hook(messages.ON_SEARCH, Chain.on_search)
         answer_hook(messages.ON_ANSWER, Chain.on_answer)

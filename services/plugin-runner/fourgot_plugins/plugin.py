@@ -1,11 +1,11 @@
 """A plugin as the operator knows it: its state, and counts that last through its versions."""
 
 import logging
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from msgspec import DecodeError, json
-from prometheus_client import Counter
 
 from fourgot.messages.plugins import Hook, PluginInfo
 from fourgot_plugins.hints import mismatch
@@ -19,16 +19,11 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 State = Literal["active", "off", "disabled"]
 
-CALLS = Counter("fourgot_plugin_calls", "Calls of a plugin's hooks", ["plugin", "hook"])
-SECONDS = Counter("fourgot_plugin_seconds", "Time that a plugin's code has run", ["plugin", "hook"])
-DROPS = Counter("fourgot_plugin_drops", "Results that a plugin removed", ["plugin"])
-ERRORS = Counter("fourgot_plugin_errors", "Failures of a plugin, in loading or in a hook", ["plugin"])
-
 
 @dataclass
 class Counts:
-    calls: int = 0
-    seconds: float = 0
+    calls: dict[Hook, int] = field(default_factory=lambda: defaultdict(int))
+    seconds: dict[Hook, float] = field(default_factory=lambda: defaultdict(float))
     drops: int = 0
     errors: int = 0
 
@@ -65,8 +60,8 @@ class Plugin:
             about.description,
             tuple(sorted(about.hooks)),
             (self.program and self.program.failure) or self.load_error,
-            counts.calls,
-            counts.seconds,
+            sum(counts.calls.values()),
+            sum(counts.seconds.values()),
             counts.drops,
             counts.errors,
             (*self.warnings, self.engine_problem) if self.engine_problem else self.warnings,
@@ -79,10 +74,8 @@ class Plugin:
             return None
         if not (done := await self.program.call(hook, columns, until)):
             return None
-        self.counts.calls += len(columns[0])
-        self.counts.seconds += done.seconds
-        CALLS.labels(self.id, hook).inc(len(columns[0]))
-        SECONDS.labels(self.id, hook).inc(done.seconds)
+        self.counts.calls[hook] += len(columns[0])
+        self.counts.seconds[hook] += done.seconds
         try:
             return kind.decode(done.values)
         except (DecodeError, RecursionError) as error:
@@ -97,11 +90,3 @@ class Plugin:
         if problem and problem != self.engine_problem:
             log.warning("%s", problem, extra={"plugin": self.id})
         self.engine_problem = problem
-
-    def count_drops(self, count: int) -> None:
-        self.counts.drops += count
-        DROPS.labels(self.id).inc(count)
-
-    def count_error(self) -> None:
-        self.counts.errors += 1
-        ERRORS.labels(self.id).inc()

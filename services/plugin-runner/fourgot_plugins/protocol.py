@@ -29,7 +29,7 @@ class Setup(Struct):
 
 
 class Request(Struct):
-    """Asks for `map(task, *columns)`."""
+    """Asks for `map(task, *columns)`. Those of on_result are in `values.result_columns`."""
 
     id: int
     task: Task

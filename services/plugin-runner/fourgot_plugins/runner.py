@@ -5,10 +5,8 @@ import logging
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import get_args
 
 from msgspec import Struct
-from prometheus_client import Gauge
 
 from fourgot import keys
 from fourgot.bus import BusError, reaching_redis
@@ -20,7 +18,6 @@ from fourgot_plugins.chain import Chain
 from fourgot_plugins.fetching import Client
 from fourgot_plugins.files import folder_warnings, plugin_files
 from fourgot_plugins.loading import load_chain
-from fourgot_plugins.plugin import State
 from fourgot_plugins.program import Backend, Program
 from fourgot_plugins.registry.lock import Stamp, lock_stamp, read_lock
 from fourgot_plugins.scripts import Scripts
@@ -29,8 +26,6 @@ from fourgot_plugins.store import SharedStore
 log = logging.getLogger(__name__)
 
 REMEMBER_DISABLED_SECONDS = 24 * 3600
-
-STATE = Gauge("fourgot_plugin_state", "1 for the state that a plugin is in", ["plugin", "state"])
 
 
 class Disabled(Struct):
@@ -100,15 +95,11 @@ class Runner:
     def _announce(self) -> None:
         assert self._chain
         self._service.announce(self._chain.offer())
-        STATE.clear()
-        for plugin in self._chain.plugins.values():
-            for state in get_args(State):
-                STATE.labels(plugin.id, state).set(state == plugin.state)
 
     def _on_failure(self, program: Program) -> None:
         plugin = self._chain and self._chain.plugins.get(program.id)
         if plugin and plugin.program is program:
-            plugin.count_error()
+            plugin.counts.errors += 1
             self._announce()
             self._in_background(self._tell_others(Disabled(program.id, program.digest, program.failure)))
 

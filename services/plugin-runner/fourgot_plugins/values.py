@@ -5,10 +5,11 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, convert, json, to_builtins
 
 from fourgot.logs import redact
-from fourgot.messages.plugins import EngineReply, Hook, ToolReply
+from fourgot.messages.plugins import Batch, EngineReply, Hook, ToolReply
 from fourgot.messages.search import MAX_QUERY_LENGTH, InstantAnswer, Result
 from fourgot.results import MAX_SNIPPET_LENGTH, MAX_TITLE_LENGTH, one_line, tidy, web_link
 from fourgot_plugins.hints import mismatch
+from fourgot_plugins.protocol import Columns
 
 MAX_ENGINE_RESULTS = 100
 MAX_TOOL_TEXT_LENGTH = 100_000
@@ -67,6 +68,21 @@ def shown(result: Result) -> dict[str, Any]:
     fields: dict[str, Any] = to_builtins(result)
     fields["snippet"] = result.snippet
     return fields
+
+
+def result_columns(batch: Batch) -> Columns:
+    """For on_result: url, title, snippet, engine, and the whole result if it has more fields than those.
+
+    Every search takes this path, and a runtime takes in lists of strings far faster than it does objects.
+    """
+    results = [result for found in batch.values() for result in found]
+    return (
+        [each.url for each in results],
+        [each.title for each in results],
+        [each.snippet for each in results],
+        [engine for engine, found in batch.items() for _ in found],
+        [None if each == Result(each.url, each.title, each.snippet) else each for each in results],
+    )
 
 
 def engine_reply(returned: list[dict[str, Any]] | Failure | None) -> tuple[EngineReply, str]:

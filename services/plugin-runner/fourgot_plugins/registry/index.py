@@ -1,5 +1,6 @@
 """The format of a registry's `index.json`."""
 
+import codecs
 import hashlib
 import re
 from pathlib import PurePosixPath
@@ -9,6 +10,7 @@ from msgspec import Meta, Struct, json
 
 from fourgot.errors import OperatorError
 from fourgot_plugins.files import LANGUAGES, Language
+from fourgot_plugins.hints import mismatch
 from fourgot_plugins.manifest import Setting
 from fourgot_plugins.permissions import Name, Permissions
 
@@ -66,7 +68,8 @@ def parse_index(content: bytes) -> Index:
     except UnicodeDecodeError:
         raise OperatorError(f"{INDEX} is not UTF-8; save it with that encoding") from None
     except (ValueError, RecursionError) as error:
-        raise OperatorError(f"{INDEX} is not an index of plugins: {error}") from None
+        problem = re.sub(r"byte (\d+)", lambda at: f"line {_line_at(content, int(at[1]))}", mismatch(error))
+        raise OperatorError(f"{INDEX} is not an index of plugins: {problem}") from None
     for name, entry in index.plugins.items():
         if not PLUGIN_NAME.fullmatch(name):
             raise OperatorError(f"{INDEX} lists {name[:80]!a}, but {PLUGIN_NAME_RULE}")
@@ -76,6 +79,10 @@ def parse_index(content: bytes) -> Index:
             if release.file and release.api <= API and release.suffix not in LANGUAGES:
                 raise OperatorError(f"the file of {name} does not end in one of {', '.join(LANGUAGES)}")
     return index
+
+
+def _line_at(content: bytes, offset: int) -> int:
+    return content.removeprefix(codecs.BOM_UTF8).count(b"\n", 0, offset) + 1
 
 
 def to_file(value: Struct) -> bytes:

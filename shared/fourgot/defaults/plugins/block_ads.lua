@@ -41,13 +41,17 @@ for _, list in ipairs({ ADS, type(extra) == "table" and extra or { extra } }) do
     end
 end
 
+-- This runs for every result, and the usual link does not need the whole of url_parse.
+local function host_of(link)
+    return link:match("^https?://([a-z0-9.-]*[a-z])/") or (url_parse(link) or {}).host
+end
+
 function on_result(result)
-    local url = url_parse(result.url)
-    local host = url and url.host
+    local host = host_of(result.url)
     while host do
         local paths = blocked_paths[host]
         if paths then
-            local folder = as_folder(url.path)
+            local folder = as_folder(url_parse(result.url).path)
             for _, path in ipairs(paths) do
                 if folder:sub(1, #path) == path then return nil end
             end

@@ -87,17 +87,19 @@
         return { plugin: lookUp("plugin") ?? {}, functions };
     }
 
-    // As nil does in Lua, null leaves a field out.
-    function withoutNulls(result) {
-        if (!Object.values(result).includes(null)) return result;
+    async function on_result(url, title, snippet, engine, whole) {
+        const result = await lookUp("on_result")({ ...whole, url, title, snippet }, engine);
+        if (!result?.url) return result;
+        const sameText = result.url === url && result.title === title && result.snippet === snippet;
+        if (sameText && !whole && Object.keys(result).length === 3) return true; // keep it as it was
+        // As nil does in Lua, null leaves a field out.
         return Object.fromEntries(Object.entries(result).filter(([, field]) => field !== null));
     }
 
     async function run(task, args) {
         if (task === "load") return load(...args);
         try {
-            const returned = await lookUp(task)(...args);
-            if (task === "on_result" && returned?.url) return withoutNulls(returned);
+            const returned = await (task === "on_result" ? on_result : lookUp(task))(...args);
             return returned === false ? null : returned;
         } catch (error) {
             if (!(error instanceof ServiceError)) throw error;

@@ -48,7 +48,7 @@ end
 -- Puts off the kill that ends what `check_time` cannot, and gives the time of day.
 local function rearm()
     local now = host.now()
-    if math.abs(now - armed_at) > REARM_SECONDS then
+    if now > armed_at + REARM_SECONDS or now < armed_at then
         armed_at = now
         host.die_after(setup.seconds)
     end
@@ -110,13 +110,14 @@ local env = modules.environment(ask, print)
 -- Makes the request's calls that nobody has begun, unless its caller has stopped waiting.
 local function work(worker)
     local request = worker.request
-    local task, first, second, third = tasks.named[request.task], table.unpack(request.columns)
-    while request.begun < #first and rearm() < request.deadline do
+    local task, columns = tasks.named[request.task], request.columns
+    local a, b, c, d, e = columns[1], columns[2] or {}, columns[3] or {}, columns[4] or {}, columns[5] or {}
+    while request.begun < #a and rearm() < request.deadline do
         local index = request.begun + 1
         request.begun, request.running = index, request.running + 1
         worker.spent, worker.checked_at, worker.fetches = 0, nil, 0
-        local value = task(env, first[index], second and second[index], third and third[index])
-        request.values[index] = json.encode(value)
+        local value = task(env, a[index], b[index], c[index], d[index], e[index])
+        request.values[index] = value == true and "true" or json.encode(value) -- the verdict on most results
         request.running = request.running - 1
     end
 end

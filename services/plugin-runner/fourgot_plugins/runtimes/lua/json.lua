@@ -70,7 +70,6 @@ local function encode(value, depth)
 end
 
 function json.encode(value)
-    if value == true then return "true" end -- the verdict on most results
     return encode(value, 1)
 end
 

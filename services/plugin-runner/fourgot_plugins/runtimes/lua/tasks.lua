@@ -87,24 +87,34 @@ function tasks.on_rank(_, results, query)
     return links
 end
 
-local function unchanged(original, count, result)
-    for field, value in next, result do
-        if original[field] ~= value then return false end
-        count = count - 1
+local function same_fields(original, result)
+    for field, value in next, original do
+        if result[field] ~= value then return false end
     end
-    return count == 0 and not original.authors -- a list may have been changed in place
+    for field in next, result do
+        if original[field] == nil then return false end
+    end
+    return not original.authors -- a list may have been changed in place
 end
 
 -- true: keep it as it was, which is the common case and spares encoding and checking it again.
-function tasks.on_result(_, original, engine)
-    local given, count = { url = "", title = "", snippet = "" }, 0 -- made at its usual size
-    for field, value in next, original do
-        given[field], count = value, count + 1
+function tasks.on_result(_, url, title, snippet, engine, whole)
+    local given = { url = url, title = title, snippet = snippet }
+    if whole then
+        whole.snippet = snippet
+        for field, value in next, whole do
+            given[field] = value
+        end
     end
     local result = hooks.on_result(given, engine)
     if not result then return false end
     if type(result) ~= "table" then wrong_type("on_result", result, "the result") end
-    if unchanged(original, count, result) then return true end
+    if whole then
+        if same_fields(whole, result) then return true end
+    elseif result.url == url and result.title == title and result.snippet == snippet then
+        local fourth_field = next(result, next(result, next(result, (next(result)))))
+        if not fourth_field then return true end
+    end
     local changed = {}
     for _, field in ipairs(setup.result_fields) do
         changed[field] = result[field]

@@ -71,6 +71,9 @@ class Host:
             if time.time() > request["deadline"]:
                 return None
             process.die_after(self._setup["seconds"])
+            if request["task"] == "on_result":
+                url, title, snippet, engine, whole = arguments
+                arguments = ({"url": url, "title": title, "snippet": snippet} | (whole or {}), engine)
             values.append(self._call(request["task"], arguments))
         return values
 
