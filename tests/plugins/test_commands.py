@@ -107,8 +107,8 @@ def test_test_shows_a_refused_fetch_and_a_result_that_is_left_out(tmp_path):
     tried = fourgot("plugin", "test", tmp_path / "mine.lua", "--data", tmp_path)
     assert tried.stdout.splitlines()[:4] == [
         "http_get failed: only http and https URLs can be fetched",
-        "warning: its engine gave a result that was left out: Expected `str`, got `int` at `title`",
         "on_engine",
+        "  warning: a result was left out: Expected `str`, got `int` at `title`",
         "  + A",
     ]
 

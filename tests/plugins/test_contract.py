@@ -71,7 +71,7 @@ async def test_every_hook(runners, source):
     assert offer.answers == ("contract",)
     (info,) = await runners.info("contract")
     assert (info.state, info.calls, info.drops) == ("active", 10, 1)
-    assert info.warnings[-1] == "its engine failed: the site is down"
+    assert info.warnings[-1] == "at its engine's last search: the site is down"
     metrics = (await runners.bus.call(METRICS, None, timeout=30, instance=instance)).decode()
     assert 'fourgot_plugin_calls_total{hook="on_rank",plugin="contract"}' in metrics
 

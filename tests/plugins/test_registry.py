@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -99,6 +100,12 @@ def test_an_update_asks_only_for_more_and_a_rollback_needs_no_registry(folders):
     assert "cannot be used" in (listed := folders.run("list")) and "hello  1.1  mine" in listed
     folders.run("remove", "hello")
     assert [path.name for path in folders.file.parent.rglob("*") if path.is_file()] == ["plugins.lock"]
+
+
+def test_a_change_that_keeps_its_version_is_told_apart_by_its_hash(folders):
+    folders.run("install", "hello", "--yes")
+    folders.publish(FIRST + "-- mended")
+    assert re.search(r"from 1\.0 to 1\.0\+[0-9a-f]{8}\.", folders.run("update"))
 
 
 def test_an_update_may_change_the_language(folders):

@@ -2,10 +2,12 @@
 
 import asyncio
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+from aiohttp.web import Response
 
 from fourgot.hooks import ABSENT
 from tests.harness import Cluster, Web, eventually, reference
@@ -89,6 +91,55 @@ def test_the_engine_is_asked_what_on_search_returns(searches):
         return searches.web.seen("/engine")[-1].query["q"]
 
     eventually(lambda: asked() == "title reviews")
+
+
+def test_a_plugins_engine_has_a_tab_pacing_and_health_like_any_other(searches):
+    def search(query):
+        answer = searches.cluster.search(query)
+        return [each["title"] for each in answer["results"]], dict(answer["unresponsive_engines"])
+
+    searches.install(
+        paced="""plugin = { engine = { category = "recipes", min_interval = 600 } }
+            function on_engine(query) return { { url = "https://example.com/", title = query } } end""",
+        down='plugin = { engine = { category = "news" } } function on_engine() return nil, "away" end',
+        marks=marking("marked"),
+    )
+    eventually(lambda: search("!recipes soup") == (["soup marked"], {}))
+    assert [search(f"!paced soup {n}")[0] for n in range(20)][-1] == []
+    assert search("!paced soup") == (["soup marked"], {})  # from the cache
+    assert [search(f"!down {n}")[1]["down"] for n in range(5)][-1].startswith("Suspended")
+
+
+def test_on_rank_orders_each_batch_and_holds_no_early_result_back(searches):
+    first_batch_read = threading.Event()
+
+    async def held(_):
+        await asyncio.to_thread(first_batch_read.wait, 30)
+        return Response()
+
+    searches.install(
+        f'{LIMITS}\nfetch {{ allow "{searches.web.address}"; }}\nsearch {{ timeout-seconds 30; }}',
+        late=f"""function on_engine()
+            http_get("{searches.web.handle("/held", held)}")
+            return {{ {{ url = "https://a.late.example/", title = "A" }},
+                      {{ url = "https://b.late.example/", title = "B" }} }}
+        end""",
+        backwards="""function on_rank(results)
+            table.sort(results, function(a, b) return a.url > b.url end)
+            return results
+        end""",
+    )
+    eventually(
+        lambda: "late" in [engine["name"] for engine in searches.cluster.request("/config").json()["engines"]]
+    )
+    with searches.cluster.open("/search", {"q": "title"}) as response:
+        page = ""
+        while URLS[0] not in page:
+            page += response.readline().decode() or pytest.fail("the page ended")
+        first_batch_read.set()
+        page += response.read().decode()
+    wanted = [URLS[1], URLS[2], URLS[0], "https://b.late.example/", "https://a.late.example/"]
+    assert sorted(wanted, key=page.index) == wanted
 
 
 MISBEHAVIOUR = {

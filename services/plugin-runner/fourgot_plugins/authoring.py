@@ -64,9 +64,10 @@ async def try_plugin(file: Path, config: Config, trial: Trial) -> tuple[list[str
             report = await trial.run(chain, wait)
         except TimeoutError:
             return [], f"{file.name}: took more than the {wait:g} s that a search waits"
-        info = chain.plugins[id].describe()
+        plugin = chain.plugins[id]
+        info = plugin.describe()
     failure = next((line.strip() for line in report if line.strip().startswith(FAILED)), "")
-    report = [*(f"warning: {warning}" for warning in info.warnings), *report]
+    report = [*(f"warning: {warning}" for warning in plugin.warnings), *report]
     if info.error or not info.hooks:
         return report, info.error or f"{file.name}: has no hook to try"
     calls = f"{info.calls} call{'s' * (info.calls != 1)}"

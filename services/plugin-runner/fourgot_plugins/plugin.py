@@ -37,7 +37,7 @@ class Plugin:
     program: Program | None = None
     load_error: str = ""
     warnings: tuple[str, ...] = ()
-    engine_problem: str = ""  # at its last search
+    engine_problem: str = ""
 
     @property
     def state(self) -> State:
@@ -52,6 +52,7 @@ class Plugin:
 
     def describe(self) -> PluginInfo:
         about, counts = self.manifest, self.counts
+        searched = [f"at its engine's last search: {self.engine_problem}"] if self.engine_problem else []
         return PluginInfo(
             self.id,
             self.state,
@@ -64,7 +65,7 @@ class Plugin:
             sum(counts.seconds.values()),
             counts.drops,
             counts.errors,
-            (*self.warnings, self.engine_problem) if self.engine_problem else self.warnings,
+            (*self.warnings, *searched),
             self.switchable,
         )
 
@@ -88,5 +89,5 @@ class Plugin:
     def note_engine_problem(self, problem: str) -> None:
         """Visitors are told only that an engine failed. The operator gets the reason."""
         if problem and problem != self.engine_problem:
-            log.warning("%s", problem, extra={"plugin": self.id})
+            log.warning("a plugin's engine has a problem: %s", problem, extra={"plugin": self.id})
         self.engine_problem = problem

@@ -86,10 +86,11 @@ class Trial:
 
     async def _engine(self, plugin: str, chain: Chain, until: float) -> list[str]:
         reply = await chain.on_engine(OnEngine(plugin, self.query, Params()), until)
-        if reply.error:
-            return [f"{FAILED} {reply.error}"]
-        found = [(f"+ {each.title}", f"  {each.url}", f"  {each.snippet}") for each in reply.results]
-        return [line for lines in found for line in lines if line.strip()] or ["no results"]
+        problem = chain.plugins[plugin].engine_problem
+        lines = [f"{FAILED if reply.error else 'warning:'} {problem}"] if problem else []
+        for each in reply.results:
+            lines += [f"+ {each.title}", *(f"  {text}" for text in (each.url, each.snippet) if text)]
+        return lines or ["no results"]
 
     async def _rank(self, chain: Chain, until: float) -> list[str]:
         hits = [Hit(result, "general", [engine], [1], 1) for engine, result in self.samples]

@@ -88,13 +88,13 @@ def result_columns(batch: Batch) -> Columns:
 def engine_reply(returned: list[dict[str, Any]] | Failure | None) -> tuple[EngineReply, str]:
     """With what went wrong, for the operator. As with any engine, a bad item costs only itself."""
     if isinstance(returned, Failure):
-        return EngineReply(error=returned.text), f"its engine failed: {returned.text}"
+        return EngineReply(error=returned.text), returned.text
     results, problem = [], ""
     for item in (returned or [])[:MAX_ENGINE_RESULTS]:
         try:
             results.append(tidy(convert({name: value for name, value in item.items() if value}, Result)))
         except ValueError as error:
-            problem = f"its engine gave a result that was left out: {mismatch(error)}"
+            problem = f"a result was left out: {mismatch(error)}"
     return EngineReply(results, "none of its results can be used" if problem and not results else ""), problem
 
 

@@ -65,7 +65,7 @@ async def _describe(file: Path) -> Entry:
 
 def _after(earlier: list[Release], release: Release) -> list[Release]:
     withdrawn = next((each.withdrawn for each in earlier if each.sha256 == release.sha256), "")
-    return [
-        *(each for each in earlier if each.sha256 != release.sha256),
-        replace(release, withdrawn=withdrawn),
-    ]
+    others = [each for each in earlier if each.sha256 != release.sha256]
+    if any(each.version == release.version for each in others):  # changed, but not renumbered
+        release = replace(release, version=f"{release.version}+{release.sha256[:8]}")
+    return [*others, replace(release, withdrawn=withdrawn)]

@@ -111,6 +111,7 @@ local env = modules.environment(ask, print)
 local function work(worker)
     local request = worker.request
     local task, columns = tasks.named[request.task], request.columns
+    -- A task has up to five arguments. A loop over them would cost more than most calls do.
     local a, b, c, d, e = columns[1], columns[2] or {}, columns[3] or {}, columns[4] or {}, columns[5] or {}
     while request.begun < #a and rearm() < request.deadline do
         local index = request.begun + 1
