@@ -10,7 +10,9 @@ from fourgot.messages.research import LAST_EVENTS, Event
 from fourgot.runlog import RunLog
 from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.research.boxes import RUN_ID, find_box
+from fourgot_gateway.research.deletions import is_deleted
 from fourgot_gateway.research.event_relay import STREAM_HEADERS, UNKNOWN, UNLOGGED, follow, relay
+from fourgot_gateway.research.owners import owns
 from fourgot_gateway.research.responses import page_url, wants_json
 from fourgot_gateway.research.starting import admit, start_run
 from fourgot_gateway.research.uploads import read_body
@@ -50,13 +52,21 @@ async def events(request: web.Request) -> web.StreamResponse:
 async def _resume(request: web.Request, last_id: str) -> web.StreamResponse:
     if last_id == END_ID:
         return web.Response(status=204)
-    if not (named := EVENT_ID.fullmatch(last_id)) or not await find_box(request, named[1]):
+    if not (named := EVENT_ID.fullmatch(last_id)) or not await _may_follow(request, named[1]):
         return web.Response(body=_frames("", [UNKNOWN]).encode(), headers=HEADERS)
     run, after = named[1], int(named[2])
     last_seen = await RunLog(request.app[GATEWAY].bus, run).read(after - 1, 1) if after else []
     if last_seen and last_seen[0].name in LAST_EVENTS:
         return web.Response(status=204)
     return await _stream(request, run, after if last_seen else 0)  # a restart begins the log anew
+
+
+async def _may_follow(request: web.Request, run: str) -> bool:
+    """Redis knows the owner of a recent run, which spares the database when many clients come back at once."""
+    gateway = request.app[GATEWAY]
+    if asked := await RunLog(gateway.bus, run).request():
+        return owns(request, asked.owner) and not await is_deleted(gateway, asked.thread or run)
+    return await find_box(request, run) is not None
 
 
 async def _finished(request: web.Request, run: str, about: dict[str, str]) -> web.Response:
