@@ -26,6 +26,7 @@ MODEL_SECONDS = 0.6
 FACT = "The Kestrel canal is 41 kilometres long."
 PARAGRAPHS = 150  # about 20 KB of text a page
 EVENTS = 15  # for each stream, one a second
+OPENED_AT_ONCE = 100
 
 
 def outside_world(web: Web) -> str:
@@ -93,14 +94,18 @@ async def publish(logs: list[RunLog]) -> None:
 
 async def many_streams(product: Product, redis_url: str, count: int) -> None:
     runs, delays, searches = [secrets.token_hex(16) for _ in range(count)], [], []
-    unlimited = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), raise_for_status=True)
+    unlimited = aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0), timeout=aiohttp.ClientTimeout(), raise_for_status=True
+    )
     async with Bus(redis_url) as bus, unlimited as session, client() as searcher:
         logs = [RunLog(bus, run) for run in runs]
         for run, log in zip(runs, logs, strict=True):
             await log.start(ResearchRequest(run, HOLDER_OF_ID, "q", SearchRequest("q")), count, run)
-            await bus.redis.zadd(keys.LIVE_RUNS, {run: time.time() + 600})  # a lease that needs no renewing
+            await bus.redis.zadd(keys.LIVE_RUNS, {run: time.time() + 3600})  # a lease that needs no renewing
         before = product.megabytes()
-        responses = [await session.get(f"{product.url}/api/v1/research/{run}/events") for run in runs]
+        urls, responses = [f"{product.url}/api/v1/research/{run}/events" for run in runs], []
+        for first in range(0, count, OPENED_AT_ONCE):
+            responses += await asyncio.gather(*map(session.get, urls[first : first + OPENED_AT_ONCE]))
         grown = product.megabytes() - before
         listening = asyncio.gather(*(listen(response, delays) for response in responses))
         started, publishing = time.perf_counter(), asyncio.create_task(publish(logs))
@@ -122,7 +127,7 @@ async def many_streams(product: Product, redis_url: str, count: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--streams", type=int, default=1000)
+    parser.add_argument("--streams", type=int, default=5000)
     options, port = parser.parse_args(), free_port()
     with Web() as web, RedisServer() as redis, stand_ins(port):
         config = engines(port) + outside_world(web) + f'server {{ redis-url "{redis.url}"; }}\n'

@@ -24,7 +24,7 @@ from tests.harness.processes import Response
 from tests.harness.sse import Stream, research
 from tests.harness.upstreams import json_engine
 from tests.research.lab import ANSWER, FACT, QUESTION, Lab
-from tests.research.test_extraction import SCANNED, pdf_of, printed
+from tests.research.test_extraction import ENCRYPTED, SCANNED, pdf_of, printed
 
 API = "/api/v1/research"
 AS_JSON = {"Accept": "application/json"}
@@ -236,8 +236,9 @@ def test_an_upload_is_cited_by_page_and_makes_its_thread_private(lab, me):
         ({f"{name}.txt": b"a" for name in "abcdef"}, 413, "more than 5 files"),
         ({"none.txt": b""}, 400, "none.txt is empty"),
         ({"scan.pdf": SCANNED}, 502, "scan.pdf.*scanned"),
+        ({"fine.txt": b"Fine.", "locked.pdf": ENCRYPTED}, 502, "locked.pdf.*password"),
     ],
-    ids=["large", "many", "empty", "scanned"],
+    ids=["large", "many", "empty", "scanned", "encrypted"],
 )
 def test_a_file_that_cannot_be_used_is_named_with_the_cause(lab, files, status, reason):
     refused = upload(lab, files, q="What does it say?")

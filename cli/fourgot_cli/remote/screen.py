@@ -43,8 +43,12 @@ def show_answer(run: Run) -> None:
     console.print(_Cleaned(Markdown(clean(text), hyperlinks=False)), width=min(console.width, MAX_WIDTH))
     if sources:
         console.print()
-    for source in sources:
+    cited = {citation["source"] for claim in run.answer.get("claims", []) for citation in claim["citations"]}
+    shown = [source for source in sources if source["number"] in cited] or sources
+    for source in shown:
         _show_link(console, f"[{source['number']}]", source["title"], source["url"])
+    if others := len(sources) - len(shown):
+        console.print(Text(f"{others} more read, but not cited", "dim"))
 
 
 def _show_link(console: Console, label: str, title: str, url: str) -> None:

@@ -15,10 +15,9 @@ from fourgot.tiers import reaches
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.programs.runs import await_answer, while_connected
 from fourgot_gateway.refusals import Refusal
-from fourgot_gateway.research import start_run
 from fourgot_gateway.research.event_relay import STREAM_HEADERS, write
 from fourgot_gateway.research.profiles import may_use
-from fourgot_gateway.research.starting import admit
+from fourgot_gateway.research.starting import admit, start_run
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
 MAX_EARLIER = 10

@@ -20,8 +20,8 @@ from fourgot.store import StoreError
 from fourgot_gateway.programs.reading import read_page
 from fourgot_gateway.programs.runs import await_answer, while_connected
 from fourgot_gateway.refusals import Refusal
-from fourgot_gateway.research import start_run
 from fourgot_gateway.research.event_relay import write
+from fourgot_gateway.research.starting import start_run
 from fourgot_gateway.search import searxng
 from fourgot_gateway.search.jobs import search_allowance, whole_search
 from fourgot_gateway.search.parameters import read_search

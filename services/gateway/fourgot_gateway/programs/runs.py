@@ -13,7 +13,7 @@ from fourgot.messages.answers import Answer
 from fourgot.runlog import RunLog
 from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.refusals import Refusal
-from fourgot_gateway.research import follow
+from fourgot_gateway.research.event_relay import follow
 
 Result = TypeVar("Result")
 

@@ -42,7 +42,7 @@ class Box:
     plan: Plan | None = None
     paused: bool = False  # a deep report that has lost its agent, and goes on when one takes it up
     stopping: bool = False  # a deep report that is ending early
-    sharing: Thread | None = None
+    sharing: Thread | None = None  # the thread's record, which says if it is shared or private
 
     @property
     def run(self) -> str:

@@ -55,30 +55,29 @@ class Follower:
 
     async def batches(self) -> AsyncIterator[list[Event]]:
         """Events up to the last one, or until the gateway stops. An empty batch says that time has passed."""
-        # Without patience the log is asked at once: at first, and while it may hold more.
-        patience, failed = 0, False
+        wait, failed = 0, False  # seconds for pub/sub, before the log is asked
         while not self._gateway.stopping.is_set():
-            events = await self._live_events(patience)
+            events = await self._live_events(wait)
             if self.revoked:
                 events = [REVOKED]
             elif events:
-                patience, failed = QUIET_SECONDS, False
+                wait, failed = QUIET_SECONDS, False
             else:
                 try:
-                    events, patience = await self._logged_events()
+                    events, wait = await self._logged_events()
                     failed = False
                 except BusError:
-                    events, patience, failed = [UNREACHABLE] if failed else [], RETRY_SECONDS, True
+                    events, wait, failed = [UNREACHABLE] if failed else [], RETRY_SECONDS, True
             self._sent += len(events)
             yield events
             if events and events[-1].name in LAST_EVENTS:
                 return
 
-    async def _live_events(self, patience: float) -> list[Event]:
+    async def _live_events(self, wait: float) -> list[Event]:
         """What pub/sub brings that continues the stream. Nothing, after a silence or at a gap."""
         events: list[Event] = []
         with suppress(TimeoutError):
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(wait):
                 await self.wake.wait()
         self.wake.clear()
         while self._heard:
