@@ -79,7 +79,9 @@ def written(text, *claims):
         (r"It is \(\sqrt[3]{V}\).", "math mroot"),
         ("So $a_1 * b_2 * c$ holds.", "math msub"),
         ("\\[\nV\n=\n\\frac{4}{3}\n\\]", "math[display=block] mfrac"),
+        (r"$$\begin{aligned} a &= b \\ c &= d \end{aligned}$$", "mtr + mtr > mtd + mtd"),
         (r"\(\frac{\)", "p > code"),
+        (r"\(\ce{H2O}\)", "p > code"),
         (r"\(\def\a{\a\a}\a\)", "p > code"),
     ],
 )

@@ -24,7 +24,7 @@ from tests.harness.processes import Response
 from tests.harness.sse import Stream, research
 from tests.harness.upstreams import json_engine
 from tests.research.lab import ANSWER, FACT, QUESTION, Lab
-from tests.research.test_extraction import ENCRYPTED, SCANNED, pdf_of, printed
+from tests.research.test_extraction import ENCRYPTED, SCANNED, pdf_of, printed, word_file
 
 API = "/api/v1/research"
 AS_JSON = {"Accept": "application/json"}
@@ -227,6 +227,20 @@ def test_an_upload_is_cited_by_page_and_makes_its_thread_private(lab, me):
     assert (source["title"], answer["claims"][0]["citations"][0]["source"]) == ("lease.pdf", source["number"])
     assert ", p. 2</a>" in lab.request(f"/research/{first}", headers=me).text
     assert (lab.request(link).status, act(lab, first, "share", me).status) == (404, 409)
+
+
+def test_five_files_of_five_types_are_read_and_nothing_is_searched_for(lab):
+    files = {
+        "a.docx": word_file("<p><r><t>The Word toll is one crown.</t></r></p>"),
+        "b.HTM": b"<p>The HTML toll is two crowns.</p>",
+        "c.md": b"# Tolls\r\n\r\nThe Markdown toll is three crowns.",
+        "d.csv": "kind;toll\nCSV;four crowns".encode("utf-8-sig"),
+        "e.txt": "The text toll is five crowns.".encode("utf-16"),
+    }
+    assert [source["title"] for source in upload(lab, files).json()["sources"]] == list(files)
+    prompt = json.dumps(lab.model.requests[0])
+    assert all(f"{number} crown" in prompt for number in ("one", "two", "three", "four", "five"))
+    assert not lab.web.seen("/engine")
 
 
 @pytest.mark.parametrize(

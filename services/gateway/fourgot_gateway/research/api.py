@@ -62,7 +62,7 @@ async def _resume(request: web.Request, last_id: str) -> web.StreamResponse:
 
 
 async def _may_follow(request: web.Request, run: str) -> bool:
-    """Redis knows the owner of a recent run, which spares the database when many clients come back at once."""
+    """Redis knows the owner of a recent run, which spares the database when many clients reconnect."""
     gateway = request.app[GATEWAY]
     if asked := await RunLog(gateway.bus, run).request():
         return owns(request, asked.owner) and not await is_deleted(gateway, asked.thread or run)
