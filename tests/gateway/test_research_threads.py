@@ -307,8 +307,8 @@ def test_a_client_that_opens_every_run_it_can_leaves_half_for_others(lab):
         with lab.open(API, {"q": QUESTION}, headers=headers) as response:
             return response.status
 
-    lab.model.script(hangs())
     eventually(lambda: not lab.redis.client.zcard(keys.LIVE_RUNS))
+    lab.model.script(hangs())
     assert [start({}) for _ in range(20)] == [200] * 10 + [503] * 10
     assert [start(lab.member) for _ in range(4)] == [200] * 4
     for run in lab.redis.client.zrange(keys.LIVE_RUNS, 0, -1):
