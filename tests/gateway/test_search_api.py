@@ -264,7 +264,15 @@ async def test_mcp_searxng(site):
 def test_config_describes_the_engines(site):
     described = documented(site, "/config").json()
     engines = {engine["name"]: engine for engine in described["engines"]}
-    assert described["categories"] == ["general", "images", "videos", "news", "science"]
+    assert described["categories"] == [
+        "general",
+        "images",
+        "videos",
+        "news",
+        "science",
+        "books",
+        "papers-at-home-and-abroad",
+    ]
     assert (engines["alpha"]["shortcut"], engines["alpha"]["paging"]) == ("al", True)
     assert (engines["broken"]["enabled"], engines["broken"]["disabled"]) == (False, True)
 

@@ -94,6 +94,9 @@ ANSWERS = {
     "what time is 1500 utc in utc+5:30": "15:00 in UTC is 20:30 in UTC+05:30",
     "when it is 8am in gmt-3 what time is it in tokyo": "08:00 in UTC-03:00 is 20:00 in Tokyo",
     "10am aest to utc": "10:00 in AEST is 00:00 in UTC",
+    "convert 3pm from edt to utc": "15:00 in EDT is 19:00 in UTC",
+    "12:00bst → utc": "12:00 in BST is 11:00 in UTC",
+    "15:00 amman to utc": "15:00 in Amman is 12:00 in UTC",
     "3pm edt utc": "15:00 in EDT is 19:00 in UTC",
     "3 pm EDT": "15:00 in EDT is 19:00 in UTC",
     "15h cest to utc": "15:00 in CEST is 13:00 in UTC",
@@ -105,6 +108,11 @@ ANSWERS = {
     "100 nm to ft-lbs": "100 N·m = 73.7562 ft·lbf",
     "half a cup in ml": "0.5 US cup = 118.294 ml",
     "five miles in km please": "5 mi = 8.04672 km",
+    "convert 5 from miles to km": "5 mi = 8.04672 km",
+    "how many km does 5 miles equal": "5 mi = 8.04672 km",
+    "5 miles is equal to how many km": "5 mi = 8.04672 km",
+    "750-250-125": "750-250-125 = 375",
+    "1,000 days after 2024-01-01": "Sunday, 27 September 2026",
     "12 inch cm": "12 in = 30.48 cm",
     "50 Mb/s in Mbps": "50 Mbit/s = 50 Mbps",
     "50 MB/s in Mbps": "50 MB/s = 400 Mbps",
@@ -181,6 +189,7 @@ ORDINARY = """
     28 days later | days between 30 feb 2024 and 1 may 2024 | days to die | 5 days from | weather for me
     tomorrow never dies | 2x+3 | $5 + €3 | 800-123-456 | 98765-43210 | 0xdeadbeef | what is a uuid
     8 hours a day | 100 dollars a pound | pst in canada | pst to pdf | 5 pt to ct | 3 am chicago | 7-10 days
+    1-(800)-555-1234 | 415/555-2671 | 800-555-1234 x12 | 1/5/2024-1/6/2024
 """
 
 
@@ -227,6 +236,7 @@ async def test_they_stay_silent_on_real_questions():
         ("1.000 * 3", "es", "1000 * 3 = 3000"),
         ("max(1,200)", "de", "max(1,200) = 200"),
         ("1.000 in hex", "it", "1000 = 0x3e8"),
+        ("1.000.000 in hex", "de", "1.000.000 = 0xf4240"),
         ("1.000 + 1", "xx-nonsense", "1.000 + 1 = 2"),
         ("days between 1/2/2025 and 1/3/2025", "en-GB", "28 days from 1 February 2025 to 1 March 2025"),
         ("days between 1/2/2025 and 1/3/2025", "en-US", "1 day from 2 January 2025 to 3 January 2025"),

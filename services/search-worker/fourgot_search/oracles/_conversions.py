@@ -12,16 +12,18 @@ LINK = re.compile(
 QUESTIONS = (
     re.compile(
         r"how (?:many|much) (?P<target>.+?) "
-        r"(?:(?:are |is )?(?:there )?(?:in|to)|is|are|per|for|makes?(?: up)?|equals?) (?P<source>.+)"
+        r"(?:(?:are |is )?(?:there )?(?:in|to)|is|are|per|(?:do i get )?for|makes?(?: up)?|equals?|does)"
+        r" (?P<source>.+)"
     ),
     re.compile(
-        r"(?P<source>.+?) (?:(?:is|are|equals?|makes?|=) )?(?:how (?:many|much)|what)(?: in)? (?P<target>.+)"
+        r"(?P<source>.+?) (?:(?:is|are|is equal to|equals?|makes?|=) )?"
+        r"(?:how (?:many|much)|what)(?: in)? (?P<target>.+)"
     ),
     re.compile(r"(?P<target>[^\d$€£¥]+?) in (?P<source>(?:an? |one |\d).+)"),  # "feet in a mile"
 )
 FILLER = re.compile(
-    r"^(?:how (?:much|long|far|big|tall|heavy|fast|hot) (?:is|are|does)|what are|change|calculate) "
-    r"| (?:(?:worth|weigh)(?= in )|(?:conversion|converter|is|equals)$)"
+    r"^(?:how (?:much|long|far|big|tall|heavy|fast|hot) (?:is|are|does)|what are|change|calculate|from) "
+    r"| (?:(?:worth|weigh|converted)(?= in | to )|(?<=\d )from(?= )|(?:conversion|converter|is|equals?)$)"
 )
 
 

@@ -11,7 +11,9 @@ NAME = re.compile(
     | [-+]\ ?(?-x:{DIGITS})%?                            # a signed number
     | (1[0-2]|[1-9])/(19|20)\d\d | (19|20)\d\d-1[0-2]    # a month
     | \+\d+(-\d+)+ | \+?(\d+\ )+\d+(-\d+)+ | \(\d+\)\ ?\d+-\d+ | 1[38]00-\d{{3}}-\d{{3}}  # a phone number
-    | (\d{{3}}-\d{{3}}-\d{{3}} | \d{{5}}-\d{{5}})(?<!00)(?<!50)  # another, unless it ends in a round sum
+    | (\+?1-)?\(?\d{{3}}\)?[-/]\d{{3}}-\d{{4}}(\ ?x\d+)?  # an American one
+    | (?!(\d+[05]-)+\d+[05]$)\d{{3}}-\d{{3}}-\d{{3}} | \d{{5}}-\d{{5}}(?<!00)  # others, unless they are round
+    | \d\d?/\d\d?/\d{{4}}\ ?-\ ?\d\d?/\d\d?/\d{{4}}      # from one date to another
     | \d{{5}}(?<!00)-\d{{4}}(?<!00)                      # a postcode
     | \d(-\d){{2,}} | \d+(\.\d+)+(-\d+){{2,}}            # a formation, a version
     | \d+(\.\d+){{3}}/\d+                                # a network

@@ -32,7 +32,8 @@ TABLE = """
     Pa pascal | hPa hectopascal | kPa kilopascal | MPa megapascal | bar bar | mbar millibar | psi psi
     atm atmosphere | mmHg mmHg | inHg inHg | torr torr | N newton | kN kilonewton | lbf force_pound
     mJ millijoule | J joule | kJ kilojoule | MJ megajoule | eV electron_volt | BTU Btu
-    cal thermochemical_calorie small_calorie | cal calorie | kcal kilocalorie food_calorie kilo_calorie
+    cal thermochemical_calorie small_calorie | cal calorie
+    kcal kilocalorie food_calorie kilo_calorie dietary_calorie
     mWh milliwatt_hour | Wh watt_hour | kWh kilowatt_hour | MWh megawatt_hour | hp horsepower
     mW milliwatt | W watt | kW kilowatt | MW megawatt | GW gigawatt | PS metric_horsepower
     mHz millihertz | Hz hertz | kHz kilohertz | MHz megahertz | GHz gigahertz | ° degree deg | rad radian

@@ -8,6 +8,7 @@ from fourgot_search.oracles._upstream import Upstream
 
 FORMATS = {"hex": "#x", "hexadecimal": "#x", "binary": "#b", "octal": "#o", "decimal": "d"}
 NUMBER = r"0x[0-9a-f]{1,64}|0b[01]{1,256}|0o[0-7]{1,86}|0|[1-9][0-9]{0,77}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,25}"
+NUMBER += r"|[1-9][0-9]{0,2}(?:\.[0-9]{3}){2,25}"
 QUESTION = re.compile(rf"({NUMBER}) (?:in|to|as) ({'|'.join(FORMATS)})")
 
 
@@ -17,7 +18,7 @@ def recognise(query: Query) -> re.Match[str] | None:
 
 async def answer(question: re.Match[str], params: Params, upstream: Upstream) -> InstantAnswer | None:
     number, base = question.groups()
-    result = format(int(number.replace(",", ""), 0), FORMATS[base])
+    result = format(int(re.sub("[.,]", "", number), 0), FORMATS[base])
     return None if result == number else InstantAnswer("bases", f"{number} = {result}")
 
 

@@ -24,7 +24,7 @@ BETWEEN = (
 )
 FROM_TODAY = re.compile(rf"{COUNT} (?:(until|till|til|to|before)|since|from|ago (?:was|is)) (.+)")
 WEEKDAY_OF = re.compile(r"(?:what |which )?(?:day(?: of the week| of week)?|weekday) (?:is|was|will be) (.+)")
-STEP = r"(?P<count>\d{1,5}) (?P<unit>day|week)s?"
+STEP = r"(?P<count>\d{1,5}|\d\d?,\d{3}) (?P<unit>day|week)s?"
 WHAT_DATE = r"(?:what )?(?:date|day) (?:is it |is |was |will it be )?"
 SHIFTS = (
     re.compile(rf"(?:{WHAT_DATE})?{STEP} (?P<way>from|after|before|ago(?=$)) ?(?P<day>(?<=ago)|.+)"),
@@ -95,7 +95,7 @@ def _work_out(text: str, calendar: Calendar) -> InstantAnswer | None:
     for pattern in SHIFTS:
         if asked := pattern.fullmatch(text):
             start = calendar.read(asked["day"] or "today", new_year)
-            days = int(asked["count"]) * (7 if asked["unit"] == "week" else 1)
+            days = int(asked["count"].replace(",", "")) * (7 if asked["unit"] == "week" else 1)
             is_before = asked["way"] in ("before", "ago", "-", "minus")
             end = start + timedelta(-days if is_before else days)
             note = f"{_count(days, 'day')} {'before' if is_before else 'after'} {_spelled(start)}."

@@ -21,24 +21,29 @@ NO_PLACE = re.compile(
 )
 THE_TIME = re.compile(r"(?i)(?:what(?: i|['’]?)s|tell me) the (?:time|date)\W*")  # "time" alone is a magazine
 ABOUT_THE_DATE = re.compile(r"\b(?:day|date|year)\b")
+# "time in tokyo"
 TIME_IN = re.compile(
     rf"(?:what (?:time|day) is it|what time it is|(?:current |local )?(?:time ?zone|time|date)){NOW}"
     rf"(?: (?P<preposition>in|at))? (?P<place>.+?)(?: time)?{NOW}"
 )
+# "london time", "utc+2"
 PLACE_TIME = re.compile(
     rf"(?:current )?(.+?) (?:local |current )?(?:time ?zone|time{NOW}|now)|((?:utc|gmt) ?[-+].+)"
 )
 HOUR = (
     r"(?:(?P<hour>\d\d?)(?:[:.h]?(?P<minute>[0-5]\d)(?::00)?)? ?"
-    r"(?:(?P<half>[ap])\.?m\.?|(?P<sign>h|uhr|o'clock)\b)?|(?P<word>noon|midday|midnight))"
+    r"(?:(?P<half>[ap])\.?m\b\.?|(?P<sign>h|uhr|o'clock)\b)?|(?P<word>noon|midday|midnight))"
 )
+# "3pm edt in berlin", "3pm edt utc", "3pm edt"
 AT_AN_HOUR = re.compile(
-    rf"(?:what time is |(?:when|if) it(?: is|'s) )?{HOUR} (?:in )?(?P<source>.+?)(?: time)?,?"
-    r"(?: (?:(?:(?:is )?what time (?:is it )?)?in|to|into|=|->) (?P<target>.+?)(?: time)?"
+    rf"(?:(?:what time|when) is |(?:when|if) it(?: is|'s) )?{HOUR} ?(?:in |from |\()?"
+    r"(?P<source>[^\d\s:.].*?)(?: time)?[,)]?"
+    r"(?: (?:(?:(?:is )?what time (?:is it )?)?in|to|into|=|->|→) (?P<target>.+?)(?: time)?"
     r"| (?P<zone>[a-z]{3,4}))?"
 )
+# "est to ist", "est ist"
 BETWEEN = re.compile(
-    r"(?:time difference (?:between )?)?(.+?)(?: time)? (?:to|in|vs|and) (.+?)"
+    r"(?:time difference (?:between )?)?(.+?)(?: time)? (?:to|in|vs|and|->|→) (.+?)"
     r"(?: time)?(?: difference| conversion| converter| now)?|([a-z]{3,4}) ([a-z]{3,4})"
 )
 # Zones have these names, but "christmas time" does not ask about the island.
@@ -86,23 +91,17 @@ def _region(name: str) -> Region | None:
 
 
 def _at_an_hour(asked: re.Match[str]) -> Question | None:
-    source, hour = find_region(asked["source"]), _hour(asked)
-    target = find_region(asked["target"] or asked["zone"] or "utc")
+    wanted = asked["target"] or asked["zone"]
+    source, target, hour = find_region(asked["source"]), find_region(wanted or "utc"), _hour(asked)
     if not (source and target and len(source.zones) == 1) or hour is None:
         return None
-    is_plainly_an_hour = asked["half"] or asked["sign"] or asked["word"] or ":" in asked[0]
-    if asked["target"]:
-        # Not "1945 berlin to moscow" or "5 pt to ct".
-        is_meant = is_plainly_an_hour or (
-            source.is_zone_name if asked["minute"] else _is_abbreviation(source)
-        )
-    else:
-        is_meant = is_plainly_an_hour and _is_abbreviation(source) and _is_abbreviation(target)
-    today = datetime.now(clock(source.zones[0]))
-    moment = today.replace(hour=hour, minute=int(asked["minute"] or 0))
-    return (
-        Question(target if asked["target"] or asked["zone"] else None, moment, source) if is_meant else None
-    )
+    is_an_hour = asked["half"] or asked["sign"] or asked["word"] or ":" in asked[0]
+    if asked["target"]:  # but not "1945 berlin to moscow"
+        is_meant = is_an_hour or _is_abbreviation(source) or (asked["minute"] and source.is_zone_name)
+    else:  # "3pm edt" and "3pm edt utc"
+        is_meant = is_an_hour and _is_abbreviation(source) and _is_abbreviation(target)
+    moment = datetime.now(clock(source.zones[0])).replace(hour=hour, minute=int(asked["minute"] or 0))
+    return Question(target if wanted else None, moment, source) if is_meant else None
 
 
 def _hour(asked: re.Match[str]) -> int | None:
@@ -125,11 +124,9 @@ def _between(asked: re.Match[str]) -> Question | None:
         or (" to " in asked[0] and len(target.zones) == 1 and any(map(_is_abbreviation, (source, target))))
     )
     is_journey = asked[0].endswith(" time") and not (source.is_zone_name or " time " in asked[0])
-    return (
-        Question(target, datetime.now(clock(source.zones[0])), source)
-        if is_about_time and not is_journey
-        else None
-    )
+    if is_journey or not is_about_time:
+        return None
+    return Question(target, datetime.now(clock(source.zones[0])), source)
 
 
 def _is_abbreviation(region: Region) -> bool:
@@ -171,7 +168,7 @@ def _lead(question: Question, moment: datetime, where: str) -> tuple[str, str]:
 
 def _name(region: Region, moment: datetime) -> str:
     """In summer, "EST" is taken to mean EDT, and the answer says so."""
-    return moment.tzname() or region.name if region.is_zone_name and moment.dst() else region.name
+    return f"{moment:%Z}" if region.is_zone_name and moment.dst() else region.name
 
 
 def _clocks(moment: datetime, zones: tuple[str, ...]) -> dict[str, datetime]:
