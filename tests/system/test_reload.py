@@ -105,6 +105,7 @@ def test_a_mistake_changes_nothing_in_any_service(instance, world, mistake, plac
 def test_a_run_under_way_finishes_and_the_cache_and_an_unchanged_mcp_server_stay(instance, world, web):
     instance.write("ai-research.kdl", world.knowledge_base(instance.data))
     reload(instance, world.config)
+    eventually(lambda: "search_knowledge_base" in instance.request("/admin", headers=instance.admin).text)
     world.check_research(instance)
     server, asked, go_on = processes(instance, "knowledge_base"), len(web.seen("/engine")), threading.Event()
     world.model.script(says(FACT, go_on.is_set, " [1]"))
