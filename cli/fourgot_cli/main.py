@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from fourgot import __version__
-from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError
-from fourgot.logs import redact
+from fourgot.logs import reporting_operator_errors
 from fourgot_cli import (
     ask,
     backup,
@@ -62,8 +61,5 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the web holds more than a legacy locale can
-    try:
+    with reporting_operator_errors():
         app(prog_name="4got")
-    except OperatorError as error:
-        print(f"4got: {redact(str(error))}", file=sys.stderr)
-        sys.exit(OPERATOR_ERROR_EXIT)

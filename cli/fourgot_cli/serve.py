@@ -5,12 +5,11 @@ import sys
 from typing import Annotated
 
 import typer
-from msgspec.structs import replace
 
 from fourgot.config.load import data_folder, load_config
 from fourgot.messages import ServiceName
 from fourgot_cli.options import Data
-from fourgot_cli.services import PACKAGES
+from fourgot_cli.supervisor.services import PACKAGES
 
 app = typer.Typer()
 
@@ -33,18 +32,20 @@ def serve(
     data: Data = None,
 ) -> None:
     """Run Redis if needed and all five services."""
-    from fourgot_cli.supervisor import Supervisor
-
     folder = data_folder(data)
-    config = load_config(folder)
-    server = replace(config.server, host=host or config.server.host, port=port or config.server.port)
-    raise typer.Exit(Supervisor(folder, replace(config, server=server), workers, watch).run())
+    server = load_config(folder).server
+    address = host or server.host, port or server.port
+    _become("fourgot_cli.supervisor", folder, *address, workers, "watch" if watch else "")
 
 
 @app.command()
 def run(service: ServiceName, host: Host = None, port: Port = None, data: Data = None) -> None:
     """Run one service, against the Redis in FOURGOT_REDIS_URL."""
     given = {"FOURGOT_DATA": data_folder(data), "FOURGOT_HOST": host, "FOURGOT_PORT": port}
-    environment = os.environ | {name: str(value) for name, value in given.items() if value}
-    # Afresh, without the command line's libraries. -P keeps the working directory off the import path.
-    os.execve(sys.executable, [sys.executable, "-P", "-m", PACKAGES[service]], environment)
+    os.environ.update({name: str(value) for name, value in given.items() if value})
+    _become(PACKAGES[service])
+
+
+def _become(package: str, *arguments: object) -> None:
+    """Start afresh, without the command line's libraries. -P keeps the working directory off the path."""
+    os.execv(sys.executable, [sys.executable, "-P", "-m", package, *map(str, arguments)])

@@ -7,8 +7,12 @@ import json
 import logging
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
+
+from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError
 
 # Set by the gateway and carried by the bus, so that one request can be followed across services.
 request_id: ContextVar[str] = ContextVar("request_id", default="")
@@ -68,3 +72,13 @@ def set_up_logging(service: str) -> None:
     logging.getLogger("aiohttp.server").disabled = True
     for package in ("", "_cli", "_gateway", "_search", "_plugins", "_research", "_mcp"):
         logging.getLogger(f"fourgot{package}").setLevel(logging.INFO)
+
+
+@contextmanager
+def reporting_operator_errors() -> Iterator[None]:
+    """Around a program's main function."""
+    try:
+        yield
+    except OperatorError as error:
+        print(f"4got: {redact(str(error))}", file=sys.stderr)
+        sys.exit(OPERATOR_ERROR_EXIT)

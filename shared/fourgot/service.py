@@ -5,7 +5,6 @@ import gc
 import os
 import signal
 import socket
-import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -26,8 +25,8 @@ from fourgot.bus.server import Server
 from fourgot.bus.wire import encode
 from fourgot.config.load import Config, data_folder, load_config, redis_url
 from fourgot.config.syntax import read_nodes
-from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError
-from fourgot.logs import redact, set_up_logging
+from fourgot.errors import OperatorError
+from fourgot.logs import reporting_operator_errors, set_up_logging
 from fourgot.messages import ServiceName
 from fourgot.messages.operations import FINISH_RELOAD, METRICS, PREPARE_RELOAD, Heartbeat
 from fourgot.metrics import metrics_listener, own_metrics
@@ -182,12 +181,8 @@ def run_service(
 
     set_up_logging(name)
     gc.set_threshold(COLLECT_AFTER)
+    gc.enable()  # a forking parent turns it off
     disable_created_metrics()  # type: ignore[no-untyped-call]
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until the service is up
-    try:
+    with reporting_operator_errors(), suppress(KeyboardInterrupt):
         uvloop.run(connect_and_run())
-    except OperatorError as error:
-        print(f"4got: {redact(str(error))}", file=sys.stderr)
-        sys.exit(OPERATOR_ERROR_EXIT)
-    except KeyboardInterrupt:
-        pass

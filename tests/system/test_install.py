@@ -58,7 +58,8 @@ def test_an_installed_copy_does_the_whole_job_in_an_empty_folder(package, web, t
         with (instance.data / "4got.kdl").open("a") as settings:
             settings.write(f"search {{ default-engines false; }}\n{world.config}")
             settings.write(world.knowledge_base(instance.data))
-        instance.write("kb/notes.md", world.files["kb/notes.md"])
+        for name, content in world.files.items():
+            instance.write(name, content)
         instance.restart()
         assert instance.log.count("installing") == 1
         world.check_search(instance)

@@ -11,7 +11,7 @@ QUESTION = "how long is the Kestrel canal"
 FACT = "The Kestrel canal is 41 kilometres long and has twelve locks."
 FILLER = "Barges carried grain, timber and slate along it until the railway took over that trade. "
 NOTE = "The Kestrel lock keeper is paid by the parish."
-AD = "https://taboola.com/canal"
+AD = "https://localhost/canal"  # a host that cannot be read, in case the plugin is skipped
 
 
 class World:
@@ -25,8 +25,9 @@ class World:
             + f'fetch {{ allow "{web.address}"; }}\n'
             + f"ai-research {{\n{self.model.settings}}}\n"
         )
+        ad_blocker = reference("spec/examples/block_ads.lua").read_text()
         self.files = {
-            "plugins/block_ads.lua": reference("spec/examples/block_ads.lua"),
+            "plugins/block_ads.lua": ad_blocker.replace("taboola.com", "localhost"),
             "kb/notes.md": NOTE,
         }
 

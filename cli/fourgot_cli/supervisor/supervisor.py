@@ -1,4 +1,4 @@
-"""`4got serve`: Redis and the five services as one program.
+"""Starting, watching and stopping the processes.
 
 The services are forked from this process, so that they share the libraries that it has loaded.
 That is safe because it has no threads and no event loop.
@@ -20,14 +20,15 @@ from functools import partial
 from pathlib import Path
 
 from fourgot.bus import Bus
-from fourgot.config.load import Config, redis_url
+from fourgot.config.load import Config, database_url, redis_url
 from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError, cannot_listen
 from fourgot.logs import set_up_logging
 from fourgot.messages import ServiceName
+from fourgot.store import Database
 from fourgot_cli.folder_lock import lock_folder
 from fourgot_cli.redis_server import private_server_command, provide_server
-from fourgot_cli.services import become, load_shared_modules
-from fourgot_cli.supervised import Supervised
+from fourgot_cli.supervisor.services import become, load_shared_modules
+from fourgot_cli.supervisor.supervised import Supervised
 
 # Callers stop before those they call, so that work in flight can finish.
 STOP_ORDER: tuple[tuple[ServiceName, ...], ...] = (
@@ -96,7 +97,7 @@ class Supervisor:
             os.execv(program, private_server_command(program, address))
 
         self._start({"redis": become_redis})
-        self._wait_until(address.exists)
+        self._wait_until(partial(_accepts_connections, address))
         return f"unix://{address}"
 
     def _start_services(self, url: str) -> None:
@@ -111,6 +112,7 @@ class Supervisor:
         )
         load_shared_modules()
         gc.freeze()  # or each child's collector would write to, and so copy, every shared page
+        self._migrate()
         services = []
         for stage in reversed(STOP_ORDER):
             copies = {
@@ -122,6 +124,14 @@ class Supervisor:
         if self._watch:
             self._start({"watcher": partial(_signal_changes, self._data, os.getpid())})
         self._wait_until(lambda: all(process.silence is not None for process in services))
+
+    def _migrate(self) -> None:
+        """In a process that then ends, or one of the services would keep Alembic in memory."""
+        (migration,) = self._start(
+            {"migration": lambda: asyncio.run(_open_database(self._config, self._data))}
+        )
+        self._processes.remove(migration)
+        self._wait_until(lambda: migration.exit_status() is not None)
 
     def _become_service(self, service: ServiceName, copy: int) -> None:
         os.environ["FOURGOT_REPLICA"] = f"{socket.gethostname()}-{self._config.server.port}-{service}-{copy}"
@@ -185,6 +195,17 @@ class Supervisor:
 class _Stop(Exception):
     def __init__(self, status: int) -> None:
         self.status = status
+
+
+def _accepts_connections(address: Path) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(str(address)) == 0
+
+
+async def _open_database(config: Config, data: Path) -> None:
+    with suppress(OperatorError):  # the services that need it will say so
+        async with Database(database_url(config, data)):
+            pass
 
 
 async def _check_redis(url: str) -> None:

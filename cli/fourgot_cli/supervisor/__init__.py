@@ -1,0 +1,1 @@
+"""The program that `4got serve` becomes: Redis and the five services under one parent."""

@@ -1,0 +1,38 @@
+"""Takes the data folder, host, port, number of workers, and "watch" or "".
+
+What is loaded here stays in memory, so this is a program of its own, free of the command line's libraries.
+"""
+
+import gc
+import importlib
+import sys
+from pathlib import Path
+from types import ModuleType
+
+from msgspec.structs import replace
+from setproctitle import setproctitle
+
+from fourgot.config.load import load_config
+from fourgot.logs import reporting_operator_errors
+
+
+def load_redis_without_jwt() -> None:
+    """redis-py imports PyJWT, and so cryptography: 10 MB, for a kind of sign-in that 4got does not offer."""
+    sys.modules["jwt"] = ModuleType("jwt")
+    importlib.import_module("redis")
+    del sys.modules["jwt"]
+
+
+def main(folder: str, host: str, port: str, workers: str, watch: str) -> int:
+    gc.disable()  # freed objects would leave gaps in the shared pages, which each service would then fill
+    load_redis_without_jwt()
+    from fourgot_cli.supervisor.supervisor import Supervisor
+
+    setproctitle(f"4got serve --data {folder} --port {port}")
+    config = load_config(data := Path(folder))
+    server = replace(config.server, host=host, port=int(port))
+    return Supervisor(data, replace(config, server=server), int(workers), bool(watch)).run()
+
+
+with reporting_operator_errors():
+    sys.exit(main(*sys.argv[1:]))
