@@ -42,11 +42,6 @@ def link_target(url: str) -> str:
     return quote(url, safe="%/:?#@!$&+,;=~*", errors="replace")
 
 
-def opening(answer: Answer) -> str:
-    """What is said before the answer's text."""
-    return answer.note if answer.found else f"{NOT_FOUND} {answer.note}".strip()
-
-
 def to_markdown(answer: Answer) -> str:
     """The note, the text with its citation marks and warnings, what contradicts it, and the source list."""
     pieces, position = [], 0
@@ -55,9 +50,11 @@ def to_markdown(answer: Answer) -> str:
         position = claim.end
         if answer.text.startswith(("(", ":", "["), position):  # it would turn the mark into a link
             pieces.append(" ")
-    sections = [escape(opening(answer)), "".join([*pieces, answer.text[position:]]).strip("\n")]
+    opening = answer.note if answer.found else f"{NOT_FOUND} {answer.note}"
+    sections = [escape(opening), "".join([*pieces, answer.text[position:]]).strip("\n")]
     sections += [
-        f"**Source {_number(citation)} says otherwise:**\n\n> {escape(citation.passage)}"
+        f"Against “{escape(answer.text[claim.start : claim.end])}”, "
+        f"**source {_number(citation)} says otherwise:**\n\n> {escape(citation.passage)}"
         for claim in answer.claims
         if claim.verdict == "contradicted"
         for citation in claim.citations

@@ -186,6 +186,15 @@ async def test_past_its_limit_of_tokens_a_report_is_quoted(library):
     assert FACTS["tolls"] in sections(run.answer)["What are the tolls on the Varda bridge?"]
 
 
+async def test_searches_wait_for_their_turn_at_a_paced_engine(web):
+    paced = Library(web)
+    config = (paced.data / "4got.kdl").read_text().replace("timeout-seconds 20", "timeout-seconds 3")
+    paced.write("4got.kdl", config.replace("min-interval-seconds 0", "min-interval-seconds 2; burst 1"))
+    with paced:
+        await paced.reset().research(question=QUESTION, depth="deep")
+        assert len(paced.queries) == len(set(paced.queries)) == 5
+
+
 async def test_stopping_keeps_what_is_written_and_quotes_the_rest(library):
     run = await library.begin_until("wildlife")
     async with Bus(library.redis.url) as bus:

@@ -300,7 +300,9 @@ async def test_a_killed_agents_run_is_marked_interrupted_and_old_runs_expire(key
     keyless.sql(f"UPDATE threads SET updated = updated - 31 * 86400 WHERE id = '{old}'")
     keyless.processes[0] = keyless.start("research-agent")[0]
     eventually(lambda: not keyless.sql(f"SELECT 1 FROM ai_research WHERE id = '{old}'"))
-    assert (await keyless.record(run)).outcome == "interrupted"
+    eventually(
+        lambda: keyless.sql(f"SELECT outcome FROM ai_research WHERE id = '{run}'") == [("interrupted",)]
+    )
 
 
 async def test_with_no_search_worker_the_visitor_is_told(keyless):

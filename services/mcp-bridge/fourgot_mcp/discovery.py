@@ -21,6 +21,7 @@ MAX_DESCRIPTION_LENGTH = 4000
 MAX_SCHEMA_LENGTH = 50_000
 MAX_NAME_LENGTH = 100
 MAX_WARNINGS = 10
+COMBINATORS = {"oneOf", "anyOf", "allOf", "$ref"}
 USED_FIELDS = ("name", "title", "description", "inputSchema")
 
 
@@ -75,6 +76,8 @@ class Discovery:
     def _checked(self, tool: object) -> dict[str, Any] | None:
         """Only the fields that 4got uses, so that a fault in any other costs nothing."""
         used = {name: tool[name] for name in USED_FIELDS if name in tool} if isinstance(tool, dict) else {}
+        if isinstance(schema := used.get("inputSchema"), dict) and schema.keys() & COMBINATORS:
+            used["inputSchema"] = {"type": "object", **schema}  # generators leave it to the branches
         try:
             validate_server_result("tools/list", LATEST_HANDSHAKE_VERSION, {"tools": [used]})
         except ValidationError as error:

@@ -51,11 +51,12 @@ class Server:
         self._data = data
         self._changed = changed
         self._connected_at: float | None = None
-        UP.labels(name).set_function(lambda: self.client is not None)
-        TOOLS.labels(name).set_function(lambda: len(self.tools) if self.client else 0)
-        FAILURES.labels(name)
 
     async def keep_connected(self) -> None:
+        # Not before now: a reload that is refused makes servers that never connect.
+        UP.labels(self.name).set_function(lambda: self.client is not None)
+        TOOLS.labels(self.name).set_function(lambda: len(self.tools) if self.client else 0)
+        FAILURES.labels(self.name)
         pause = FIRST_PAUSE
         while True:
             try:

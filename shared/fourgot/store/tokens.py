@@ -10,7 +10,7 @@ from msgspec import Struct
 from sqlalchemy import Executable, delete, exists, select, update
 
 from fourgot.errors import OperatorError
-from fourgot.store.database import Database
+from fourgot.store.database import Database, StoreError
 from fourgot.store.tables import ended_sessions, signing_keys, tokens
 from fourgot.tiers import Tier
 
@@ -114,8 +114,11 @@ async def signing_key(database: Database) -> bytes:
     """The key that all gateways of an instance sign with, made by the first to ask."""
     stored = select(signing_keys.c.key).filter_by(name="gateway")
     new = database.upsert(signing_keys).values(name="gateway", key=secrets.token_bytes(32))
-    async with database.transaction() as connection:
-        if not await connection.scalar(stored):
-            await connection.execute(new.on_conflict_do_nothing())
-        key: bytes = (await connection.execute(stored)).scalar_one()
+    try:
+        async with database.transaction() as connection:
+            if not await connection.scalar(stored):
+                await connection.execute(new.on_conflict_do_nothing())
+            key: bytes = (await connection.execute(stored)).scalar_one()
+    except StoreError as error:
+        raise OperatorError(f"cannot keep a signing key in {database.place}: {error}") from None
     return key

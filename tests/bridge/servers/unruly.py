@@ -101,7 +101,8 @@ def grow():
 
 def listing(cursor="0"):
     if "sloppy" in QUIRKS:  # its second page has an empty cursor, and so has every one after
-        good = {"name": "pid" if cursor else "visit", "inputSchema": {"type": "object"}, "annotations": 1}
+        schema = {"type": "object"} if cursor else {"oneOf": [{"type": "object"}]}
+        good = {"name": "pid" if cursor else "visit", "inputSchema": schema, "annotations": 1}
         return {"tools": [{"name": "bad", "inputSchema": {"type": "text"}}, None, good], "nextCursor": ""}
     start = int(cursor)
     schema = {"type": "object", "properties": {"size": {"type": "integer", "maximum": 2**64}}}

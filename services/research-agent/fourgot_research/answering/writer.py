@@ -10,9 +10,7 @@ from typing import Any, TypeVar
 from msgspec import json
 from prometheus_client import Counter
 
-from fourgot.config.research import DEFAULT_PROFILE
 from fourgot.messages.research import ResearchRequest
-from fourgot.store.usage import profile_account, token_account
 from fourgot.tiers import reaches
 from fourgot_research.answering.reasons import REASONS
 from fourgot_research.finding.sources import Sources
@@ -20,7 +18,7 @@ from fourgot_research.model.errors import ModelError
 from fourgot_research.model.memory import recall_dialect, remember_dialect
 from fourgot_research.model.reply import Message, Reply
 from fourgot_research.model.session import BYTES_PER_TOKEN, Model, Prompt
-from fourgot_research.recording.budget import INSTANCE
+from fourgot_research.recording.budget import Allowances, allowances_for
 from fourgot_research.recording.record import Record
 from fourgot_research.run.deadline import Deadline
 from fourgot_research.run.feed import Feed
@@ -120,8 +118,8 @@ class Writer:
 
     @asynccontextmanager
     async def attempt(self, model: Model, request: dict[str, Any], reply: Reply) -> AsyncIterator[None]:
-        allowances = self._allowances(self._profile_of(model))
-        await self._check_budget(allowances)
+        allowances = allowances_for(self._settings, self._profile_of(model), self._request)
+        await self._agent.budget.check(allowances)
         # What is written with no source at hand, or for one part of a report, is not yet the answer.
         is_shown = self._sources.documents and self._request.depth != "deep"
         try:
@@ -137,7 +135,7 @@ class Writer:
         finally:
             if reply.started:
                 size = len(json.encode([request, reply.content, reply.as_sent()]))
-                self._spend(allowances.keys() - {INSTANCE}, reply.tokens or int(size / BYTES_PER_TOKEN))
+                self._spend(allowances, reply.tokens or int(size / BYTES_PER_TOKEN))
 
     async def wait_to_retry(self, error: ModelError) -> bool:
         """False if waiting would leave too little time for the answer."""
@@ -189,29 +187,9 @@ class Writer:
         is_same_server = self._agent.endpoints[fallback].url == failed.endpoint.url
         return is_same_server or failed.settings.fallback_private_data
 
-    def _allowances(self, profile: str) -> dict[str, int | None]:
-        """The accounts that a request is charged to, each with its tokens a day. 0 and None set no limit."""
-        allowances: dict[str, int | None] = {INSTANCE: self._settings.tokens_per_day}
-        if profile != DEFAULT_PROFILE:
-            allowances[profile_account(profile)] = self._settings.profile[profile].tokens_per_day
-        if self._request.token:
-            allowances[token_account(self._request.token)] = self._request.tokens_per_day
-        return allowances
-
-    async def _check_budget(self, allowances: dict[str, int | None]) -> None:
-        if not any(allowances.values()):
-            return
-        spent = await self._agent.budget.spent_today()
-        for account, limit in allowances.items():
-            if limit and spent[account] >= limit:
-                whose = "" if account == INSTANCE else f" of {account}"
-                raise ModelError(
-                    "budget", f"tokens-per-day{whose} ({limit:,}) is used up until midnight UTC."
-                )
-
-    def _spend(self, accounts: Collection[str], tokens: int) -> None:
+    def _spend(self, allowances: Allowances, tokens: int) -> None:
         TOKENS.inc(tokens)
-        self._agent.budget.spend(sorted(accounts), tokens)
+        self._agent.budget.spend(allowances, tokens)
         self._record.run.tokens += tokens
         self._record.save_soon()
 

@@ -1,16 +1,20 @@
 """Searching and reading for a report's topics, side by side and within its limit of pages."""
 
 import asyncio
+import time
 from collections.abc import Iterator
 
 from fourgot.bus import BusError
 from fourgot.messages.search import Result
 from fourgot_research.deep.report import Report, Topic
+from fourgot_research.finding.searcher import Searcher
 from fourgot_research.reading import Unreadable
 
 RESULTS = 20  # of each search
 TOPIC_PAGES = 4
 MIN_PAGES = 10
+PACED_SECONDS = 30
+PAUSE_SECONDS = 2
 
 
 async def read_for(report: Report, topics: list[Topic], pages: int = TOPIC_PAGES) -> None:
@@ -53,13 +57,23 @@ async def _search(report: Report, query: str) -> list[Result]:
         return []
     await research.feed.say(f"Searching for “{query}”.")
     try:
-        found = await research.searcher.search(query, count=RESULTS)
+        found = await _search_when_there_is_a_turn(research.searcher, query)
     except BusError as error:
         failure = f"A search failed: {error}."
         research.record.step_down(failure, failure)
         await research.feed.say(failure)
         return []
     return [result for number, result in found if research.sources.document(number) is None]
+
+
+async def _search_when_there_is_a_turn(searcher: Searcher, query: str) -> list[tuple[int, Result]]:
+    """A report's searches come all at once, which is more than a paced engine takes."""
+    give_up = time.monotonic() + PACED_SECONDS
+    while not (found := await searcher.search(query, count=RESULTS)) and time.monotonic() < give_up:
+        if all(report.outcome != "paced" for report in searcher.reports.values()):
+            break
+        await asyncio.sleep(PAUSE_SECONDS)
+    return found
 
 
 async def _read_next(report: Report, topic: Topic, results: Iterator[Result]) -> None:

@@ -13,7 +13,7 @@ from fourgot_research.finding.gather import read_given_sources
 from fourgot_research.run.state import Research
 
 OVERVIEW_PAGES = 6
-READING_SHARE = 0.5  # of the time
+READING_SHARE = 0.5  # of the time that the first pages leave; a model needs the rest to write
 ASSEMBLY_SHARE = 0.1
 ASSEMBLY_SECONDS = 20
 STOPPING_SECONDS = 2
@@ -58,19 +58,20 @@ async def _work(report: Report) -> None:
     research, progress = report.research, report.progress
     await report.save()
     if progress.stage != "writing":
+        await read_for(report, [report.main], OVERVIEW_PAGES)
+        seconds = research.deadline.seconds_left * READING_SHARE if research.writer.available else None
         with suppress(TimeoutError):
-            async with asyncio.timeout(research.deadline.seconds_left * READING_SHARE):
-                await _read(report)
+            async with asyncio.timeout(seconds):
+                await _plan_and_read(report)
         progress.stage = "writing"
         await report.save()
     if research.sources.documents:
         await write_sections(report)
 
 
-async def _read(report: Report) -> None:
+async def _plan_and_read(report: Report) -> None:
     progress = report.progress
     if progress.stage == "planning":
-        await read_for(report, [report.main], OVERVIEW_PAGES)
         progress.topics += await plan(report)
         progress.stage = "reading"
         await report.save()

@@ -4,6 +4,7 @@ from fourgot_research.evidence import Document, Ranking
 from fourgot_research.evidence.words import terms
 
 BEST_PAGES = 3
+OPENING_CHARACTERS = 8000
 MAX_MISSING = 0.5  # of the question, for the best page to be about it at all
 
 
@@ -13,9 +14,13 @@ def find_subjects(ranking: Ranking) -> list[str]:
 
 
 def pages_about(subjects: list[str], documents: list[Document]) -> list[Document]:
-    """Those that have all the words of one subject. With no subject, all."""
-    wanted = [set(terms(subject)) for subject in subjects] or [set()]
-    return [each for each in documents if any(words <= {*each.index, *each.title_terms} for words in wanted)]
+    """Those that name one of the subjects early on. With no subject, all."""
+
+    def is_about(page: Document) -> bool:
+        words = {*page.title_terms, *terms(page.text[:OPENING_CHARACTERS])}
+        return any(words.issuperset(terms(subject)) for subject in subjects)
+
+    return list(filter(is_about, documents)) if subjects else documents
 
 
 def _subject(ranking: Ranking) -> str:

@@ -8,12 +8,27 @@ from redis.exceptions import RedisError
 
 from fourgot import keys
 from fourgot.bus import Bus
-from fourgot.store.usage import Usage, today
+from fourgot.config.research import DEFAULT_PROFILE, ResearchSettings
+from fourgot.messages.research import ResearchRequest
+from fourgot.store.usage import Usage, profile_account, today, token_account
+from fourgot_research.model.errors import ModelError
 from fourgot_research.recording.record import keep_trying, logging_store_errors
 
 INSTANCE = "instance"  # the account that all tokens count towards
 PATIENCE_SECONDS = 1
 KEEP_SECONDS = 2 * 86400
+
+Allowances = dict[str, int | None]  # tokens a day, by account; 0 and None set no limit
+
+
+def allowances_for(settings: ResearchSettings, profile: str, request: ResearchRequest) -> Allowances:
+    """The accounts that a request to a profile's model is charged to."""
+    allowances: Allowances = {INSTANCE: settings.tokens_per_day}
+    if profile != DEFAULT_PROFILE:
+        allowances[profile_account(profile)] = settings.profile[profile].tokens_per_day
+    if request.token:
+        allowances[token_account(request.token)] = request.tokens_per_day
+    return allowances
 
 
 class Budget:
@@ -23,8 +38,20 @@ class Budget:
         self._writes: set[asyncio.Task[None]] = set()
         self._last_read: dict[str, Counter[str]] = {}  # by day, for when the database does not answer
 
-    def spend(self, accounts: list[str], tokens: int) -> None:
-        write = asyncio.create_task(self._write(accounts, tokens))
+    async def check(self, allowances: Allowances) -> None:
+        """Raise ModelError if one of them is used up."""
+        if not any(allowances.values()):
+            return
+        spent = await self._spent_today()
+        for account, limit in allowances.items():
+            if limit and spent[account] >= limit:
+                whose = "" if account == INSTANCE else f" of {account}"
+                raise ModelError(
+                    "budget", f"tokens-per-day{whose} ({limit:,}) is used up until midnight UTC."
+                )
+
+    def spend(self, allowances: Allowances, tokens: int) -> None:
+        write = asyncio.create_task(self._write(sorted(allowances.keys() - {INSTANCE}), tokens))
         self._writes.add(write)
         write.add_done_callback(self._writes.discard)
 
@@ -33,7 +60,7 @@ class Budget:
         if self._writes:
             await asyncio.wait(self._writes, timeout=PATIENCE_SECONDS)
 
-    async def spent_today(self) -> Counter[str]:
+    async def _spent_today(self) -> Counter[str]:
         """Tokens, by account."""
         await self.settle()
         day, spent = today(), Counter[str]()
