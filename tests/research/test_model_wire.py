@@ -1,5 +1,6 @@
 """What model families write into their text, and how servers cut it into chunks."""
 
+import asyncio
 import json
 
 import pytest
@@ -9,6 +10,7 @@ from fourgot_research.model.dialect import Dialect
 from fourgot_research.model.endpoint import Endpoint
 from fourgot_research.model.errors import ModelError
 from fourgot_research.model.reply import Reply
+from fourgot_research.model.silence import Silence
 from fourgot_research.model.text import safe_to_show
 from tests.harness.model import Model, delta, says, streams
 
@@ -217,6 +219,29 @@ def test_calls_that_gemini_did_not_sign_say_so():
         ModelError("refused", "Function call is missing a thought_signature"), {"messages": []}
     )
     assert signature(dialect, "other") == skip
+
+
+def test_an_ollama_that_cannot_turn_thinking_off_is_no_longer_asked_to():
+    sent, dialect = {"model": "m", "messages": [], "reasoning_effort": "none"}, Dialect()
+    assert dialect.repair(ModelError("refused", 'invalid think value: "none"'), sent)
+    assert "reasoning_effort" not in dialect.reword(sent)
+
+
+async def test_a_request_that_waits_behind_another_is_not_silent():
+    silence, busy = Silence(1), Reply()
+
+    async def wait_in_turn():
+        async with silence.limit(Reply()):
+            await asyncio.Future()
+
+    waiting = asyncio.create_task(wait_in_turn())
+    async with silence.limit(busy):
+        for _ in range(30):
+            await asyncio.sleep(0.05)
+            busy.on_output()
+    assert not waiting.done()
+    with pytest.raises(ModelError, match="sent nothing"):
+        await waiting
 
 
 def test_the_longest_reply_without_a_space_does_not_hold_up_the_agent():

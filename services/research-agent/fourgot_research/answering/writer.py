@@ -125,7 +125,7 @@ class Writer:
         try:
             async with (
                 self._feed.drafting(reply.draft if is_shown else lambda: ""),
-                _unless_silent(model, reply),
+                model.silence.limit(reply),
             ):
                 yield
             _require_content(request, reply)
@@ -192,19 +192,6 @@ class Writer:
         self._agent.budget.spend(allowances, tokens)
         self._record.run.tokens += tokens
         self._record.save_soon()
-
-
-@asynccontextmanager
-async def _unless_silent(model: Model, reply: Reply) -> AsyncIterator[None]:
-    """Ends a request whose model sends nothing for too long, be it at the start or half way."""
-    seconds = model.settings.max_silence_seconds or model.settings.max_runtime_seconds / 2
-    loop = asyncio.get_running_loop()
-    try:
-        async with asyncio.timeout(seconds) as timeout:
-            reply.on_output = lambda: timeout.reschedule(loop.time() + seconds)
-            yield
-    except TimeoutError:
-        raise ModelError("silent", f"The model sent nothing for max-silence-seconds ({seconds:g}).") from None
 
 
 def _require_content(request: dict[str, Any], reply: Reply) -> None:

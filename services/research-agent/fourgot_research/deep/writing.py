@@ -12,7 +12,7 @@ from fourgot_research.deep.report import Report, Section, Topic
 from fourgot_research.evidence import check_answer
 from fourgot_research.model.reply import Message
 
-AT_ONCE = 2  # a model on a home server takes requests in turn, and a waiting one looks silent
+AT_ONCE = 2  # more would soon meet a provider's rate limit
 CHECKING_SECONDS = 30
 
 HEADING = regex.compile(r"(?m)\A(?:#{1,6} .*\n+)+|^#{1,6} +(?=\S)")

@@ -43,6 +43,8 @@ class Dialect(Struct):
             return False
         if {"reasoning_effort", "none"} <= words and "tools" in sent and not sent_none:
             self.reasoning_off = True
+        elif sent_none and "none" in words:  # an older Ollama, which calls the field "think"
+            self.dropped |= {"reasoning_effort"}
         elif "thought_signature" in words and not self.needs_signatures:
             self.needs_signatures = True
         elif "bound to a different conversation" in str(error) and "reasoning_details" in fields:

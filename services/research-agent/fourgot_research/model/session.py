@@ -16,6 +16,7 @@ from fourgot_research.model.dialect import Dialect
 from fourgot_research.model.errors import ModelError
 from fourgot_research.model.probing import Abilities
 from fourgot_research.model.reply import Message, Reply
+from fourgot_research.model.silence import Silence
 from fourgot_research.model.thinking import thinks_unannounced
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ class Model:
         self.dialect = dialect
         self.settings = settings
         self.abilities = abilities
+        self.silence = Silence(settings.max_silence_seconds or settings.max_runtime_seconds / 2)
 
     @property
     def window(self) -> int:

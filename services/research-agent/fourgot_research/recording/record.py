@@ -37,7 +37,7 @@ class Record:
     def add_cause(self, cause: str) -> None:
         details = self.run.details
         if cause not in details.cause:
-            details.cause = f"{details.cause} Then: {cause}" if details.cause else cause
+            details.cause = f"{details.cause.removesuffix('.')}. Then: {cause}" if details.cause else cause
 
     def save_soon(self) -> asyncio.Task[None]:
         self._changed = True
