@@ -20,6 +20,8 @@ OWN_MEGABYTES = 256  # for Python, the runtime, and what is being parsed
 MAX_REPLY_BYTES = 4 * 1024 * 1024
 MAX_ERROR_LENGTH = 2000
 
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
 _postponed: deque[Message] = deque()
 
 
@@ -42,10 +44,6 @@ def send_line(line: str) -> None:
 
 def send(kind: str, **fields: object) -> None:
     send_line(to_json({"type": kind, **fields}))
-
-
-def to_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def finish(request: Message, seconds: float, values: str) -> None:

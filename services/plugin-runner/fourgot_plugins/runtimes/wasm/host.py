@@ -21,6 +21,8 @@ PAGES_IN_A_MEGABYTE = 16
 LIKE_A_HOOK = re.compile(rb"[Oo]n[A-Za-z_]{2,20}")
 OUT_OF_MEMORY = re.compile(r"\boom\b|allocation too large|cannot allocate memory", re.IGNORECASE)
 
+_decode = json.JSONDecoder(parse_constant=lambda _: None).decode
+
 
 class Host:
     def __init__(self, setup: Message) -> None:
@@ -80,7 +82,7 @@ class Host:
     def _call(self, name: str, arguments: tuple[object, ...]) -> Any:
         output = self._plugin.call(name, process.to_json(arguments))
         try:
-            value = json.loads(output or "null", parse_constant=lambda _: None)
+            value = _decode(output.decode() or "null")
         except (ValueError, RecursionError):
             process.fail(f"{name} returned what is not JSON")
         return None if value is False else value
