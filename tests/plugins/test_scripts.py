@@ -62,7 +62,7 @@ EXPRESSIONS = {
 async def test_only_the_listed_names_exist(runners):
     assert (await runners.lua(LIST_NAMES)).printed.split() == NAMES.split()
     await runners.install(a=LIST_NAMES)
-    (line,) = [line["message"] for line in runners.logged() if line.get("plugin") == "a"]
+    (line,) = [line["message"] for line in runners.logged() if line["level"] == "info" and "plugin" in line]
     assert set(line.split()) - set(NAMES.split()) == set(ONLY_FOR_PLUGINS.split())
 
 

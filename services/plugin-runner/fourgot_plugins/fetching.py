@@ -38,7 +38,7 @@ class HttpResponse(Struct):
 
 
 class Client:
-    """The guarded client, which is loaded at the first fetch: most plugins never make one."""
+    """The guarded client, which is loaded late: most plugins never fetch."""
 
     def __init__(self, settings: FetchSettings) -> None:
         self._settings = settings
