@@ -4,7 +4,7 @@ COPY pyproject.toml constraints.txt README.md /source/
 COPY shared /source/shared
 COPY services /source/services
 COPY cli /source/cli
-RUN pip install --no-cache-dir --constraint /source/constraints.txt /source \
+RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[wasm]" \
     && useradd --system --uid 4607 --create-home fourgot \
     && install -d -o fourgot /data /data/state /home/fourgot/.cache
 
