@@ -7,9 +7,8 @@ import regex
 
 from fourgot_research.evidence import Ranking
 from fourgot_research.evidence.figures import Figure, claimed_figures
-from fourgot_research.evidence.passages import NAME
 from fourgot_research.evidence.quotes import Quote
-from fourgot_research.evidence.words import terms
+from fourgot_research.evidence.words import NAME, terms
 
 PASSAGES = 10  # the best of each topic
 MIN_WORDS = 3

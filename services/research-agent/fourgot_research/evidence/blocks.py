@@ -12,9 +12,10 @@ import regex
 from fourgot_research.evidence.sentences import Sentence
 from fourgot_research.extraction.pages import REPLIES
 
-Kind = Literal["paragraph", "definition", "list", "code", "table"]
+Kind = Literal["paragraph", "definition", "list", "code", "table", "outline"]
 
 ITEM = r"[^\S\n]*+(?:[-*+•]|\d{1,3}[.)])[ ]++"
+BULLET = regex.compile(rf"(?m)^{ITEM}")
 MARKED_LINE = rf"(?:{ITEM}|\#{{1,6}}[ ]|\||```|<!--|:[ ])"
 SHORT_LINE = rf"(?!{MARKED_LINE})\S[^\n]{{0,80}}+(?<![.!?:。])(?:\n|\Z)"
 BLOCK = regex.compile(
@@ -31,7 +32,6 @@ BLOCK = regex.compile(
 )
 TITLE_LINE = regex.compile(r"[^\n]{1,70}(?<=[\p{L}\d?？)])")  # many pages make a heading from a bold line
 TERM_LEVEL = 7  # a defined term heads its description, below all other headings
-TERM_CHARACTERS = 40
 LEAD_CHARACTERS = 150  # a longer paragraph above a list or a table is about something else, unless it says so
 
 
@@ -58,17 +58,23 @@ class Block:
         return self.kind == "paragraph" and bool(TITLE_LINE.fullmatch(self.text))
 
     @property
+    def announces(self) -> bool:
+        return self.text.endswith((":", "："))
+
+    @property
     def lead(self) -> "Block | None":
-        """The paragraph that introduces a list, code or a table."""
+        """The paragraph that introduces a list, code or a table. Code may also go on from a list's item."""
         before = self.previous
-        if self.is_prose or before is None or not before.is_prose:
+        if self.is_prose or before is None:
             return None
-        is_announced = before.is_title or before.text.endswith((":", "："))
-        return before if is_announced or self.kind == "code" or len(before.text) <= LEAD_CHARACTERS else None
+        if self.kind == "code":
+            return before if before.is_prose or before.kind == "list" else None
+        is_lead = before.is_title or before.announces or len(before.text) <= LEAD_CHARACTERS
+        return before if before.is_prose and is_lead else None
 
     def starts_item(self, sentence: Sentence) -> bool:
         line = self.text[: sentence.start - self.start].rpartition("\n")[2]
-        return not any(map(str.isalpha, line))
+        return line.startswith("#") if self.kind == "outline" else not any(map(str.isalpha, line))
 
     def between(self, first: Sentence, second: Sentence) -> str:
         return self.text[first.end - self.start : second.start - self.start]
@@ -89,7 +95,7 @@ def split_blocks(text: str) -> Iterator[Block]:
             headings[len(marks)], previous = title, None
         else:
             if kind == "definition":
-                headings[TERM_LEVEL], previous = content.partition("\n")[0][:TERM_CHARACTERS], None
+                headings[TERM_LEVEL], previous = content.partition("\n")[0], None
             above: list[str] = [previous.text] if previous and previous.is_title else []
             block = Block(
                 cast(Kind, kind), found.start(), content, (*headings.values(), *above), is_reply, previous

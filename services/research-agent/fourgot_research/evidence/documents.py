@@ -30,7 +30,7 @@ class Document:
             yield from self._passages
             return
         found = []
-        for passage in islice(split_passages(self.text[:MAX_CHARACTERS]), MAX_PASSAGES):
+        for passage in islice(split_passages(self.text[:MAX_CHARACTERS], self.source.title), MAX_PASSAGES):
             found.append(passage)
             yield passage
         self._passages[:] = found

@@ -3,25 +3,26 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import regex
 
-from fourgot_research.evidence.blocks import Block, split_blocks
+from fourgot_research.evidence.blocks import BULLET, Block, split_blocks
+from fourgot_research.evidence.outlines import outline_sentences, split_outlines
 from fourgot_research.evidence.sentences import Sentence, split_sentences
-from fourgot_research.evidence.words import terms
+from fourgot_research.evidence.words import NAME, terms
 
 PASSAGE_CHARACTERS = 600
 LINE_CHARACTERS = 800  # a longer item, row or line of code is cut
 ITEMS_CHARACTERS = 300
 LEAD_CHARACTERS = 350
 CODE_CHARACTERS = 150
-HEADING_CHARACTERS = 150
+HEADING_CHARACTERS = 100
+OUTLINE_ITEMS = 15
 
 LINE = regex.compile(rf"(?m)^(?!```)[^\n]{{1,{LINE_CHARACTERS}}}")
 HEADER_RULE = regex.compile(r"[|: ]*+-[-|: ]*")
 SECTION_NUMBER = regex.compile(r"^(?:\d+\.)+\s*")
-NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{L}+")
 CELL_BORDER = regex.compile(r"(?<!\\)\|")
 
 
@@ -47,9 +48,8 @@ class Passage:
 
     @cached_property
     def heading(self) -> str:
-        return ": ".join(SECTION_NUMBER.sub("", each) for each in self.block.headings[-2:])[
-            -HEADING_CHARACTERS:
-        ]
+        headings = (SECTION_NUMBER.sub("", each)[:HEADING_CHARACTERS] for each in self.block.headings[-2:])
+        return ": ".join(dict.fromkeys(headings))
 
     @cached_property
     def terms(self) -> list[str]:
@@ -69,7 +69,7 @@ class Passage:
         return {*terms(self.heading), *introduced}
 
 
-def split_passages(text: str) -> Iterator[Passage]:
+def split_passages(text: str, title: str) -> Iterator[Passage]:
     for block in split_blocks(text):
         lead = lead_of(block)
         if block.kind == "table":
@@ -80,9 +80,13 @@ def split_passages(text: str) -> Iterator[Passage]:
                 yield Passage(block, group, lead)
                 is_introduced = block.kind == "list" and lead and lead[-1].text.endswith(":")
                 lead = lead[-1:] if is_introduced else group[-1:] if block.is_prose else []
+    for outline in split_outlines(text, title):
+        yield Passage(outline, [*islice(filter(outline.starts_item, sentences_of(outline)), OUTLINE_ITEMS)], [])
 
 
 def sentences_of(block: Block) -> Iterator[Sentence]:
+    if block.kind == "outline":
+        return outline_sentences(block)
     if block.kind in ("code", "table"):
         spans = (line.span() for line in LINE.finditer(block.text))
         return (Sentence(block.start + start, block.text[start:end]) for start, end in spans)
@@ -96,6 +100,8 @@ def lead_of(block: Block) -> list[Sentence]:
     if block.lead is None:
         return []
     text = block.lead.text[-2 * PASSAGE_CHARACTERS :]
+    if block.lead.kind == "list":
+        text = BULLET.split(text)[-1]
     offset = block.lead.end - len(text)
     sentences = [Sentence(offset + start, text[start:end]) for start, end in split_sentences(text)]
     return [each for each in sentences[:-1] if block.start - each.start <= LEAD_CHARACTERS] + sentences[-1:]

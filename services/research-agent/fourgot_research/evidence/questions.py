@@ -7,7 +7,7 @@ from typing import Literal
 import regex
 
 from fourgot_research.evidence.synonyms import FILLERS, PHRASES
-from fourgot_research.evidence.words import terms
+from fourgot_research.evidence.words import NAME, terms
 
 Shape = Literal["fact", "steps", "list", "summary"]
 
@@ -33,6 +33,7 @@ SHAPES: dict[Shape, regex.Pattern[str]] = {
         r"""(?ix) \bwhat\ (?:\w+\ ){0,2}(?:do|will|would)\ (?:i|you|we)\ need\b | ^\W*list\b
         | \b(?:what|which)\ (?:\w+\ ){0,2}(?:are|were | \w{2,}[^\Wsui]s\ (?:of|have|do|does|can|\w+ed))\b
         | \b(?:ingredients|requirements|(?:dis)?advantages|benefits|drawbacks|downsides|pros|symptoms)\b
+        | ^\W*(?:the\ )?(?:best|top)\b | \b(?:tips|ways|ideas|reasons|things\ to|(?:types|kinds)\ of)\b
         | \b(?:welche|quel(?:le)?s|cuáles|quais|какие)\b | 哪些"""
     ),
 }
@@ -48,8 +49,9 @@ PREAMBLE = regex.compile(
     | an?\ (?:\w+\ )?(?:report|overview)(?:\ (?:on|of))? | everything | about)[ ,]+)+(?=\S)"""
 )
 URL = regex.compile(r"https?://\S+")
-PRONOUN = regex.compile(r"(?i)\b(?:its?|they|them|their|he|him|his|she|her|(?:that|this|those)(?=\W*$))\b")
+PRONOUN = regex.compile(r"(?i)\b(?:its?|they|them|their|he|him|his|she|her|(?:that|this|those|ones?)(?=\W*$))\b")
 CONTINUES = regex.compile(r"(?i)^\W*(?:and|but|so|also|what about|how about|und|et|y|e)\b")
+OTHER_SUBJECT = regex.compile(r"\W*(?i:(?:and )?(?:what|how) about|and) (?:the )?\p{Lu}")  # "And Europa?"
 WORD = regex.compile(r"[\w'’+#.-]*[\w+#]")
 PHRASE = regex.compile(r"(?ai)\b\L<phrases>\b", phrases=PHRASES)
 COMPARING = regex.compile(r"(?i)\b(?:(?:the )?differences? between|(?:the )?same|compare|both) ")
@@ -64,7 +66,7 @@ COMPARES = regex.compile(
 @dataclass(frozen=True)
 class Question:
     text: str
-    earlier: str = ""  # what a follow-up follows
+    earlier: str = ""  # what a follow-up follows: a question on each line, the oldest first
     side: str = ""  # of a comparison: the one thing that this part of it is about
 
     @cached_property
@@ -91,7 +93,12 @@ class Question:
     def subject(self) -> str:
         """What a follow-up leaves unsaid: the earlier question's words that carry meaning."""
         leans = PRONOUN.search(self.wording) or CONTINUES.match(self.wording) or len(self.terms) <= 3
-        words = WORD.findall(URL.sub("", self.earlier)[:MAX_CHARACTERS]) if leans else []
+        first, *later = URL.sub("", self.earlier).split("\n")
+        # A question with a pronoun only passed on a subject that it had been given.
+        earlier = " ".join([first, *(each for each in later if not PRONOUN.search(each))])[:MAX_CHARACTERS]
+        if OTHER_SUBJECT.match(self.wording):
+            earlier = NAME.sub("", earlier)
+        words = WORD.findall(earlier) if leans else []
         return " ".join(dict.fromkeys(word for word in words if set(terms(word)) - {*self.terms, *FILLERS}))
 
     @cached_property
@@ -121,7 +128,7 @@ class Question:
         joint = None if self.side else COMPARES.search(self.wording)
         if joint is None:
             return []
-        before, after = self.wording[: joint.start()].split(), self.wording[joint.end() :].split()
+        before, after = COMPARING.sub("", self.wording[: joint.start()]).split(), self.wording[joint.end() :].split()
         left = _name(before[::-1], len(_name(after, SIDE_WORDS)))[::-1]
         right = _name(after, len(left))
         if not (left and right):

@@ -7,7 +7,7 @@ import regex
 
 from fourgot.answers import escape
 from fourgot.messages.answers import Answer, Claim
-from fourgot_research.evidence.blocks import ITEM, Block
+from fourgot_research.evidence.blocks import BULLET, Block
 from fourgot_research.evidence.documents import Document
 from fourgot_research.evidence.fragments import citation
 from fourgot_research.evidence.passages import SECTION_NUMBER, cells, split_table
@@ -15,7 +15,7 @@ from fourgot_research.evidence.sentences import Sentence
 
 # A page's own [12] would pass for one of our citations.
 FOOTNOTE = regex.compile(r"(?<=[.,;:!?”\"。，])(?:\[\d{1,3}\])+")
-BULLET = regex.compile(rf"(?m)^{ITEM}")
+SITE_NAME = regex.compile(r"(?<=.{12}) [-|–—·] .*")
 OMISSION = " … "
 
 
@@ -24,6 +24,7 @@ class Quote:
     document: Document
     target: Sentence  # where its link leads
     parts: dict[Block, list[Sentence]] = field(default_factory=dict)
+    heading: str = ""  # shown above it
 
     def add(self, block: Block, sentences: list[Sentence]) -> None:
         if sentences:
@@ -45,10 +46,23 @@ class Quote:
     def blocks(self) -> list[Block]:
         return sorted(self.parts, key=lambda block: block.start)
 
+    def touches(self, other: "Quote") -> bool:
+        """Whether they share a block, or one goes on where the other ends."""
+        if self.document is not other.document:
+            return False
+        first, second = sorted([self, other], key=lambda quote: quote.blocks[0].start)
+        last, following = first.blocks[-1], second.blocks[0]
+        between = self.document.text[first.sentences[-1].end : second.sentences[0].start]
+        is_next = last.next is following and not any(map(str.isalpha, between))
+        return is_next or not self.parts.keys().isdisjoint(other.parts)
+
     def append_to(self, answer: Answer) -> None:
         written = [WRITERS[block.kind](block, self.parts[block]) for block in self.blocks]
+        if self.heading:
+            written.insert(0, f"**{_inline(self.heading)}**")
         if self.blocks[-1].kind in ("code", "table"):  # a citation mark cannot stand in either
-            written.append(f"— {escape(SECTION_NUMBER.sub('', self.document.source.title) or 'Source')}")
+            title = SITE_NAME.sub("", SECTION_NUMBER.sub("", self.document.source.title))
+            written.append(f"— {escape(title or 'Source')}")
         answer.text += "\n\n> " if answer.text else "> "
         start = len(answer.text)
         answer.text += "\n\n".join(written).replace("\n", "\n> ")
@@ -96,6 +110,14 @@ def _list(block: Block, sentences: list[Sentence]) -> str:
     return "\n".join(written)
 
 
+def _outline(block: Block, sentences: list[Sentence]) -> str:
+    pieces = (
+        f"\n- **{_inline(each.text)}**" if block.starts_item(each) else f" {_inline(each.text)}"
+        for each in sentences
+    )
+    return "".join(pieces).strip()
+
+
 def _code(block: Block, lines: list[Sentence]) -> str:
     code = block.text[lines[0].start - block.start : lines[-1].end - block.start]
     fence = "`" * max([3, *(len(run) + 1 for run in regex.findall(r"`+", code))])
@@ -114,4 +136,4 @@ def _table(block: Block, rows: list[Sentence]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [names, ["---"] * width, *body])
 
 
-WRITERS = {"paragraph": _paragraph, "definition": _definition, "list": _list, "code": _code, "table": _table}
+WRITERS = {"paragraph": _paragraph, "definition": _definition, "list": _list, "outline": _outline, "code": _code, "table": _table}

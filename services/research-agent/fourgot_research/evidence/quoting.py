@@ -2,20 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import accumulate, chain, islice, takewhile, zip_longest
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, chain, islice
 
 import regex
 
 from fourgot.messages.answers import Answer
 from fourgot_research.evidence.blocks import Block
-from fourgot_research.evidence.passages import lead_of, sentences_of
-from fourgot_research.evidence.questions import Shape
+from fourgot_research.evidence.passages import SECTION_NUMBER, lead_of, sentences_of
+from fourgot_research.evidence.questions import Question, Shape
 from fourgot_research.evidence.quotes import Quote
 from fourgot_research.evidence.ranking import Ranked, Ranking
 from fourgot_research.evidence.sentences import Sentence
+from fourgot_research.evidence.words import terms
 
-MAX_QUOTES = 4
+MAX_QUOTES = 3
 CONSIDERED = 24
 COVERAGE_BONUS = 10
 COMPLETE_SCORE = 0.7  # by words; a sentence with less may only set the scene for the next
@@ -25,10 +26,11 @@ ANSWER_CHARACTERS: dict[Shape, int] = {"fact": 1000, "steps": 1500, "list": 1500
 LIST_CHARACTERS = 1500  # of a longer list or table, each item's first sentence is quoted
 WHOLE_CHARACTERS = 4000
 SHORT_LIST = 300  # is quoted whole, even for a fact
-SHORT_LEAD = 30  # a line as short as "Reload with:" goes on from the code before it
+SECTION_CHARACTERS: dict[Shape, int] = {"fact": 400, "steps": 1200, "list": 1200}
+MAX_BLOCK_SENTENCES = 200
 CODE_CHARACTERS = 700
 STEPS_CHARACTERS = 1400  # of steps that are written as paragraphs
-QUOTE_MARGIN = 4.0  # how far below the best a further quote may score
+QUOTE_MARGINS = (0, 3.5, 2.5, 2, 2, 2)  # how far below the best each passage in turn may score
 SENTENCE_MARGIN = 3.0  # and a further sentence of the same passage
 MAX_SENTENCES = 3
 SAME_SHARE = 0.7  # of its terms, for a quote to add nothing
@@ -62,26 +64,26 @@ def closest_passage(ranking: Ranking) -> Answer:
     answer = Answer("", sources=[document.source for document in ranking.documents], found=False)
     if ranking.passages:
         answer.note = CLOSEST
-        _quote(ranking.passages[0], "fact").append_to(answer)
+        _shortest(ranking.passages[0]).append_to(answer)
     return answer
 
 
 def choose_quotes(ranking: Ranking, earlier: Iterable[Quote] = ()) -> list[Quote]:
     """Best first. None repeats another, or one of the `earlier` ones."""
-    question, sides = ranking.question, len(ranking.sides)
-    selection = Selection(list(earlier), ANSWER_CHARACTERS["list" if sides else question.shape])
+    question = ranking.question
+    selection = Selection(list(earlier), ANSWER_CHARACTERS["list" if ranking.sides else question.shape])
     if question.wants_summary:
         for quote in _key_passages(ranking):
             if len(selection.quotes) < KEY_PASSAGES:
                 selection.offer(quote)
         return sorted(selection.quotes, key=lambda quote: (quote.document.source.number, quote.target.start))
-    in_turn = zip_longest(*map(_candidates, [*ranking.sides, ranking]))
-    for place, ranked in enumerate(filter(None, chain.from_iterable(in_turn))):
-        if not selection.offer(_quote(ranked, question.shape), is_needed=place < sides):
-            selection.offer(_quote(ranked, "fact"))  # which is shorter
-        if len(selection.quotes) == MAX_QUOTES + sides:
+    needed = _for_each_side(ranking)
+    for ranked in chain(needed, _candidates(ranking)):
+        if ranked not in needed and len(selection.quotes) >= MAX_QUOTES:
             break
-    return selection.quotes
+        if not selection.offer(_in_shape(ranked, question)):
+            selection.offer(_shortest(ranked), is_needed=ranked in needed)
+    return [replace(quote, heading=_heading(quote, question)) for quote in selection.quotes]
 
 
 @dataclass
@@ -91,19 +93,27 @@ class Selection:
     quotes: list[Quote] = field(default_factory=list)
 
     def offer(self, quote: Quote, *, is_needed: bool = False) -> bool:
-        """Take it if it says something new. Quotes from one block become one. False if there is no room."""
+        """Take it if it says something new. Quotes that touch become one. False if there is no room."""
         if any(_repeats(quote, each) for each in (*self.earlier, *self.quotes)):
             return True
         if self.quotes and not is_needed and quote.length > self.room:
             return False
         self.room -= quote.length
-        same_block = next((each for each in self.quotes if each.parts.keys() & quote.parts), None)
-        if same_block is None:
+        touched = next((each for each in self.quotes if each.touches(quote)), None)
+        if touched is None:
             self.quotes.append(quote)
         else:
             for block, sentences in quote.parts.items():
-                same_block.add(block, sentences)
+                touched.add(block, sentences)
         return True
+
+
+def _for_each_side(ranking: Ranking) -> list[Ranked]:
+    """The best passage for each side of a comparison, after one that sets the two against each other."""
+    sides = [side for side in ranking.sides if side.passages]
+    names = {term for side in sides for term in terms(side.question.side)}
+    on_both = [each for each in ranking.passages[:1] if names and names <= each.match.held.keys()]
+    return on_both + [side.passages[0] for side in sides]
 
 
 def _candidates(ranking: Ranking) -> Iterator[Ranked]:
@@ -114,7 +124,10 @@ def _candidates(ranking: Ranking) -> Iterator[Ranked]:
         uncovered = sum(weight for term, weight in each.match.held.items() if term not in covered)
         return each.score + (COVERAGE_BONUS * uncovered if covered else 0)
 
-    while waiting and worth(best := max(waiting, key=worth)) >= ranking.passages[0].score - QUOTE_MARGIN:
+    for margin in QUOTE_MARGINS[: len(waiting)]:
+        best = max(waiting, key=worth)
+        if worth(best) < ranking.passages[0].score - margin:
+            return
         yield best
         waiting.remove(best)
         covered.update(best.match.held)
@@ -146,25 +159,53 @@ def _repeats(quote: Quote, other: Quote) -> bool:
     return len(new) <= (1 - SAME_SHARE) * len(quote.terms)
 
 
-def _quote(ranked: Ranked, shape: Shape) -> Quote:
+def _shortest(ranked: Ranked) -> Quote:
     passage, block = ranked.passage, ranked.passage.block
     quote = Quote(ranked.document, ranked.best_sentence)
-    if block.kind == "table":
-        quote.add(block, [*filter(None, [passage.header]), *passage.sentences])
-        if shape == "list":
-            _add_block(quote, block)
-    elif block.kind == "code" or (
-        block.kind == "list" and (shape != "fact" or len(block.text) <= SHORT_LIST)
-    ):
-        quote.add(block, passage.sentences if block.kind == "code" else [ranked.best_sentence])
-        _add_block(quote, block)
+    if block.kind in ("paragraph", "definition", "list"):
+        quote.add(block, _best_sentences(ranked))
     else:
-        quote.add(block, passage.sentences if shape != "fact" else _best_sentences(ranked))
-    if block.is_prose and block.next and _leads_on(quote, block, shape):
-        _add_block(quote, block.next)
+        quote.add(block, [*filter(None, [passage.header]), *passage.sentences])
+    if block.kind == "code" or (block.kind == "list" and len(block.text) <= SHORT_LIST):
+        _add_block(quote, block)
+    return quote
+
+
+def _in_shape(ranked: Ranked, question: Question) -> Quote:
+    """With as much of what surrounds it as the question calls for."""
+    quote, block, shape = _shortest(ranked), ranked.passage.block, question.shape
+    labels = [*block.headings[-1:], *(each.text for each in lead_of(block)[-1:])]
+    is_asked_for = any(_asks_for(question, label) for label in labels)
+    if block.is_prose:
+        quote.add(block, ranked.passage.sentences if shape != "fact" else [])
+        if block.next and _leads_on(quote, block, shape):
+            _add_block(quote, block.next)
+    elif shape == "list" or (block.kind != "table" and (shape == "steps" or is_asked_for)):
+        _add_block(quote, block)
     if shape == "steps":
         _add_steps(quote)
+    if is_asked_for:
+        _add_section(quote, block, SECTION_CHARACTERS[shape])
     return quote
+
+
+def _asks_for(question: Question, label: str) -> bool:
+    """Whether a heading, or the line above a list, says much the same as the question."""
+    words = set(terms(label))
+    return 2 * len(words.intersection(question.weights)) >= len(words) > 0
+
+
+def _heading(quote: Quote, question: Question) -> str:
+    """The one above the quote, if it says what the quote leaves unsaid: its subject, or a figure."""
+    first = quote.blocks[0]
+    if not first.headings or first.kind == "definition" or first.is_title:
+        return ""
+    heading = SECTION_NUMBER.sub("", first.headings[-1])
+    unsaid = set(terms(heading)) - quote.terms
+    has_figure = question.wants_figure and any(term[0].isdigit() for term in unsaid)
+    if first.is_prose and heading in quote.document.source.title:
+        return ""
+    return heading if has_figure or not first.is_prose or unsaid & question.weights.keys() else ""
 
 
 def _best_sentences(ranked: Ranked) -> list[Sentence]:
@@ -184,14 +225,14 @@ def _leads_on(quote: Quote, block: Block, shape: Shape) -> bool:
     """Whether what is quoted of a paragraph is unfinished without the next block."""
     if quote.parts[block][-1].end < block.end or block.next is None:
         return False
-    return block.text.endswith((":", "：")) or (shape != "fact" and block.next.kind in ("list", "code"))
+    return block.announces or (shape != "fact" and block.next.kind in ("list", "code"))
 
 
 def _add_block(quote: Quote, block: Block) -> None:
     """All of it or, of a long one, the gist. It comes with the line that introduces it."""
     limit = CODE_CHARACTERS if block.kind == "code" else WHOLE_CHARACTERS
-    sentences = list(takewhile(lambda each: each.end - block.start <= 4 * limit, sentences_of(block)))
-    if block.kind == "list" and len(block.text) > LIST_CHARACTERS:
+    sentences = list(islice(sentences_of(block), MAX_BLOCK_SENTENCES))
+    if block.kind in ("list", "outline") and sum(len(each.text) for each in sentences) > LIST_CHARACTERS:
         sentences = [each for each in sentences if block.starts_item(each)]
     if block.kind == "code" and len(block.text) > limit and block in quote.parts:
         sentences = []
@@ -200,6 +241,18 @@ def _add_block(quote: Quote, block: Block) -> None:
     if block.lead:
         lead = lead_of(block)
         quote.add(block.lead, lead[-2:] if lead and REFERS_BACK.match(lead[-1].text) else lead[-1:])
+
+
+def _add_section(quote: Quote, block: Block, limit: int) -> None:
+    """All that stands under the block's heading, if it is short."""
+    while block.previous:
+        block = block.previous
+    section = [block]
+    while section[-1].next and section[-1].end - block.start <= limit:
+        section.append(section[-1].next)
+    if section[-1].end - block.start <= limit:
+        for each in section:
+            _add_block(quote, each)
 
 
 def _add_steps(quote: Quote) -> None:
@@ -220,5 +273,4 @@ def _is_step(block: Block) -> bool:
         return False
     if not block.is_prose:
         return block.lead is None or _is_step(block.lead)
-    is_short_lead = len(block.text) <= SHORT_LEAD and block.text.endswith(":")
-    return is_short_lead or any(INSTRUCTION.match(each.text) for each in islice(sentences_of(block), 4))
+    return any(INSTRUCTION.match(each.text) for each in islice(sentences_of(block), 4))

@@ -29,6 +29,7 @@ OPENING_BONUS = 0.8  # pages say first what matters most
 OPENING_PASSAGES = 60
 ROW_BONUS = 1.5  # the ranker has learnt from prose
 SHAPE_BONUS = {("steps", "code"): 2.0, ("steps", "list"): 1.0, ("list", "list"): 3.5}
+SHAPE_BONUS |= {("steps", "outline"): 3.5, ("list", "outline"): 3.5}
 
 # A page on the right subject scores well by its title alone, so that part of a score is discounted.
 TITLE_DISCOUNT = 0.4

@@ -12,6 +12,7 @@ MAX_WORD_LETTERS = 24
 WORD = regex.compile(
     rf"(?V1)([{UNSPACED_LETTERS}]+)|([[\p{{L}}\p{{M}}]--[{UNSPACED_LETTERS}]]+|\d+(?:[.,]\d+)*)"
 )
+NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{L}+")  # has a capital in mid-sentence
 ENDING = regex.compile(
     r"(?<=^.{3,})(?:(?<=([bdgmnpt]))\1(?:ing|ed)|ings?|i?e[dn]|[aeiouy]*(?<!s)s?|[аеиоуыьэюя]+(?:[вмх]|ми|го)?)$"
 )

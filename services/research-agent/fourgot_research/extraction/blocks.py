@@ -59,10 +59,10 @@ def table_markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _add_paragraph(found: list[Block], paragraph: Block) -> None:
-    """A definition's first paragraph stays with its term."""
-    term = found[-1] if found and found[-1].element.tag == "dt" else None
-    if term and "\n: " not in term.markdown and paragraph.element.xpath("boolean(self::dd | parent::dd)"):
-        term.markdown += f"\n: {paragraph.markdown}"
+    """A term stays with its other names, and with the first paragraph of its definition."""
+    term = found[-1] if found and found[-1].element.tag == "dt" and "\n: " not in found[-1].markdown else None
+    if term and paragraph.element.xpath("boolean(self::dt | self::dd | parent::dd)"):
+        term.markdown += (", " if paragraph.element.tag == "dt" else "\n: ") + paragraph.markdown
         term.pieces += paragraph.pieces
     else:
         found.append(paragraph)

@@ -27,6 +27,9 @@ REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"'
 NEEDS_A_BROWSER = "//script[not(contains(@type, 'json'))] | //noscript | //iframe | //input[@type='password']"
 REPLY_NAME = re.compile(r"comment(?!ary)|(?<![a-z])(?:repl(?:y|ies)|answers?)(?![a-z])", re.IGNORECASE)
 POST_NAME = re.compile(r"(?:^|\s)(?:[a-z]+[-_])?(?:post|message)(?:[-_]?\d+)?(?:\s|$)", re.IGNORECASE)
+POINTER = re.compile(r"[\w ]{1,20}: (?:\S+ ){3}")  # "Related: " and the title of another page
+IN_A_MENU = """boolean(ancestor::nav | ancestor::aside | ancestor::footer | ancestor::*[@role='navigation']
+    | self::table/parent::*[starts-with(@class, 'nav')])"""
 BESIDE_THE_TEXT = ("nav", "aside", "footer", "header", "figure", "button", "dialog")
 
 
@@ -119,8 +122,10 @@ def _matching(everything: list[Block], extracted: str) -> list[Block]:
         letters = "".join(pieces)
         if not letters or len(letters) > 2 * sum(len(piece) for piece in pieces if is_there(piece)):
             return False
-        if block.kind == "list" and _is_navigation(block.element):  # a table of contents has the headings
-            return letters in whole
+        if block.kind in ("list", "table") and _is_navigation(block.element):
+            return block.kind == "list" and letters in whole  # a table of contents repeats the headings
+        if POINTER.match(block.markdown) and block.kind == "paragraph" and _is_navigation(block.element):
+            return False
         taken[letters] += 1  # a caption or a teaser may be on the page several times
         return block.kind != "paragraph" or taken[letters] == 1 or taken[letters] <= whole.count(letters)
 
@@ -193,10 +198,7 @@ def _says_something(block: Block) -> bool:
 
 
 def _is_navigation(element: HtmlElement) -> bool:
-    if (
-        element.tag in BESIDE_THE_TEXT
-        or next(element.iterancestors("nav", "aside", "footer"), None) is not None
-    ):
+    if element.tag in BESIDE_THE_TEXT or element.xpath(IN_A_MENU):
         return True
     linked = sum(len(_letters(link.text_content())) for link in element.iter("a"))
     return element.tag not in ("pre", "table") and linked > len(_letters(element.text_content())) / 2
@@ -204,7 +206,9 @@ def _is_navigation(element: HtmlElement) -> bool:
 
 def _is_near(one: HtmlElement, other: HtmlElement) -> bool:
     """Whether they have a parent in common, but for a wrapper or two."""
-    return not set(islice(one.iterancestors(), 2)).isdisjoint(islice(other.iterancestors(), 3))
+    while (parent := one.getparent()) is not None and len(parent) == 1:  # wraps nothing else
+        one = parent
+    return not {one, *islice(one.iterancestors(), 2)}.isdisjoint(islice(other.iterancestors(), 3))
 
 
 def _letters(text: str) -> str:
