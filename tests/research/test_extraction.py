@@ -118,6 +118,17 @@ def test_inline_markup_keeps_its_text_and_meaning(html, text):
             "<dl><dt>Span</dt><dd><p>The distance between two piers.</p></dd></dl>",
             "Span\n: The distance between two piers.",
         ),
+        (
+            "<dl><dt>-d<dt>--delete<dd>Removes a pier for good.</dl>",
+            "-d, --delete\n: Removes a pier for good.",
+        ),
+        (
+            f"<div><div class='titlepage'><div><div><h2>Piers</h2></div></div></div><p>{STORY[4:]}</p></div>",
+            f"## Piers\n\n{STORY[4:-1]}",
+        ),
+        ("<p>\n <code>pier stop<br>\n  pier start</code></p>", "```\npier stop\npier start\n```"),
+        ("<p>Related: <a href='/x'>The ten longest bridges of the north</a></p>", ""),
+        ("<div class='navfooter'><table><tr><td><a href='/1'>Prev</a><td>Chapter 2</table></div>", ""),
     ],
 )
 def test_blocks_keep_their_structure(html, text):
@@ -201,7 +212,8 @@ def test_a_pdf_is_read_by_page():
 
 
 @pytest.mark.parametrize(
-    "saved", ['part,cost\nrail,"1,5"\n', "\ufeffpart;cost\r\n\r\nrail;1,5\r\n;\r\n", "part\tcost\nrail\t1,5"]
+    "saved",
+    ['part,cost\nrail,"1,5"\n', "\ufeffpart;cost\r\n\r\nrail;1,5\r\n;\r\n", "part\tcost\t\nrail\t1,5\t"],
 )
 def test_a_csv_file_is_a_table(saved):
     assert upload(saved.encode(), "text/csv") == "| part | cost |\n| --- | --- |\n| rail | 1,5 |"
@@ -217,6 +229,8 @@ def test_a_csv_file_is_a_table(saved):
         (word_file("<p>"), "damaged"),
         (word_file("<p/>" * 4_000_000), "too much text"),
         (b"\x7fELF\0\0", "not"),
+        (b"PK\3\4junk", "not a web page"),
+        (b"{\\rtf1 Text}", "not a web page"),
         (b" \n", "no text"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -22,7 +22,8 @@ NO_MODEL = refuses(401, {"error": "Wrong key"})
         ),
         ("[https://a.example](https://a.example)", ["https://a.example"]),
         ("总结https://a.example/页。谢谢", ["https://a.example/页"]),
-        ("what does https:// mean", []),
+        ("is www.a.example/x, right?", ["https://www.a.example/x"]),
+        ("what does https:// mean, or www.? site:www.a.example", []),
     ],
 )
 def test_a_link_ends_where_a_reader_would_end_it(question, links):
@@ -79,6 +80,13 @@ async def test_an_upload_cannot_be_sent_out_by_its_run_or_a_follow_up(lab):
         assert run.answer["claims"][0]["citations"][0]["passage"] == NOTICE
         request = {"parent": run.record.id}
     assert not lab.web.seen("/outside") and not lab.web.seen("/engine")
+
+
+async def test_what_is_too_much_to_read_is_not_left_out_in_silence(lab):
+    run = await lab.research(NO_MODEL, question=" ".join(lab.page(f"p{n}", FACT) for n in range(6)))
+    assert "at most 5 links" in run.error
+    run = await lab.research(says(f"{FACT} [1]"), files={"big.txt": f"{FACT}{' ' * 500_000}End.".encode()})
+    assert "Only the first 500,000 characters of “big.txt”" in run.answer["note"]
 
 
 async def test_an_unreadable_file_is_named_with_the_cause(lab):

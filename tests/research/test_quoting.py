@@ -105,6 +105,51 @@ def test_steps_in_paragraphs_run_from_the_first_to_the_last():
     assert quotes(answer_to("how do I boil jam", text))[0] == " ".join(steps)
 
 
+def test_steps_that_are_written_as_headings_are_all_quoted():
+    steps = {"Drain it": "Open the tap.", "Scrub it": "Use vinegar.", "Refill it": "Let the air out."}
+    text = "".join(f"## Step {n}: {a}\n\n{b} {FILLER}\n\n" for n, (a, b) in enumerate(steps.items(), 1))
+    shown = html(answer_to("how do I descale a boiler", text, title="Descaling a boiler"))
+    for number, (heading, first) in enumerate(steps.items(), 1):
+        assert f"<li><strong>Step {number}: {heading}</strong> {first}" in shown
+
+
+@pytest.mark.parametrize(
+    ("title", "opening", "is_list"),
+    [
+        ("The 3 best walks", "", True),
+        ("Walks", "These are the best:", True),
+        ("Best walks", "Read on.", False),
+    ],
+)
+def test_headings_are_a_list_if_the_page_counts_or_announces_them(title, opening, is_list):
+    text = f"# {title}\n\n{opening}\n\n## 1. Oste\n\nFlat.\n\n## 2. Lune\n\nSteep.\n\n## 3. Varda\n\nWet."
+    assert ("<li><strong>3. Varda" in html(answer_to("best walks", text, title=title))) == is_list
+
+
+def test_a_list_that_the_question_names_is_quoted_whole_whatever_the_questions_shape():
+    steps = [f"{n}. Turn screw {n} slowly, until the frame no longer rattles at all." for n in range(1, 9)]
+    text = "\n".join([FILLER, "\n## Adjust the saddle\n", *steps])
+    answer = answer_to("adjust my saddle", text)
+    assert answer.text.startswith("> **Adjust the saddle**") and all(each in answer.text for each in steps)
+
+
+def test_a_heading_is_shown_when_it_has_the_subject_or_the_figure():
+    text = f"{FILLER}\n\n## Oste kettle for $25\n\nThis is the lowest price of the year for the Oste kettle."
+    assert answer_to("Oste kettle price", text).text.startswith("> **Oste kettle for $25**")
+    assert "**" not in answer_to("tulips", f"## Notes\n\n{FILLER}").text
+
+
+def test_code_comes_with_the_item_that_introduces_it():
+    text = "- To list them, run:\n\n```\npier ls\n```\n\n- Old piers stay.\n- To purge them, run:\n\n```\npier gc\n```"
+    assert quotes(answer_to("purge", text))[0].endswith("To purge them, run: pier gc")
+    assert quotes(answer_to("gc", text)) == ["To purge them, run: pier gc"]
+
+
+def test_a_paragraph_that_refers_back_comes_with_the_end_of_the_one_before():
+    text = "Work began in May. Ana Reyes drew the plans.\n\nShe won the Steel Prize."
+    assert quotes(answer_to("steel prize", text)) == ["Ana Reyes drew the plans. She won the Steel Prize."]
+
+
 def test_a_row_comes_with_its_header():
     table = "| Bridge | Length |\n| --- | --- |\n| Oste | 90 m |\n| Varda | 412 m |\n| Lune | 35 m |"
     shown = html(answer_to("how long is the Varda", f"{FILLER}\n\n## Crossings\n\n{table}", title="Rivers"))
@@ -124,6 +169,7 @@ def test_a_comparison_quotes_each_side():
         ("tea vs coffee caffeine content", ["tea", "coffee"]),
         ("what is the difference between a frog and a toad", ["frog", "a toad"]),
         ("Which is older, New York or Rome?", ["New York", "Rome?"]),
+        ("Compare tea and coffee", ["tea", "coffee"]),
         ("salt and pepper squid recipe", []),
         ("can I bring food or drinks", []),
     ],
@@ -137,6 +183,18 @@ def test_a_follow_up_keeps_its_subject_unless_it_has_its_own():
     earlier = "What is Titan like?"
     assert "Titan" in quotes(answer_to("how much of it is dunes", *texts, earlier=earlier))[0]
     assert "Titan" not in Question("How tall is the volcano Olympus Mons?", earlier).standalone
+
+
+@pytest.mark.parametrize(
+    ("earlier", "question", "standalone"),
+    [
+        ("What is Titan?\nhow much of it is dunes", "how big is it", "how big is Titan"),
+        ("How big is Titan?", "And Europa?", "big: And Europa?"),
+        ("what is a pier", "how do I build one", "how do I build pier"),
+    ],
+)
+def test_what_a_follow_up_takes_from_its_thread(earlier, question, standalone):
+    assert Question(question, earlier).standalone == standalone
 
 
 def test_a_reply_ranks_below_the_main_text_when_equal():

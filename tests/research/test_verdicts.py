@@ -72,6 +72,7 @@ async def test_a_contradiction_is_marked_and_shows_its_passage(models, sentence,
     ("sentence", "verdict"),
     [
         ("Tigers live in the Amazon rainforest.", "not-found"),
+        ("Physicians live in the rainforest basin.", "not-found"),
         ("Napoleon designed the harbour for his elephants.", "not-found"),
         ("Doctors say that babies should not take aspirin.", "supported"),
         ("Addison added 6.5 sacks that season.", "supported"),

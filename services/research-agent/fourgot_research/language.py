@@ -10,7 +10,8 @@ COMMON_SHARE = 0.08  # of a text's words, at least, are among its language's com
 
 # Where two languages have as many of a text's words, the first wins.
 COMMON_WORDS = {
-    "en": "the of to in a is was and that with for on as at from this are it you what how has by not be do",
+    "en": "the of to in a is was and that with for on as at from this are it you what how has by not be do "
+    "no per or but an have were will can",
     "de": "der die das den des und ist in was hat es nicht ein eine mit von zu auf für wird sich im wurde",
     "fr": "le la les de des du un en a et est une dans pour que qui sur pas au avec sont ce cette été il",
     "es": "el la los las de del un una en a y es que se por con para no fue más tiene está",

@@ -9,7 +9,7 @@ from typing import Literal, cast
 
 import regex
 
-from fourgot_research.evidence.sentences import Sentence
+from fourgot_research.evidence.sentences import REFERS_BACK, Sentence
 from fourgot_research.extraction.pages import REPLIES
 
 Kind = Literal["paragraph", "definition", "list", "code", "table", "outline"]
@@ -63,10 +63,12 @@ class Block:
 
     @property
     def lead(self) -> "Block | None":
-        """The paragraph that introduces a list, code or a table. Code may also go on from a list's item."""
+        """What introduces a list, code or a table, or what a paragraph refers back to."""
         before = self.previous
-        if self.is_prose or before is None:
+        if before is None:
             return None
+        if self.is_prose:
+            return before if before.is_prose and REFERS_BACK.match(self.text) else None
         if self.kind == "code":
             return before if before.is_prose or before.kind == "list" else None
         is_lead = before.is_title or before.announces or len(before.text) <= LEAD_CHARACTERS

@@ -8,8 +8,8 @@ from fourgot.messages.answers import Source
 from fourgot_research.evidence.passages import Passage, split_passages
 from fourgot_research.evidence.sentences import Sentence, split_sentences
 from fourgot_research.evidence.words import letters, terms
+from fourgot_research.extraction.pages import MAX_CHARACTERS
 
-MAX_CHARACTERS = 500_000
 MAX_SENTENCES = 10_000
 MAX_PASSAGES = 10_000
 

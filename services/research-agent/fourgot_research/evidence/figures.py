@@ -78,7 +78,7 @@ class Reading(NamedTuple):
 class Figure(NamedTuple):
     readings: list[Reading]  # the likeliest first
     setting: set[str]  # the terms on either side of it
-    counted: str  # the term that follows it
+    counted: str  # the term that follows it, and its scale
 
     @property
     def value(self) -> float:
@@ -155,7 +155,8 @@ def _figure(found: regex.Match[str], readings: Iterable[Reading]) -> Figure:
     text, (start, end) = found.string, found.span()
     before, after = text[max(0, start - SETTING_CHARACTERS) : start], text[end : end + SETTING_CHARACTERS]
     following = terms(after)[:SETTING_TERMS]
-    return Figure(list(readings), {*terms(before)[-SETTING_TERMS:], *following}, "".join(following[:1]))
+    counted = following[1:] if SCALE.match(after) else following[:1]
+    return Figure(list(readings), {*terms(before)[-SETTING_TERMS:], *following}, "".join(counted))
 
 
 def _readings(number: regex.Match[str]) -> Iterator[Reading]:

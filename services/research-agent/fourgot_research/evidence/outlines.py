@@ -62,5 +62,7 @@ def _items(section: Section, *, is_announced: bool) -> list[Section]:
     numbered = [(each, found) for each in section.subsections if (found := NUMBERED.match(each.heading))]
     items = [each for each, _ in numbered] or section.subsections
     is_counted = str(len(items)) in section.heading.split()
-    is_series = [int(found["number"]) for _, found in numbered if found["word"]] == [*range(1, len(items) + 1)]
+    is_series = [int(found["number"]) for _, found in numbered if found["word"]] == [
+        *range(1, len(items) + 1)
+    ]
     return items if is_announced or is_counted or is_series else []

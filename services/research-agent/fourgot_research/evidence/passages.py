@@ -47,9 +47,9 @@ class Passage:
         return " ".join([*(each.text for each in self.lead), own])
 
     @cached_property
-    def heading(self) -> str:
-        headings = (SECTION_NUMBER.sub("", each)[:HEADING_CHARACTERS] for each in self.block.headings[-2:])
-        return ": ".join(dict.fromkeys(headings))
+    def headings(self) -> list[str]:
+        """The nearest two."""
+        return [SECTION_NUMBER.sub("", each)[:HEADING_CHARACTERS] for each in self.block.headings[-2:]]
 
     @cached_property
     def terms(self) -> list[str]:
@@ -66,7 +66,7 @@ class Passage:
     def context_terms(self) -> set[str]:
         lead = [] if self.block.is_prose else self.lead
         introduced = (term for each in (*lead, self.header) if each for term in each.terms)
-        return {*terms(self.heading), *introduced}
+        return {*terms(" ".join(self.headings)), *introduced}
 
 
 def split_passages(text: str, title: str) -> Iterator[Passage]:
@@ -81,7 +81,9 @@ def split_passages(text: str, title: str) -> Iterator[Passage]:
                 is_introduced = block.kind == "list" and lead and lead[-1].text.endswith(":")
                 lead = lead[-1:] if is_introduced else group[-1:] if block.is_prose else []
     for outline in split_outlines(text, title):
-        yield Passage(outline, [*islice(filter(outline.starts_item, sentences_of(outline)), OUTLINE_ITEMS)], [])
+        yield Passage(
+            outline, [*islice(filter(outline.starts_item, sentences_of(outline)), OUTLINE_ITEMS)], []
+        )
 
 
 def sentences_of(block: Block) -> Iterator[Sentence]:
@@ -96,7 +98,7 @@ def sentences_of(block: Block) -> Iterator[Sentence]:
 
 
 def lead_of(block: Block) -> list[Sentence]:
-    """The last sentences of the paragraph that introduces a list, code or a table."""
+    """The last sentences of its lead."""
     if block.lead is None:
         return []
     text = block.lead.text[-2 * PASSAGE_CHARACTERS :]
@@ -104,7 +106,8 @@ def lead_of(block: Block) -> list[Sentence]:
         text = BULLET.split(text)[-1]
     offset = block.lead.end - len(text)
     sentences = [Sentence(offset + start, text[start:end]) for start, end in split_sentences(text)]
-    return [each for each in sentences[:-1] if block.start - each.start <= LEAD_CHARACTERS] + sentences[-1:]
+    near = [each for each in sentences[:-1] if block.start - each.start <= LEAD_CHARACTERS]
+    return sentences[-1:] if block.is_prose else near + sentences[-1:]
 
 
 def split_table(block: Block) -> tuple[Sentence | None, Iterator[Sentence]]:

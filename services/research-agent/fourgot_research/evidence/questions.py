@@ -48,8 +48,10 @@ PREAMBLE = regex.compile(
     r"""(?ix) ^(?:(?:please|(?:can|could)\ you|tell\ me|explain|(?:give|write)(?:\ me)?(?=\ an?\ )
     | an?\ (?:\w+\ )?(?:report|overview)(?:\ (?:on|of))? | everything | about)[ ,]+)+(?=\S)"""
 )
-URL = regex.compile(r"https?://\S+")
-PRONOUN = regex.compile(r"(?i)\b(?:its?|they|them|their|he|him|his|she|her|(?:that|this|those|ones?)(?=\W*$))\b")
+URL = regex.compile(r"(?i)(?:https?://|\bwww\.)\S+")
+PRONOUN = regex.compile(
+    r"(?i)\b(?:its?|they|them|their|he|him|his|she|her|(?:that|this|those|ones?)(?=\W*$))\b"
+)
 CONTINUES = regex.compile(r"(?i)^\W*(?:and|but|so|also|what about|how about|und|et|y|e)\b")
 OTHER_SUBJECT = regex.compile(r"\W*(?i:(?:and )?(?:what|how) about|and) (?:the )?\p{Lu}")  # "And Europa?"
 WORD = regex.compile(r"[\w'’+#.-]*[\w+#]")
@@ -128,7 +130,10 @@ class Question:
         joint = None if self.side else COMPARES.search(self.wording)
         if joint is None:
             return []
-        before, after = COMPARING.sub("", self.wording[: joint.start()]).split(), self.wording[joint.end() :].split()
+        before, after = (
+            COMPARING.sub("", self.wording[: joint.start()]).split(),
+            self.wording[joint.end() :].split(),
+        )
         left = _name(before[::-1], len(_name(after, SIDE_WORDS)))[::-1]
         right = _name(after, len(left))
         if not (left and right):

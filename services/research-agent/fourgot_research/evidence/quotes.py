@@ -136,4 +136,11 @@ def _table(block: Block, rows: list[Sentence]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [names, ["---"] * width, *body])
 
 
-WRITERS = {"paragraph": _paragraph, "definition": _definition, "list": _list, "outline": _outline, "code": _code, "table": _table}
+WRITERS = {
+    "paragraph": _paragraph,
+    "definition": _definition,
+    "list": _list,
+    "outline": _outline,
+    "code": _code,
+    "table": _table,
+}

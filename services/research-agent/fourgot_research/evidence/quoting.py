@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import accumulate, chain, islice
 
 import regex
@@ -16,7 +16,7 @@ from fourgot_research.evidence.ranking import Ranked, Ranking
 from fourgot_research.evidence.sentences import Sentence
 from fourgot_research.evidence.words import terms
 
-MAX_QUOTES = 3
+MAX_QUOTES = 4
 CONSIDERED = 24
 COVERAGE_BONUS = 10
 COMPLETE_SCORE = 0.7  # by words; a sentence with less may only set the scene for the next
@@ -30,15 +30,12 @@ SECTION_CHARACTERS: dict[Shape, int] = {"fact": 400, "steps": 1200, "list": 1200
 MAX_BLOCK_SENTENCES = 200
 CODE_CHARACTERS = 700
 STEPS_CHARACTERS = 1400  # of steps that are written as paragraphs
-QUOTE_MARGINS = (0, 3.5, 2.5, 2, 2, 2)  # how far below the best each passage in turn may score
+QUOTE_MARGINS = (0, 4, 3, 2.5, 2, 2)  # how far below the best each passage in turn may score
 SENTENCE_MARGIN = 3.0  # and a further sentence of the same passage
 MAX_SENTENCES = 3
 SAME_SHARE = 0.7  # of its terms, for a quote to add nothing
 CLOSEST = "This is the closest passage."
 
-REFERS_BACK = regex.compile(
-    r"(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|Such|Both|But|However)\b"
-)
 NOT_VERBS = """About After Although And At Because Before But By During Even For From How If In Like Note Of
 On Over See Since So That Though To Under Unlike Until What When Where While Why With Without"""
 # A number, a word of sequence, or what looks like a verb with its object: "Peel and cube the pears".
@@ -83,7 +80,10 @@ def choose_quotes(ranking: Ranking, earlier: Iterable[Quote] = ()) -> list[Quote
             break
         if not selection.offer(_in_shape(ranked, question)):
             selection.offer(_shortest(ranked), is_needed=ranked in needed)
-    return [replace(quote, heading=_heading(quote, question)) for quote in selection.quotes]
+    for quote in selection.quotes:
+        heading = _heading(quote, question)
+        quote.heading = "" if any(each.heading == heading for each in selection.quotes) else heading
+    return selection.quotes
 
 
 @dataclass
@@ -164,6 +164,8 @@ def _shortest(ranked: Ranked) -> Quote:
     quote = Quote(ranked.document, ranked.best_sentence)
     if block.kind in ("paragraph", "definition", "list"):
         quote.add(block, _best_sentences(ranked))
+        if block.is_prose and block.lead and quote.sentences[0].start == block.start:
+            quote.add(block.lead, passage.lead)
     else:
         quote.add(block, [*filter(None, [passage.header]), *passage.sentences])
     if block.kind == "code" or (block.kind == "list" and len(block.text) <= SHORT_LIST):
@@ -174,17 +176,18 @@ def _shortest(ranked: Ranked) -> Quote:
 def _in_shape(ranked: Ranked, question: Question) -> Quote:
     """With as much of what surrounds it as the question calls for."""
     quote, block, shape = _shortest(ranked), ranked.passage.block, question.shape
-    labels = [*block.headings[-1:], *(each.text for each in lead_of(block)[-1:])]
-    is_asked_for = any(_asks_for(question, label) for label in labels)
+    is_heading_asked = any(_asks_for(question, each) for each in block.headings[-1:])
     if block.is_prose:
         quote.add(block, ranked.passage.sentences if shape != "fact" else [])
-        if block.next and _leads_on(quote, block, shape):
-            _add_block(quote, block.next)
-    elif shape == "list" or (block.kind != "table" and (shape == "steps" or is_asked_for)):
-        _add_block(quote, block)
+    else:
+        is_asked = is_heading_asked or any(_asks_for(question, each.text) for each in lead_of(block)[-1:])
+        if shape == "list" or (block.kind != "table" and (shape == "steps" or is_asked)):
+            _add_block(quote, block)
+    if block.next and _leads_on(quote, block, shape):
+        _add_block(quote, block.next)
     if shape == "steps":
         _add_steps(quote)
-    if is_asked_for:
+    if is_heading_asked:
         _add_section(quote, block, SECTION_CHARACTERS[shape])
     return quote
 
@@ -203,7 +206,7 @@ def _heading(quote: Quote, question: Question) -> str:
     heading = SECTION_NUMBER.sub("", first.headings[-1])
     unsaid = set(terms(heading)) - quote.terms
     has_figure = question.wants_figure and any(term[0].isdigit() for term in unsaid)
-    if first.is_prose and heading in quote.document.source.title:
+    if heading.endswith(".") or (first.is_prose and heading in quote.document.source.title):
         return ""
     return heading if has_figure or not first.is_prose or unsaid & question.weights.keys() else ""
 
@@ -213,19 +216,19 @@ def _best_sentences(ranked: Ranked) -> list[Sentence]:
     sentences, scores = ranked.passage.sentences, ranked.sentence_scores
     best, *rivals = sorted(range(len(sentences)), key=lambda at: -scores[at])[:MAX_SENTENCES]
     kept = {best, *(at for at in rivals if scores[at] >= scores[best] - SENTENCE_MARGIN)}
-    if best and REFERS_BACK.match(sentences[best].text):
+    if best and sentences[best].refers_back:
         kept.add(best - 1)
     is_complete = ranked.match.sentence_scores[best] >= COMPLETE_SCORE
-    if best + 1 < len(sentences) and (not is_complete or REFERS_BACK.match(sentences[best + 1].text)):
+    if best + 1 < len(sentences) and (not is_complete or sentences[best + 1].refers_back):
         kept.add(best + 1)
     return [sentences[at] for at in kept]
 
 
 def _leads_on(quote: Quote, block: Block, shape: Shape) -> bool:
-    """Whether what is quoted of a paragraph is unfinished without the next block."""
+    """Whether what is quoted of the block is unfinished without the next one."""
     if quote.parts[block][-1].end < block.end or block.next is None:
         return False
-    return block.announces or (shape != "fact" and block.next.kind in ("list", "code"))
+    return block.announces or (block.is_prose and shape != "fact" and block.next.kind in ("list", "code"))
 
 
 def _add_block(quote: Quote, block: Block) -> None:
@@ -238,17 +241,17 @@ def _add_block(quote: Quote, block: Block) -> None:
         sentences = []
     lengths = accumulate(len(each.text) for each in sentences)
     quote.add(block, [each for each, length in zip(sentences, lengths, strict=True) if length <= limit])
-    if block.lead:
+    if block.lead and not block.is_prose:
         lead = lead_of(block)
-        quote.add(block.lead, lead[-2:] if lead and REFERS_BACK.match(lead[-1].text) else lead[-1:])
+        quote.add(block.lead, lead[-2:] if lead and lead[-1].refers_back else lead[-1:])
 
 
 def _add_section(quote: Quote, block: Block, limit: int) -> None:
     """All that stands under the block's heading, if it is short."""
-    while block.previous:
+    while block.previous and not block.previous.is_title:
         block = block.previous
     section = [block]
-    while section[-1].next and section[-1].end - block.start <= limit:
+    while section[-1].next and not section[-1].next.is_title and section[-1].end - block.start <= limit:
         section.append(section[-1].next)
     if section[-1].end - block.start <= limit:
         for each in section:
@@ -271,6 +274,8 @@ def _add_steps(quote: Quote) -> None:
 def _is_step(block: Block) -> bool:
     if block.kind == "table" or block.is_title:
         return False
-    if not block.is_prose:
+    if block.kind == "code":
         return block.lead is None or _is_step(block.lead)
+    if block.kind == "list" and block.lead and _is_step(block.lead):
+        return True
     return any(INSTRUCTION.match(each.text) for each in islice(sentences_of(block), 4))

@@ -66,9 +66,10 @@ class Ranked:
 
     def in_context(self, text: str) -> str:
         """Under the page's title, the names that the page is about, and the passage's heading."""
-        title = SECTION_NUMBER.sub("", self.document.source.title)[:TITLE_CHARACTERS]
+        whole_title = SECTION_NUMBER.sub("", self.document.source.title)
+        title = whole_title[:TITLE_CHARACTERS]
         topics = " ".join(name for name in self.match.topics if name.casefold() not in title.casefold())
-        heading = "" if self.passage.heading in title else self.passage.heading
+        heading = ": ".join(each for each in self.passage.headings if each not in whole_title)
         return ". ".join(filter(None, [f"{topics} {title}".strip(), heading, text]))
 
 

@@ -22,7 +22,8 @@ FORMS = (
     rf"I(?: (?:do|did|can|could){NOT}| can[’']t|(?: am|[’']m| was) (?:unable|not able) to) "
     r"(?:find|know|answer|tell|say|determine|see|locate|confirm|have (?:\w+ )?information)",
     r"I (?:found|have|see) no(?:thing)?\b",
-    r"there(?: is|[’']s) (?:no|not enough|insufficient) (?:\w+ )?(?:information|mention)",
+    r"there(?: is| are|[’']s) (?:no|not enough|insufficient) (?:\w+ )?(?:information|mention|details?)",
+    rf"it(?: is|[’']s) (?:unclear|not (?:clear|stated|specified|possible to \w+)) (?:from|in) {THE_SOURCES}",
     rf".{{0,200}}?(?:{NOT} (?:be )?(?:{TELL}|available|determined|clear)|no (?:information|mention))"
     rf".{{0,80}}? (?:in|by|from) (?:any of )?(?=the|provided){THE_SOURCES}(?=\W*$|,)",
 )

@@ -36,6 +36,9 @@ ABBREVIATION = regex.compile(
     regex.VERBOSE,
 )
 BULLET = regex.compile(r"[\s|•]*+(?:(?:[-*>:]|#{1,6})\s+)?")
+REFERS_BACK = regex.compile(
+    r"(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|Such|Both|But|However)\b"
+)
 PAUSE = regex.compile(r"(?r)[\s,，、;；]")
 
 
@@ -52,6 +55,10 @@ class Sentence:
     @property
     def end(self) -> int:
         return self.start + len(self.text)
+
+    @property
+    def refers_back(self) -> bool:
+        return bool(REFERS_BACK.match(self.text))
 
     @cached_property
     def terms(self) -> list[str]:

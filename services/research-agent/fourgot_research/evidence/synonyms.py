@@ -18,7 +18,6 @@ GROUPS = """
     hot cold warm temperature degrees
     precise precision accurate accuracy resolution
     cost price priced fee cheap cheaper expensive
-    money monetary currency
     safe safety secure security dangerous risk
     benefit advantage pros upside
     downside drawback disadvantage cons
@@ -40,10 +39,25 @@ GROUPS = """
     start begin launch
     buy purchase
     die died death dead killed fatal
-    catch contract infected
     win won winner beat
     folder directory
-    terminal shell command
+    cancel abandon scrap
+    allow permit legal
+    ban prohibit forbid illegal
+    bad harmful damage hurt
+    cause reason
+    treat cure remedy therapy
+    found founder establish invent
+    boss chief ceo president leader
+    staff employee worker
+    population resident inhabitant
+    kid child children
+    doctor physician
+    car vehicle
+    film movie
+    photo picture image
+    wifi wireless
+    app application program software
 """
 
 PHRASES = {

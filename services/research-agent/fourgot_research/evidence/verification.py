@@ -31,7 +31,7 @@ OVER_MISSING_FIGURE = 0.99
 CONTRADICTS_WHOLE = 0.8
 CONTRADICTS_PART = 0.99
 
-SHORT_TERMS = 7  # with so few, one that the page lacks makes it a different claim
+SHORT_TERMS = 7  # with so few, one that the sentence lacks makes it a different claim
 WHOLE_SHARE = 0.8  # of a longer claim's terms in one sentence
 LONG_MATCH_SCORE = 0.48  # a long claim shares words with any page on its topic
 RANKED_SENTENCES = 12
@@ -99,8 +99,7 @@ def _weigh(statement: Statement, matches: Sequence[Match], contradicts: float) -
         return Finding("contradicted", "no-match", [best._replace(passage=best.passage[:1])])
     if doubt := find_doubt(statement, matches):
         return Finding("not-found", doubt, matches)
-    on_pages = set().union(*(each.on_page for each in matches))
-    words_suffice = on_pages == statement.terms if size <= SHORT_TERMS else score >= LONG_MATCH_SCORE
+    words_suffice = in_sentence == statement.terms if size <= SHORT_TERMS else score >= LONG_MATCH_SCORE
     return Finding("supported", None, matches) if words_suffice else Finding("not-found", "no-match", [])
 
 

@@ -13,6 +13,7 @@ CONTAINERS = frozenset(
     "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption "  # noqa: SIM905
     "figure footer form header hr legend li main menu nav ol p section summary table td th tr ul".split()
 )
+IS_ALL_CODE = "code and not(text()[normalize-space()] | ancestor::li | ancestor::td | ancestor::th)"
 MAX_SPAN = 50  # also the last column in which a cell is repeated
 MAX_REPEATED_CHARACTERS = 200
 MAX_CELL_CHARACTERS = 800
@@ -94,7 +95,7 @@ def _structure(element: HtmlElement) -> list[Block] | None:
         return [Block("heading", f"{marks} {text}", [text], element)] if text else []
     if element.tag in ("ul", "ol") and not element.xpath("text()[normalize-space()]"):
         return _list(element)
-    if element.tag == "pre":
+    if element.tag == "pre" or (element.tag == "p" and len(element) == 1 and element.xpath(IS_ALL_CODE)):
         return _code(element)
     if element.tag == "table" and not _is_layout(element):
         return _table(element)
@@ -113,6 +114,8 @@ def _code(element: HtmlElement) -> list[Block]:
         if not (line.text_content().endswith("\n") or (line.tail or "").startswith("\n")):
             line.tail = "\n" + (line.tail or "")
     code = element.text_content().strip("\n").rstrip()
+    if element.tag != "pre":  # so its indents are only the markup's
+        code = "\n".join(line.strip() for line in code.strip().split("\n"))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return [Block("code", f"{fence}\n{code}\n{fence}", code.split("\n"), element)] if code else []
 

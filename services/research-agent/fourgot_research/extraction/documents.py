@@ -7,10 +7,9 @@ import zipfile
 from contextlib import suppress
 
 from fourgot_research.extraction.blocks import table_markdown
-from fourgot_research.extraction.pages import Unreadable
+from fourgot_research.extraction.pages import MAX_CHARACTERS, Unreadable
 from fourgot_research.extraction.webpage import parse, whole_text
 
-MAX_PDF_PAGES = 1000
 MAX_WORD_XML_BYTES = 12 * 1024 * 1024
 WORD_STYLES = "p[style-name='Title'] => h1:fresh"
 
@@ -19,21 +18,21 @@ WRAP = re.compile(r"(?<=[^\n]{40}[^\n.!?:。！？])\n(?=\w)")
 WRAP_IN_CJK = re.compile(r"(?<=[^\n]{20}[\u3040-\u9fff，、])\n(?=[\u3040-\u9fff])")
 
 
-def from_pdf(body: bytes, max_characters: int) -> tuple[str, str]:
+def from_pdf(body: bytes) -> tuple[str, str]:
     import pypdfium2
 
     pages: list[str] = []
     has_images = False
     try:
         pdf = pypdfium2.PdfDocument(body)
-        for at in range(min(len(pdf), MAX_PDF_PAGES)):
+        for at in range(len(pdf)):
             page = pdf[at]
             if text := page.get_textpage().get_text_bounded().replace("\r\n", "\n").strip():
                 pages.append(f"<!-- page {at + 1} -->\n\n{WRAP.sub(' ', WRAP_IN_CJK.sub('', text))}")
             elif not has_images:
                 has_images = any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
             page.close()
-            if sum(map(len, pages)) > max_characters:
+            if sum(map(len, pages)) > MAX_CHARACTERS:
                 break
     except pypdfium2.PdfiumError as error:
         locked = error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
@@ -83,7 +82,8 @@ def from_csv(text: str) -> str:
         ]
     except csv.Error:
         raise Unreadable("the CSV file has a quote that is never closed") from None
-    rows = [row for row in rows if any(row)]
+    width = max((at + 1 for row in rows for at, cell in enumerate(row) if cell), default=0)
+    rows = [row[:width] for row in rows if any(row)]
     # Spreadsheets often have a title above the header.
     first = next((at for at, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
     titles = ["".join(row) for row in rows[:first]]

@@ -8,6 +8,7 @@ import re
 
 from msgspec import Struct
 
+MAX_CHARACTERS = 500_000
 MAX_TAGS = 60_000  # of a web page; memory and time grow with the number of elements
 REPLIES = "<!-- replies -->"  # a block of its own, between the main text and the replies to it
 PAGE_MARK = re.compile(r"^<!-- page (\d{1,5}) -->$", re.MULTILINE)  # starts each page of a PDF
@@ -25,6 +26,7 @@ class Page(Struct, frozen=True, tag=True):
     url: str  # after redirects
     title: str  # empty if the page has none
     text: str
+    is_cut: bool = False  # at MAX_CHARACTERS
 
 
 class Moved(Struct, frozen=True, tag=True):

@@ -7,6 +7,7 @@ from fourgot.bus import BusError
 from fourgot.messages.research import Exchange
 from fourgot.messages.search import Result
 from fourgot.store import StoreError
+from fourgot_research.extraction.pages import MAX_CHARACTERS
 from fourgot_research.finding.links import links_in, with_sites_for_links
 from fourgot_research.finding.sources import site
 from fourgot_research.reading import Unreadable
@@ -16,6 +17,7 @@ from fourgot_research.run.state import Research, RunFailure
 PAGES = 4
 FOLLOW_UP_PAGES = 2
 MORE_PAGES = 3
+MAX_LINKS = 5
 STRAGGLER_SECONDS = 3
 MORE_PAGES_SHARE = 0.25  # of the time that is left
 
@@ -93,6 +95,9 @@ async def _read_uploads(research: Research) -> None:
         except Unreadable as error:
             raise RunFailure(f"“{name}” could not be read: {error}.") from None
         await research.feed.say(f"Read “{name}”.")
+        if page.is_cut:
+            note = f"Only the first {MAX_CHARACTERS:,} characters of “{name}” were read."
+            research.record.step_down(note, "An upload was too long to be read whole.")
         research.own.append(await research.sources.add_text("upload", name, page.text))
 
 
@@ -100,6 +105,10 @@ async def _read_links(research: Research) -> None:
     sources, links = research.sources, links_in(research.request.question)
     if not links:
         return
+    if len(links) > MAX_LINKS:
+        raise RunFailure(
+            f"A question can have at most {MAX_LINKS} links. Ask about the others in a follow-up."
+        )
     await research.feed.eta(2, "reading your links")
     for link in links:
         sources.list_result(Result(link, site(link)))

@@ -75,7 +75,7 @@ class Reader:
         content_type = mimetypes.MimeTypes().guess_type(f"/{name}")[0] or "text/plain"
         page = await self._extractors.extract(Download("", content_type, None, body))
         assert isinstance(page, Page)  # only a web page can move
-        return Page("", name, page.text)
+        return Page("", name, page.text, page.is_cut)
 
     async def _download(self, url: str, cookies: CookieJar, held: AsyncExitStack) -> Download:
         """A large body waits for its turn, and keeps that turn in `held` until its text is extracted."""
