@@ -1,3 +1,4 @@
+import gzip
 import io
 import zipfile
 
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from fourgot_research.extraction.formats import extract
 from fourgot_research.extraction.pages import REPLIES, Download, Moved, Unreadable, page_at
+from tests.harness import reference
 
 STORY = "The Varda bridge is 412 metres long, and it carries the coast road over the Oste river. " * 5
 MENU = "<nav><ul><li><a href='/'>Home</a></li><li><a href='/news'>News</a></li></ul></nav>"
@@ -150,6 +152,14 @@ def test_replies_follow_the_main_text(thread):
     teaser = "<article><h3><a href='/other'>Other news</a></h3><p>Something else has happened.</p></article>"
     text = read(f"<body>{MENU}{thread.format(STORY, reply)}<aside>{teaser}</aside>").text
     assert text == f"{STORY.strip()}\n\n{REPLIES}\n\n{reply}"
+
+
+def test_an_article_in_several_parts_is_read_to_its_end():
+    page = reference("data/articles").glob("2f42ef1d3ea0*")
+    text = extract(
+        Download("http://site.test/", "text/html", None, gzip.decompress(next(page).read_bytes()))
+    ).text
+    assert "The latest wave of" in text and "In fact, the idea that the solution" in text
 
 
 def test_a_question_is_kept_when_its_reply_is_far_longer():

@@ -140,7 +140,7 @@ def test_a_heading_is_shown_when_it_has_the_subject_or_the_figure():
 
 
 def test_code_comes_with_the_item_that_introduces_it():
-    text = "- To list them, run:\n\n```\npier ls\n```\n\n- Old piers stay.\n- To purge them, run:\n\n```\npier gc\n```"
+    text = "- To list:\n\n```\npier ls\n```\n\n- Old piers stay.\n- To purge them, run:\n\n```\npier gc\n```"
     assert quotes(answer_to("purge", text))[0].endswith("To purge them, run: pier gc")
     assert quotes(answer_to("gc", text)) == ["To purge them, run: pier gc"]
 
@@ -148,6 +148,11 @@ def test_code_comes_with_the_item_that_introduces_it():
 def test_a_paragraph_that_refers_back_comes_with_the_end_of_the_one_before():
     text = "Work began in May. Ana Reyes drew the plans.\n\nShe won the Steel Prize."
     assert quotes(answer_to("steel prize", text)) == ["Ana Reyes drew the plans. She won the Steel Prize."]
+
+
+def test_initials_find_the_name_that_they_stand_for():
+    text = f"{FILLER}\n\nThe Oste Water Authority owns the dam."
+    assert quotes(answer_to("what is the OWA", text)) == ["The Oste Water Authority owns the dam."]
 
 
 def test_a_row_comes_with_its_header():

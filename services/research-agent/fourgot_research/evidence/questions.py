@@ -7,7 +7,7 @@ from typing import Literal
 import regex
 
 from fourgot_research.evidence.synonyms import FILLERS, PHRASES
-from fourgot_research.evidence.words import NAME, terms
+from fourgot_research.evidence.words import NAME, STOP_WORDS, terms
 
 Shape = Literal["fact", "steps", "list", "summary"]
 
@@ -15,6 +15,7 @@ MAX_TERMS = 32
 MAX_CHARACTERS = 400
 SLIGHT_WEIGHT = 0.35  # of a filler, and of a word that only the earlier question has
 SIDE_WORDS = 3
+MAX_INITIALS = 3
 
 # These only refine the choice among good passages, so a language that they lack is still answered.
 SHAPES: dict[Shape, regex.Pattern[str]] = {
@@ -26,8 +27,10 @@ SHAPES: dict[Shape, regex.Pattern[str]] = {
     ),
     "steps": regex.compile(
         r"""(?ix) \bhow\ (?:to|(?:do|can|should|would|could)\ (?:i|you|we|one))\b
-        | \b(?:steps|instructions|tutorial|example)\b
-        | \bwie\ (?!viel)\w+\ (?:ich|man)\b | ^\W*(?:comment|cómo|como|как)\b | 如何 | 怎么 | 怎样"""
+        | \b(?:steps|instructions|tutorial|example)\b | ^(?!wh|how).*\brecipe\b
+        | ^(?!\L<stop_words>\b|list|name)\w+\ (?:an?|my)\b  # "change a tyre"
+        | \bwie\ (?!viel)\w+\ (?:ich|man)\b | ^\W*(?:comment|cómo|como|как)\b | 如何 | 怎么 | 怎样""",
+        stop_words=STOP_WORDS,
     ),
     "list": regex.compile(
         r"""(?ix) \bwhat\ (?:\w+\ ){0,2}(?:do|will|would)\ (?:i|you|we)\ need\b | ^\W*list\b
@@ -54,6 +57,7 @@ PRONOUN = regex.compile(
 )
 CONTINUES = regex.compile(r"(?i)^\W*(?:and|but|so|also|what about|how about|und|et|y|e)\b")
 OTHER_SUBJECT = regex.compile(r"\W*(?i:(?:and )?(?:what|how) about|and) (?:the )?\p{Lu}")  # "And Europa?"
+INITIALS = regex.compile(r"\b[A-Z]{3,5}\b")
 WORD = regex.compile(r"[\w'’+#.-]*[\w+#]")
 PHRASE = regex.compile(r"(?ai)\b\L<phrases>\b", phrases=PHRASES)
 COMPARING = regex.compile(r"(?i)\b(?:(?:the )?differences? between|(?:the )?same|compare|both) ")
@@ -143,6 +147,20 @@ class Question:
             replace(self, text=COMPARING.sub("", " ".join([*start, *side, *end])), side=" ".join(side))
             for side in (left, right)
         ]
+
+    def spelled_out(self, texts: list[str]) -> "Question":
+        """With a name in place of its initials, where the texts have only the name."""
+
+        def in_full(initials: regex.Match[str]) -> str:
+            if any(initials[0] in text for text in texts):
+                return initials[0]
+            name = regex.compile(
+                r"\b" + r"[ -](?:of |and )?".join(rf"{each}\p{{Ll}}+" for each in initials[0])
+            )
+            return next((found[0] for text in texts if (found := name.search(text))), initials[0])
+
+        text = INITIALS.sub(in_full, self.wording, count=MAX_INITIALS)
+        return self if text == self.wording else replace(self, text=text)
 
 
 def _formal(text: str) -> str:

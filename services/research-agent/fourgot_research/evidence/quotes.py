@@ -10,7 +10,7 @@ from fourgot.messages.answers import Answer, Claim
 from fourgot_research.evidence.blocks import BULLET, Block
 from fourgot_research.evidence.documents import Document
 from fourgot_research.evidence.fragments import citation
-from fourgot_research.evidence.passages import SECTION_NUMBER, cells, split_table
+from fourgot_research.evidence.passages import HEADER_RULE, SECTION_NUMBER, cells, split_table
 from fourgot_research.evidence.sentences import Sentence
 
 # A page's own [12] would pass for one of our citations.
@@ -127,7 +127,11 @@ def _code(block: Block, lines: list[Sentence]) -> str:
 
 def _table(block: Block, rows: list[Sentence]) -> str:
     header, _ = split_table(block)
-    body = [[_inline(cell) for cell in cells(row.text)] for row in rows if row != header]
+    body = [
+        [_inline(cell) for cell in cells(row.text)]
+        for row in rows
+        if row != header and not HEADER_RULE.fullmatch(row.text)
+    ]
     if header is None:
         return "\n\n".join(": ".join(filter(None, row)) for row in body)
     names = [_inline(cell) for cell in cells(header.text)]

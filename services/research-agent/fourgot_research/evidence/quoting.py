@@ -17,8 +17,6 @@ from fourgot_research.evidence.sentences import Sentence
 from fourgot_research.evidence.words import terms
 
 MAX_QUOTES = 4
-CONSIDERED = 24
-COVERAGE_BONUS = 10
 COMPLETE_SCORE = 0.7  # by words; a sentence with less may only set the scene for the next
 KEY_PASSAGES = 5
 # Further quotes are added only up to this length. A list or a run of steps may be longer by itself.
@@ -30,9 +28,10 @@ SECTION_CHARACTERS: dict[Shape, int] = {"fact": 400, "steps": 1200, "list": 1200
 MAX_BLOCK_SENTENCES = 200
 CODE_CHARACTERS = 700
 STEPS_CHARACTERS = 1400  # of steps that are written as paragraphs
-QUOTE_MARGINS = (0, 4, 3, 2.5, 2, 2)  # how far below the best each passage in turn may score
+QUOTE_MARGINS = (0, 3.5, 2.5, 2, 2, 2)  # how far below the best each passage in turn may score
 SENTENCE_MARGIN = 3.0  # and a further sentence of the same passage
 MAX_SENTENCES = 3
+WHOLE_LOSS = 0.5  # if its best sentence scores this much lower, the passage is quoted whole
 SAME_SHARE = 0.7  # of its terms, for a quote to add nothing
 CLOSEST = "This is the closest passage."
 
@@ -75,7 +74,7 @@ def choose_quotes(ranking: Ranking, earlier: Iterable[Quote] = ()) -> list[Quote
                 selection.offer(quote)
         return sorted(selection.quotes, key=lambda quote: (quote.document.source.number, quote.target.start))
     needed = _for_each_side(ranking)
-    for ranked in chain(needed, _candidates(ranking)):
+    for ranked in chain(needed, _near_the_best(ranking.passages)):
         if ranked not in needed and len(selection.quotes) >= MAX_QUOTES:
             break
         if not selection.offer(_in_shape(ranked, question)):
@@ -104,7 +103,8 @@ class Selection:
             self.quotes.append(quote)
         else:
             for block, sentences in quote.parts.items():
-                touched.add(block, sentences)
+                is_short = not block.is_prose and len(block.text) <= 2 * SHORT_LIST
+                touched.add(block, list(sentences_of(block)) if is_short else sentences)
         return True
 
 
@@ -116,21 +116,10 @@ def _for_each_side(ranking: Ranking) -> list[Ranked]:
     return on_both + [side.passages[0] for side in sides]
 
 
-def _candidates(ranking: Ranking) -> Iterator[Ranked]:
-    """Those near the best. After the first, one gains by the question's words that the others lack."""
-    waiting, covered = ranking.passages[:CONSIDERED], set[str]()
-
-    def worth(each: Ranked) -> float:
-        uncovered = sum(weight for term, weight in each.match.held.items() if term not in covered)
-        return each.score + (COVERAGE_BONUS * uncovered if covered else 0)
-
-    for margin in QUOTE_MARGINS[: len(waiting)]:
-        best = max(waiting, key=worth)
-        if worth(best) < ranking.passages[0].score - margin:
-            return
-        yield best
-        waiting.remove(best)
-        covered.update(best.match.held)
+def _near_the_best(passages: list[Ranked]) -> Iterator[Ranked]:
+    for each, margin in zip(passages, QUOTE_MARGINS, strict=False):
+        if each.score >= passages[0].score - margin:
+            yield each
 
 
 def _key_passages(ranking: Ranking) -> Iterator[Quote]:
@@ -181,6 +170,7 @@ def _in_shape(ranked: Ranked, question: Question) -> Quote:
         quote.add(block, ranked.passage.sentences if shape != "fact" else [])
     else:
         is_asked = is_heading_asked or any(_asks_for(question, each.text) for each in lead_of(block)[-1:])
+        is_asked &= len(block.text) <= WHOLE_CHARACTERS and not question.wants_figure
         if shape == "list" or (block.kind != "table" and (shape == "steps" or is_asked)):
             _add_block(quote, block)
     if block.next and _leads_on(quote, block, shape):
@@ -195,7 +185,8 @@ def _in_shape(ranked: Ranked, question: Question) -> Quote:
 def _asks_for(question: Question, label: str) -> bool:
     """Whether a heading, or the line above a list, says much the same as the question."""
     words = set(terms(label))
-    return 2 * len(words.intersection(question.weights)) >= len(words) > 0
+    shared = words.intersection(question.weights)
+    return bool(shared) and 2 * len(shared) >= max(len(words), len(question.terms))
 
 
 def _heading(quote: Quote, question: Question) -> str:
@@ -206,14 +197,15 @@ def _heading(quote: Quote, question: Question) -> str:
     heading = SECTION_NUMBER.sub("", first.headings[-1])
     unsaid = set(terms(heading)) - quote.terms
     has_figure = question.wants_figure and any(term[0].isdigit() for term in unsaid)
-    if heading.endswith(".") or (first.is_prose and heading in quote.document.source.title):
-        return ""
-    return heading if has_figure or not first.is_prose or unsaid & question.weights.keys() else ""
+    has_subject = not unsaid.isdisjoint(question.weights) and heading not in quote.document.source.title
+    return heading if (has_figure or has_subject or not first.is_prose) and not heading.endswith(".") else ""
 
 
 def _best_sentences(ranked: Ranked) -> list[Sentence]:
-    """The best and its close rivals. A sentence that refers back comes with the one before it."""
+    """From the best to its close rivals. A sentence that refers back comes with the one before it."""
     sentences, scores = ranked.passage.sentences, ranked.sentence_scores
+    if ranked.loss > WHOLE_LOSS:
+        return sentences
     best, *rivals = sorted(range(len(sentences)), key=lambda at: -scores[at])[:MAX_SENTENCES]
     kept = {best, *(at for at in rivals if scores[at] >= scores[best] - SENTENCE_MARGIN)}
     if best and sentences[best].refers_back:
@@ -221,7 +213,7 @@ def _best_sentences(ranked: Ranked) -> list[Sentence]:
     is_complete = ranked.match.sentence_scores[best] >= COMPLETE_SCORE
     if best + 1 < len(sentences) and (not is_complete or sentences[best + 1].refers_back):
         kept.add(best + 1)
-    return [sentences[at] for at in kept]
+    return sentences[min(kept) : max(kept) + 1]
 
 
 def _leads_on(quote: Quote, block: Block, shape: Shape) -> bool:

@@ -15,7 +15,8 @@ from fourgot_research.evidence.sentences import Sentence
 
 CANDIDATES = 24  # passages that the ranker reads
 CANDIDATE_SHARE = 0.3  # of the best score by words
-FINALISTS = 3  # passages whose sentences it then reads one by one
+FINALISTS = 5  # passages whose sentences it then reads one by one
+JUDGED = 3  # and those that decide whether the pages answer at all
 FINALIST_MARGIN = 5
 TITLE_CHARACTERS = 80
 
@@ -51,6 +52,7 @@ class Ranked:
     prior: float  # what it gains or loses by its form and its place, whatever it says
     score: float
     sentence_scores: list[float]
+    loss: float = 0  # how much lower the ranker scores its best sentence than the whole
 
     @property
     def document(self) -> Document:
@@ -97,6 +99,7 @@ async def rank_passages(
 ) -> Ranking:
     """Short of time, it leaves out the ranker, and then the ends of long pages."""
     deadline = time.monotonic() + seconds
+    question = await asyncio.to_thread(question.spelled_out, [document.text for document in documents])
     questions = [question, *question.sides]
     ranking, *sides = [
         await asyncio.to_thread(_rank_by_words, each, documents, seconds / 3 / len(questions))
@@ -136,7 +139,8 @@ def _prior(question: Question, match: Match) -> float:
 def _tells(question: Question, sentence: Sentence) -> bool:
     """A title that repeats the question matches it perfectly, and answers nothing."""
     is_statement = FULL_STOP.search(sentence.text) or ": " in sentence.text or len(sentence.terms) > 12
-    return bool(is_statement) and not question.weights.keys() >= set(sentence.terms)
+    has_figure = question.wants_figure and any(map(str.isdigit, sentence.text))
+    return bool(is_statement or has_figure) and not question.weights.keys() >= set(sentence.terms)
 
 
 @dataclass
@@ -181,14 +185,14 @@ class _Reranker:
                     by_ranker + by_words * WORDS_WEIGHT / WORDS_ALONE_WEIGHT
                     for by_ranker, by_words in zip(scores, each.sentence_scores, strict=True)
                 ]
-                gain = SENTENCE_WEIGHT * (max(scores) - by_passage[each.passage])
-                each.score += gain
-                by_passage[each.passage] += gain
+                each.loss = by_passage[each.passage] - max(scores)
+                each.score -= SENTENCE_WEIGHT * each.loss
+                by_passage[each.passage] -= SENTENCE_WEIGHT * each.loss
         passages.sort(key=lambda each: -each.score)
 
     async def _estimate_confidence(self, by_passage: dict[Passage, float]) -> None:
         estimates = []
-        for each in self.ranking.passages[:FINALISTS]:
+        for each in self.ranking.passages[:JUDGED]:
             own = each.best_sentence.text if each.passage.block.is_prose else each.passage.text
             scores = await self._score([(each, each.in_context("")), (each, own)])
             if scores and each.passage in by_passage:

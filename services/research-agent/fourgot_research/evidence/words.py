@@ -32,10 +32,11 @@ STOP_WORDS = frozenset(
     while who whom whose why will with would yes you your
     aber als am auch auf aus bei das dass dem den der des die ein eine einem einen einer er es für im ist mit
     nach oder sich sie sind über um und vom von wann welche wer werden wie wird wo wurde zu zum zur
+    ich man kann mein meine mich mir muss soll viel viele warum welcher welches wohin
     au aux avec ce ces cette comment d dans de du elle en est et été il l la le les leur ou par pour qu que
-    quel quelle qui sa se ses sont sur un une
-    al como con cual cuando del donde el fue las lo los para por su sus una y
-    ao com da dos e em foi na nas o os um uma
+    quel quelle qui sa se ses sont sur un une combien je mon pourquoi
+    al como con cual cuando del donde el fue las lo los para por su sus una y cuanto cuantos mi puedo
+    ao com da dos e em foi na nas o os um uma eu meu posso qual quanto quantos quem
     che dei della di gli nel per sono
     dat een het op te van voor zijn
     был была было в во для же за и из или к как когда кто на о он она от по при с у что это

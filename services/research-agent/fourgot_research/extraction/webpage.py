@@ -22,6 +22,7 @@ MAX_NOTICE_BYTES = 400
 MAX_UNINDEXED_NOTICE_BYTES = 2000
 MIN_REPLY_BYTES = 30
 MATCHED_LETTERS = 30
+LONG_PARAGRAPH = 150
 
 REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 NEEDS_A_BROWSER = "//script[not(contains(@type, 'json'))] | //noscript | //iframe | //input[@type='password']"
@@ -133,8 +134,10 @@ def _matching(everything: list[Block], extracted: str) -> list[Block]:
 
 
 def _with_gaps_filled(everything: list[Block], chosen: list[Block]) -> list[Block]:
-    """Add the headings of chosen blocks, and the lists, code and tables among them."""
-    kept = {id(block) for block in chosen}
+    """Add paragraphs in the style of the chosen ones, and the headings, lists, code and tables among them."""
+    styles = {_style(block) for block in chosen} - {None}
+    alike = [block for block in everything if _style(block) in styles and not _is_navigation(block.element)]
+    kept = {id(block) for block in (*chosen, *alike)}
     for before, block in pairwise(everything):
         follows = id(before) in kept and _is_near(before.element, block.element)
         if follows and block.kind in ("list", "code", "table") and not _is_navigation(block.element):
@@ -144,6 +147,18 @@ def _with_gaps_filled(everything: list[Block], chosen: list[Block]) -> list[Bloc
         if introduces and id(after) in kept and _is_near(block.element, after.element):
             kept.add(id(block))
     return [block for block in everything if id(block) in kept]
+
+
+def _style(block: Block) -> tuple[object, ...] | None:
+    """The tags and classes around a long paragraph. An article that is in several parts repeats them."""
+    if block.kind != "paragraph" or len(block.markdown) < LONG_PARAGRAPH:
+        return None
+    around = (block.element, *islice(block.element.iterancestors(), 2))
+    return (
+        tuple((each.tag, each.get("class")) for each in around)
+        if any(e.get("class") for e in around)
+        else None
+    )
 
 
 def _with_replies(everything: list[Block], chosen: list[Block], containers: dict[HtmlElement, bool]) -> str:
