@@ -250,6 +250,8 @@ def test_one_foreign_source_does_not_excuse_an_invention():
     "written",
     [
         "The sources do not say who painted the Varda bridge [1][2].",
+        "It is unclear from the sources who painted it [1].",
+        "Based on the search results, there are no details about the paint [1].",
         "Unfortunately, the provided sources don't mention the Varda bridge's colour [1].",
         "Based on the sources above, I cannot determine this.",
         "None of the pages explicitly state its colour.",

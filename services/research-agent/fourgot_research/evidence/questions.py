@@ -7,7 +7,7 @@ from typing import Literal
 import regex
 
 from fourgot_research.evidence.synonyms import FILLERS, PHRASES
-from fourgot_research.evidence.words import NAME, STOP_WORDS, terms
+from fourgot_research.evidence.words import NAME, terms
 
 Shape = Literal["fact", "steps", "list", "summary"]
 
@@ -28,9 +28,7 @@ SHAPES: dict[Shape, regex.Pattern[str]] = {
     "steps": regex.compile(
         r"""(?ix) \bhow\ (?:to|(?:do|can|should|would|could)\ (?:i|you|we|one))\b
         | \b(?:steps|instructions|tutorial|example)\b | ^(?!wh|how).*\brecipe\b
-        | ^(?!\L<stop_words>\b|list|name)\w+\ (?:an?|my)\b  # "change a tyre"
-        | \bwie\ (?!viel)\w+\ (?:ich|man)\b | ^\W*(?:comment|cómo|como|как)\b | 如何 | 怎么 | 怎样""",
-        stop_words=STOP_WORDS,
+        | \bwie\ (?!viel)\w+\ (?:ich|man)\b | ^\W*(?:comment|cómo|como|как)\b | 如何 | 怎么 | 怎样"""
     ),
     "list": regex.compile(
         r"""(?ix) \bwhat\ (?:\w+\ ){0,2}(?:do|will|would)\ (?:i|you|we)\ need\b | ^\W*list\b

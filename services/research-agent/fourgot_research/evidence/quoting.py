@@ -20,7 +20,8 @@ MAX_QUOTES = 4
 COMPLETE_SCORE = 0.7  # by words; a sentence with less may only set the scene for the next
 KEY_PASSAGES = 5
 # Further quotes are added only up to this length. A list or a run of steps may be longer by itself.
-ANSWER_CHARACTERS: dict[Shape, int] = {"fact": 1000, "steps": 1500, "list": 1500, "summary": 1500}
+ANSWER_CHARACTERS = 1400
+FACT_CHARACTERS = 1000  # where the ranker has chosen; words alone are less often right at once
 LIST_CHARACTERS = 1500  # of a longer list or table, each item's first sentence is quoted
 WHOLE_CHARACTERS = 4000
 SHORT_LIST = 300  # is quoted whole, even for a fact
@@ -60,14 +61,17 @@ def closest_passage(ranking: Ranking) -> Answer:
     answer = Answer("", sources=[document.source for document in ranking.documents], found=False)
     if ranking.passages:
         answer.note = CLOSEST
-        _shortest(ranking.passages[0]).append_to(answer)
+        closest = _shortest(ranking.passages[0])
+        closest.heading = _heading(closest, ranking.question)
+        closest.append_to(answer)
     return answer
 
 
 def choose_quotes(ranking: Ranking, earlier: Iterable[Quote] = ()) -> list[Quote]:
     """Best first. None repeats another, or one of the `earlier` ones."""
     question = ranking.question
-    selection = Selection(list(earlier), ANSWER_CHARACTERS["list" if ranking.sides else question.shape])
+    is_brief = question.shape == "fact" and not ranking.sides and ranking.confidence is not None
+    selection = Selection(list(earlier), FACT_CHARACTERS if is_brief else ANSWER_CHARACTERS)
     if question.wants_summary:
         for quote in _key_passages(ranking):
             if len(selection.quotes) < KEY_PASSAGES:
@@ -79,10 +83,7 @@ def choose_quotes(ranking: Ranking, earlier: Iterable[Quote] = ()) -> list[Quote
             break
         if not selection.offer(_in_shape(ranked, question)):
             selection.offer(_shortest(ranked), is_needed=ranked in needed)
-    for quote in selection.quotes:
-        heading = _heading(quote, question)
-        quote.heading = "" if any(each.heading == heading for each in selection.quotes) else heading
-    return selection.quotes
+    return _with_headings(selection.quotes, question)
 
 
 @dataclass
@@ -189,16 +190,24 @@ def _asks_for(question: Question, label: str) -> bool:
     return bool(shared) and 2 * len(shared) >= max(len(words), len(question.terms))
 
 
+def _with_headings(quotes: list[Quote], question: Question) -> list[Quote]:
+    for quote in quotes:
+        heading = _heading(quote, question)
+        quote.heading = "" if any(each.heading == heading for each in quotes) else heading
+    return quotes
+
+
 def _heading(quote: Quote, question: Question) -> str:
-    """The one above the quote, if it says what the quote leaves unsaid: its subject, or a figure."""
+    """The one above the quote, if it bears on the question, or if nothing else introduces the quote."""
     first = quote.blocks[0]
     if not first.headings or first.kind == "definition" or first.is_title:
         return ""
     heading = SECTION_NUMBER.sub("", first.headings[-1])
-    unsaid = set(terms(heading)) - quote.terms
-    has_figure = question.wants_figure and any(term[0].isdigit() for term in unsaid)
-    has_subject = not unsaid.isdisjoint(question.weights) and heading not in quote.document.source.title
-    return heading if (has_figure or has_subject or not first.is_prose) and not heading.endswith(".") else ""
+    words = set(terms(heading))
+    has_figure = question.wants_figure and any(term[0].isdigit() for term in words - quote.terms)
+    has_subject = not words.isdisjoint(question.weights) and heading not in quote.document.source.title
+    is_shown = has_figure or not first.is_prose or (has_subject and not words <= quote.terms)
+    return heading if is_shown and not heading.endswith(".") else ""
 
 
 def _best_sentences(ranked: Ranked) -> list[Sentence]:

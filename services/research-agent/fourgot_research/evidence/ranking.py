@@ -34,9 +34,9 @@ SHAPE_BONUS |= {("steps", "outline"): 3.5, ("list", "outline"): 3.5}
 
 # A page on the right subject scores well by its title alone, so that part of a score is discounted.
 TITLE_DISCOUNT = 0.4
-ALONE_SHARE = 0.25  # of the score of the best sentence with no context
+ALONE_SHARE = 0.25  # of the score of the best sentence without the title
 MISSING_PENALTY = 4  # for a page that lacks all the question's words
-FOUND_CONFIDENCE = 0.1
+FOUND_CONFIDENCE = 0.3
 FOUND_BY_WORDS = 0.12
 
 FULL_STOP = regex.compile(r"[.!…。！۔।։።:：][\p{Pe}\p{Pf}\"'“]*(?:\[\d{1,3}\])*$")
@@ -68,11 +68,13 @@ class Ranked:
 
     def in_context(self, text: str) -> str:
         """Under the page's title, the names that the page is about, and the passage's heading."""
-        whole_title = SECTION_NUMBER.sub("", self.document.source.title)
-        title = whole_title[:TITLE_CHARACTERS]
+        title = SECTION_NUMBER.sub("", self.document.source.title)[:TITLE_CHARACTERS]
         topics = " ".join(name for name in self.match.topics if name.casefold() not in title.casefold())
-        heading = ": ".join(each for each in self.passage.headings if each not in whole_title)
-        return ". ".join(filter(None, [f"{topics} {title}".strip(), heading, text]))
+        return ". ".join(filter(None, [f"{topics} {title}".strip(), text and self.under_heading(text)]))
+
+    def under_heading(self, text: str) -> str:
+        heading = ": ".join(each for each in self.passage.headings if each not in self.document.source.title)
+        return f"{heading}. {text}" if heading else text
 
 
 @dataclass
@@ -194,7 +196,7 @@ class _Reranker:
         estimates = []
         for each in self.ranking.passages[:JUDGED]:
             own = each.best_sentence.text if each.passage.block.is_prose else each.passage.text
-            scores = await self._score([(each, each.in_context("")), (each, own)])
+            scores = await self._score([(each, each.in_context("")), (each, each.under_heading(own))])
             if scores and each.passage in by_passage:
                 by_title, alone = scores
                 by_ranker = (1 - ALONE_SHARE) * by_passage[each.passage] + ALONE_SHARE * alone

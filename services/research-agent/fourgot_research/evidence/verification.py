@@ -26,6 +26,7 @@ from fourgot_research.local_models import Entailment, LocalModels
 # How likely the checker must find it that a passage supports the claim, to overrule...
 OVER_FEW_WORDS = 0.1
 OVER_CONTRADICTION = 0.5
+OVER_SEVERAL_SENTENCES = 0.5
 OVER_MISSING_FIGURE = 0.99
 # ...and that it contradicts the claim, when it sees all that the claim rests on, or only a part.
 CONTRADICTS_WHOLE = 0.8
@@ -51,6 +52,11 @@ class Premise(NamedTuple):
 
     matches: Sequence[Match]
     subject: str = ""
+
+    @property
+    def least_support(self) -> float:
+        """Sentences that were picked for their words seem to support whatever joins those words."""
+        return OVER_SEVERAL_SENTENCES if sum(len(each.passage) for each in self.matches) > 1 else 0
 
     def __str__(self) -> str:
         sentences = [each.document.sentences[at].text for each in self.matches for at in sorted(each.passage)]
@@ -78,11 +84,14 @@ async def verify(statement: Statement, attribution: Attribution, models: LocalMo
         OVER_CONTRADICTION if finding.verdict == "contradicted" else OVER_FEW_WORDS,
         OVER_MISSING_FIGURE if find_doubt(statement, matches) else 0,
     )
-    if any(each.supports >= needed for each in opinions):
+    if any(
+        each.supports >= max(needed, premise.least_support)
+        for premise, each in zip(opening, opinions, strict=False)
+    ):
         return Finding("supported", None, matches)
     async for premise in _other_premises(statement, matches[0], attribution.runners_up, models):
         opinions = await _compare(statement, [premise], models)
-        if opinions and opinions[0].supports >= needed:
+        if opinions and opinions[0].supports >= max(needed, premise.least_support):
             return Finding("supported", None, premise.matches)
     return finding
 
@@ -127,13 +136,15 @@ async def _other_premises(
 
 
 def _unnamed_subject(statement: Statement, match: Match) -> str:
-    """The claim's name for what the sentence calls "it" or "the film", if the page can mean that."""
+    """The claim's name for what the sentence calls "it", "the film" or "Reyes", if the page has named it."""
     document = match.document
     sentence = document.sentences[match.passage[0]]
     name = next((name for name in NAME.findall(statement.text) if {*terms(name)} - {*sentence.terms}), "")
     is_excerpt = len(document.sentences) == 1  # which cannot say whom it speaks of
-    can_mean = is_excerpt or match.on_page.issuperset(terms(name))
-    return name if can_mean and REFERS_BACK.search(sentence.text) else ""
+    before = {term for each in document.sentences[: match.passage[0]] for term in each.terms}
+    can_mean = is_excerpt or (before | document.title_terms).issuperset(terms(name))
+    has_surname = bool(name) and name.split()[-1] in NAME.findall(sentence.text)
+    return name if can_mean and (has_surname or REFERS_BACK.search(sentence.text)) else ""
 
 
 async def _compare(
