@@ -238,6 +238,15 @@ def test_an_answer_in_another_language_is_unchecked_with_one_note(written):
     assert answer.note == OTHER_LANGUAGE
 
 
+def test_english_words_that_are_also_foreign_do_not_excuse_a_claim():
+    assert check("Tolls rose 5% per year in 1990 [1].").claims[0].verdict == "not-found"
+
+
+def test_a_count_in_words_is_compared_with_its_scale():
+    sentence = "The delta of the Oste shelters five hundred herons [2]."
+    assert [doubt for _, _, doubt in claims(sentence)] == ["figure"]
+
+
 def test_one_foreign_source_does_not_excuse_an_invention():
     german = Document(Source(3, "https://drei.example/", ""), "Die Brücke ist lang, und der Fluss ist kalt.")
     answer = check(

@@ -90,6 +90,7 @@ def test_each_type_converts_to_the_reference_scores(tmp_path, model_type):
         ("checker", "config.json", '{"model_type": "t5"}', 'its type is "t5"'),
         ("checker", "config.json", '{"model_type": "bert"}', "needs the labels entailment"),
         ("checker", "config.json", '{"model_type": "bert", "hidden_act": "relu"}', "a variant of bert"),
+        ("ranker", "config.json", '{"model_type": "bert", "architectures": ["BertModel"]}', "a BertModel"),
         ("checker", "tokenizer.json", None, "it has no tokenizer.json"),
         ("checker", "model.safetensors", "cut short", "header"),
         ("ranker", "README", "", "one or two labels"),

@@ -1,8 +1,8 @@
 """Ranking passages, quoting them or showing them to a language model, and checking what it cites.
 
-A page's text is split into `blocks`, and those into `passages`. `bm25` and `ranking` score them for one of
-the `questions`; then `quoting` chooses `quotes`, or `excerpts` chooses what a model is shown. The check
-of a model's answer starts in `citations`.
+A page's text is split into `blocks` and `outlines`, and those into `passages`. `bm25` and `ranking` score
+them for one of the `questions`. Then `quoting` chooses among them and `shaping` makes `quotes` of them, or
+`excerpts` chooses what a model is shown. The check of a model's answer starts in `citations`.
 
 A Document keeps its index and the ranker's scores, so use the same one throughout a run.
 """

@@ -25,6 +25,7 @@ class Architecture(Struct):
     """What conversion reads in config.json."""
 
     model_type: str
+    architectures: list[str] = []
     hidden_size: int = 0
     num_hidden_layers: int = 0
     num_attention_heads: int = 1
@@ -232,6 +233,8 @@ def check_architecture(architecture: Architecture) -> None:
     kind = architecture.model_type
     if kind not in BUILDERS:
         raise OperatorError(f'its type is "{kind}", and not one of {", ".join(BUILDERS)}')
+    if others := [name for name in architecture.architectures if "ForSequenceClassification" not in name]:
+        raise OperatorError(f"it is a {others[0]}, and not a sequence classifier")
     is_usual = architecture.hidden_act == "gelu" and architecture.position_embedding_type == "absolute"
     if kind == "deberta-v2":
         is_usual &= architecture.share_att_key and architecture.position_buckets > 0

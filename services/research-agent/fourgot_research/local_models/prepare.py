@@ -96,7 +96,8 @@ def _fetch(model: Model, name: str, work: Path) -> Path:
     except RemoteEntryNotFoundError:
         raise missing from None
     except (LocalEntryNotFoundError, HTTPError):
-        raise OperatorError("the hub could not be reached, or refused the download") from None
+        no_folder = "" if pin else ", and the data folder has no such folder"
+        raise OperatorError(f"the hub could not be reached, or refused the download{no_folder}") from None
     with file.open("rb") as content:
         if pin and hashlib.file_digest(content, "sha256").hexdigest() != pin.sha256[name]:
             raise OperatorError(f"the download of {name} was damaged: its checksum is wrong")
