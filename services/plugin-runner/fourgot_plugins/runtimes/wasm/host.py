@@ -17,6 +17,7 @@ except ImportError:
     process.fail('WASM plugins need Extism; install it with: pip install "fourgot[wasm]"')
 
 COMPILE_SECONDS = 30
+REARM_SECONDS = 0.1
 PAGES_IN_A_MEGABYTE = 16
 LIKE_A_HOOK = re.compile(rb"[Oo]n[A-Za-z_]{2,20}")
 OUT_OF_MEMORY = re.compile(r"\boom\b|allocation too large|cannot allocate memory", re.IGNORECASE)
@@ -68,11 +69,13 @@ class Host:
         return [{"plugin": about, "functions": dict.fromkeys(filter(self._plugin.function_exists, names), 0)}]
 
     def _run(self, request: Message) -> list[object] | None:
-        values = []
+        values, armed_at = [], 0.0
         for arguments in zip(*request["columns"], strict=True):
-            if time.time() > request["deadline"]:
+            if (now := time.time()) > request["deadline"]:
                 return None
-            process.die_after(self._setup["seconds"])
+            if now - armed_at > REARM_SECONDS:
+                armed_at = now
+                process.die_after(self._setup["seconds"])
             if request["task"] == "on_result":
                 url, title, snippet, engine, whole = arguments
                 arguments = ({"url": url, "title": title, "snippet": snippet} | (whole or {}), engine)

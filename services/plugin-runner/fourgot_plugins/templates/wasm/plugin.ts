@@ -11,12 +11,14 @@ export function plugin(): i32 {
     }`);
 }
 
+let mark = ""; // read once: settings change only with a reload
+
 export function on_result(): i32 {
     const result = <JSON.Obj>input()[0];
     const page = result.getString("url")!.valueOf().split("#")[0].split("?")[0];
     if (!page.toLowerCase().endsWith(".pdf")) return output("true"); // as it was
 
-    const mark = reply(config_get(args([JSON.from("mark")]))).getString("value")!;
-    result.set("title", `${mark.valueOf()} ${result.getString("title")!.valueOf()}`);
+    if (!mark) mark = reply(config_get(args([JSON.from("mark")]))).getString("value")!.valueOf();
+    result.set("title", `${mark} ${result.getString("title")!.valueOf()}`);
     return output(stringify(result));
 }
