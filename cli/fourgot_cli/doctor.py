@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Annotated
@@ -57,17 +58,18 @@ async def _examine(data: Path, save_to: Path | None) -> bool:
         "model": research.check(config, data),
         "local models": local_models.check(config, data),
     }
-    failures = 0
+    levels: Counter[str] = Counter()
     for subject, diagnostics in checks.items():
         try:
             async for diagnostic in diagnostics:
                 show(diagnostic)
-                failures += diagnostic.level == "failure"
+                levels[diagnostic.level] += 1
         except OperatorError as error:
             show(Diagnostic("failure", subject, str(error)))
-            failures += 1
-    typer.echo(f"\n{failures} to fix." if failures else "\nNothing to fix.")
-    return not failures
+            levels["failure"] += 1
+    warnings = f", and {levels['warning']} to look at" if levels["warning"] else ""
+    typer.echo(f"\n{levels['failure'] or 'Nothing'} to fix{warnings}.")
+    return not levels["failure"]
 
 
 async def _check_redis(config: Config) -> AsyncIterator[Diagnostic]:

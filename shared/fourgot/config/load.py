@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from kdl.types import Node
@@ -53,6 +54,7 @@ def data_folder(given: Path | None = None) -> Path:
             shutil.copytree(DEFAULTS, folder, copy_function=shutil.copyfile)
         except OSError as error:
             raise OperatorError(f"cannot create the data folder {folder}: {error.strerror}") from None
+        print(f"Created the data folder {folder}.", file=sys.stderr)  # it may be the wrong one
     return folder
 
 
