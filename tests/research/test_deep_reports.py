@@ -39,7 +39,7 @@ class Library(Lab):
 
     def reset(self):
         super().reset()
-        self.queries, self.stall_on, self.odd_replies = [], None, {}
+        self.queries, self.stall_on, self.slow_topic, self.odd_replies = [], None, None, {}
         self.model.script(self._reply)
         return self
 
@@ -58,7 +58,7 @@ class Library(Lab):
             if topic in (name, "general")
         )
         html = f"<title>Varda bridge</title><article>{length}{sections}</article>"
-        return self.web.serve(f"/{topic}/{number}", html)
+        return self.web.serve(f"/{topic}/{number}", html, delay=60 * (topic == self.slow_topic))
 
     async def _reply(self, request):
         prompt = (await request.json())["messages"][-1]["content"]
@@ -202,6 +202,16 @@ async def test_stopping_keeps_what_is_written_and_quotes_the_rest(library):
     answer = (await library.finish(run)).answer
     assert "stopped early" in answer["note"] and answer["model"] == "scripted"
     assert sections(answer)[FURTHER].startswith(f"> {FACTS['wildlife']}")
+
+
+async def test_a_report_that_is_stopped_while_it_reads_says_what_it_did_not_come_to(library):
+    library.slow_topic = "tolls"
+    run = await library.begin(QUESTION, depth="deep")
+    await eventually_async(lambda: library.reads["/tolls/0"], 90)
+    async with Bus(library.redis.url) as bus:
+        await RunLog(bus, run).ask_to_stop()
+    left_open = sections((await library.finish(run)).answer)["What the sources leave open"]
+    assert "tolls" in left_open.partition("ended before")[2]
 
 
 async def test_an_upload_is_cited_but_never_shapes_a_search(library):

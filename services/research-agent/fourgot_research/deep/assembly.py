@@ -10,7 +10,7 @@ from fourgot.answers import escape
 from fourgot.messages.answers import Answer
 from fourgot_research.deep import prompts
 from fourgot_research.deep.disagreements import find_disagreements
-from fourgot_research.deep.report import Report, Section
+from fourgot_research.deep.report import UNREAD, Report, Section
 from fourgot_research.deep.writing import check
 from fourgot_research.evidence import Ranking
 from fourgot_research.evidence.quotes import Quote
@@ -25,6 +25,8 @@ NO_SUMMARY = "No passage answers the question as a whole. The sections give what
 DISAGREE = "Where the sources disagree"
 NO_DISAGREEMENT = "No disagreement was noticed in the passages that were compared."
 SILENT = "What the sources leave open"
+NOT_ANSWERED = "The pages that were read do not answer:"
+NOT_REACHED = "The report ended before it had read the pages for:"
 NOTHING_OPEN = "Something was found for every part of the plan."
 
 
@@ -53,7 +55,7 @@ def _join(report: Report, rankings: list[Ranking]) -> Answer:
             _add_heading(answer, title)
             _add_checked(answer, checked)
             written.append(topic.section)
-        elif (checked or not ranking.found) and topic.state != "waiting":
+        elif (checked or not ranking.found) and (is_summary or topic.state not in UNREAD):
             silent.append(topic.title)
             if is_summary:
                 _add_heading(answer, title)
@@ -71,11 +73,7 @@ def _join(report: Report, rankings: list[Ranking]) -> Answer:
         return closest_passage(rankings[0])
 
     _add_disagreements(answer, report.progress.disagreements, rankings)
-    _add_heading(answer, SILENT)
-    listed = "\n".join(f"- {escape(title)}" for title in silent)
-    answer.text += (
-        f"\n\nThe pages that were read do not answer:\n\n{listed}" if silent else f"\n\n{NOTHING_OPEN}"
-    )
+    _add_open_points(answer, silent, [each.title for each in report.subtopics if each.state in UNREAD])
     answer.model = ", ".join(dict.fromkeys(section.model for section in written))
     notes = [note for each in written if each.checked for note in (each.note, each.checked.note)]
     notes.append(DIGEST if not written else PARTLY_QUOTED if has_quotes else "")
@@ -104,6 +102,15 @@ def _add_disagreements(answer: Answer, section: Section | None, rankings: list[R
     if not pairs:
         answer.text += f"\n\n{NO_DISAGREEMENT}"
     return None
+
+
+def _add_open_points(answer: Answer, silent: list[str], unread: list[str]) -> None:
+    _add_heading(answer, SILENT)
+    for lead, titles in ((NOT_ANSWERED, silent), (NOT_REACHED, unread)):
+        if titles:
+            answer.text += f"\n\n{lead}\n\n" + "\n".join(f"- {escape(title)}" for title in titles)
+    if not (silent or unread):
+        answer.text += f"\n\n{NOTHING_OPEN}"
 
 
 def _add_heading(answer: Answer, title: str) -> None:

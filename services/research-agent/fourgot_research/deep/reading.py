@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from fourgot.bus import BusError
 from fourgot.messages.search import Result
-from fourgot_research.deep.report import Report, Topic
+from fourgot_research.deep.report import UNREAD, Report, Topic
 from fourgot_research.finding.searcher import Searcher
 from fourgot_research.reading import Unreadable
 
@@ -19,7 +19,7 @@ PAUSE_SECONDS = 2
 
 async def read_for(report: Report, topics: list[Topic], pages: int = TOPIC_PAGES) -> None:
     """Read `pages` for each topic that has not had its turn, or fewer, to leave some for later."""
-    waiting = [topic for topic in topics if topic.state in ("waiting", "reading")]
+    waiting = [topic for topic in topics if topic.state in UNREAD]
     share = max(1, min(pages, report.pages_left // (len(waiting) + 1)))
     async with asyncio.TaskGroup() as group:
         for topic in waiting:

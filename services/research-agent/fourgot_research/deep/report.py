@@ -17,6 +17,7 @@ from fourgot_research.finding.links import with_sites_for_links
 from fourgot_research.run.state import Research
 
 RANKING_SECONDS = 10
+UNREAD = ("waiting", "reading")  # the states of a topic that has yet to get its pages
 
 
 class Section(Struct):

@@ -7,7 +7,7 @@ from fourgot.messages.answers import Answer
 from fourgot_research.deep.assembly import assemble
 from fourgot_research.deep.planning import look_again, plan
 from fourgot_research.deep.reading import read_enough, read_for
-from fourgot_research.deep.report import Report
+from fourgot_research.deep.report import UNREAD, Report
 from fourgot_research.deep.writing import write_sections
 from fourgot_research.finding.gather import read_given_sources
 from fourgot_research.run.state import Research
@@ -49,7 +49,7 @@ async def write_report(research: Research) -> Answer | None:
     answer = await assemble(report, min(seconds, research.deadline.seconds_left))
     report.progress.stage = "done"
     for topic in report.progress.topics:
-        topic.state = "done" if work in done or topic.state != "waiting" else "waiting"
+        topic.state = "waiting" if topic.state in UNREAD else "done"
     await report.show()
     return answer
 
