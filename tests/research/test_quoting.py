@@ -118,12 +118,13 @@ def test_steps_that_are_written_as_headings_are_all_quoted():
     [
         ("The 3 best walks", "", True),
         ("Walks", "These are the best:", True),
-        ("Best walks", "Read on.", False),
+        ("Best walks", "Read on.", True),
+        ("A manual of walks", "Read on.", False),
     ],
 )
 def test_headings_are_a_list_if_the_page_counts_or_announces_them(title, opening, is_list):
     text = f"# {title}\n\n{opening}\n\n## 1. Oste\n\nFlat.\n\n## 2. Lune\n\nSteep.\n\n## 3. Varda\n\nWet."
-    assert ("<li><strong>3. Varda" in html(answer_to("best walks", text, title=title))) == is_list
+    assert ("<li><strong>Varda</strong> Wet." in html(answer_to("best walks", text, title=title))) == is_list
 
 
 def test_a_list_that_the_question_names_is_quoted_whole_whatever_the_questions_shape():
@@ -136,7 +137,7 @@ def test_a_list_that_the_question_names_is_quoted_whole_whatever_the_questions_s
 def test_a_heading_is_shown_when_it_has_the_subject_or_the_figure():
     text = f"{FILLER}\n\n## Oste kettle for $25\n\nThis is the lowest price of the year for the Oste kettle."
     assert answer_to("Oste kettle price", text).text.startswith("> **Oste kettle for $25**")
-    assert "**" not in answer_to("tulips", f"## Notes\n\n{FILLER}").text
+    assert "**" not in answer_to("tulips", f"## Notes\n\nRead on.\n\n{FILLER}").text
 
 
 def test_code_comes_with_the_item_that_introduces_it():

@@ -47,7 +47,7 @@ def find_subtopics(ranking: Ranking, subjects: list[str], count: int) -> list[st
 
 def side_name(side: Question) -> str:
     """One of the things that a question compares, as a title."""
-    return _capitalised(regex.sub(r"(?i)^compare ", "", side.side).strip("?.,"))
+    return _capitalised(side.side.strip("?.,"))
 
 
 def _listed_aspects(question: Question, subject: set[str]) -> list[str]:

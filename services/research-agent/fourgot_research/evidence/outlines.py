@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import regex
 
 from fourgot_research.evidence.blocks import BLOCK, Block
+from fourgot_research.evidence.questions import Question
 from fourgot_research.evidence.sentences import Sentence, split_sentences
 
 MIN_ITEMS = 3
@@ -25,8 +26,8 @@ def split_outlines(text: str, title: str) -> Iterator[Block]:
     sections = [_outermost_section(text, title)]
     for section in sections:
         sections += section.subsections
-        items = _items(section, is_announced=text.endswith((":", "："), 0, section.end))
-        if len(items) >= MIN_ITEMS:
+        is_announced = text.endswith((":", "："), 0, section.end)
+        if section.subsections and len(items := _items(section, is_announced=is_announced)) >= MIN_ITEMS:
             start, end = items[0].start, items[-1].end
             yield Block("outline", start, text[start:end], (section.heading,), is_reply=False)
 
@@ -58,11 +59,11 @@ def _outermost_section(text: str, title: str) -> Section:
 
 
 def _items(section: Section, *, is_announced: bool) -> list[Section]:
-    """A manual's numbered chapters are no list, so the numbers need a word, or a heading that counts them."""
+    """Numbers alone do not make a list, since a manual numbers its chapters too."""
     numbered = [(each, found) for each in section.subsections if (found := NUMBERED.match(each.heading))]
     items = [each for each, _ in numbered] or section.subsections
     is_counted = str(len(items)) in section.heading.split()
-    is_series = [int(found["number"]) for _, found in numbered if found["word"]] == [
-        *range(1, len(items) + 1)
-    ]
+    is_series = [int(found["number"]) for _, found in numbered] == [*range(1, len(items) + 1)] and (
+        all(found["word"] for _, found in numbered) or Question(section.heading).shape in ("steps", "list")
+    )
     return items if is_announced or is_counted or is_series else []

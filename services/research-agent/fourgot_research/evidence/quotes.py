@@ -14,7 +14,7 @@ from fourgot_research.evidence.passages import HEADER_RULE, SECTION_NUMBER, cell
 from fourgot_research.evidence.sentences import Sentence
 
 # A page's own [12] would pass for one of our citations.
-FOOTNOTE = regex.compile(r"(?<=[.,;:!?”\"。，])(?:\[\d{1,3}\])+")
+FOOTNOTE = regex.compile(r"(?<=[\d%).,;:!?”\"。，])(?:\[\d{1,3}\])+")
 SITE_NAME = regex.compile(r"(?<=.{12}) [-|–—·] .*")
 OMISSION = " … "
 
@@ -111,11 +111,14 @@ def _list(block: Block, sentences: list[Sentence]) -> str:
 
 
 def _outline(block: Block, sentences: list[Sentence]) -> str:
-    pieces = (
-        f"\n- **{_inline(each.text)}**" if block.starts_item(each) else f" {_inline(each.text)}"
-        for each in sentences
-    )
-    return "".join(pieces).strip()
+    written = ""
+    for each in sentences:
+        if block.starts_item(each):
+            number = BULLET.match(each.text)
+            written += f"\n{number[0] if number else '- '}**{_inline(BULLET.sub('', each.text))}**"
+        else:
+            written += f" {_inline(each.text)}"
+    return written.strip()
 
 
 def _code(block: Block, lines: list[Sentence]) -> str:

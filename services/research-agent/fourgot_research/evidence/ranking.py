@@ -30,12 +30,13 @@ OPENING_BONUS = 0.8  # pages say first what matters most
 OPENING_PASSAGES = 60
 ROW_BONUS = 1.5  # the ranker has learnt from prose
 SHAPE_BONUS = {("steps", "code"): 2.0, ("steps", "list"): 1.0, ("list", "list"): 3.5}
-SHAPE_BONUS |= {("steps", "outline"): 3.5, ("list", "outline"): 3.5}
+OUTLINE_BONUS = 5  # if the question is about its subject; the ranker makes little of bare headings
 
 # A page on the right subject scores well by its title alone, so that part of a score is discounted.
 TITLE_DISCOUNT = 0.4
 ALONE_SHARE = 0.25  # of the score of the best sentence without the title
 MISSING_PENALTY = 4  # for a page that lacks all the question's words
+MAX_PRIOR = 1.5  # having the right form does not make a passage an answer
 FOUND_CONFIDENCE = 0.3
 FOUND_BY_WORDS = 0.12
 
@@ -128,9 +129,14 @@ def _rank_by_words(question: Question, documents: list[Document], seconds: float
 
 def _prior(question: Question, match: Match) -> float:
     block = match.passage.block
-    is_fragment = block.is_prose and not any(_tells(question, each) for each in match.passage.sentences)
+    sentences = match.passage.sentences
+    is_fragment = block.is_prose and (
+        sentences[-1].text.endswith("?") or not any(_tells(question, each) for each in sentences)
+    )
+    is_subject = 2 * len(match.passage.context_terms.intersection(question.terms)) >= len(question.terms)
     return (
         SHAPE_BONUS.get((question.shape, block.kind), 0)
+        + OUTLINE_BONUS * (block.kind == "outline" and is_subject and not question.wants_figure)
         + ROW_BONUS * (block.kind == "table")
         + OPENING_BONUS * max(0, 1 - match.position / OPENING_PASSAGES)
         - REPLY_PENALTY * block.is_reply
@@ -201,7 +207,7 @@ class _Reranker:
                 by_title, alone = scores
                 by_ranker = (1 - ALONE_SHARE) * by_passage[each.passage] + ALONE_SHARE * alone
                 doubts = TITLE_DISCOUNT * by_title + MISSING_PENALTY * each.match.missing
-                estimates.append(by_ranker + each.prior - doubts)
+                estimates.append(by_ranker + min(each.prior, MAX_PRIOR) - doubts)
         self.ranking.confidence = max(estimates, default=None)
 
     async def _score(self, texts: list[tuple[Ranked, str]]) -> list[float] | None:

@@ -71,15 +71,16 @@ def shaped_quote(ranked: Ranked, question: Question) -> Quote:
 
 
 def heading_for(quote: Quote, question: Question) -> str:
-    """The one above the quote, if it bears on the question, or if nothing else introduces the quote."""
+    """The one above the quote, if nothing else introduces the quote, or if it bears on the question."""
     first = quote.blocks[0]
     if not first.headings or first.kind == "definition" or first.is_title:
         return ""
     heading = SECTION_NUMBER.sub("", first.headings[-1])
     words = set(terms(heading))
     has_figure = question.wants_figure and any(term[0].isdigit() for term in words - quote.terms)
-    has_subject = not words.isdisjoint(question.weights) and heading not in quote.document.source.title
-    is_shown = has_figure or not first.is_prose or (has_subject and not words <= quote.terms)
+    leans_on_it = first.previous is None or not words.isdisjoint(question.weights)
+    is_news = heading not in quote.document.source.title and not words <= quote.terms
+    is_shown = has_figure or not first.is_prose or (leans_on_it and is_news)
     return heading if is_shown and not heading.endswith(".") else ""
 
 
