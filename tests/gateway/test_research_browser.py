@@ -30,7 +30,8 @@ expect.set_options(timeout=30_000)
 def cluster(web):
     for name, article in ARTICLES.items():
         web.serve(f"/{name}", gzip.decompress(reference(f"data/articles/{article}.html.gz").read_bytes()))
-    links = [f"{web.url}/titan", "https://taboola.com/titan", f"{web.url}/delhi"]
+    ad_host = web.address.replace("127.0.0.1", "localhost")
+    links = [f"{web.url}/titan", f"http://{ad_host}/advert", f"{web.url}/delhi"]
     engine = web.serve(
         "/engine", {"results": [{"url": url, "title": url, "content": "Titan"} for url in links]}
     )
@@ -40,7 +41,8 @@ def cluster(web):
         + json_engine("news", engine, 'category "news"')
         + f'fetch {{ allow "{web.address}"; }}\nserver {{ trusted-proxies "127.0.0.1"; }}\n'
     )
-    files = {"plugins/block_ads.lua": reference("spec/examples/block_ads.lua"), "kb/notes.md": NOTE}
+    block_ads = reference("spec/examples/block_ads.lua").read_text().replace("taboola.com", ad_host)
+    files = {"plugins/block_ads.lua": block_ads, "kb/notes.md": NOTE}
     site = Cluster(
         ["research-agent", "gateway", "search-worker", "plugin-runner", "mcp-bridge"], config, files
     )
@@ -118,7 +120,7 @@ def test_searching_twice_streams_the_work_and_then_an_answer_with_sources(site, 
     submit(page, QUESTION)
     assert started(site, page) == 0
     expect(page.locator(".result")).to_have_count(2)
-    assert "taboola" not in page.content()
+    assert "advert" not in page.content()
 
     submit(page, "What is  the diameter of TITAN ")
     box = page.locator(".oracle-box")
