@@ -4,6 +4,8 @@ import asyncio
 import ctypes
 import gc
 
+from fourgot_research.evidence.words import stem
+
 IDLE_SECONDS = 20
 
 
@@ -21,6 +23,7 @@ class MemoryTrimmer:
 
 
 def _trim() -> None:
+    stem.cache_clear()  # its words lie scattered over all the memory that the pages took
     gc.collect()
     if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
         malloc_trim(0)

@@ -52,7 +52,7 @@ def terms(text: str) -> list[str]:
         if unspaced:
             found += _pairs(unspaced)
         elif word not in STOP_WORDS:
-            found.append(_stem(word[:MAX_WORD_LETTERS]))
+            found.append(stem(word[:MAX_WORD_LETTERS]))
     return found
 
 
@@ -68,7 +68,7 @@ def _pairs(run: str) -> list[str]:
 
 
 @lru_cache(maxsize=20_000)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     # Keeping the first letters stems most languages; only short words need their ending taken off.
     return (
         word.replace(",", "")

@@ -25,7 +25,8 @@ MATCHED_LETTERS = 30
 LONG_PARAGRAPH = 150
 
 REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
-NEEDS_A_BROWSER = "//script[not(contains(@type, 'json'))] | //noscript | //iframe | //input[@type='password']"
+NEEDS_A_BROWSER = """//script[not(contains(@type, 'json'))] | //noscript | //iframe
+    | //input[@type='password'] | //form[@method='post' or @method='POST']"""
 REPLY_NAME = re.compile(r"comment(?!ary)|(?<![a-z])(?:repl(?:y|ies)|answers?)(?![a-z])", re.IGNORECASE)
 POST_NAME = re.compile(r"(?:^|\s)(?:[a-z]+[-_])?(?:post|message)(?:[-_]?\d+)?(?:\s|$)", re.IGNORECASE)
 POINTER = re.compile(r"[\w ]{1,20}: (?:\S+ ){3}")  # "Related: " and the title of another page
@@ -54,8 +55,10 @@ def main_text(tree: HtmlElement, refresh_header: str) -> str | Moved:
     refreshes = [refresh_header, *_meta(tree, "http-equiv", "refresh", "[not(ancestor::noscript)]")]
     refreshes_without_scripts = _meta(tree, "http-equiv", "refresh", "[ancestor::noscript]")
     _unwrap_noscript(tree)
-    sample = _sample(tree)  # before the scripts go, since trafilatura also reads their JSON-LD
+    linked_data = deepcopy(tree.xpath("//script[@type='application/ld+json']"))
     simplify(tree)
+    sample = _sample(tree)
+    sample.extend(linked_data)  # trafilatura also looks for the text there
     replies = _reply_containers(tree)
     everything = blocks(tree)
 
@@ -105,7 +108,7 @@ def _is_notice(tree: HtmlElement, everything: list[Block]) -> bool:
     # Bytes, because a script that needs fewer characters for a sentence needs more bytes for each.
     if len(join(everything).encode()) > limit:
         return False
-    return tree.find(".//article") is None and not any(b.kind in ("code", "table") for b in everything)
+    return tree.find(".//article") is None and not any(b.element.tag in ("pre", "table") for b in everything)
 
 
 def _matching(everything: list[Block], extracted: str) -> list[Block]:
