@@ -32,6 +32,8 @@ def backup(file: Path, data: Data = None) -> None:
     folder = existing_data_folder(data)
     if file.exists():
         raise OperatorError(f"{file} exists; choose another name")
+    if not file.parent.is_dir():
+        raise OperatorError(f"there is no folder {file.parent}")
     with _explaining_failure("back up"):
         _write_backup(folder, database_url(load_config(folder), folder), file)
     print(f"Wrote {file}. It holds keys and people's research, so keep it private.")
@@ -39,7 +41,7 @@ def backup(file: Path, data: Data = None) -> None:
 
 @app.command()
 def restore(
-    file: Path,
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
     yes: Annotated[bool, typer.Option("--yes", help="Replace what is there without asking.")] = False,
     data: Data = None,
 ) -> None:
@@ -48,7 +50,7 @@ def restore(
         unpacked = Path(temporary)
         _unpack(file, unpacked)
         folder = data_folder(data)
-        lock_folder(folder, "4got restore")
+        lock_folder(folder)
         url = database_url(load_config(unpacked / FILES), folder)
         if (place := asyncio.run(_place_if_used(url))) and not yes:
             typer.confirm(f"Replace the settings in {folder}, and all that {place} holds?", abort=True)
@@ -126,7 +128,5 @@ def _explaining_failure(action: str) -> Iterator[None]:
 
     try:
         yield
-    except StoreError as error:
-        raise OperatorError(f"cannot {action}: {error}") from None
-    except OSError as error:
+    except (StoreError, OSError) as error:
         raise OperatorError(f"cannot {action}: {error}") from None

@@ -11,6 +11,7 @@ import typer
 from fourgot.config.load import database_url, existing_data_folder, load_config
 from fourgot.errors import OperatorError
 from fourgot.tiers import Tier
+from fourgot_cli.folder_lock import last_holder
 from fourgot_cli.options import Data
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ app = typer.Typer(help="Manage access tokens.", no_args_is_help=True)
 @app.command()
 def add(
     name: str,
-    tier: Annotated[Tier, typer.Option(case_sensitive=False)] = "user",
+    tier: Annotated[Tier, typer.Option(case_sensitive=False, help="What it may do.")] = "user",
     runs_per_day: Annotated[int | None, typer.Option(min=1, max=10**9, help="Research runs.")] = None,
     tokens_per_day: Annotated[int | None, typer.Option(min=1, max=10**9, help="A model's tokens.")] = None,
     data: Data = None,
@@ -39,7 +40,7 @@ def list_tokens(data: Data = None) -> None:
     """Show each token's name, tier, date and allowances."""
     for token in with_tokens(data, lambda tokens: tokens.all()):
         allowances = {"runs": token.runs_per_day, "model tokens": token.tokens_per_day}
-        daily = "".join(f"  {amount:,} {what} a day" for what, amount in allowances.items() if amount)
+        daily = "".join(f"  {what} a day: {amount:,}" for what, amount in allowances.items() if amount)
         print(f"{token.name:24} {token.tier:8} {datetime.fromtimestamp(token.created):%Y-%m-%d}{daily}")
 
 
@@ -55,7 +56,7 @@ def link(name: Annotated[str, typer.Argument()] = "first-admin", data: Data = No
     """Print a link that signs one browser in, as the first admin or with the named token."""
     if not (invitation := with_tokens(data, lambda tokens: tokens.invite(name))):
         raise _no_such_token(name)
-    print(f"{load_config(existing_data_folder(data)).server.address}/login?invitation={invitation}")
+    print(f"{_address(existing_data_folder(data))}/login?invitation={invitation}")
 
 
 def with_tokens(data: Path | None, action: Callable[["Tokens"], Awaitable[T]]) -> T:
@@ -71,6 +72,12 @@ def with_tokens(data: Path | None, action: Callable[["Tokens"], Awaitable[T]]) -
                 raise OperatorError(f"the database {database.place} failed: {error}") from None
 
     return asyncio.run(act())
+
+
+def _address(data: Path) -> str:
+    """`4got serve` may have been given another host or port than the settings name."""
+    server, served = load_config(data).server, last_holder(data)
+    return served.address if served and served.address and not server.public_url else server.address
 
 
 def _no_such_token(name: str) -> OperatorError:

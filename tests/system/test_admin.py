@@ -161,7 +161,8 @@ def test_a_token_stops_at_its_model_tokens(site, world):
 def test_signing_out_ends_that_browser_alone_and_the_first_admin_is_told_the_way_back(site, page):
     def sign_in():
         link = fourgot("token", "link", "--data", site.data).stdout
-        page.goto(site.url + link[link.index("/login") :].strip())
+        assert link.startswith(f"{site.url}/login?")  # the port that was given to `serve`
+        page.goto(link.strip())
         return {"Cookie": "; ".join(f"{each['name']}={each['value']}" for each in page.context.cookies())}
 
     other, this = sign_in(), sign_in()

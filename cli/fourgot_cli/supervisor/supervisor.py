@@ -54,7 +54,7 @@ class Supervisor:
         self._lifeline, self._lifeline_end = os.pipe()
         self._heartbeats, self._heartbeats_end = os.pipe()  # each service writes its process id
         os.set_blocking(self._heartbeats_end, False)
-        self._lock = lock_folder(data, f"the 4got at {config.server.address}")
+        self._lock = lock_folder(data, config.server.address)
 
     def run(self) -> int:
         """Run until a signal or a failed start, and give the exit status."""
