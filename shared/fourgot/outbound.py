@@ -20,7 +20,8 @@ def proxy_url(setting: Secret | None) -> URL | None:
     except ValueError:
         url = URL()
     if url.scheme not in PROXY_SCHEMES or not url.host or not url.port:
-        raise OperatorError('`proxy` must look like "http://host:3128" or "socks5://user:password@host:1080"')
+        examples = '"http://host:3128" or "socks5://user:password@host:1080"'
+        raise OperatorError(f"{setting.place}: must look like {examples}")
     # Names are resolved at the proxy, so that look-ups do not give away what it hides.
     return url.with_scheme("socks5h") if url.scheme == "socks5" else url
 

@@ -42,7 +42,7 @@ def test_wikipedia_is_asked_more_often_by_an_operator_who_gives_a_contact(config
 
 
 def test_a_bad_proxy_names_its_engine_but_not_its_password(config):
-    with pytest.raises(OperatorError, match='engine "bing": `proxy` must look like') as raised:
+    with pytest.raises(OperatorError, match='kdl: engine "bing" > proxy: must look like') as raised:
         catalogue_of(config('engine "bing" { proxy "ftp://user:hunter22@host:1"; }'))
     assert "hunter22" not in str(raised.value)
 

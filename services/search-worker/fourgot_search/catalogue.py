@@ -11,7 +11,6 @@ from fourgot import __version__, keys
 from fourgot.bus.wire import encode
 from fourgot.config import Config
 from fourgot.config.engines import EngineSettings
-from fourgot.errors import OperatorError
 from fourgot.messages.search import EngineInfo, Params
 from fourgot_search.cache import digest
 from fourgot_search.engines import Query, Traits
@@ -95,13 +94,7 @@ def http_engines(config: Config) -> list[EngineSpec]:
 def build_catalogue(
     specs: Sequence[EngineSpec], config: Config, upstreams: Upstreams
 ) -> dict[str, EngineEntry]:
-    catalogue = {}
-    for spec in specs:
-        try:
-            catalogue[spec.id] = _entry(spec, config, upstreams)
-        except OperatorError as error:
-            raise OperatorError(f'engine "{spec.id}": {error}') from None
-    return catalogue
+    return {spec.id: _entry(spec, config, upstreams) for spec in specs}
 
 
 def _entry(spec: EngineSpec, config: Config, upstreams: Upstreams) -> EngineEntry:

@@ -40,11 +40,15 @@ class Entry:
     def name(self) -> str:
         return self.node.name.lower().replace("_", "-")
 
+    @property
+    def place(self) -> str:
+        return printable(f"{self.file}: {self.trail}")
+
     def children(self) -> list["Entry"]:
         return [Entry(node, self.file, f"{self.trail} > {node.name}") for node in self.node.nodes]
 
     def error(self, problem: str) -> OperatorError:
-        return OperatorError(printable(f"{self.file}: {self.trail}: {problem}"))
+        return OperatorError(f"{self.place}: {printable(problem)}")
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -132,15 +136,17 @@ def _single(kind: Any, entry: Entry) -> object:
         return values[0] if len(values) == 1 else values
     if len(values) > 1:
         raise entry.error("takes one value")
-    return Secret(_scalar(str, values[0], entry)) if kind is Secret else _scalar(kind, values[0], entry)
+    if kind is Secret:
+        return Secret(_scalar(str, values[0], entry), place=entry.place)
+    return _scalar(kind, values[0], entry)
 
 
 def _referenced_secret(entry: Entry) -> Secret:
     match [*entry.node.args, *entry.node.props.items()]:
         case [(key, str(name))] if key.lower() == "env" and name:
-            return Secret(env=name, place=printable(f"{entry.file}: {entry.trail}"))
+            return Secret(env=name, place=entry.place)
         case [(key, str(name))] if key.lower() == "file" and name:
-            return Secret(_read_secret(entry.file.parent / name, entry))
+            return Secret(_read_secret(entry.file.parent / name, entry), place=entry.place)
     raise entry.error('write either its value in quotes, or env="NAME", or file="PATH"')
 
 
