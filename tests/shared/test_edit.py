@@ -31,6 +31,18 @@ def test_only_the_setting_changes(before, after):
     assert set_setting(before, REQUIRE, '"user"') == after
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('server {\r\n    require "user"\r\n    port 1\r\n}', "server {\r\n    port 1\r\n}"),
+        ('server {\n    require "user" // why\n}', "server {\n     // why\n}"),
+        ('server { port 1; require "user"\n}', "server { port 1; \n}"),
+    ],
+)
+def test_a_removed_setting_takes_its_line_only_if_it_had_it_alone(before, after):
+    assert set_setting(before, REQUIRE, None) == after
+
+
 LINES = ['require "admin"', "port 1", '// require "x"', 'name "a;}"', '/* } */ name "b"', '/-require "c"', ""]
 BLOCKS = st.tuples(
     st.sampled_from(["server", "/-server", "search"]), st.lists(st.sampled_from(LINES), max_size=4)

@@ -50,14 +50,14 @@ def setup(
     yes: Annotated[bool, typer.Option("--yes", help="Ask nothing; keep what no flag changes.")] = False,
     data: Data = None,
 ) -> None:
-    """Ask who may use 4got, for a contact and for a model, and write the settings."""
+    """Choose who may use 4got, a contact and a model."""
     logging.disable()  # the diagnostics say it all
     folder = data_folder(data)
     config, files = load_config(folder), SettingsFiles(folder)
     choice = ModelChoice(provider or ("custom" if base_url else None), model, base_url, api_key)
     if api_key == "-":
         choice.key = sys.stdin.readline()
-    has_flags = any((require, contact, choice.provider, model, api_key))
+    has_flags = any(flag is not None for flag in (require, contact, choice.provider, model, api_key))
     asks = not yes and (sys.stdin.isatty() or not has_flags)
     if asks:
         require = require or _ask_access(config)

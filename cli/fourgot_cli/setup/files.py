@@ -40,7 +40,8 @@ class SettingsFiles:
             try:
                 return load_config(trial)
             except OperatorError as error:
-                raise OperatorError(str(error).replace(str(trial), str(self._data))) from None
+                mistake = str(error).replace(str(trial), str(self._data))
+                raise OperatorError(f"nothing was saved: {mistake}") from None
 
     def save(self) -> list[Path]:
         changed = [name for name in reversed(self._texts) if self._texts[name] != self._before.get(name)]

@@ -38,7 +38,7 @@ def set_setting(text: str, path: tuple[str, ...], value: str | None) -> str:
             if value is not None and place is found[0]:
                 text = text[: place.start] + line + text[place.end :]
             else:
-                text = text[: place.start] + re.sub(r"^[ \t]*;", "", text[place.end :])
+                text = _join(text[: place.start], re.sub(r"^[ \t]*;", "", text[place.end :]))
         return text
     if value is None:
         return text
@@ -50,6 +50,12 @@ def set_setting(text: str, path: tuple[str, ...], value: str | None) -> str:
         return f"{text[:at]}{newline}    {line}{'' if rest else ';'}{text[at:]}"
     lines = [f"{path[0]} {{", f"    {line}", "}"] if path[:-1] else [line]
     return text + ("" if not text or text.endswith("\n") else newline) + newline.join([*lines, ""])
+
+
+def _join(before: str, after: str) -> str:
+    """The text on both sides of a removed setting, without the line that it leaves empty."""
+    head, (rest_of_line, _, tail) = before.rstrip(" \t"), after.partition("\n")
+    return head + tail if head[-1:] in ("", "\n") and not rest_of_line.strip() else before + after
 
 
 def _places(text: str) -> list[Place]:
