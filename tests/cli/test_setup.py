@@ -77,9 +77,19 @@ def test_a_setting_is_changed_where_the_operator_wrote_it(setup, data):
     assert not (data / "ai-research.kdl").exists()
 
 
+def test_what_else_lies_in_and_beside_the_folder_is_no_obstacle(setup, data):
+    data.mkdir()
+    (data / ".#4got.kdl").symlink_to("an editor's lock")
+    (data.parent / "key").write_text(KEY)
+    (data / "4got.kdl").write_text('server { metrics-token file="../key"; }')
+    setup("--require", "user")
+    assert load_config(data).server.require == "user"
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
+        (["--base-url", "{url}", "--model", "small", "--api-key", "sk-\u200bpasted"], "invisible"),
         (["--base-url", "{url}", "--model", "small"], "did not work"),
         (["--base-url", "localhost:1", "--model", "small"], "http://"),
         (["--model", "small"], "--provider"),

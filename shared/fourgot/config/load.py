@@ -59,9 +59,13 @@ def data_folder(given: Path | None = None) -> Path:
 
 
 def load_config(data: Path) -> Config:
+    return decode_config({data / name: read_nodes(data / name) for name in ("4got.kdl", "ai-research.kdl")})
+
+
+def decode_config(files: dict[Path, list[Node]]) -> Config:
     entries = []
-    for file in (data / "4got.kdl", data / "ai-research.kdl"):
-        for node in read_nodes(file):
+    for file, nodes in files.items():
+        for node in nodes:
             entry = Entry(node, file, node.name)
             for_research = file.stem == "ai-research" and entry.name != "ai-research"
             if for_research and entry.name in settings_of(Config):
