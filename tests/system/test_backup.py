@@ -50,6 +50,20 @@ def test_a_broken_backup_changes_nothing(backed_up, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
+def test_settings_that_name_a_key_outside_the_folder_are_restored_with_their_database(tmp_path):
+    data, file, database = tmp_path / "data", tmp_path / "backup", tmp_path / "elsewhere.db"
+    data.mkdir()
+    (tmp_path / "key").write_text("a-long-secret")
+    (data / "url").write_text(f"sqlite:///{database}")
+    (data / "4got.kdl").write_text('Server { metrics-token file="../key"; database_url file="url"; }')
+    fourgot("token", "add", "keeper", "--data", data)
+    fourgot("backup", file, "--data", data)
+    database.unlink()
+    assert fourgot("restore", file, "--data", tmp_path / "new").returncode == 0
+    assert database.exists()
+    assert "keeper" in fourgot("token", "list", "--data", tmp_path / "new").stdout
+
+
 def test_a_token_is_not_added_in_the_wrong_folder(tmp_path):
     assert f"{tmp_path}/data is not a 4got data folder" in fourgot("token", "add", "me", cwd=tmp_path).stderr
     assert list(tmp_path.iterdir()) == []
