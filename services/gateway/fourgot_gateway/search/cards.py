@@ -69,7 +69,7 @@ class Cards:
             quote(result.url, safe="/:"),
             escape(result.title),
             escape(site),
-            escape(unquote(path[:MAX_PATH_LENGTH], errors="ignore").rstrip("/").replace("/", " › ")),
+            escape(unquote(path[:MAX_PATH_LENGTH], errors="ignore").rstrip("/")).replace("/", " &rsaquo; "),
             escape(_initial(site)),
             zlib.crc32(site.encode()) % 360,
             self._highlighter.mark(result.snippet),

@@ -70,7 +70,7 @@ class ResultsPage:
                 await response.write(rest.encode())
         except BusError as error:
             failure, rest = str(error), ""
-        await response.write_eof((rest + self._summary(failure) + bottom).encode())
+        await response.write_eof(rest.encode() + (self._summary(failure) + bottom).encode())
         return response
 
     async def whole(self, next_update: NextUpdate) -> web.Response:
@@ -107,6 +107,7 @@ class ResultsPage:
             late=self._shown > 0,
             proxied=partial(proxied, self._request),
         )
+        html += render(self._request, "search/cards.html", cards=cards, category=self._view.category)
         self._reports += update.reports
         self._notices += update.notices
         self._related += update.related
