@@ -24,7 +24,7 @@ class _KeyAndValue(Struct, array_like=True):
 
 
 @dataclass(frozen=True)
-class Functions:
+class RunnerFunctions:
     plugin: str
     fetcher: Fetcher
     store: Store | None  # None: it has not been granted

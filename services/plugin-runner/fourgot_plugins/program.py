@@ -21,7 +21,7 @@ from fourgot_plugins import settings
 from fourgot_plugins.errors import Ended, PluginError
 from fourgot_plugins.fetching import Fetcher, RateLimit
 from fourgot_plugins.files import LANGUAGES, mentions, read_source
-from fourgot_plugins.functions import Functions
+from fourgot_plugins.functions import RunnerFunctions
 from fourgot_plugins.hints import with_name_hint, with_syntax_hint
 from fourgot_plugins.manifest import Loaded, Manifest, read_manifest
 from fourgot_plugins.permissions import Permissions, asked_for
@@ -73,7 +73,7 @@ class Program:
         )
         if grants:
             self._fetcher.restrict_to([*grants.hosts, *settings.hosts_in(self._values, grants.addresses)])
-        self._functions = Functions(
+        self._functions = RunnerFunctions(
             self.id, self._fetcher, None if grants and not grants.store else backend.store
         )
         self._restarting = asyncio.Lock()

@@ -25,7 +25,7 @@ TRIAL: list[Message] = [{"role": "user", "content": 'Call the send tool with the
 FIXES: dict[Kind, str] = {
     "key": "put a valid key in `api-key`, or in the environment variable that it names",
     "credit": "add credit at the provider",
-    "model": "set `model` to an id that the provider offers",
+    "model": "set `model` to an id that the provider offers; if it has none, `base-url` may lack its /v1",
     "rate-limit": "wait a minute, or move to a plan with higher limits",
     "unreachable": "start the model's server, or correct `base-url`",
 }

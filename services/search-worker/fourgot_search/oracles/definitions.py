@@ -29,14 +29,14 @@ QUESTIONS = (
 NOT_A_WORD = {"high", "standard", "ultra high", "muscle", "double", "hidden"}
 
 
-class Definition(Struct):
+class Sense(Struct):
     definition: str  # HTML
 
 
 class Usage(Struct, rename="camel"):
     part_of_speech: str = ""
     language: str = ""
-    definitions: list[Definition] = []
+    definitions: list[Sense] = []
 
 
 def recognise(query: Query) -> str | None:
@@ -83,7 +83,7 @@ def _parse(response: Response) -> dict[str, list[Usage]]:
     return json.decode(response.body, type=dict[str, list[Usage]])
 
 
-def _plain(sense: Definition) -> str:
+def _plain(sense: Sense) -> str:
     tree = LexborHTMLParser(sense.definition)
     tree.strip_tags(["style", "script", "ol", "ul", "dl"])  # lists hold narrower senses and examples
     text = " ".join(tree.text().split())

@@ -60,19 +60,19 @@ WORLD = (
 )
 
 
-class Question(NamedTuple):
+class TimeQuestion(NamedTuple):
     place: Region | str | None  # a bare name is left to the geocoder
     moment: datetime | None = None  # None is now
     source: Region | None = None
     about_the_date: bool = False
 
 
-def recognise(query: Query) -> Question | None:
+def recognise(query: Query) -> TimeQuestion | None:
     text = query.text
     if len(text) > MAX_LENGTH:
         return None
     if NO_PLACE.fullmatch(text) or THE_TIME.fullmatch(query.raw):
-        return Question(None, about_the_date=bool(ABOUT_THE_DATE.search(text)))
+        return TimeQuestion(None, about_the_date=bool(ABOUT_THE_DATE.search(text)))
     if asked := AT_AN_HOUR.fullmatch(text):
         return _at_an_hour(asked)
     if (asked := BETWEEN.fullmatch(text)) and (question := _between(asked)):
@@ -80,9 +80,9 @@ def recognise(query: Query) -> Question | None:
     if asked := TIME_IN.fullmatch(text):
         may_be_town = asked["preposition"] == "in" and re.fullmatch(PLACE_NAME, asked["place"])
         place = _region(asked["place"]) or (may_be_town and asked["place"])
-        return Question(place, about_the_date=bool(ABOUT_THE_DATE.search(text))) if place else None
+        return TimeQuestion(place, about_the_date=bool(ABOUT_THE_DATE.search(text))) if place else None
     if (asked := PLACE_TIME.fullmatch(text)) and (region := _region(asked[1] or asked[2])):
-        return Question(region)
+        return TimeQuestion(region)
     return None
 
 
@@ -90,7 +90,7 @@ def _region(name: str) -> Region | None:
     return None if name in ORDINARY_WORDS else find_region(name)
 
 
-def _at_an_hour(asked: re.Match[str]) -> Question | None:
+def _at_an_hour(asked: re.Match[str]) -> TimeQuestion | None:
     wanted = asked["target"] or asked["zone"]
     source, target, hour = find_region(asked["source"]), find_region(wanted or "utc"), _hour(asked)
     if not (source and target and len(source.zones) == 1) or hour is None:
@@ -101,7 +101,7 @@ def _at_an_hour(asked: re.Match[str]) -> Question | None:
     else:  # "3pm edt" and "3pm edt utc"
         is_meant = is_an_hour and _is_abbreviation(source) and _is_abbreviation(target)
     moment = datetime.now(clock(source.zones[0])).replace(hour=hour, minute=int(asked["minute"] or 0))
-    return Question(target if wanted else None, moment, source) if is_meant else None
+    return TimeQuestion(target if wanted else None, moment, source) if is_meant else None
 
 
 def _hour(asked: re.Match[str]) -> int | None:
@@ -113,7 +113,7 @@ def _hour(asked: re.Match[str]) -> int | None:
     return hour % 12 + (12 if asked["half"] == "p" else 0) if 1 <= hour <= 12 else None
 
 
-def _between(asked: re.Match[str]) -> Question | None:
+def _between(asked: re.Match[str]) -> TimeQuestion | None:
     """Without the word "time", it takes a zone's name: "london to paris" is a journey."""
     source, target = _region(asked[1] or asked[3]), _region(asked[2] or asked[4])
     if not (source and target and len(source.zones) == 1):
@@ -126,7 +126,7 @@ def _between(asked: re.Match[str]) -> Question | None:
     is_journey = asked[0].endswith(" time") and not (source.is_zone_name or " time " in asked[0])
     if is_journey or not is_about_time:
         return None
-    return Question(target, datetime.now(clock(source.zones[0])), source)
+    return TimeQuestion(target, datetime.now(clock(source.zones[0])), source)
 
 
 def _is_abbreviation(region: Region) -> bool:
@@ -134,7 +134,7 @@ def _is_abbreviation(region: Region) -> bool:
     return region.is_zone_name and region.name.isupper() and len(region.name) > 2
 
 
-async def answer(question: Question, params: Params, upstream: Upstream) -> InstantAnswer | None:
+async def answer(question: TimeQuestion, params: Params, upstream: Upstream) -> InstantAnswer | None:
     region, moment, source = question.place, question.moment or datetime.now(UTC), question.source
     given = f"{moment:%H:%M} in {_name(source, moment)} is " if source else ""
     if region is None:
@@ -160,7 +160,7 @@ async def answer(question: Question, params: Params, upstream: Upstream) -> Inst
     return InstantAnswer("time", given + lead, note=note)
 
 
-def _lead(question: Question, moment: datetime, where: str) -> tuple[str, str]:
+def _lead(question: TimeQuestion, moment: datetime, where: str) -> tuple[str, str]:
     """What was asked for, of the time and the date, and the other."""
     time, day = f"{moment:%H:%M}", f"{moment:%A}, {moment.day} {moment:%B %Y}"
     return (f"{day} in {where}", time) if question.about_the_date else (f"{time} in {where}", day)

@@ -78,24 +78,24 @@ class Forecast(Struct):
     daily: Daily
 
 
-class Question(NamedTuple):
+class WeatherQuestion(NamedTuple):
     place: str
     when: str  # empty for now
     min_population: int
 
 
-def recognise(query: Query) -> Question | None:
+def recognise(query: Query) -> WeatherQuestion | None:
     if len(query.text) > MAX_LENGTH or not MAY_BE_ASKED.search(query.text):
         return None
     text = " ".join(WHEN.sub(" ", query.text).split()).strip(",")
     for pattern in (*QUESTIONS, VAGUE):
         if (asked := pattern.fullmatch(text)) and not NOT_A_PLACE.search(place := asked[1] or asked[2]):
             when = max(WHEN.findall(query.text), default="")
-            return Question(place, when, CITY_POPULATION if pattern is VAGUE else MIN_POPULATION)
+            return WeatherQuestion(place, when, CITY_POPULATION if pattern is VAGUE else MIN_POPULATION)
     return None
 
 
-async def answer(question: Question, params: Params, upstream: Upstream) -> InstantAnswer | None:
+async def answer(question: WeatherQuestion, params: Params, upstream: Upstream) -> InstantAnswer | None:
     if not (
         place := await find_place(question.place, params, upstream, min_population=question.min_population)
     ):
