@@ -72,10 +72,11 @@ def everyday_cases() -> list[Case]:
     pages = {}
 
     def read(number: int, name: str) -> Document:
+        url = f"https://example.org/{name}"
         if name not in pages:
             (path,) = [*DATA.glob(f"everyday/pages/{name}.html.gz"), *DATA.glob(f"articles/{name}*.html.gz")]
-            pages[name] = extract(Download("", "text/html", None, gzip.decompress(path.read_bytes())))
-        return Document(Source(number, f"https://example.org/{name}", pages[name].title), pages[name].text)
+            pages[name] = extract(Download(url, "text/html", None, gzip.decompress(path.read_bytes())))
+        return Document(Source(number, url, pages[name].title), pages[name].text)
 
     rows = map(json.loads, (DATA / "everyday/questions.jsonl").read_bytes().splitlines())
     return [

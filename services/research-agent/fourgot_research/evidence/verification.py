@@ -26,7 +26,6 @@ from fourgot_research.local_models import Entailment, LocalModels
 # How likely the checker must find it that a passage supports the claim, to overrule...
 OVER_FEW_WORDS = 0.1
 OVER_CONTRADICTION = 0.5
-OVER_SEVERAL_SENTENCES = 0.5
 OVER_MISSING_FIGURE = 0.99
 # ...and that it contradicts the claim, when it sees all that the claim rests on, or only a part.
 CONTRADICTS_WHOLE = 0.8
@@ -52,11 +51,6 @@ class Premise(NamedTuple):
 
     matches: Sequence[Match]
     subject: str = ""
-
-    @property
-    def least_support(self) -> float:
-        """Sentences that were picked for their words seem to support whatever joins those words."""
-        return OVER_SEVERAL_SENTENCES if sum(len(each.passage) for each in self.matches) > 1 else 0
 
     def __str__(self) -> str:
         sentences = [each.document.sentences[at].text for each in self.matches for at in sorted(each.passage)]
@@ -84,14 +78,11 @@ async def verify(statement: Statement, attribution: Attribution, models: LocalMo
         OVER_CONTRADICTION if finding.verdict == "contradicted" else OVER_FEW_WORDS,
         OVER_MISSING_FIGURE if find_doubt(statement, matches) else 0,
     )
-    if any(
-        each.supports >= max(needed, premise.least_support)
-        for premise, each in zip(opening, opinions, strict=False)
-    ):
+    if any(each.supports >= needed for each in opinions):
         return Finding("supported", None, matches)
     async for premise in _other_premises(statement, matches[0], attribution.runners_up, models):
         opinions = await _compare(statement, [premise], models)
-        if opinions and opinions[0].supports >= max(needed, premise.least_support):
+        if opinions and opinions[0].supports >= needed:
             return Finding("supported", None, premise.matches)
     return finding
 
