@@ -231,7 +231,7 @@ def test_rss(site):
 
 
 def reload(site, config):
-    site.write("4got.kdl", config)
+    site.configure(config)
     site.processes[1].popen.send_signal(signal.SIGHUP)
 
 

@@ -124,8 +124,8 @@ class Site:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._log.touch()
-        defaults = [line for setting, line in TEST_DEFAULTS.items() if setting not in config]
-        for name, content in {"4got.kdl": "\n".join([config, *defaults, ""]), **(files or {})}.items():
+        self.configure(config)
+        for name, content in (files or {}).items():
             self.write(name, content)
 
     def __enter__(self):
@@ -143,6 +143,10 @@ class Site:
     @property
     def log(self):
         return self._log.read_text()
+
+    def configure(self, config):
+        defaults = [line for setting, line in TEST_DEFAULTS.items() if setting not in config]
+        self.write("4got.kdl", "\n".join([config, *defaults, ""]))
 
     def write(self, name, content):
         """Put text, bytes or a copy of a file into the data folder."""

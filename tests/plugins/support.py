@@ -60,13 +60,13 @@ class Runners:
     async def install(self, settings="", **plugins):
         """Replace all plugins with these, as on a first start."""
         shutil.rmtree(self.cluster.data / "plugins", ignore_errors=True)
-        self.cluster.write("4got.kdl", self._base_settings)
+        self.cluster.configure(self._base_settings)
         await self.reload()
         return await self.update(settings, **plugins)
 
     async def update(self, settings="", **plugins):
         """A plugin whose name has no ending is in Lua."""
-        self.cluster.write("4got.kdl", f"{self._base_settings}\n{settings}")
+        self.cluster.configure(f"{self._base_settings}\n{settings}")
         for name, source in plugins.items():
             self.cluster.write(f"plugins/{name}{'' if '.' in name else '.lua'}", source)
         return await self.reload()

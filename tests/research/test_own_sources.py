@@ -84,7 +84,7 @@ async def test_an_upload_cannot_be_sent_out_by_its_run_or_a_follow_up(lab):
 
 async def test_what_is_too_much_to_read_is_not_left_out_in_silence(lab):
     run = await lab.research(NO_MODEL, question=" ".join(lab.page(f"p{n}", FACT) for n in range(6)))
-    assert "at most 5 links" in run.error
+    assert "Only the first 5 links" in run.answer["note"] and lab.web.seen("/p4") and not lab.web.seen("/p5")
     run = await lab.research(says(f"{FACT} [1]"), files={"big.txt": f"{FACT}{' ' * 500_000}End.".encode()})
     assert "Only the first 500,000 characters of “big.txt”" in run.answer["note"]
 

@@ -12,7 +12,6 @@ import pytest
 
 from tests.harness import Instance, eventually
 from tests.harness.model import says
-from tests.harness.processes import TEST_DEFAULTS
 from tests.harness.sse import Stream, research
 from tests.harness.upstreams import json_engine
 from tests.system.world import FACT, QUESTION, World
@@ -30,13 +29,9 @@ def instance(world):
         yield started
 
 
-def write(instance, config):
-    instance.write("4got.kdl", "\n".join([config, *TEST_DEFAULTS.values()]))
-
-
 def reload(instance, config):
     """Press the panel's button, and give what the panel then says."""
-    write(instance, config)
+    instance.configure(config)
     assert instance.request("/admin/reload", form={}, headers=instance.admin).status == 303
     return instance.request("/admin", headers=instance.admin).text
 
@@ -64,7 +59,7 @@ def test_a_model_an_engine_and_a_tier_are_added_while_searches_run(instance, wor
         clients = [pool.submit(keep_searching) for _ in range(2)]
         try:
             eventually(lambda: statuses)
-            write(instance, world.config + json_engine("second", second) + 'server { require "user"; }')
+            instance.configure(world.config + json_engine("second", second) + 'server { require "user"; }')
             instance.process.popen.send_signal(signal.SIGHUP)
             eventually(lambda: instance.request("/").status == 401)
             eventually(lambda: web.seen("/second"))
@@ -132,7 +127,7 @@ def test_watching_reloads_any_file():
     with Instance(arguments=["--watch"]) as watched:
 
         def renamed():
-            write(watched, 'server { name "Renamed"; }')
+            watched.configure('server { name "Renamed"; }')
             time.sleep(0.3)  # the watcher waits for writes to pause
             return "Renamed" in watched.request("/").text
 

@@ -97,7 +97,7 @@ async def _read_uploads(research: Research) -> None:
         await research.feed.say(f"Read “{name}”.")
         if page.is_cut:
             note = f"Only the first {MAX_CHARACTERS:,} characters of “{name}” were read."
-            research.record.step_down(note, "An upload was too long to be read whole.")
+            research.record.leave_out(note, "An upload was too long to be read whole.")
         research.own.append(await research.sources.add_text("upload", name, page.text))
 
 
@@ -106,9 +106,9 @@ async def _read_links(research: Research) -> None:
     if not links:
         return
     if len(links) > MAX_LINKS:
-        raise RunFailure(
-            f"A question can have at most {MAX_LINKS} links. Ask about the others in a follow-up."
-        )
+        note = f"Only the first {MAX_LINKS} links were read. Ask about the others in a follow-up."
+        research.record.leave_out(note, "The question had too many links to read them all.")
+        links = links[:MAX_LINKS]
     await research.feed.eta(2, "reading your links")
     for link in links:
         sources.list_result(Result(link, site(link)))
@@ -123,7 +123,7 @@ async def _read_links(research: Research) -> None:
     if note := " ".join(failures):
         if not research.own and research.question.wants_summary:
             raise RunFailure(f"{note} Check the link, or upload the page as a file.")
-        research.record.step_down(note, "A link in the question could not be read.")
+        research.record.leave_out(note, "A link in the question could not be read.")
 
 
 async def _search(research: Research) -> None:

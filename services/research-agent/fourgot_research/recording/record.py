@@ -24,6 +24,7 @@ class Record:
         self.run = run
         self.progress: bytes | None = None  # of a deep report
         self.note = ""  # why the run stepped down, for the visitor
+        self._omissions: list[str] = []
         self._recorder = recorder
         self._inserted = False
         self._changed = False
@@ -33,6 +34,15 @@ class Record:
         """`note` is for the visitor, and replaces any earlier one. The admin sees every `cause`."""
         self.note = note
         self.add_cause(cause)
+
+    def leave_out(self, note: str, cause: str) -> None:
+        """Some of what the visitor gave was not read. They are told so, whatever happens later."""
+        self._omissions.append(note)
+        self.add_cause(cause)
+
+    @property
+    def notes(self) -> str:
+        return " ".join([*self._omissions, self.note]).strip()
 
     def add_cause(self, cause: str) -> None:
         details = self.run.details

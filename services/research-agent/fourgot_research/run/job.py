@@ -168,7 +168,7 @@ async def _conclude(research: Research) -> None:
     if run.outcome == "running":
         run.outcome = "stopped" if research.stopping.is_set() else "interrupted"
     if details.answer is None:
-        reason = record.note if run.outcome == "no-sources" else ""
+        reason = record.notes if run.outcome == "no-sources" else ""
         details.error = details.error or f"{reason} {ENDINGS[run.outcome]}".strip()
     research.sources.save_to(run)
     run.finished, record.progress = time.time(), None

@@ -40,7 +40,7 @@ async def find_answer(research: Research) -> Answer | None:
     answer = answer or await _quote(research)
     if not research.writer.is_configured:
         record.note = record.note or "No language model is configured."
-    answer.note = f"{record.note} {answer.note}".strip()
+    answer.note = f"{record.notes} {answer.note}".strip()
     return answer
 
 
