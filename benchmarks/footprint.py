@@ -1,4 +1,4 @@
-"""Start-up, idling, Redis, memory and CPU by process: python -m benchmarks.footprint [SEARCHES]"""
+"""Start-up, idling, research, Redis, memory and CPU by process: python -m benchmarks.footprint [SEARCHES]"""
 
 import asyncio
 import sys
@@ -7,10 +7,21 @@ from collections import Counter
 
 import redis
 
-from benchmarks.workload import Product, client, engines, fourgot_with, new_query, stand_ins
-from tests.harness import Instance, free_port
+from benchmarks.workload import (
+    FACT,
+    Product,
+    canal_pages,
+    client,
+    engines,
+    fourgot_with,
+    new_query,
+    stand_ins,
+)
+from tests.harness import Instance, Web, free_port
+from tests.harness.sse import research
 
 IDLE_SECONDS = 20
+AFTER_RUN_SECONDS = 300
 CLIENTS = 4
 SAMPLES = 10
 PARTS = {  # by a word of the command line
@@ -32,11 +43,23 @@ async def search_many(product: Product, count: int) -> None:
 
 
 def report_idling(product: Product) -> None:
+    asyncio.run(search_many(product, 20))
     time.sleep(2)
     before = product.cpu_seconds()
     time.sleep(IDLE_SECONDS)
     share = (product.cpu_seconds() - before) / IDLE_SECONDS
     print(f"idle: {product.megabytes():.0f} MB PSS, {share:.1%} of one core")
+
+
+def report_research(product: Product, instance: Instance) -> None:
+    """With no key, as on a fresh install: the extractors and the ranker start, and must end again."""
+    idle, ended = product.megabytes(), research(instance, "how long is the canal", categories="news")[-1]
+    if ended.name != "done" or FACT not in ended.data:
+        raise RuntimeError(f"the run did not quote its answer: {ended}")
+    print(f"just after a run: {product.megabytes():.0f} MB PSS", flush=True)
+    time.sleep(AFTER_RUN_SECONDS)
+    later = product.megabytes()
+    print(f"{AFTER_RUN_SECONDS} s later: {later:.0f} MB PSS, {later / idle - 1:+.0%}")
 
 
 def report_redis(product: Product, server: redis.Redis, searches: int = 400) -> None:
@@ -91,14 +114,16 @@ def private_redis(instance: Instance) -> redis.Redis:
     return redis.Redis.from_url(instance.redis_url)
 
 
-def main(searches: int = 20_000) -> None:
+def main(searches: int = 10_000) -> None:
     port = free_port()
-    with stand_ins(port):
+    with stand_ins(port), Web() as web:
+        config = engines(port) + canal_pages(web) + "local-models { enabled true; }"
         started = time.perf_counter()
-        with fourgot_with(engines(port)) as instance:
+        with fourgot_with(config) as instance:
             print(f"ready after {time.perf_counter() - started:.1f} s, on a first start")
             product = Product("4got", instance.url, instance.process.pid)
             report_idling(product)
+            report_research(product, instance)
             report_redis(product, private_redis(instance))
             report_growth(product, private_redis(instance), searches)
             report_shares(product)

@@ -9,7 +9,17 @@ from statistics import median, quantiles
 
 import aiohttp
 
-from benchmarks.workload import Product, client, engines, fourgot_with, new_query, stand_ins
+from benchmarks.workload import (
+    FACT,
+    PAGE_SECONDS,
+    Product,
+    canal_pages,
+    client,
+    engines,
+    fourgot_with,
+    new_query,
+    stand_ins,
+)
 from fourgot import keys
 from fourgot.bus import Bus
 from fourgot.messages.research import ResearchRequest
@@ -18,32 +28,17 @@ from fourgot.runlog import RunLog
 from fourgot_gateway.research.owners import HOLDER_OF_ID
 from tests.harness import RedisServer, Web, free_port
 from tests.harness.model import Model, says
-from tests.harness.upstreams import json_engine
 
 RUNS = 20
-PAGE_SECONDS = (0.1, 0.2, 0.3, 0.4)
 MODEL_SECONDS = 0.6
-FACT = "The Kestrel canal is 41 kilometres long."
-PARAGRAPHS = 150  # about 20 KB of text a page
 EVENTS = 15  # for each stream, one a second
 OPENED_AT_ONCE = 100
 
 
-def outside_world(web: Web) -> str:
-    """Serve pages and a model that take a known time, and give the settings that lead to them."""
-    text = "".join(
-        f"<p>Lock {n} lifts barges of grain, timber and slate by {n % 7 + 2} feet, and its keeper lives in "
-        f"cottage {n} beside the towpath of the canal.</p>"
-        for n in range(PARAGRAPHS)
-    )
-    page = f"<title>Kestrel canal</title><article><p>{FACT}</p>{text}</article>"
-    results = [{"url": web.serve(f"/{delay}", page, delay=delay), "title": "Canal"} for delay in PAGE_SECONDS]
+def slow_model(web: Web) -> str:
     model = Model(web)
     model.script(says(f"{FACT} [1]", pause=MODEL_SECONDS / 4))  # the text, its end, the usage and [DONE]
-    return (
-        json_engine("canals", web.serve("/engine", {"results": results}), 'category "news"')
-        + f'fetch {{ allow "{web.address}"; }}\nai-research {{\n{model.settings}}}\n'
-    )
+    return f"ai-research {{\n{model.settings}}}\n"
 
 
 async def one_run(session: aiohttp.ClientSession, url: str) -> tuple[float, float]:
@@ -130,7 +125,9 @@ def main() -> None:
     parser.add_argument("--streams", type=int, default=5000)
     options, port = parser.parse_args(), free_port()
     with Web() as web, RedisServer() as redis, stand_ins(port):
-        config = engines(port) + outside_world(web) + f'server {{ redis-url "{redis.url}"; }}\n'
+        config = (
+            engines(port) + canal_pages(web) + slow_model(web) + f'server {{ redis-url "{redis.url}"; }}\n'
+        )
         with fourgot_with(config) as instance:
             # Only now, so that 4got does not inherit it.
             most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]

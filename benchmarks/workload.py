@@ -15,12 +15,16 @@ import aiohttp
 import psutil
 
 from fourgot.config.load import DEFAULTS
-from tests.harness import Instance, eventually, reference
+from tests.harness import Instance, Web, eventually, reference
+from tests.harness.upstreams import json_engine
 
 FORMS = ("html", "html", "html", "json", "json")
 DELAYS_MS = (150, 300, 450, 700, 2000)
 MERGED_RESULTS = 68
 INSTANT, DELAYED = "general", "it"  # the categories that hold the two sets of engines
+PAGE_SECONDS = (0.1, 0.2, 0.3, 0.4)
+FACT = "The Kestrel canal is 41 kilometres long."
+PARAGRAPHS = 150  # about 20 KB of text a page
 
 SELECTORS = {
     "html": 'results "div.hit"; link "h3 a@href"; title "h3 a"; snippet "p";',
@@ -41,6 +45,19 @@ def engines(port: int) -> str:
             engine(f"delayed{number}", form, f"{url}&delay={delay}", DELAYED),
         ]
     return "".join(blocks)
+
+
+def canal_pages(web: Web) -> str:
+    """Serve pages to research, which take a known time, and give the settings that lead to them."""
+    text = "".join(
+        f"<p>Lock {n} lifts barges of grain, timber and slate by {n % 7 + 2} feet, and its keeper lives in "
+        f"cottage {n} beside the towpath of the canal.</p>"
+        for n in range(PARAGRAPHS)
+    )
+    page = f"<title>Kestrel canal</title><article><p>{FACT}</p>{text}</article>"
+    results = [{"url": web.serve(f"/{delay}", page, delay=delay), "title": "Canal"} for delay in PAGE_SECONDS]
+    found = json_engine("canals", web.serve("/engine", {"results": results}), 'category "news"')
+    return f'{found}fetch {{ allow "{web.address}"; }}\n'
 
 
 def fourgot_with(config: str, **files: str) -> Instance:
