@@ -184,6 +184,28 @@ def test_the_sides_of_a_comparison(question, sides):
     assert [each.side for each in Question(question).sides] == sides
 
 
+@pytest.mark.parametrize(
+    ("question", "clauses"),
+    [
+        ("How big is Titan, and who found it?", ["How big is Titan", "who found Titan?"]),
+        ("what is a pier? can I build one?", ["what is a pier", "can I build pier?"]),
+        ("when and where was Titan found", []),
+        ("which river crosses Varda and is longest", []),
+        ("who sells salt and pepper", []),
+        ("who found Titan and how", []),
+    ],
+)
+def test_the_clauses_of_a_question(question, clauses):
+    assert [each.standalone for each in Question(question).clauses] == clauses
+
+
+def test_each_clause_is_answered_in_turn():
+    designer = "Ana Reyes designed it."
+    page = f"{designer}\n\n{FILLER}\n\n{FACT}"
+    answer = answer_to("How long is the Varda bridge, and who designed it?", page, title="Varda bridge")
+    assert (quotes(answer), answer.note) == ([FACT, designer], "")
+
+
 def test_a_follow_up_keeps_its_subject_unless_it_has_its_own():
     texts = "Dunes cover much of Mars.", "Dunes cover a sixth of Titan.", "Olympus Mons is a volcano on Mars."
     earlier = "What is Titan like?"
@@ -195,6 +217,7 @@ def test_a_follow_up_keeps_its_subject_unless_it_has_its_own():
     ("earlier", "question", "standalone"),
     [
         ("What is Titan?\nhow much of it is dunes", "how big is it", "how big is Titan"),
+        ("How big is Titan?", "who found it", "who found Titan"),
         ("How big is Titan?", "And Europa?", "big: And Europa?"),
         ("what is a pier", "how do I build one", "how do I build pier"),
     ],
@@ -278,3 +301,6 @@ async def test_the_ranker_finds_what_words_miss_and_admits_what_is_not_there():
         assert "Ana Reyes" in quotes(await ask("Which architect is behind the Varda bridge?"))[0]
         assert (await ask("How long is the Varda bridge?")).found
         assert not (await ask("How much is the toll on the Varda bridge?")).found
+        half = await ask("How long is the Varda bridge, and what does the toll cost?")
+        assert half.found and quotes(half)[0] == FACT
+        assert half.note == "No passage clearly answers “what does the toll cost”."

@@ -84,6 +84,9 @@ async def test_when_the_pages_do_not_answer_a_few_more_are_read(keyless):
     run = await keyless.research()
     assert FACT in run.done and run.answer["found"]
 
+    run = await keyless.research(question="Where do herons nest, and how long is the Varda bridge?")
+    assert FACT in run.done and "Herons nest" in run.done
+
     keyless.results = [*others, keyless.page("too-late", FACT)]
     run = await keyless.research()
     assert run.done.startswith("The sources do not answer") and not run.answer["found"]

@@ -10,7 +10,7 @@ MAX_MISSING = 0.5  # of the question, for the best page to be about it at all
 
 def find_subjects(ranking: Ranking) -> list[str]:
     """A few of the question's words, such as "Varda bridge". A comparison has one subject for each side."""
-    return list(dict.fromkeys(filter(None, map(_subject, ranking.sides or [ranking]))))
+    return list(dict.fromkeys(filter(None, map(_subject, ranking.parts or [ranking]))))
 
 
 def pages_about(subjects: list[str], documents: list[Document]) -> list[Document]:

@@ -36,7 +36,7 @@ def select_passages(ranking: Ranking, documents: list[Document], max_characters:
 
 def _by_priority(ranking: Ranking, documents: list[Document]) -> Iterator[tuple[Document, list[Sentence]]]:
     """The best sentence of each source, then each good passage whole, then the pages' openings."""
-    in_turn = zip_longest(*(each.passages for each in (*ranking.sides, ranking)))
+    in_turn = zip_longest(*(each.passages for each in (*ranking.parts, ranking)))
     ranked = [each for row in in_turn for each in row if each]
     best = {each.document: each for each in reversed(ranked)}
     for each in [*ranked[:2], *(each for each in ranked if best[each.document] is each)]:

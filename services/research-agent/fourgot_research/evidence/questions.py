@@ -1,4 +1,4 @@
-"""What a question asks for: its shape, its subject, and the sides of a comparison."""
+"""What a question asks for: its shape, its subject, and its parts."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +15,7 @@ MAX_TERMS = 32
 MAX_CHARACTERS = 400
 SLIGHT_WEIGHT = 0.35  # of a filler, and of a word that only the earlier question has
 SIDE_WORDS = 3
+MAX_CLAUSES = 3
 MAX_INITIALS = 3
 
 # These only refine the choice among good passages, so a language that they lack is still answered.
@@ -38,9 +39,9 @@ SHAPES: dict[Shape, regex.Pattern[str]] = {
         | \b(?:welche|quel(?:le)?s|cuáles|quais|какие)\b | 哪些"""
     ),
 }
+HOW_MUCH = regex.compile(r"(?i)\bhow (?:many|much|long|old|far|tall|high|big|large|fast|heavy|wide|deep)\b")
 ASKS_FOR_FIGURE = regex.compile(
-    r"""(?ix) \b(?:when | how\ (?:many|much|long|old|far|tall|high|big|large|fast|heavy|wide|deep)
-    | (?:what|which)\ (?:year|date|percent\w*) | price|cost|size|max(?:imum)?
+    r"""(?ix) \b(?:when | (?:what|which)\ (?:year|date|percent\w*) | price|cost|size|max(?:imum)?
     | (?:bigg|larg|long|tall|fast|cheap)e(?:r|st)
     | wann|wie\ viele?|quand|combien|cuándo|cuánt\w+|quando|quant[oa]s?|когда|сколько)\b
     | 多少 | 哪一?年 | 何年 | いつ | 언제"""
@@ -58,6 +59,11 @@ OTHER_SUBJECT = regex.compile(r"\W*(?i:(?:and )?(?:what|how) about|and) (?:the )
 INITIALS = regex.compile(r"\b[A-Z]{3,5}\b")
 WORD = regex.compile(r"[\w'’+#.-]*[\w+#]")
 PHRASE = regex.compile(r"(?ai)\b\L<phrases>\b", phrases=PHRASES)
+NEXT_CLAUSE = regex.compile(
+    r"""(?ix) (?: [?;](?:\ and)? | ,?\ and ) (?:\ also)? [ ]
+    (?= (?:wh(?:at|o|en|ere|ich|y)|how)\b
+      | (?:is|are|was|were|do|does|did|can|will|should)\ (?:it|they|there|he|she|i|you|we)\b )"""
+)
 COMPARING = regex.compile(r"(?i)\b(?:(?:the )?differences? between|(?:the )?same|compare|both) ")
 COMPARES = regex.compile(
     r"(?i)\b(?:vs\.?|versus|compared? (?:to|with))(?= )"
@@ -87,7 +93,7 @@ class Question:
 
     @cached_property
     def wants_figure(self) -> bool:
-        return bool(ASKS_FOR_FIGURE.search(self.wording))
+        return bool(HOW_MUCH.search(self.wording) or ASKS_FOR_FIGURE.search(self.wording))
 
     @cached_property
     def terms(self) -> list[str]:
@@ -102,6 +108,8 @@ class Question:
         earlier = " ".join([first, *(each for each in later if not PRONOUN.search(each))])[:MAX_CHARACTERS]
         if OTHER_SUBJECT.match(self.wording):
             earlier = NAME.sub("", earlier)
+        elif PRONOUN.search(self.wording):  # it stands for the thing, not for what was asked about it
+            earlier = HOW_MUCH.sub("", earlier)
         words = WORD.findall(earlier) if leans else []
         return " ".join(dict.fromkeys(word for word in words if set(terms(word)) - {*self.terms, *FILLERS}))
 
@@ -125,6 +133,14 @@ class Question:
     def weights(self) -> dict[str, float]:
         own = {term: SLIGHT_WEIGHT if term in FILLERS else 1 for term in self.terms}
         return dict.fromkeys(terms(self.subject)[:MAX_TERMS], SLIGHT_WEIGHT) | own
+
+    @cached_property
+    def clauses(self) -> "list[Question]":
+        """For "how big is A, and who found it", a question and its follow-up. Else none."""
+        first, *later = NEXT_CLAUSE.split(self.wording, maxsplit=MAX_CLAUSES - 1)
+        earlier = f"{self.earlier}\n{first}".lstrip()
+        clauses = [replace(self, text=first), *(Question(text, earlier) for text in later)]
+        return clauses if later and all(each.terms for each in clauses) else []
 
     @cached_property
     def sides(self) -> "list[Question]":

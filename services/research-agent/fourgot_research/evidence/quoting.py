@@ -7,6 +7,7 @@ from itertools import chain
 
 from fourgot.messages.answers import Answer
 from fourgot_research.evidence.passages import sentences_of
+from fourgot_research.evidence.questions import Question
 from fourgot_research.evidence.quotes import Quote
 from fourgot_research.evidence.ranking import Ranked, Ranking
 from fourgot_research.evidence.sentences import Sentence
@@ -22,12 +23,14 @@ FACT_CHARACTERS = 1000  # where the ranker has chosen; words alone are less ofte
 MERGED_CHARACTERS = 600  # a list or a table that is quoted twice is quoted whole, up to this length
 SAME_SHARE = 0.7  # of its terms, for a quote to add nothing
 CLOSEST = "This is the closest passage."
+UNANSWERED = "No passage clearly answers “{}”."
 
 
 def quote_answer(ranking: Ranking) -> Answer:
     if not ranking.found:
         return closest_passage(ranking)
     answer = Answer("", sources=[document.source for document in ranking.documents])
+    answer.note = " ".join(UNANSWERED.format(each.wording.rstrip("?")) for each in ranking.unanswered)
     for quote in choose_quotes(ranking):
         quote.append_to(answer)
     return answer
@@ -47,18 +50,18 @@ def closest_passage(ranking: Ranking) -> Answer:
 def choose_quotes(ranking: Ranking, earlier: Iterable[Quote] = ()) -> list[Quote]:
     """Best first. None repeats another, or one of the `earlier` ones."""
     question = ranking.question
-    is_brief = question.shape == "fact" and not ranking.sides and ranking.confidence is not None
+    is_brief = question.shape == "fact" and not ranking.parts and ranking.confidence is not None
     selection = Selection(list(earlier), FACT_CHARACTERS if is_brief else ANSWER_CHARACTERS)
     if question.wants_summary:
         for quote in _key_passages(ranking):
             if len(selection.quotes) < KEY_PASSAGES:
                 selection.offer(quote)
         return sorted(selection.quotes, key=lambda quote: (quote.document.source.number, quote.target.start))
-    needed = _for_each_side(ranking)
+    needed = _for_each_part(ranking)
     for ranked in chain(needed, _near_the_best(ranking)):
         if ranked not in needed and len(selection.quotes) >= MAX_QUOTES:
             break
-        if not selection.offer(shaped_quote(ranked, question)):
+        if not selection.offer(shaped_quote(ranked, needed.get(ranked, question))):
             selection.offer(shortest_quote(ranked), is_needed=ranked in needed)
     for quote in selection.quotes:
         heading = heading_for(quote, question)
@@ -89,12 +92,14 @@ class Selection:
         return True
 
 
-def _for_each_side(ranking: Ranking) -> list[Ranked]:
-    """The best passage for each side of a comparison, after one that sets the two against each other."""
-    sides = [side for side in ranking.sides if side.passages]
-    names = {term for side in sides for term in terms(side.question.side)}
-    on_both = [each for each in ranking.passages[:1] if names and names <= each.match.held.keys()]
-    return on_both + [side.passages[0] for side in sides]
+def _for_each_part(ranking: Ranking) -> dict[Ranked, Question]:
+    """The best passage for each part, after one that sets the sides of a comparison against each other."""
+    parts = [part for part in ranking.parts if part.passages and part.question not in ranking.unanswered]
+    names = {term for part in parts for term in terms(part.question.side)}
+    on_both = (
+        [ranking] if names and ranking.passages and names <= ranking.passages[0].match.held.keys() else []
+    )
+    return {each.passages[0]: each.question for each in (*on_both, *parts)}
 
 
 def _near_the_best(ranking: Ranking) -> Iterator[Ranked]:

@@ -83,18 +83,27 @@ class Ranking:
     question: Question
     documents: list[Document]
     passages: list[Ranked]  # best first
-    sides: "list[Ranking]" = field(default_factory=list)  # of a comparison
+    parts: "list[Ranking]" = field(default_factory=list)  # for its clauses, or the sides of a comparison
     confidence: float | None = None  # that the best passage answers, if the ranker has read it
 
     @property
     def found(self) -> bool:
         if not self.passages or self.question.wants_summary:
             return bool(self.passages)
-        if any(side.found for side in self.sides):
+        if any(part.found for part in self.parts):
             return True
         if self.confidence is None:
             return any(each.match.held and each.match.score >= FOUND_BY_WORDS for each in self.passages)
         return self.confidence >= FOUND_CONFIDENCE
+
+    @property
+    def unanswered(self) -> list[Question]:
+        """Of the question's clauses."""
+        return [part.question for part in self.parts if self.question.clauses and not part.found]
+
+    @property
+    def is_complete(self) -> bool:
+        return self.found and not self.unanswered
 
 
 async def rank_passages(
@@ -103,14 +112,14 @@ async def rank_passages(
     """Short of time, it leaves out the ranker, and then the ends of long pages."""
     deadline = time.monotonic() + seconds
     question = await asyncio.to_thread(question.spelled_out, [document.text for document in documents])
-    questions = [question, *question.sides]
-    ranking, *sides = [
+    questions = [question, *(question.clauses or question.sides)]
+    ranking, *parts = [
         await asyncio.to_thread(_rank_by_words, each, documents, seconds / 3 / len(questions))
         for each in questions
     ]
-    ranking.sides = sides
+    ranking.parts = parts
     if ranker and not question.wants_summary:
-        for each in (*sides, ranking):
+        for each in (*parts, ranking):
             await _Reranker(each, ranker, deadline).run()
     return ranking
 

@@ -41,13 +41,13 @@ async def read_given_sources(research: Research) -> None:
 
 
 async def find_sources(research: Research) -> None:
-    if research.own and (await research.rank(research.own)).found:
+    if research.own and (await research.rank(research.own)).is_complete:
         return
     if research.follows_private_run:  # the question itself may quote private data
         return
     await _search(research)
     await _read_results(research, FOLLOW_UP_PAGES if research.request.parent else PAGES)
-    if research.sources.unread and not (await research.rank()).found:
+    if research.sources.unread and not (await research.rank()).is_complete:
         await research.feed.say("These pages do not seem to answer it; reading a few more.")
         with suppress(TimeoutError):
             async with asyncio.timeout(research.deadline.seconds_left * MORE_PAGES_SHARE):

@@ -79,5 +79,5 @@ async def _quote(research: Research) -> Answer:
     await research.feed.draft("")
     answer = quote_answer(await research.rank())
     if answer.found:
-        answer.note = answer.note or QUOTED
+        answer.note = f"{QUOTED} {answer.note}".strip()
     return answer
