@@ -11,7 +11,7 @@ from fourgot.config import Config
 from fourgot.config.local_models import LocalModelSettings
 from fourgot.messages.answers import Answer, Source
 from fourgot_research.evidence import Document, check_answer
-from fourgot_research.evidence.citations import MAX_CLAIMS, OTHER_LANGUAGE, OUT_OF_TIME
+from fourgot_research.evidence.citations import FORMULAS, MAX_CLAIMS, OTHER_LANGUAGE, OUT_OF_TIME
 from fourgot_research.local_models import LocalModels
 
 BRIDGE = Document(
@@ -298,6 +298,14 @@ def test_a_denial_that_the_page_makes_is_no_refusal(sentence):
 )
 def test_a_formula_is_no_citation_and_has_no_figures(formula):
     assert claims(f"{LENGTH}, or {formula} [1].") == [(f"{LENGTH}, or {formula}.", [1], None)]
+
+
+@pytest.mark.parametrize(("mark", "cited"), [("", []), (" [1]", [1])])
+def test_a_formula_is_not_vouched_for_by_the_word_that_introduces_it(mark, cited):
+    answer = check(rf"The delta is \(b^2 - 4ac\){mark}.")
+    (claim,) = answer.claims
+    assert [each.source for each in claim.citations] == cited
+    assert (claim.verdict, answer.note) == ("unchecked", FORMULAS)
 
 
 def test_a_formula_over_several_lines_is_kept_and_prices_are_figures():

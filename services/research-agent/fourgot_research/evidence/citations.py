@@ -22,6 +22,7 @@ COPIED_SCORE = 0.9
 TOO_LONG = f"Only the first {MAX_CLAIMS} sentences were compared with the sources."
 OUT_OF_TIME = "Time ran out before every sentence was compared with the sources."
 OTHER_LANGUAGE = "What is written in another language than its sources was not checked against them."
+FORMULAS = "Formulas were not compared with the sources."
 
 UNCHECKED = Finding("unchecked", None, [])
 
@@ -76,9 +77,12 @@ def _by_words(sentence: WrittenSentence, documents: list[Document], foreign: set
     is_refusal = rest is not None and not any(_is_copied(statement, each) for each in documents)
     if is_refusal:
         statement = Statement(rest or "")
+    has_substance = bool(statement.figures) or len(statement.terms) >= CLAIM_TERMS
+    if sentence.has_formula and not has_substance:  # "Its volume is" would match any page that has the word
+        return Check(sentence, UNCHECKED, FORMULAS, is_refusal)
     comparable = [e for e in documents if e.source.number not in foreign or _is_copied(statement, e)]
     attribution = attribute(statement, sentence.cited, comparable)
-    is_slight = not (sentence.cited or statement.figures or len(statement.terms) >= CLAIM_TERMS)
+    is_slight = not (sentence.cited or has_substance)
     if not attribution.matches and (is_slight or (is_refusal and not statement.terms)):
         return Check(sentence, None, "", is_refusal)
     rests_on_foreign = sentence.cited & foreign if sentence.cited else 2 * len(foreign) >= len(documents) > 0

@@ -28,6 +28,7 @@ class WrittenSentence:
     cited: set[int]
     is_claim: bool
     is_row: bool
+    has_formula: bool
 
 
 def read_answer(markdown: str, documents: list[Document]) -> tuple[str, list[WrittenSentence]]:
@@ -59,8 +60,9 @@ def _take_prose(block: Block, marks: Marks, offset: int, sentences: list[Written
             is_claim = block.kind != "heading" and not CLAIMS_NOTHING.fullmatch(says)
             here = offset + len(shown)
             span = here + min(first, last), here + last
+            is_row, has_formula = block.kind == "row", bool(FORMULA.search(whole))
             sentences.append(
-                WrittenSentence(*span, says, cited_numbers(whole), is_claim, block.kind == "row")
+                WrittenSentence(*span, says, cited_numbers(whole), is_claim, is_row, has_formula)
             )
         elif sentences:  # marks on a line of their own
             sentences[-1].cited |= cited_numbers(whole)
