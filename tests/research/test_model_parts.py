@@ -130,6 +130,8 @@ def test_any_error_body_gets_a_kind(status, body):
     [
         "<think>SECRET</think>Shown.",
         "<think>Is it `SECRET`</think>Shown.",
+        "<think> so the <think> tag is SECRET and </think> Shown.",
+        "Shown. <thinking> so it is SECRET",
         'Shown. <tool_call>{"name": "friction", "arguments": {"description": "SECRET"}}</tool_call>',
         'Shown.\n```json\n[{"name": "friction", "parameters": {"description": "SECRET"}}]\n```',
         'Shown.\n{"type": "function", "name": "friction", "parameters": {"description": "SECRET"}}',
@@ -149,11 +151,27 @@ def test_no_prefix_of_a_reply_shows_thinking_or_friction(written):
         '`send("hi")` writes to the socket [1].',
         'A package has:\n\n```json\n{"name": "left-pad", "type": "module"}\n```',
         "If a < b, use {x} [1].",
+        "Run:\n\n```sh\ngit clone <url> here\n```",
         "It thinks between `<think>` and `</think>`, and then answers [1].",
     ],
 )
 def test_an_answer_about_code_is_left_alone(written):
     assert split_calls(written, ["fetch", "send"]) == (written, [])
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "Ask for a `<thinking>` block before the answer [1].",
+        "It opens with `<think>`, then answers [1].",
+        "Put it between `<reasoning>` and `</reasoning>` tags [1].",
+        "Mistral writes `[THINK]` and `[/THINK]` around it [1].",
+    ],
+)
+def test_a_tag_that_a_sentence_names_does_not_hide_the_rest(shown):
+    written = shown.replace("`", "")
+    assert split_calls(written, []) == (shown, [])
+    assert safe_to_show(f"{written} More") == f"{shown} More"
 
 
 def test_a_schema_is_reduced_to_what_every_provider_accepts():

@@ -8,8 +8,12 @@ from typing import Any
 
 BOUND_TO = "thinking_bound_to"  # in a message of the history; never sent
 
+TAG_NAME = r"(?:[a-z]+[:_])?(?:think|thinking|thought|reasoning)"
 # Each family's markers, rewritten in this order as <think> and </think>.
 MARKERS = (
+    # A tag in the middle of a sentence is one that the answer speaks of. As code, it is left alone.
+    (rf"(?<=\w )(<{TAG_NAME}>|\[THINK\])(?=,? [a-z])", r"`\1`"),
+    (rf"(?<=[>\]]` and )(</{TAG_NAME}>|\[/THINK\])", r"`\1`"),
     # gpt-oss writes messages on channels. Only the final one, and calls, are not thinking.
     (r"(?<=<\|channel\|>)final[^\n]{0,40}?<\|message\|>", "</think>"),
     (r"\bto=(?:functions\.)?([\w-]+)[^{}\n]{0,60}?<\|message\|>", r"</think><function=\1>"),
@@ -24,7 +28,7 @@ MARKERS = (
     (r"<\|(?:END_THINKING|end_of_thought|inner_suffix)\|>", "</think>"),
     (r"<\|channel>|<unused94>", "<think>"),  # Gemma
     (r"<channel\|>|<unused95>", "</think>"),
-    (r"(?i)<\|?(/?)(?:[a-z]+[:_])?(?:think|thinking|thought|reasoning)\|?>", r"<\1think>"),
+    (rf"(?i)<\|?(/?){TAG_NAME}\|?>", r"<\1think>"),
     (r"<\|begin\|>assistant<\|content\|>", "</think>"),  # Solar
     (r"\AHere (?:is my thought process|are my reasoning steps):", "<think>"),  # Granite, Apriel
     (r"(?s)(\A<think>.*?)(?:Here is my response:|\[BEGIN FINAL RESPONSE\])", r"\1</think>"),
