@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 NPM_TOOLS := axe-core@4.14.1 mcp-searxng@1.16.0 @modelcontextprotocol/server-everything@2026.8.31 \
 	assemblyscript@0.28.20 @extism/as-pdk@1.0.0 assemblyscript-json@1.1.0 \
-	@modelcontextprotocol/sdk@1.32.3 @ai-sdk/openai-compatible@2.0.92
+	@modelcontextprotocol/sdk@1.32.3 @ai-sdk/openai-compatible@2.0.92 oidc-provider@9.16
 
 .PHONY: run test test-live lint tools bench bench-quality bench-small-model
 

@@ -18,10 +18,11 @@ from benchmarks.measures import DATA, Measure, share
 from fourgot.config import Config
 from fourgot.config.local_models import LocalModelSettings
 from fourgot.messages.answers import Claim, Source
-from fourgot_research.evidence import Document, check_answer
-from fourgot_research.local_models import LocalModels
-from fourgot_research.local_models.cache import ROLES, configured_model
-from fourgot_research.local_models.prepare import prepare
+from fourgot_research.citations.check import check_answer
+from fourgot_research.inference import LocalModels
+from fourgot_research.inference.cache import ROLES, configured_model
+from fourgot_research.inference.prepare import prepare
+from fourgot_research.retrieval.documents import Document
 
 FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 AUXILIARY = re.compile(r"\b(?:is|was|are|were|can|would)(?= (?!not\b|no\b))")

@@ -13,8 +13,8 @@ from benchmarks.checking import measure_checking
 from benchmarks.measures import DATA, Measure
 from benchmarks.quoting import measure_quoting
 from fourgot.config.fetch import FetchSettings
-from fourgot_research.extraction.pages import REPLIES
-from fourgot_research.reading import Reader, Unreadable
+from fourgot_research.documents.pages import REPLIES, Unreadable
+from fourgot_research.sources.reader import Reader
 from tests.harness import Web
 
 

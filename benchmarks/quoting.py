@@ -14,16 +14,19 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measures import DATA, Measure, share
-from fourgot.answers import to_markdown
 from fourgot.config import Config
 from fourgot.messages.answers import Answer, Source
-from fourgot_research.evidence import Document, Question, quote_answer, rank_passages, select_passages
-from fourgot_research.evidence.ranking import Ranker
-from fourgot_research.extraction.formats import extract
-from fourgot_research.extraction.pages import Download
-from fourgot_research.local_models import LocalModels
-from fourgot_research.local_models.cache import configured_model
-from fourgot_research.local_models.prepare import prepare
+from fourgot.research.markdown import to_markdown
+from fourgot_research.agent.excerpts import select_passages
+from fourgot_research.documents.formats import extract
+from fourgot_research.documents.pages import Download
+from fourgot_research.inference import LocalModels
+from fourgot_research.inference.cache import configured_model
+from fourgot_research.inference.prepare import prepare
+from fourgot_research.quotes.selection import quote_answer
+from fourgot_research.retrieval.documents import Document
+from fourgot_research.retrieval.questions import Question
+from fourgot_research.retrieval.ranking import Ranker, rank_passages
 
 SECONDS = 60
 MAX_ANSWER_CHARACTERS = 1800

@@ -24,7 +24,7 @@ from fourgot import keys
 from fourgot.bus import Bus
 from fourgot.messages.research import ResearchRequest
 from fourgot.messages.search import SearchRequest
-from fourgot.runlog import RunLog
+from fourgot.research.runlog import RunLog
 from fourgot_gateway.research.owners import HOLDER_OF_ID
 from tests.harness import RedisServer, Web, free_port
 from tests.harness.model import Model, says

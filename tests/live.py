@@ -20,9 +20,9 @@ from urllib.parse import quote, urlsplit
 from fourgot.bus import Bus
 from fourgot.config.load import data_folder, load_config
 from fourgot.errors import OperatorError
-from fourgot.logs import printable, redact
 from fourgot.messages.plugins import RunnerStatus
 from fourgot.messages.search import Params
+from fourgot.service.logs import printable, redact
 from fourgot_search.arrivals import ask_engine
 from fourgot_search.cache import Cache
 from fourgot_search.exchange import UpstreamError

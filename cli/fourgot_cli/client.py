@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fourgot.listing import one_line
 from fourgot.messages.search import TimeRange
+from fourgot.search.listing import one_line
 
 if TYPE_CHECKING:
     from fourgot_cli.remote.instance import Instance

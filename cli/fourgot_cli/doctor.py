@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 from fourgot.config.load import Config, data_folder, database_url, load_config, redis_url
-from fourgot.diagnostics import Diagnostic
 from fourgot.errors import OperatorError
-from fourgot.logs import printable, redact
+from fourgot.service.diagnostics import Diagnostic
+from fourgot.service.logs import printable, redact
 from fourgot_cli.options import Data
 from fourgot_cli.redis_server import installed_server
 
@@ -39,7 +39,7 @@ async def _examine(data: Path, save_to: Path | None) -> bool:
     from fourgot_mcp import doctor as bridge
     from fourgot_plugins import doctor as plugins
     from fourgot_research import doctor as research
-    from fourgot_research.local_models import doctor as local_models
+    from fourgot_research.inference import doctor as local_models
     from fourgot_search import doctor as search
 
     try:
@@ -91,7 +91,7 @@ async def _check_redis(config: Config) -> AsyncIterator[Diagnostic]:
 
 
 async def _check_proxies(config: Config) -> AsyncIterator[Diagnostic]:
-    from fourgot.outbound import proxy_url
+    from fourgot.web.outbound import proxy_url
 
     for_engines, for_pages = proxy_url(config.search.proxy), proxy_url(config.fetch.proxy)
     if for_engines and not for_pages:

@@ -9,8 +9,8 @@ import typer
 from fourgot.config.decode import suggest
 from fourgot.config.load import data_folder, load_config
 from fourgot.errors import OperatorError
-from fourgot.logs import printable
 from fourgot.messages.plugins import RunnerStatus
+from fourgot.service.logs import printable
 from fourgot_cli.options import Data
 
 app = typer.Typer()

@@ -11,8 +11,8 @@ app = typer.Typer(help="Manage the small models that rank passages and check cla
 @app.command()
 def fetch(data: Data = None) -> None:
     """Download and prepare both models now, into the user's cache."""
-    from fourgot_research.local_models.cache import ROLES, configured_model
-    from fourgot_research.local_models.prepare import prepare
+    from fourgot_research.inference.cache import ROLES, configured_model
+    from fourgot_research.inference.prepare import prepare
 
     folder = data_folder(data)
     config = load_config(folder)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fourgot import __version__
-from fourgot.logs import reporting_operator_errors
+from fourgot.service.logs import reporting_operator_errors
 from fourgot_cli import (
     ask,
     backup,

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fourgot.config.load import data_folder, load_config
-from fourgot.logs import printable, redact
+from fourgot.service.logs import printable, redact
 from fourgot_cli import plugin_registry
 from fourgot_cli.options import Data
 

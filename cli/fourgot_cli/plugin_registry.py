@@ -8,8 +8,8 @@ import typer
 
 from fourgot.config.load import data_folder, load_config
 from fourgot.errors import OperatorError
-from fourgot.logs import printable
 from fourgot.messages.plugins import Catalogue, Change, Listing
+from fourgot.service.logs import printable
 from fourgot_cli.options import Data
 
 if TYPE_CHECKING:

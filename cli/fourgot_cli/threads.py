@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fourgot.listing import clean, one_line
+from fourgot.search.listing import clean, one_line
 from fourgot_cli.client import LOCAL, Json, Token, Url, run_on_instance
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from mcp.types import CallToolResult, JSONRPCRequest
 
 from fourgot.config.load import load_config
 from fourgot.errors import OperatorError
-from fourgot.logs import hide
+from fourgot.service.logs import hide
 from fourgot_mcp.dialect import Dialect
 from fourgot_mcp.failures import MAX_OUTPUT_LENGTH, Output
 from fourgot_mcp.results import as_text

@@ -10,8 +10,8 @@ from aiohttp.test_utils import TestClient, TestServer
 from fourgot.config import Config
 from fourgot.messages.research import ResearchRequest
 from fourgot.messages.search import SearchRequest
-from fourgot.runlog import RunLog
-from fourgot.snapshots import Snapshots
+from fourgot.research.runlog import RunLog
+from fourgot.service.snapshots import Snapshots
 from fourgot.store import Database
 from fourgot.store.runs import Runs
 from fourgot.store.tokens import Tokens

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from fourgot.messages.answers import Answer, Citation, Claim, Source
-from fourgot_gateway.research.markdown import TAGS, to_html
+from fourgot_gateway.research.pages.markdown import TAGS, to_html
 
 SOURCE = Source(1, "https://a.example/", 'A "<b>title</b>"')
 CITATION = Citation(1, "<img src=x> said so", "https://a.example/#:~:text=said")

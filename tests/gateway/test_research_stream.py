@@ -13,7 +13,7 @@ from fourgot import keys
 from fourgot.bus import Bus
 from fourgot.messages.research import ResearchRequest
 from fourgot.messages.search import MAX_QUERY_LENGTH, SearchRequest
-from fourgot.runlog import MAX_EVENTS, RunLog
+from fourgot.research.runlog import MAX_EVENTS, RunLog
 from fourgot_gateway.research.owners import HOLDER_OF_ID
 from tests.harness import eventually, free_port
 from tests.harness.model import calls, hangs, says

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fourgot.config.preferences import LensSettings, PreferenceSettings
-from fourgot.engine_list import EngineList
 from fourgot.errors import OperatorError
 from fourgot.messages.search import EngineInfo
-from fourgot.modifiers import Modifiers, read_modifiers
+from fourgot.search.engine_list import EngineList
+from fourgot.search.modifiers import Modifiers, read_modifiers
 from fourgot_gateway.preferences.cookies import Packed, Preferences, pack, unpack
 from fourgot_gateway.preferences.sites import RULES, as_list, listed_sites
 from fourgot_gateway.search.bang_lists import parse, read_file

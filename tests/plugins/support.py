@@ -28,7 +28,7 @@ from fourgot.messages.plugins import (
     RunnerStatus,
 )
 from fourgot.messages.search import Hit, Params, Result
-from fourgot.reloading import reload_all
+from fourgot.service.reloading import reload_all
 from tests.harness import eventually_async
 
 SHIPPED = DEFAULTS / "plugins"

@@ -3,9 +3,9 @@
 import pytest
 
 from fourgot.config.plugins import SandboxSettings
-from fourgot.hooks import TOO_SLOW, Hooks
 from fourgot.messages.operations import METRICS
 from fourgot.messages.plugins import ON_RENDER, ON_RESULT, OnRender
+from fourgot.search.hooks import TOO_SLOW, Hooks
 from tests.plugins.support import each_result, result
 
 

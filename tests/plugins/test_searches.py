@@ -9,7 +9,7 @@ import psutil
 import pytest
 from aiohttp.web import Response
 
-from fourgot.hooks import ABSENT
+from fourgot.search.hooks import ABSENT
 from tests.harness import Cluster, Web, eventually, reference
 from tests.harness.upstreams import json_engine
 from tests.plugins.support import connected, each_result, plugin_processes

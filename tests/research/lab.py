@@ -13,7 +13,7 @@ from fourgot import keys
 from fourgot.bus import Bus
 from fourgot.messages.research import LAST_EVENTS, RESEARCH, ResearchRequest
 from fourgot.messages.search import SearchRequest
-from fourgot.runlog import RunLog
+from fourgot.research.runlog import RunLog
 from fourgot.store import Database
 from fourgot.store.runs import Run, Runs
 from fourgot.store.threads import Threads

@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from fourgot.answers import NOT_FOUND, link_target, to_markdown
 from fourgot.config import Config
 from fourgot.config.local_models import LocalModelSettings
 from fourgot.messages.answers import Answer, Source
-from fourgot_research.evidence import Document, check_answer
-from fourgot_research.evidence.citations import FORMULAS, MAX_CLAIMS, OTHER_LANGUAGE, OUT_OF_TIME
-from fourgot_research.local_models import LocalModels
+from fourgot.research.markdown import NOT_FOUND, link_target, to_markdown
+from fourgot_research.citations.check import FORMULAS, MAX_CLAIMS, OTHER_LANGUAGE, OUT_OF_TIME, check_answer
+from fourgot_research.inference import LocalModels
+from fourgot_research.retrieval.documents import Document
 
 BRIDGE = Document(
     Source(1, "https://bridges.example/varda", "The Varda bridge"),

@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web as server
 
 from fourgot.bus import Bus
-from fourgot.runlog import RunLog
+from fourgot.research.runlog import RunLog
 from fourgot_research.deep.planning import read_questions
 from tests.harness import Web, eventually_async
 from tests.harness.model import delta, hangs, refuses, says, streams

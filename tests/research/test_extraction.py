@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fourgot_research.extraction.formats import extract
-from fourgot_research.extraction.pages import REPLIES, Download, Moved, Unreadable, page_at
+from fourgot_research.documents.formats import extract
+from fourgot_research.documents.pages import REPLIES, Download, Moved, Unreadable, page_at
 from tests.harness import reference
 
 STORY = "The Varda bridge is 412 metres long, and it carries the coast road over the Oste river. " * 5

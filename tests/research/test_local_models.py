@@ -12,10 +12,10 @@ from fourgot.config import Config
 from fourgot.config.local_models import LocalModelSettings
 from fourgot.config.research import ResearchSettings
 from fourgot.errors import OperatorError
-from fourgot_research.local_models import LocalModels, process
-from fourgot_research.local_models.cache import FILES, GRAPH, Model, configured_model, needed_models
-from fourgot_research.local_models.inference import Classifier
-from fourgot_research.local_models.prepare import prepare
+from fourgot_research.inference import LocalModels, process
+from fourgot_research.inference.cache import FILES, GRAPH, Model, configured_model, needed_models
+from fourgot_research.inference.prepare import prepare
+from fourgot_research.inference.runtime import Classifier
 from tests.harness import eventually_async
 from tests.research.tiny_models import write_model
 

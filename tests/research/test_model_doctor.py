@@ -6,7 +6,7 @@ from fourgot.config import load_config
 from fourgot.config.load import DEFAULTS
 from fourgot.errors import OperatorError
 from fourgot_research.doctor import check, warnings
-from fourgot_research.model.endpoint import Endpoint
+from fourgot_research.llm.endpoint import Endpoint
 from tests.harness import Web, free_port
 from tests.harness.model import Model, calls, hangs, refuses, says
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fourgot_research.model.errors import provider_error
-from fourgot_research.model.schemas import simple_schema
-from fourgot_research.model.text import safe_to_show, split_calls
+from fourgot_research.llm.errors import provider_error
+from fourgot_research.llm.schemas import simple_schema
+from fourgot_research.llm.text import safe_to_show, split_calls
 
 OVERFLOWS = [
     (

@@ -6,12 +6,12 @@ import json
 import pytest
 
 from fourgot.config.research import ProfileSettings
-from fourgot_research.model.dialect import Dialect
-from fourgot_research.model.endpoint import Endpoint
-from fourgot_research.model.errors import ModelError
-from fourgot_research.model.reply import Reply
-from fourgot_research.model.silence import Silence
-from fourgot_research.model.text import safe_to_show
+from fourgot_research.llm.dialect import Dialect
+from fourgot_research.llm.endpoint import Endpoint
+from fourgot_research.llm.errors import ModelError
+from fourgot_research.llm.reply import Reply
+from fourgot_research.llm.silence import Silence
+from fourgot_research.llm.text import safe_to_show
 from tests.harness.model import Model, delta, says, streams
 
 SCHEMA = {"properties": {"url": {"type": "string"}, "chunk": {"type": "integer"}}}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fourgot_research.finding.links import links_in
+from fourgot_research.sources.links import links_in
 from tests.harness.model import calls, refuses, says
 from tests.research.lab import FACT, offered
 from tests.research.test_extraction import pdf_of, printed

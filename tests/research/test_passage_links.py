@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fourgot.messages.answers import Source
-from fourgot_research.evidence import Document
-from fourgot_research.extraction.formats import extract
-from fourgot_research.extraction.pages import Download
+from fourgot_research.documents.formats import extract
+from fourgot_research.documents.pages import Download
+from fourgot_research.retrieval.documents import Document
 from tests.research.test_citations import check
 
 OPENING = "<p>Gardeners planted the long bed with tulips and onions before the first frost came.</p>" * 5

@@ -5,8 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fourgot.messages.answers import Source
-from fourgot_research.evidence import Document, Question, rank_passages, select_passages
-from fourgot_research.evidence.sentences import MAX_SENTENCE_CHARACTERS, split_sentences
+from fourgot_research.agent.excerpts import select_passages
+from fourgot_research.language.sentences import MAX_SENTENCE_CHARACTERS, split_sentences
+from fourgot_research.retrieval.documents import Document
+from fourgot_research.retrieval.questions import Question
+from fourgot_research.retrieval.ranking import rank_passages
 
 FILLER = " ".join(
     f"Gardeners planted row {number} with tulips and onions last autumn." for number in range(300)

@@ -8,14 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from fourgot.answers import to_markdown
 from fourgot.config import Config
 from fourgot.messages.answers import Source
-from fourgot_research.evidence import Document, Question, quote_answer, rank_passages
-from fourgot_research.evidence.bm25 import ALWAYS_READ
-from fourgot_research.local_models import LocalModels
-from fourgot_research.local_models.cache import configured_model
-from fourgot_research.local_models.prepare import prepare
+from fourgot.research.markdown import to_markdown
+from fourgot_research.inference import LocalModels
+from fourgot_research.inference.cache import configured_model
+from fourgot_research.inference.prepare import prepare
+from fourgot_research.quotes.selection import quote_answer
+from fourgot_research.retrieval.bm25 import ALWAYS_READ
+from fourgot_research.retrieval.documents import Document
+from fourgot_research.retrieval.questions import Question
+from fourgot_research.retrieval.ranking import rank_passages
 
 FACT = "The Varda bridge is 412 metres long."
 FILLER = "\n\n".join(f"Gardeners planted row {number} with tulips last autumn." for number in range(30))

@@ -6,8 +6,10 @@ import pytest_asyncio
 from aiohttp.web import Response
 
 from fourgot.config.fetch import FetchSettings
-from fourgot_research.reading import Reader, Unreadable, extractors
-from fourgot_research.reading import reader as reading
+from fourgot_research.documents import extractors
+from fourgot_research.documents.pages import Unreadable
+from fourgot_research.sources import reader as reading
+from fourgot_research.sources.reader import Reader
 from tests.harness import Web, eventually_async
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

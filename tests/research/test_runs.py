@@ -14,7 +14,7 @@ from fourgot.bus import Bus
 from fourgot.messages.operations import METRICS
 from fourgot.messages.research import Exchange, ResearchRequest
 from fourgot.messages.search import SearchRequest
-from fourgot.runlog import RunLog
+from fourgot.research.runlog import RunLog
 from tests.harness import Web, eventually, eventually_async
 from tests.harness.model import calls, hangs, says
 from tests.research.lab import ANSWER, FACT, QUESTION, Lab, rendezvous

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from fourgot.messages.search import Lens, Params, SearchRequest
-from fourgot_research.answering.metaprompt import default_metaprompt, without_tools
+from fourgot_research.agent.metaprompt import default_metaprompt, without_tools
 from fourgot_research.state import Research
 from fourgot_research.tool import tool
 from fourgot_research.tools import BUILT_IN

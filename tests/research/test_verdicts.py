@@ -5,13 +5,14 @@ from pathlib import Path
 import pytest
 import pytest_asyncio
 
-from fourgot.answers import to_markdown
 from fourgot.config import Config
 from fourgot.messages.answers import Source
-from fourgot_research.evidence import Document, check_answer
-from fourgot_research.local_models import LocalModels
-from fourgot_research.local_models.cache import ROLES, configured_model
-from fourgot_research.local_models.prepare import prepare
+from fourgot.research.markdown import to_markdown
+from fourgot_research.citations.check import check_answer
+from fourgot_research.inference import LocalModels
+from fourgot_research.inference.cache import ROLES, configured_model
+from fourgot_research.inference.prepare import prepare
+from fourgot_research.retrieval.documents import Document
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from fourgot.config import load_config
 from fourgot.errors import OperatorError
-from fourgot.logs import redact
 from fourgot.messages.search import Result
+from fourgot.service.logs import redact
 from fourgot_search.engines import NoResults, Query, Response
 from fourgot_search.engines._fields import iso_date
 from fourgot_search.engines.loading import FOLDER, load_engines

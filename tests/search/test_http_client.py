@@ -12,7 +12,7 @@ from yarl import URL
 
 from fourgot.config.search import SearchSettings
 from fourgot.config.values import Secret
-from fourgot.outbound import proxy_url
+from fourgot.web.outbound import proxy_url
 from fourgot_search.exchange import Request, Response, UpstreamError
 from fourgot_search.http_client import MAX_BYTES, Client
 from tests.harness import free_port

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from benchmarks import ranking
 from fourgot.messages.search import Lens, Result
-from fourgot.sites import site_pattern
-from fourgot.urls import identity
+from fourgot.web.sites import site_pattern
+from fourgot.web.urls import identity
 from fourgot_search.merging import Merger, SiteRules, Voter
 from fourgot_search.operators import MAX_LENS_LENGTH, Operators
 from fourgot_search.relevance import is_confirmed, looks_related

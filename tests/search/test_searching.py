@@ -9,7 +9,6 @@ from aiohttp.web import json_response
 
 from fourgot import keys
 from fourgot.bus import Bus
-from fourgot.hooks import ABSENT
 from fourgot.messages.operations import METRICS
 from fourgot.messages.search import (
     CALCULATE,
@@ -19,6 +18,7 @@ from fourgot.messages.search import (
     Params,
     SearchRequest,
 )
+from fourgot.search.hooks import ABSENT
 from tests.harness import Cluster, eventually_async, free_port, reference
 from tests.harness.upstreams import QUERY, REPLAYS, json_engine, replay, upstream_path
 from tests.search.worker import Gate, found, health, rest, search

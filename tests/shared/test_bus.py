@@ -7,9 +7,9 @@ from fourgot.bus import Bus, Failed, NoReply, Overloaded, Unavailable
 from fourgot.bus.client import MAX_QUEUE_LENGTH
 from fourgot.bus.server import Limits, Server
 from fourgot.errors import OperatorError
-from fourgot.logs import request_id
 from fourgot.messages import Endpoint
 from fourgot.rate_limit import reserve
+from fourgot.service.logs import request_id
 from tests.harness import eventually_async, free_port
 
 CALL = Endpoint("search-worker", "call", str, str)

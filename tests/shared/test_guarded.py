@@ -4,10 +4,10 @@ import gzip
 import pytest
 from aiohttp.web import Response
 
-from fourgot.addresses import AllowList, is_local_name, is_public, parse_address
 from fourgot.config.fetch import FetchSettings
 from fourgot.config.values import Secret
-from fourgot.guarded import FetchError, GuardedClient
+from fourgot.web.addresses import AllowList, is_local_name, is_public, parse_address
+from fourgot.web.guarded import FetchError, GuardedClient
 from tests.harness import Web
 
 NOT_PUBLIC = """

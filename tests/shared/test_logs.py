@@ -2,7 +2,7 @@ import json
 import logging
 
 from fourgot.config.values import Secret
-from fourgot.logs import Formatter, printable, request_id
+from fourgot.service.logs import Formatter, printable, request_id
 
 
 def test_a_line_is_json_with_the_request_id_and_no_secret_or_exception_text():

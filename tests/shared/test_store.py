@@ -44,6 +44,7 @@ def a_run(name, *, age=0, owner="owner", **fields):
 
 
 async def test_the_migrations_build_today_s_tables(database):
+    assert tables.all_tables()
     async with database.transaction() as connection:
         differences = await connection.run_sync(
             lambda sync: compare_metadata(MigrationContext.configure(sync), tables.metadata)

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from mcp.server.mcpserver.exceptions import ToolError
 
-from fourgot.listing import Results, one_line
 from fourgot.mcp_server import Report, build_server
 from fourgot.messages.reading import PageChunk
+from fourgot.search.listing import Results, one_line
 from fourgot_cli.remote.instance import Instance, InstanceError
 from fourgot_cli.remote.run import Run
 

@@ -12,10 +12,10 @@ import httpx2
 import msgspec
 
 from fourgot import __version__
-from fourgot.listing import Results
 from fourgot.messages.reading import PageChunk
 from fourgot.messages.research import LAST_EVENTS
 from fourgot.messages.search import MAX_QUERY_LENGTH
+from fourgot.search.listing import Results
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 30  # a research stream sends a keep-alive every few seconds

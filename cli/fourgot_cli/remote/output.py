@@ -5,8 +5,8 @@ import sys
 
 import msgspec
 
-from fourgot.listing import CONTROL, Results, as_markdown, clean, one_line
 from fourgot.messages.reading import PageChunk
+from fourgot.search.listing import CONTROL, Results, as_markdown, clean, one_line
 from fourgot_cli.remote.run import Run
 
 

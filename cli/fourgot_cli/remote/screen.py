@@ -11,8 +11,8 @@ from rich.segment import Segment
 from rich.spinner import Spinner
 from rich.text import Text
 
-from fourgot.formulas import sub_formulas
-from fourgot.listing import Results, clean, one_line
+from fourgot.research.formulas import sub_formulas
+from fourgot.search.listing import Results, clean, one_line
 from fourgot_cli.remote.run import Run
 
 MAX_WIDTH = 100

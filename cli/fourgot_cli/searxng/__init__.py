@@ -7,7 +7,7 @@ from kdl.printing import PrintConfig
 from kdl.types import Node
 
 from fourgot.errors import OperatorError
-from fourgot.logs import printable
+from fourgot.service.logs import printable
 from fourgot_cli.searxng.document import NotCarried, Settings, block, check, node, proxy, read_yaml
 from fourgot_cli.searxng.engines import EngineImport
 from fourgot_cli.searxng.hosts import host_rules

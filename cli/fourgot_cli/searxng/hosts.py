@@ -7,7 +7,7 @@ from typing import Any
 from kdl.types import Node
 
 from fourgot.errors import OperatorError
-from fourgot.sites import site_pattern
+from fourgot.web.sites import site_pattern
 from fourgot_cli.searxng.document import Settings, block, node, read_yaml
 
 RULES = {"remove": "block", "low_priority": "lower", "high_priority": "raise"}

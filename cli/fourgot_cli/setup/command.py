@@ -13,7 +13,7 @@ from fourgot.config import Config
 from fourgot.config.load import data_folder, load_config
 from fourgot.config.research import Provider
 from fourgot.errors import OperatorError
-from fourgot.logs import printable
+from fourgot.service.logs import printable
 from fourgot_cli.doctor import show
 from fourgot_cli.options import Data
 from fourgot_cli.setup import discovery

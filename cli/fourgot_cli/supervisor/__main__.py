@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from setproctitle import setproctitle
 
 from fourgot.config.load import load_config
-from fourgot.logs import reporting_operator_errors
+from fourgot.service.logs import reporting_operator_errors
 
 
 def load_redis_without_jwt() -> None:

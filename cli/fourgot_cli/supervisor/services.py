@@ -18,8 +18,8 @@ PACKAGES: dict[ServiceName, str] = {
 SHARED_MODULES = (
     "aiohttp.web",
     "aiosqlite",
-    "fourgot.guarded",
-    "fourgot.service",
+    "fourgot.web.guarded",
+    "fourgot.service.lifecycle",
     "fourgot.store.runs",
     "sqlalchemy.dialects.sqlite.aiosqlite",
 )
@@ -31,7 +31,7 @@ def load_shared_modules() -> None:
 
 
 def become(service: ServiceName, on_heartbeat: Callable[[], object]) -> None:
-    from fourgot.service import run_service
+    from fourgot.service.lifecycle import run_service
 
     setproctitle(f"4got {service} ({PACKAGES[service]})")
     run_service(service, importlib.import_module(f"{PACKAGES[service]}.main").main, on_heartbeat)

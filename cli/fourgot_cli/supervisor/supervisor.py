@@ -22,8 +22,8 @@ from pathlib import Path
 from fourgot.bus import Bus
 from fourgot.config.load import Config, database_url, redis_url
 from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError, cannot_listen
-from fourgot.logs import set_up_logging
 from fourgot.messages import ServiceName
+from fourgot.service.logs import set_up_logging
 from fourgot.store import Database
 from fourgot_cli.folder_lock import lock_folder
 from fourgot_cli.redis_server import private_server_command, provide_server

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 
 from fourgot.bus import Bus
-from fourgot.snapshots import Snapshots
+from fourgot.service.snapshots import Snapshots
 from fourgot.store import Database
 from fourgot.store.runs import Runs
 from fourgot.store.threads import Threads

@@ -7,7 +7,7 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from aiohttp import web
 from prometheus_client import Counter
 
-from fourgot.guarded import FetchError
+from fourgot.web.guarded import FetchError
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.refusals import Refusal
 

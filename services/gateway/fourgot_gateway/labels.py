@@ -4,8 +4,8 @@ from functools import cache
 
 from babel import localedata
 
-from fourgot.languages import LANGUAGE_CODES
 from fourgot.messages.search import Category
+from fourgot.text.languages import LANGUAGE_CODES
 
 TAB_NAMES = {"general": "Web", "it": "Code"}
 

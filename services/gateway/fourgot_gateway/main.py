@@ -12,7 +12,7 @@ from fourgot.config.load import database_url
 from fourgot.config.server import ServerSettings
 from fourgot.errors import cannot_listen
 from fourgot.messages.plugins import STORE_GET, STORE_SET
-from fourgot.service import Service
+from fourgot.service.lifecycle import Service
 from fourgot.store import Database, StoreError
 from fourgot.store.plugins import PluginStore
 from fourgot.store.runs import Runs

@@ -9,7 +9,7 @@ from aiohttp.typedefs import Handler
 from prometheus_client import Counter, Histogram
 
 from fourgot.bus import BusError
-from fourgot.logs import request_id
+from fourgot.service.logs import request_id
 from fourgot.store import StoreError
 from fourgot.store.database import SQLITE_CAUSES
 from fourgot_gateway.access import identify, is_cross_site, require

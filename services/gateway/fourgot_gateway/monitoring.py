@@ -13,7 +13,7 @@ from fourgot.bus import BusError
 from fourgot.config.server import ServerSettings
 from fourgot.messages import SERVICES
 from fourgot.messages.operations import METRICS
-from fourgot.metrics import metrics_response, own_metrics
+from fourgot.service.metrics import metrics_response, own_metrics
 from fourgot_gateway.access import require
 from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.refusals import Refusal

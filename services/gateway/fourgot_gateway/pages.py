@@ -9,7 +9,9 @@ from aiohttp import web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fourgot_gateway.context import SNAPSHOT, VISITOR
+from fourgot_gateway.i18n import translations
 from fourgot_gateway.labels import language_names, tab_name
+from fourgot_gateway.notices import word
 from fourgot_gateway.preferences import read_preferences
 
 STATIC = Path(__file__).parent / "static"
@@ -21,7 +23,15 @@ templates = Environment(
     auto_reload=False,
     trim_blocks=True,
     lstrip_blocks=True,
+    extensions=["jinja2.ext.i18n"],
 )
+templates.install_gettext_callables(  # type: ignore[attr-defined]
+    lambda message: translations().gettext(message),
+    lambda singular, plural, count: translations().ngettext(singular, plural, count),
+    newstyle=True,
+)
+templates.policies["ext.i18n.trimmed"] = True
+templates.filters.update(word=word)
 templates.globals.update(tab_name=tab_name, language_names=language_names)
 
 

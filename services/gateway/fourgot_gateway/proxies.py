@@ -6,8 +6,8 @@ from ipaddress import IPv6Address, IPv6Network, ip_network
 from aiohttp import web
 from yarl import URL
 
-from fourgot.addresses import Address, parse_address
 from fourgot.config.server import ServerSettings
+from fourgot.web.addresses import Address, parse_address
 from fourgot_gateway.context import Visitor
 
 HOST = re.compile(r"[\w.:\[\]-]{1,255}", re.ASCII)

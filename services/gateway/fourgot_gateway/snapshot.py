@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from fourgot.config import Config
-from fourgot.guarded import GuardedClient
+from fourgot.web.guarded import GuardedClient
 from fourgot_gateway.proxies import Proxies
 from fourgot_gateway.search.bangs import Bangs, load_bangs
 

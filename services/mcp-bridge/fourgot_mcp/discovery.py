@@ -11,8 +11,8 @@ from mcp.types.version import LATEST_HANDSHAKE_VERSION
 from pydantic import ValidationError
 
 from fourgot.config.decode import suggest
-from fourgot.logs import redact
 from fourgot.messages.mcp import McpTool
+from fourgot.service.logs import redact
 from fourgot_mcp.failures import ServerFailed
 
 MAX_PAGES = 1000

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fourgot.config.load import Config
 from fourgot.config.mcp import McpServerSettings
-from fourgot.diagnostics import Diagnostic
+from fourgot.service.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
     from fourgot_mcp.server import Server

@@ -7,7 +7,7 @@ from mcp import MCPError
 from pydantic import ValidationError
 
 from fourgot.errors import OperatorError
-from fourgot.logs import hide, redact
+from fourgot.service.logs import hide, redact
 
 MAX_MESSAGE_BYTES = 8 * 1024 * 1024
 MAX_REASON_LENGTH = 1000

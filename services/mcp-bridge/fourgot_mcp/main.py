@@ -1,5 +1,5 @@
 from fourgot.messages.mcp import CALL_TOOL, LIST_SERVERS, McpServerInfo, ToolCall, ToolResult
-from fourgot.service import Service
+from fourgot.service.lifecycle import Service
 from fourgot_mcp.bridge import Bridge
 
 

@@ -9,7 +9,7 @@ import httpx2
 from mcp.client.streamable_http import streamable_http_client
 
 from fourgot.config.mcp import McpServerSettings
-from fourgot.logs import hide
+from fourgot.service.logs import hide
 from fourgot_mcp.failures import MAX_MESSAGE_BYTES, ServerFailed, TooLarge, hide_keys
 
 # The SDK reports all of these as "an error response".

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from mcp import types
 
-from fourgot.logs import redact
+from fourgot.service.logs import redact
 
 
 def as_text(result: types.CallToolResult, limit: int) -> str:

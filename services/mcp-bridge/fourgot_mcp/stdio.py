@@ -14,8 +14,8 @@ import anyio
 from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp.shared.message import SessionMessage
 
-from fourgot.children import scrubbed_environment, tethered
 from fourgot.config.mcp import McpServerSettings
+from fourgot.service.children import scrubbed_environment, tethered
 from fourgot_mcp.dialect import Dialect
 from fourgot_mcp.failures import MAX_MESSAGE_BYTES, Exited, Output, ServerFailed, TooLarge, hide_keys
 

@@ -1,4 +1,4 @@
-from fourgot.service import run_service
+from fourgot.service.lifecycle import run_service
 from fourgot_plugins.main import main
 
 run_service("plugin-runner", main)

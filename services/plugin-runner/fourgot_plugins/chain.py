@@ -25,7 +25,7 @@ from fourgot.messages.plugins import (
     ToolReply,
 )
 from fourgot.messages.search import InstantAnswer, Result
-from fourgot.results import tidy
+from fourgot.search.results import tidy
 from fourgot_plugins import values
 from fourgot_plugins.plugin import Plugin
 

@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from fourgot.config.load import Config
-from fourgot.diagnostics import Diagnostic
 from fourgot.messages.plugins import PluginInfo
+from fourgot.service.diagnostics import Diagnostic
 from fourgot_plugins.files import folder_warnings, plugin_files
 from fourgot_plugins.loading import load_chain
 from fourgot_plugins.registry.lock import read_lock

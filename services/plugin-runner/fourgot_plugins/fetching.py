@@ -12,7 +12,7 @@ from fourgot.config.plugins import PluginSettings
 from fourgot_plugins.errors import Refused
 
 if TYPE_CHECKING:
-    from fourgot.guarded import GuardedClient
+    from fourgot.web.guarded import GuardedClient
 
 ANY_HOST = "*"
 MAX_AT_ONCE = 64
@@ -52,7 +52,7 @@ class Client:
         self, request: HttpRequest, until: float, permits: Callable[[str], bool] = lambda _: True
     ) -> HttpResponse:
         """`permits` is asked about the host, and again at each redirect. Raises Refused."""
-        from fourgot.guarded import FetchError, GuardedClient
+        from fourgot.web.guarded import FetchError, GuardedClient
 
         if (seconds := until - time.time()) <= 0:
             raise Refused("timed out")

@@ -5,10 +5,10 @@ import logging
 from typing import TYPE_CHECKING, NoReturn
 
 from fourgot.errors import OperatorError
-from fourgot.logs import redact
 from fourgot.messages.plugins import Catalogue, Change, Changed
-from fourgot.service import Service
-from fourgot.snapshots import Snapshots
+from fourgot.service.lifecycle import Service
+from fourgot.service.logs import redact
+from fourgot.service.snapshots import Snapshots
 from fourgot_plugins.registry.lock import lock_stamp
 from fourgot_plugins.runner import Snapshot
 

@@ -46,7 +46,7 @@ async def load_chain(
             if enabled or program.manifest.enabled:
                 program.check_settings()
                 if program.permissions.hosts or program.permissions.addresses:
-                    import_module("fourgot.guarded")  # now, and not within the time of its first fetch
+                    import_module("fourgot.web.guarded")  # now, and not within the time of its first fetch
                 plugin.program = program
                 return plugin
         except PluginError as error:

@@ -9,7 +9,7 @@ from fourgot.bus.server import seconds_left
 from fourgot.messages import Endpoint, Reply, Request
 from fourgot.messages import plugins as messages
 from fourgot.messages.plugins import LuaOutput, PluginInfo, PluginTool, RunLua
-from fourgot.service import Service
+from fourgot.service.lifecycle import Service
 from fourgot_plugins.chain import Chain
 from fourgot_plugins.installing import Installer
 from fourgot_plugins.metrics import PluginCollector

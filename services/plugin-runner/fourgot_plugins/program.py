@@ -15,8 +15,8 @@ from msgspec import json
 from fourgot.config import Config
 from fourgot.config.plugins import PluginSettings
 from fourgot.errors import OperatorError
-from fourgot.logs import redact
 from fourgot.messages.plugins import HOOKS, Hook
+from fourgot.service.logs import redact
 from fourgot_plugins import settings
 from fourgot_plugins.errors import Ended, PluginError
 from fourgot_plugins.fetching import Fetcher, RateLimit

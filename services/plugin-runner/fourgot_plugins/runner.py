@@ -13,7 +13,7 @@ from fourgot.bus import BusError, reaching_redis
 from fourgot.bus.wire import decode, encode
 from fourgot.config import Config
 from fourgot.rate_limit import reserve
-from fourgot.service import Service
+from fourgot.service.lifecycle import Service
 from fourgot_plugins.chain import Chain
 from fourgot_plugins.fetching import Client
 from fourgot_plugins.files import folder_warnings, plugin_files

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from msgspec import DecodeError, json
 
-from fourgot.children import scrubbed_environment, tethered
+from fourgot.service.children import scrubbed_environment, tethered
 from fourgot_plugins.errors import Ended, PluginError, Refused
 from fourgot_plugins.protocol import (
     Answered,

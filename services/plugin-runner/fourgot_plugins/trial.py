@@ -17,7 +17,7 @@ from fourgot.config.decode import suggest
 from fourgot.errors import OperatorError
 from fourgot.messages.plugins import Hook, OnAnswer, OnEngine, OnRank, OnRender, OnSearch, OnTool
 from fourgot.messages.search import Hit, Params, Result
-from fourgot.results import tidy
+from fourgot.search.results import tidy
 from fourgot_plugins.chain import Chain
 
 MAX_RESULTS_BYTES = 2 * 1024 * 1024

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, convert, json, to_builtins
 
-from fourgot.logs import redact
 from fourgot.messages.plugins import Batch, EngineReply, Hook, ToolReply
 from fourgot.messages.search import MAX_QUERY_LENGTH, InstantAnswer, Result
-from fourgot.results import MAX_SNIPPET_LENGTH, MAX_TITLE_LENGTH, one_line, tidy, web_link
+from fourgot.search.results import MAX_SNIPPET_LENGTH, MAX_TITLE_LENGTH, one_line, tidy, web_link
+from fourgot.service.logs import redact
 from fourgot_plugins.hints import mismatch
 from fourgot_plugins.protocol import Columns
 

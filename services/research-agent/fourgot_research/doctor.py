@@ -6,16 +6,16 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 
-from fourgot.addresses import parse_address
 from fourgot.config import Config
 from fourgot.config.research import DEFAULT_PROFILE, ProfileSettings
-from fourgot.diagnostics import Diagnostic
 from fourgot.errors import OperatorError
-from fourgot_research.answering.metaprompt import metaprompt_is_empty
-from fourgot_research.model.dialect import Dialect
-from fourgot_research.model.errors import Kind, ModelError
-from fourgot_research.model.reply import Message, Reply
-from fourgot_research.model.session import Model
+from fourgot.service.diagnostics import Diagnostic
+from fourgot.web.addresses import parse_address
+from fourgot_research.agent.metaprompt import metaprompt_is_empty
+from fourgot_research.llm.dialect import Dialect
+from fourgot_research.llm.errors import Kind, ModelError
+from fourgot_research.llm.reply import Message, Reply
+from fourgot_research.llm.session import Model
 from fourgot_research.snapshot import open_endpoint
 from fourgot_research.tools import BUILT_IN
 

@@ -4,27 +4,27 @@ from functools import partial
 
 from fourgot.bus.server import Limits
 from fourgot.config.load import database_url
-from fourgot.diagnostics import Diagnostic
 from fourgot.messages import Reply, Request
 from fourgot.messages.operations import DIAGNOSTICS
 from fourgot.messages.reading import READ_PAGE, PageChunk, ReadRequest
 from fourgot.messages.research import DEEP_REPORT, RESEARCH
-from fourgot.service import Service
-from fourgot.snapshots import Snapshots
+from fourgot.service.diagnostics import Diagnostic
+from fourgot.service.lifecycle import Service
+from fourgot.service.snapshots import Snapshots
 from fourgot.store import Database
 from fourgot.store.runs import Runs
 from fourgot.store.threads import Threads
 from fourgot.store.usage import Usage
+from fourgot_research import job
 from fourgot_research.doctor import warnings
+from fourgot_research.documents.chunks import read_chunk
+from fourgot_research.documents.extractors import Extractors
 from fourgot_research.idle import MemoryTrimmer
-from fourgot_research.local_models import LocalModels
-from fourgot_research.reading import Extractors
-from fourgot_research.reading.chunks import read_chunk
-from fourgot_research.recording.budget import Budget
-from fourgot_research.recording.record import Recorder
-from fourgot_research.run import job
-from fourgot_research.run.upkeep import tidy
+from fourgot_research.inference import LocalModels
+from fourgot_research.run.budget import Budget
+from fourgot_research.run.record import Recorder
 from fourgot_research.snapshot import Agent, Resources, build_agent
+from fourgot_research.upkeep import tidy
 
 log = logging.getLogger(__name__)
 

@@ -16,14 +16,15 @@ from fourgot.config.research import ProfileSettings
 from fourgot.errors import OperatorError
 from fourgot.store.runs import Runs
 from fourgot.store.threads import Threads
-from fourgot_research.answering.metaprompt import read_metaprompt
-from fourgot_research.local_models import LocalModels
-from fourgot_research.reading import Extractors, Reader
-from fourgot_research.recording.budget import Budget
-from fourgot_research.recording.record import Recorder
+from fourgot_research.agent.metaprompt import read_metaprompt
+from fourgot_research.documents.extractors import Extractors
+from fourgot_research.inference import LocalModels
+from fourgot_research.run.budget import Budget
+from fourgot_research.run.record import Recorder
+from fourgot_research.sources.reader import Reader
 
 if TYPE_CHECKING:
-    from fourgot_research.model.endpoint import Endpoint
+    from fourgot_research.llm.endpoint import Endpoint
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ async def build_agent(resources: Resources, config: Config) -> AsyncIterator[Age
 
 async def open_endpoint(name: str, profile: ProfileSettings) -> Endpoint:
     # `openai` is large and slow to load: only an instance with a model does, and not on the event loop.
-    await asyncio.to_thread(importlib.import_module, "fourgot_research.model.endpoint")
-    from fourgot_research.model.endpoint import Endpoint
+    await asyncio.to_thread(importlib.import_module, "fourgot_research.llm.endpoint")
+    from fourgot_research.llm.endpoint import Endpoint
 
     assert profile.provider
     try:

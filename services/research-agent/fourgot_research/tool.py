@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from fourgot_research.model.reply import Message
-from fourgot_research.model.schemas import simple_schema
+from fourgot_research.llm.reply import Message
+from fourgot_research.llm.schemas import simple_schema
 from fourgot_research.toolbox.context import ToolContext
 
 REPLY_SECONDS = 0.5  # lets a tool that watches the clock itself report what it has got

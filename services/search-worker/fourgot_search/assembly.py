@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from fourgot.hooks import Hooks
 from fourgot.messages.plugins import ON_RANK, ON_RESULT, OnRank
 from fourgot.messages.search import EngineReport, Hit, Result, SearchRequest, SearchUpdate
-from fourgot.words import fold
+from fourgot.search.hooks import Hooks
+from fourgot.text.words import fold
 from fourgot_search.arrivals import Arrival
 from fourgot_search.cache import EngineResults
 from fourgot_search.merging import Merger, SiteRules, Voter, page_of

@@ -8,11 +8,11 @@ from typing import Any
 from urllib.parse import quote
 
 from fourgot.config import Config
-from fourgot.diagnostics import Diagnostic
 from fourgot.errors import OperatorError
-from fourgot.logs import redact
 from fourgot.messages.plugins import RunnerStatus
 from fourgot.messages.search import EngineOutcome, Params
+from fourgot.service.diagnostics import Diagnostic
+from fourgot.service.logs import redact
 from fourgot_search.arrivals import ask_engine
 from fourgot_search.cache import Cache, EngineResults
 from fourgot_search.catalogue import EngineEntry

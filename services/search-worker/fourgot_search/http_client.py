@@ -11,7 +11,7 @@ from yarl import URL
 
 from fourgot import __version__
 from fourgot.config.search import SearchSettings
-from fourgot.outbound import proxy_url, tls_context
+from fourgot.web.outbound import proxy_url, tls_context
 from fourgot_search.exchange import Request, Response, UpstreamError
 
 if TYPE_CHECKING:
@@ -135,6 +135,6 @@ class Client:
 def _connector(socks: URL | None) -> aiohttp.TCPConnector:
     if not socks:
         return aiohttp.TCPConnector(limit=0, ssl=tls_context())
-    from fourgot.socks import socks_connector
+    from fourgot.web.socks import socks_connector
 
     return socks_connector(socks, limit=0)

@@ -5,7 +5,6 @@ from contextlib import AbstractAsyncContextManager
 from fourgot.bus.server import Limits, Send
 from fourgot.config import Config
 from fourgot.errors import OperatorError
-from fourgot.hooks import PluginOffer
 from fourgot.messages.search import (
     CALCULATE,
     ENGINE_HEALTH,
@@ -19,8 +18,9 @@ from fourgot.messages.search import (
     SearchUpdate,
     SuggestRequest,
 )
-from fourgot.service import Service
-from fourgot.snapshots import Snapshots
+from fourgot.search.hooks import PluginOffer
+from fourgot.service.lifecycle import Service
+from fourgot.service.snapshots import Snapshots
 from fourgot_search.cache import Cache, digest
 from fourgot_search.health import engine_health, resume
 from fourgot_search.oracles._tool import calculate

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
-from fourgot import urls
 from fourgot.messages.search import Category, Hit, Result, SiteRule
-from fourgot.sites import Sites
+from fourgot.web import urls
+from fourgot.web.sites import Sites
 from fourgot_search.operators import Operators
 
 # The larger this is, the more that agreement between engines counts against one engine's top place.

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from fourgot import urls
 from fourgot.messages.search import Lens, Result
-from fourgot.sites import Sites, site_pattern
-from fourgot.words import UNSPACED, fold
+from fourgot.text.words import UNSPACED, fold
+from fourgot.web import urls
+from fourgot.web.sites import Sites, site_pattern
 
 MAX_DEPTH = 8  # of brackets; deeper ones are text
 MAX_LENS_LENGTH = 400  # of a query with its lens; engines cut off longer ones

@@ -6,7 +6,7 @@ from itertools import islice
 from msgspec import Struct
 
 from fourgot.messages.search import Result
-from fourgot.results import tidy
+from fourgot.search.results import tidy
 from fourgot_search.engines import Engine, Query, Response
 from fourgot_search.exchange import UpstreamError
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 
 from fourgot.messages.search import Result
-from fourgot.urls import identity
-from fourgot.words import COMMON_WORDS, UNSPACED, fold
+from fourgot.text.words import COMMON_WORDS, UNSPACED, fold
+from fourgot.web.urls import identity
 
 MAX_TERMS = 12
 MAX_RESULTS = 20

@@ -5,9 +5,9 @@ import asyncio
 from prometheus_client import Histogram
 
 from fourgot.bus.server import Send, seconds_left
-from fourgot.hooks import Hooks
 from fourgot.messages.search import InstantAnswer, SearchRequest, SearchUpdate
-from fourgot.modifiers import BangNames, run_on_search
+from fourgot.search.hooks import Hooks
+from fourgot.search.modifiers import BangNames, run_on_search
 from fourgot_search.arrivals import LINGER_SECONDS, Arrivals
 from fourgot_search.assembly import Assembly
 from fourgot_search.operators import Operators

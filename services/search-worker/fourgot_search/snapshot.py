@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from fourgot.bus import Bus
 from fourgot.config import Config
 from fourgot.config.decode import suggest
-from fourgot.engine_list import EngineList
 from fourgot.errors import OperatorError
 from fourgot.messages.plugins import RunnerStatus
+from fourgot.search.engine_list import EngineList
 from fourgot.tiers import TIERS, Tier
 from fourgot_search.cache import Cache
 from fourgot_search.catalogue import EngineEntry, build_catalogue, http_engines

@@ -18,8 +18,8 @@ from fourgot.bus import Bus, reaching_redis
 from fourgot.config import Config
 from fourgot.config.engines import EngineSettings
 from fourgot.messages.search import EngineOutcome
-from fourgot.outbound import proxy_url
-from fourgot.urls import split
+from fourgot.web.outbound import proxy_url
+from fourgot.web.urls import split
 from fourgot_search.cache import DAY_SECONDS, Cache, digest
 from fourgot_search.engines.loading import definitions
 from fourgot_search.exchange import Request, Response, UpstreamError

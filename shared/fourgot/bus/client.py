@@ -19,9 +19,9 @@ from fourgot.bus.pool import Pool
 from fourgot.bus.roster import ROLL_CALL, Roster
 from fourgot.bus.wire import Envelope, ReplyEnvelope, decode, encode, encode_for_arq
 from fourgot.errors import OperatorError
-from fourgot.logs import request_id
 from fourgot.messages import Endpoint, Reply, Request, ServiceName
 from fourgot.messages.operations import IS_WORKING_ON
+from fourgot.service.logs import request_id
 
 MAX_QUEUE_LENGTH = 500
 QUEUE_SECONDS = 60  # a queue that nobody touches for this long is dropped

@@ -15,9 +15,9 @@ from fourgot import keys
 from fourgot.bus.client import Bus, Unavailable, reaching_redis
 from fourgot.bus.consumer import Consumer
 from fourgot.bus.wire import Envelope, ReplyEnvelope, decode, encode, encode_for_arq
-from fourgot.logs import request_id
 from fourgot.messages import Endpoint, Reply, Request, ServiceName
 from fourgot.messages.operations import IS_WORKING_ON
+from fourgot.service.logs import request_id
 
 log = logging.getLogger(__name__)
 

@@ -20,7 +20,7 @@ from kdl.types import Node
 
 from fourgot.config.values import Secret, Section
 from fourgot.errors import OperatorError
-from fourgot.logs import printable
+from fourgot.service.logs import printable
 
 S = TypeVar("S", bound=Section)
 

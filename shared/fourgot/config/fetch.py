@@ -1,7 +1,7 @@
 """Settings of fetching addresses that others chose."""
 
-from fourgot.addresses import AllowList
 from fourgot.config.values import Secret, Section
+from fourgot.web.addresses import AllowList
 
 
 class FetchSettings(Section, frozen=True):

@@ -6,9 +6,9 @@ from msgspec import Meta
 from msgspec.structs import force_setattr
 
 from fourgot.config.values import Section
-from fourgot.languages import locale
 from fourgot.messages.search import TimeRange
-from fourgot.sites import site_pattern
+from fourgot.text.languages import locale
+from fourgot.web.sites import site_pattern
 
 SafeSearch = Annotated[int, Meta(ge=0, le=2)]  # off, moderate, strict
 

@@ -6,7 +6,7 @@ from msgspec.structs import force_setattr
 
 from fourgot.config.values import Count, Seconds, Secret, Section
 from fourgot.messages.search import SiteRule
-from fourgot.sites import site_pattern
+from fourgot.web.sites import site_pattern
 
 
 class SearchSettings(Section, frozen=True):

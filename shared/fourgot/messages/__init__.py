@@ -1,4 +1,4 @@
-"""Everything that services say to each other. Add fields with defaults: versions mix during an upgrade."""
+"""Everything that services say to each other."""
 
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar, get_args

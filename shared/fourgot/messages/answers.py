@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from fourgot.messages.notices import Notice
+
 SourceKind = Literal["page", "instant-answer", "tool-result", "upload"]
 Verdict = Literal["supported", "contradicted", "not-found", "unchecked"]
 Doubt = Literal["no-match", "figure", "quotation"]
@@ -20,6 +22,7 @@ class Source(Struct):
     url: str  # empty for what an MCP tool returned
     title: str
     kind: SourceKind = "page"
+    published: str | None = None  # YYYY-MM-DD
 
 
 class Citation(Struct):
@@ -27,6 +30,11 @@ class Citation(Struct):
     passage: str  # the passage that matches the claim, or contradicts it; empty if there is none
     link: str  # the source's URL, with a text fragment that scrolls to the passage
     page: int | None = None  # of a PDF, from 1
+    slide: int | None = None
+    chapter: str | None = None
+    sheet: str | None = None
+    rows: str | None = None  # of a sheet, as in "4" or "2-9, 14"
+    highlight: str | None = None  # the words of `passage` that answer
 
 
 class Claim(Struct):
@@ -57,3 +65,7 @@ class Answer(Struct):
     note: str = ""  # why research stepped down, if it did
     model: str = ""  # the language model that wrote it, if one did
     found: bool = True  # false when the sources do not answer the question
+    sure: bool = True  # false with `found` true: the text may help, and is not shown as the answer
+    confidence: float | None = None  # for quotes, the chance that they answer the question
+    notices: list[Notice] = []  # the gateway words them, as `note`
+    follow_ups: list[str] = []  # questions that the sources can answer

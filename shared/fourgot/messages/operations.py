@@ -4,8 +4,8 @@ from types import NoneType
 
 from msgspec import Raw, Struct
 
-from fourgot.diagnostics import Diagnostic
 from fourgot.messages import Endpoint, ServiceName
+from fourgot.service.diagnostics import Diagnostic
 
 
 class Heartbeat(Struct):

@@ -8,6 +8,8 @@ from fourgot.messages import Endpoint
 class ReadRequest(Struct):
     url: str
     chunk: int = 1
+    find: str = ""  # only the sections that bear on these words
+    links: bool = False  # keep them
 
 
 class PageChunk(Struct):
@@ -18,6 +20,7 @@ class PageChunk(Struct):
     markdown: str  # empty past the last chunk
     chunk: int
     chunks: int
+    cut: bool = False  # part of the page was left out
 
 
 # The reply is text where the page cannot be read, and says why.

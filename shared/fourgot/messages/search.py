@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from fourgot.messages import Endpoint
-from fourgot.sites import Sites
 from fourgot.tiers import Tier
+from fourgot.web.sites import Sites
 
 MAX_QUERY_LENGTH = 2000
 
@@ -29,7 +29,7 @@ class Params(Struct, frozen=True):
 
 
 class Lens(Struct, frozen=True):
-    """The sites that a search or a run keeps to, as patterns of `fourgot.sites`."""
+    """The sites that a search or a run keeps to, as patterns of `fourgot.web.sites`."""
 
     name: str = ""
     sites: tuple[str, ...] = ()  # if there are any, only these...
@@ -54,6 +54,7 @@ class SearchRequest(Struct, frozen=True):
     rewritten: str | None = None  # the query for the engines, once on_search has run
     lens: Lens = Lens()
     tier: Tier | None = None  # the visitor's, for engines that `require` one
+    person: str = ""  # the id of who is signed in, for what plugins keep for them
     client: str = ""  # a keyed hash of who asks, for their share of the paced engines
 
 

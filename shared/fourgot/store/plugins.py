@@ -4,7 +4,7 @@ from sqlalchemy import delete, func, select
 
 from fourgot.messages.plugins import STORE_QUOTA_BYTES, StoreEntry
 from fourgot.store.database import Database
-from fourgot.store.tables import plugin_store
+from fourgot.store.tables.plugins import plugin_store
 
 ROW_BYTES = 100  # counted for each key, which bounds their number too
 

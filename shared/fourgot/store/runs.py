@@ -13,7 +13,8 @@ from fourgot.messages.answers import Answer, SourceKind
 from fourgot.messages.reports import Plan
 from fourgot.messages.research import ResearchRequest
 from fourgot.store.database import Database
-from fourgot.store.tables import ai_research, sources, threads, uploads
+from fourgot.store.tables.runs import ai_research, sources, uploads
+from fourgot.store.tables.threads import threads
 
 RunOutcome = Literal["running", "answered", "quoted", "no-sources", "stopped", "failed", "interrupted"]
 

@@ -11,7 +11,8 @@ from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
 from fourgot.store.database import Database
 from fourgot.store.runs import NOT_DELETED, SUMMARY, Run, RunOutcome, run_from_row
-from fourgot.store.tables import ai_research, sources, threads, uploads
+from fourgot.store.tables.runs import ai_research, sources, uploads
+from fourgot.store.tables.threads import threads
 
 UNDO_SECONDS = 10 * 60
 ORPHAN_SECONDS = 3600  # for an upload whose run was never recorded

@@ -11,7 +11,7 @@ from sqlalchemy import Executable, delete, exists, select, update
 
 from fourgot.errors import OperatorError
 from fourgot.store.database import Database, StoreError
-from fourgot.store.tables import ended_sessions, signing_keys, tokens
+from fourgot.store.tables.people import ended_sessions, signing_keys, tokens
 from fourgot.tiers import Tier
 
 FIRST_ADMIN = "first-admin"

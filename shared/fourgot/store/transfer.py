@@ -3,7 +3,7 @@
 from sqlalchemy import delete, insert, select
 
 from fourgot.store.database import Database
-from fourgot.store.tables import metadata
+from fourgot.store.tables import all_tables
 
 ROWS_AT_ONCE = 20  # a row can hold an upload
 
@@ -11,7 +11,7 @@ ROWS_AT_ONCE = 20  # a row can hold an upload
 async def copy_database(source: Database, target: Database) -> None:
     """Replace what `target` holds, wholly or not at all. `source` may be in use."""
     async with source.snapshot() as reader, target.transaction() as writer:
-        for table in metadata.sorted_tables:
+        for table in all_tables():
             await writer.execute(delete(table))
             found = await reader.stream(select(table))
             async for rows in found.mappings().partitions(ROWS_AT_ONCE):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from fourgot.store.database import Database
-from fourgot.store.tables import account_usage, token_usage
+from fourgot.store.tables.people import account_usage, token_usage
 
 
 class Spent(NamedTuple):

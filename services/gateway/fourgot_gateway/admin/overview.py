@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from aiohttp import web
 
 from fourgot.bus import BusError, Unavailable
-from fourgot.diagnostics import Diagnostic
 from fourgot.messages import SERVICES, ServiceName
 from fourgot.messages.mcp import LIST_SERVERS, McpServerInfo
 from fourgot.messages.operations import DIAGNOSTICS, Heartbeat, Reload
 from fourgot.messages.plugins import PluginInfo
 from fourgot.messages.search import ENGINE_HEALTH, RESUME_ENGINE, EngineHealth
-from fourgot.reloading import last_reload, reload_all
+from fourgot.service.diagnostics import Diagnostic
+from fourgot.service.reloading import last_reload, reload_all
 from fourgot.store import StoreError
 from fourgot_gateway.admin.pages import admin_page
 from fourgot_gateway.admin.plugins import plugin_states

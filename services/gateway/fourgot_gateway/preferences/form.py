@@ -7,8 +7,8 @@ from msgspec import convert
 from msgspec.structs import asdict
 
 from fourgot.config.preferences import LensSettings, PreferenceSettings
-from fourgot.engine_list import EngineList
 from fourgot.messages.search import SiteRule
+from fourgot.search.engine_list import EngineList
 from fourgot_gateway.preferences.cookies import MAX_BYTES, SETTINGS, CookiesFull, Preferences, settings_from
 from fourgot_gateway.preferences.sites import RULES, as_list, listed_sites
 

@@ -7,7 +7,7 @@ from aiohttp import web
 from msgspec import ValidationError
 from msgspec.structs import asdict, replace
 
-from fourgot.sites import site_pattern
+from fourgot.web.sites import site_pattern
 from fourgot_gateway.context import SNAPSHOT, VISITOR
 from fourgot_gateway.forms import fields
 from fourgot_gateway.pages import page, redirect

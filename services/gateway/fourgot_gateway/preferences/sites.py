@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import get_args
 
 from fourgot.messages.search import SiteRule
-from fourgot.sites import HOST, site_pattern
+from fourgot.web.sites import HOST, site_pattern
 
 RULES: tuple[SiteRule, ...] = get_args(SiteRule)
 DONE = {"pin": "pinned", "raise": "raised", "lower": "lowered", "block": "blocked"}

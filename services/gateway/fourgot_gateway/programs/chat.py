@@ -7,9 +7,9 @@ from aiohttp import web
 from msgspec import DecodeError, Struct, json
 from msgspec.structs import replace
 
-from fourgot.answers import to_markdown
 from fourgot.messages.answers import Answer
 from fourgot.messages.research import Exchange
+from fourgot.research.markdown import to_markdown
 from fourgot.store import StoreError
 from fourgot.tiers import reaches
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR

@@ -11,11 +11,11 @@ from aiohttp import web
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
 
-from fourgot.answers import to_markdown
 from fourgot.bus import BusError
-from fourgot.listing import Results
 from fourgot.mcp_server import Report, build_server
 from fourgot.messages.reading import PageChunk
+from fourgot.research.markdown import to_markdown
+from fourgot.search.listing import Results
 from fourgot.store import StoreError
 from fourgot_gateway.programs.reading import read_page
 from fourgot_gateway.programs.runs import await_answer, while_connected

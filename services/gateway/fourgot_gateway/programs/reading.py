@@ -6,8 +6,8 @@ from aiohttp import web
 from msgspec import json
 
 from fourgot.bus import NoReply
-from fourgot.guarded import MAX_URL_LENGTH
 from fourgot.messages.reading import READ_PAGE, PageChunk, ReadRequest
+from fourgot.web.guarded import MAX_URL_LENGTH
 from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.limits import allowance
 from fourgot_gateway.refusals import Refusal

@@ -10,7 +10,7 @@ from msgspec import json
 
 from fourgot.bus import BusError
 from fourgot.messages.answers import Answer
-from fourgot.runlog import RunLog
+from fourgot.research.runlog import RunLog
 from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.event_relay import follow

@@ -7,7 +7,7 @@ from functools import partial
 from aiohttp import web
 
 from fourgot.messages.research import LAST_EVENTS, Event
-from fourgot.runlog import RunLog
+from fourgot.research.runlog import RunLog
 from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.research.boxes import RUN_ID, find_box
 from fourgot_gateway.research.deletions import is_deleted

@@ -9,20 +9,20 @@ from aiohttp import web
 from markupsafe import Markup
 from msgspec import json
 
-from fourgot.answers import escape, to_markdown
 from fourgot.messages.answers import Answer
 from fourgot.messages.reports import Plan
 from fourgot.messages.research import ResearchRequest
 from fourgot.messages.search import SearchRequest
-from fourgot.runlog import RunLog
+from fourgot.research.markdown import escape, to_markdown
+from fourgot.research.runlog import RunLog
 from fourgot.store import StoreError
 from fourgot.store.runs import Run
 from fourgot.store.threads import Thread
 from fourgot_gateway.context import GATEWAY, Gateway
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.deletions import is_deleted
-from fourgot_gateway.research.markdown import to_html
 from fourgot_gateway.research.owners import owns
+from fourgot_gateway.research.pages.markdown import to_html
 
 RUN_ID = r"[0-9a-f]{32}"
 PAUSE_SECONDS = 24 * 3600  # how long past its deadline a deep report waits for an agent

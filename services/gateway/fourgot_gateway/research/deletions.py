@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from fourgot import keys
 from fourgot.bus import BusError, reaching_redis
-from fourgot.runlog import KEEP_SECONDS
+from fourgot.research.runlog import KEEP_SECONDS
 from fourgot.store import StoreError
 from fourgot_gateway.context import Gateway
 

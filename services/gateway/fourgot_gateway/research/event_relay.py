@@ -10,10 +10,10 @@ from msgspec import json
 from prometheus_client import Counter, Gauge
 
 from fourgot import keys
-from fourgot.answers import to_markdown
 from fourgot.bus import BusError
 from fourgot.messages.research import LAST_EVENTS, Event
-from fourgot.runlog import RunLog, decode_event
+from fourgot.research.markdown import to_markdown
+from fourgot.research.runlog import RunLog, decode_event
 from fourgot.store import StoreError
 from fourgot.store.tokens import Token
 from fourgot_gateway.context import GATEWAY, VISITOR, Gateway

@@ -1,12 +1,13 @@
 from aiohttp import web
 
-from fourgot.answers import NOT_FOUND
-from fourgot.urls import host
+from fourgot.research.markdown import NOT_FOUND
+from fourgot.web.urls import host
 from fourgot_gateway.pages import templates
-from fourgot_gateway.research import api, ask_form, live_page, sharing, threads, uploads
-from fourgot_gateway.research.double_search import form_salt
+from fourgot_gateway.research import api, uploads
 from fourgot_gateway.research.event_relay import release_followers, watch_tokens
 from fourgot_gateway.research.owners import new_seed
+from fourgot_gateway.research.pages import ask_form, live_page, sharing, threads
+from fourgot_gateway.research.pages.double_search import form_salt
 from fourgot_gateway.research.profiles import chosen_profile, may_use
 
 templates.globals.update(

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from fourgot.bus import BusError, Unavailable
 from fourgot.messages.research import RESEARCH, Exchange, ResearchRequest
-from fourgot.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
+from fourgot.research.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
 from fourgot.store import StoreError
 from fourgot.tiers import Tier
 from fourgot_gateway.access import is_cross_site, require

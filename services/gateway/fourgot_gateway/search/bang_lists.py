@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from fourgot.config.fetch import FetchSettings
 from fourgot.errors import OperatorError
-from fourgot.guarded import FetchError, GuardedClient
-from fourgot.urls import split
+from fourgot.web.guarded import FetchError, GuardedClient
+from fourgot.web.urls import split
 
 log = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from fourgot import urls
 from fourgot.config import Config
 from fourgot.errors import OperatorError
-from fourgot.modifiers import BangNames
+from fourgot.search.modifiers import BangNames
+from fourgot.web import urls
 from fourgot_gateway.search import bang_lists
 from fourgot_gateway.search.bang_lists import DESTINATION, Bang, BangList
 

@@ -9,9 +9,9 @@ from urllib.parse import quote, unquote
 from aiohttp import web
 from msgspec import Struct
 
-from fourgot.engine_list import EngineList
 from fourgot.messages.search import Hit
-from fourgot.sites import Sites
+from fourgot.search.engine_list import EngineList
+from fourgot.web.sites import Sites
 from fourgot_gateway.images import proxied
 from fourgot_gateway.preferences import read_preferences
 from fourgot_gateway.preferences.sites import DONE

@@ -3,10 +3,10 @@
 from aiohttp import web
 
 from fourgot.bus import BusError
-from fourgot.engine_list import EngineList
-from fourgot.languages import locale
 from fourgot.messages.search import SUGGEST, SuggestRequest
-from fourgot.modifiers import read_modifiers
+from fourgot.search.engine_list import EngineList
+from fourgot.search.modifiers import read_modifiers
+from fourgot.text.languages import locale
 from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.forms import fields, typed_query
 from fourgot_gateway.labels import language_names, tab_name

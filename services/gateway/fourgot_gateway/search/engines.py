@@ -6,8 +6,8 @@ from contextlib import suppress
 from aiohttp import web
 
 from fourgot.bus import Bus, BusError
-from fourgot.engine_list import EngineList
 from fourgot.messages.search import LIST_ENGINES, EngineInfo
+from fourgot.search.engine_list import EngineList
 from fourgot.tiers import TIERS, Tier
 from fourgot_gateway.access import require
 from fourgot_gateway.context import VISITOR

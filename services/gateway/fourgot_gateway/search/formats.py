@@ -12,8 +12,8 @@ from urllib.parse import urlencode
 from aiohttp import web
 from msgspec import json
 
-from fourgot import urls
 from fourgot.messages.search import SearchRequest, SearchUpdate
+from fourgot.web import urls
 from fourgot_gateway.pages import render
 from fourgot_gateway.search import searxng
 

@@ -3,7 +3,7 @@
 import re
 from html import escape
 
-from fourgot.words import COMMON_WORDS, UNSPACED_LETTERS
+from fourgot.text.words import COMMON_WORDS, UNSPACED_LETTERS
 
 MAX_TERMS = 12
 STEM_LENGTH = 4  # a word this long also marks those that it begins, such as its plural

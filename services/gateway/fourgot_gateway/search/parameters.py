@@ -7,10 +7,10 @@ from typing import get_args
 from aiohttp import web
 
 from fourgot.config.preferences import LensSettings
-from fourgot.engine_list import EngineList
-from fourgot.languages import locale
 from fourgot.messages.search import Category, Lens, Params, SearchRequest, TimeRange
-from fourgot.modifiers import Modifiers, read_modifiers
+from fourgot.search.engine_list import EngineList
+from fourgot.search.modifiers import Modifiers, read_modifiers
+from fourgot.text.languages import locale
 from fourgot_gateway.context import SNAPSHOT, VISITOR
 from fourgot_gateway.forms import typed_query
 from fourgot_gateway.limits import client_of

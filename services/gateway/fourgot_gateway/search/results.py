@@ -8,9 +8,9 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from fourgot.bus import BusError
-from fourgot.hooks import Hooks
 from fourgot.messages.plugins import ON_RENDER, OnRender
 from fourgot.messages.search import SEARCH, EngineReport, SearchUpdate
+from fourgot.search.hooks import Hooks
 from fourgot_gateway import research
 from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.images import proxied

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from aiohttp import web
 
-from fourgot.hooks import Hooks
-from fourgot.modifiers import Modifiers, read_modifiers, run_on_search
+from fourgot.search.hooks import Hooks
+from fourgot.search.modifiers import Modifiers, read_modifiers, run_on_search
 from fourgot_gateway import images
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.forms import fields, typed_query

@@ -4,9 +4,9 @@ from urllib.parse import urlencode
 
 from aiohttp import web
 
-from fourgot.engine_list import EngineList
 from fourgot.messages.search import Category, SearchRequest
-from fourgot.modifiers import Modifiers
+from fourgot.search.engine_list import EngineList
+from fourgot.search.modifiers import Modifiers
 from fourgot_gateway.preferences import lenses_of, read_preferences
 from fourgot_gateway.search.parameters import MAX_PAGE, search_request
 

@@ -9,7 +9,7 @@ from yarl import URL
 from fourgot.config import Config
 from fourgot.config.fetch import FetchSettings
 from fourgot.errors import OperatorError
-from fourgot.guarded import FetchError, GuardedClient
+from fourgot.web.guarded import FetchError, GuardedClient
 from fourgot_plugins.registry.index import INDEX, MAX_INDEX_BYTES, Index, Release, parse_index, sha256
 
 OWN_NAME = "4got"

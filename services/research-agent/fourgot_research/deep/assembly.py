@@ -6,15 +6,15 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from fourgot.answers import escape
 from fourgot.messages.answers import Answer
+from fourgot.research.markdown import escape
 from fourgot_research.deep import prompts
 from fourgot_research.deep.disagreements import find_disagreements
 from fourgot_research.deep.report import UNREAD, Report, Section
 from fourgot_research.deep.writing import check
-from fourgot_research.evidence import Ranking
-from fourgot_research.evidence.quotes import Quote
-from fourgot_research.evidence.quoting import choose_quotes, closest_passage
+from fourgot_research.quotes.quote import Quote
+from fourgot_research.quotes.selection import choose_quotes, closest_passage
+from fourgot_research.retrieval.ranking import Ranking
 
 SUMMARY_QUOTES = 2
 MAX_DISAGREEMENTS = 4

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import regex
 
-from fourgot_research.evidence import Ranking
-from fourgot_research.evidence.figures import Figure, claimed_figures
-from fourgot_research.evidence.quotes import Quote
-from fourgot_research.evidence.words import NAME, terms
+from fourgot_research.citations.figures import Figure, claimed_figures
+from fourgot_research.language.words import NAME, terms
+from fourgot_research.quotes.quote import Quote
+from fourgot_research.retrieval.ranking import Ranking
 
 PASSAGES = 10  # the best of each topic
 MIN_WORDS = 3

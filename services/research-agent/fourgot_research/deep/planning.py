@@ -9,8 +9,8 @@ from fourgot_research.deep.reading import read_results
 from fourgot_research.deep.report import Report, Topic
 from fourgot_research.deep.subjects import find_subjects
 from fourgot_research.deep.subtopics import find_subtopics
-from fourgot_research.evidence.words import terms
-from fourgot_research.model.reply import Reply
+from fourgot_research.language.words import terms
+from fourgot_research.llm.reply import Reply
 
 MAX_TOPICS = 5
 MAX_FURTHER_TOPICS = 2

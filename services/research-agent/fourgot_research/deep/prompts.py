@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from fourgot_research.answering.conversation import size
-from fourgot_research.answering.prompts import heading
+from fourgot_research.agent.conversation import size
+from fourgot_research.agent.excerpts import select_passages
+from fourgot_research.agent.prompts import heading
 from fourgot_research.deep.report import Topic
-from fourgot_research.evidence import Document, Ranking, select_passages
-from fourgot_research.model.errors import ModelError
-from fourgot_research.model.reply import Message
+from fourgot_research.llm.errors import ModelError
+from fourgot_research.llm.reply import Message
+from fourgot_research.retrieval.documents import Document
+from fourgot_research.retrieval.ranking import Ranking
 
 MAX_MATERIAL_CHARACTERS = 14_000
 MIN_MATERIAL_CHARACTERS = 300

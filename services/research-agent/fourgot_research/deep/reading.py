@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from fourgot.bus import BusError
 from fourgot.messages.search import Result
 from fourgot_research.deep.report import UNREAD, Report, Topic
-from fourgot_research.finding.searcher import Searcher
-from fourgot_research.reading import Unreadable
+from fourgot_research.documents.pages import Unreadable
+from fourgot_research.sources.searcher import Searcher
 
 RESULTS = 20  # of each search
 TOPIC_PAGES = 4

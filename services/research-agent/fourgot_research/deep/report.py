@@ -11,10 +11,12 @@ from fourgot.messages.reports import Plan, PlanStep, Stage, State
 from fourgot.messages.search import Result
 from fourgot_research.deep.subjects import pages_about
 from fourgot_research.deep.subtopics import side_name
-from fourgot_research.evidence import Document, Question, Ranking, rank_passages
-from fourgot_research.evidence.words import terms
-from fourgot_research.finding.links import with_sites_for_links
+from fourgot_research.language.words import terms
+from fourgot_research.retrieval.documents import Document
+from fourgot_research.retrieval.questions import Question
+from fourgot_research.retrieval.ranking import Ranking, rank_passages
 from fourgot_research.run.state import Research
+from fourgot_research.sources.links import with_sites_for_links
 
 RANKING_SECONDS = 10
 UNREAD = ("waiting", "reading")  # the states of a topic that has yet to get its pages

@@ -9,8 +9,8 @@ from fourgot_research.deep.planning import look_again, plan
 from fourgot_research.deep.reading import read_enough, read_for
 from fourgot_research.deep.report import UNREAD, Report
 from fourgot_research.deep.writing import write_sections
-from fourgot_research.finding.gather import read_given_sources
 from fourgot_research.run.state import Research
+from fourgot_research.sources.gather import read_given_sources
 
 OVERVIEW_PAGES = 6
 READING_SHARE = 0.5  # of the time that the first pages leave; a model needs the rest to write

@@ -1,7 +1,8 @@
 """What a question is about. A search also finds pages that only share a word with it."""
 
-from fourgot_research.evidence import Document, Ranking
-from fourgot_research.evidence.words import terms
+from fourgot_research.language.words import terms
+from fourgot_research.retrieval.documents import Document
+from fourgot_research.retrieval.ranking import Ranking
 
 BEST_PAGES = 3
 OPENING_CHARACTERS = 8000

@@ -7,10 +7,11 @@ from itertools import islice, pairwise
 import regex
 
 from fourgot_research.deep.subjects import pages_about
-from fourgot_research.evidence import Document, Question, Ranking
-from fourgot_research.evidence.passages import SECTION_NUMBER
-from fourgot_research.evidence.ranking import Ranked
-from fourgot_research.evidence.words import terms
+from fourgot_research.language.words import terms
+from fourgot_research.retrieval.documents import Document
+from fourgot_research.retrieval.passages import SECTION_NUMBER
+from fourgot_research.retrieval.questions import Question
+from fourgot_research.retrieval.ranking import Ranked, Ranking
 
 PASSAGES = 300  # that are looked at, of each page
 MAX_HEADING_TERMS = 6

@@ -6,11 +6,11 @@ from functools import partial
 
 import regex
 
-from fourgot_research.answering.reasons import CUT_OFF
+from fourgot_research.agent.reasons import CUT_OFF
+from fourgot_research.citations.check import check_answer
 from fourgot_research.deep import prompts
 from fourgot_research.deep.report import Report, Section, Topic
-from fourgot_research.evidence import check_answer
-from fourgot_research.model.reply import Message
+from fourgot_research.llm.reply import Message
 
 AT_ONCE = 2  # more would soon meet a provider's rate limit
 CHECKING_SECONDS = 30

@@ -1,1 +1,1 @@
-"""The life of a run. `steps` is its path from question to answer; start reading there."""
+"""What a run keeps as it goes: its deadline, its events, its record and its budget."""

@@ -8,7 +8,7 @@ from msgspec import json
 
 from fourgot.bus import BusError
 from fourgot.messages.research import EventName
-from fourgot.runlog import RunLog
+from fourgot.research.runlog import RunLog
 
 # Text that is soon followed by a tool call or by `</think>` was not the answer, so the first words wait.
 FIRST_WORDS_SECONDS = 0.6

@@ -6,15 +6,17 @@ from msgspec import json
 
 from fourgot.messages.reports import Plan
 from fourgot.messages.research import Exchange, ResearchRequest
-from fourgot.runlog import RunLog
-from fourgot_research.answering.writer import Writer
-from fourgot_research.evidence import Document, Question, Ranking, rank_passages
-from fourgot_research.finding.searcher import Searcher
-from fourgot_research.finding.sources import Sources
-from fourgot_research.recording.record import Record
+from fourgot.research.runlog import RunLog
+from fourgot_research.agent.writer import Writer
+from fourgot_research.retrieval.documents import Document
+from fourgot_research.retrieval.questions import Question
+from fourgot_research.retrieval.ranking import Ranking, rank_passages
 from fourgot_research.run.deadline import Deadline
 from fourgot_research.run.feed import Feed
+from fourgot_research.run.record import Record
 from fourgot_research.snapshot import Agent
+from fourgot_research.sources.searcher import Searcher
+from fourgot_research.sources.sources import Sources
 
 MAX_RANKING_SECONDS = 6
 

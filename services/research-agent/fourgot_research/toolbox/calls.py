@@ -9,8 +9,8 @@ from prometheus_client import Counter
 
 from fourgot.bus import BusError
 from fourgot.store.runs import Step
-from fourgot_research.answering.conversation import Returned
-from fourgot_research.model.reply import Call
+from fourgot_research.agent.conversation import Returned
+from fourgot_research.llm.reply import Call
 from fourgot_research.tool import REPLY_SECONDS, Tool, ToolError
 from fourgot_research.toolbox.context import ToolContext
 

@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from fourgot.messages.plugins import LuaOutput, RunLua
-from fourgot_research.answering.conversation import Conversation
-from fourgot_research.finding.searcher import Searcher
-from fourgot_research.finding.sources import Sources
+from fourgot_research.agent.conversation import Conversation
 from fourgot_research.run.deadline import Deadline
 from fourgot_research.run.feed import Feed
+from fourgot_research.sources.searcher import Searcher
+from fourgot_research.sources.sources import Sources
 
 
 @dataclass

@@ -5,8 +5,8 @@ from typing import Any
 
 from fourgot.bus import Bus, BusError
 from fourgot.config import Config
-from fourgot.hooks import Hooks
 from fourgot.messages.plugins import LIST_TOOLS, ON_TOOL, OnTool, PluginTool
+from fourgot.search.hooks import Hooks
 from fourgot_research.tool import Tool, ToolError
 from fourgot_research.toolbox.context import ToolContext
 from fourgot_research.toolbox.remote import LISTING_SECONDS, remote_tool

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
-from fourgot_research.answering.prompts import heading
-from fourgot_research.model.schemas import simple_schema
+from fourgot_research.agent.prompts import heading
+from fourgot_research.llm.schemas import simple_schema
 from fourgot_research.tool import Tool, ToolError
 from fourgot_research.toolbox.context import ToolContext
 

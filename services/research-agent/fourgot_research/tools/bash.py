@@ -2,8 +2,8 @@ import asyncio
 from subprocess import DEVNULL, PIPE, STDOUT
 from tempfile import TemporaryDirectory
 
-from fourgot.children import scrubbed_environment, tethered
-from fourgot.logs import redact
+from fourgot.service.children import scrubbed_environment, tethered
+from fourgot.service.logs import redact
 from fourgot_research.tool import ToolError, tool
 from fourgot_research.toolbox.context import ToolContext
 

@@ -1,9 +1,9 @@
 import math
 import re
 
-from fourgot_research.answering.prompts import heading
-from fourgot_research.evidence import Document
-from fourgot_research.reading import Unreadable
+from fourgot_research.agent.prompts import heading
+from fourgot_research.documents.pages import Unreadable
+from fourgot_research.retrieval.documents import Document
 from fourgot_research.tool import ToolError, tool
 from fourgot_research.toolbox.context import ToolContext
 

@@ -1,7 +1,7 @@
 from typing import Literal
 
 from fourgot.messages.search import MAX_QUERY_LENGTH
-from fourgot_research.model.thinking import without_thinking
+from fourgot_research.llm.thinking import without_thinking
 from fourgot_research.tool import ToolError, tool
 from fourgot_research.toolbox.context import ToolContext
 

@@ -1,4 +1,4 @@
-from fourgot_research.model.thinking import without_thinking
+from fourgot_research.llm.thinking import without_thinking
 from fourgot_research.tool import tool
 from fourgot_research.toolbox.context import ToolContext
 

@@ -1,0 +1,1 @@
+"""Research in a browser: the box above the results, threads and shared links."""

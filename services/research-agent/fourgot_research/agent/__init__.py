@@ -1,0 +1,1 @@
+"""The language model's loop: its prompts, its turns and its fallbacks."""

@@ -1,0 +1,1 @@
+"""Checking a model's answer against its sources. It starts in `check`."""

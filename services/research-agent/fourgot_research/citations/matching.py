@@ -1,0 +1,141 @@
+"""How well one sentence of an answer matches a document, and whether its details are there."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import regex
+
+from fourgot.messages.answers import Doubt
+from fourgot_research.citations.figures import (
+    Figure,
+    claimed_figures,
+    counts_in_words,
+    stated_figures,
+    with_decimals,
+)
+from fourgot_research.language.words import letters, terms
+from fourgot_research.retrieval.documents import Document
+
+MATCH_SCORE = 0.42
+OUTPUT_SCORE = 0.6
+PASSAGE_SENTENCES = 3
+CANDIDATES = 40
+SENTENCES_A_TERM = 200  # a commoner term than this does little to find the passage
+SENTENCES_A_FIGURE = 10
+MAX_TERMS = 80
+MAX_QUOTED = 10
+SMALL_FIGURE = 100
+RIVAL_RATIO = 5  # figures further apart than this are not figures for the same thing
+
+NAME = regex.compile(r"(?<=[\p{L},] )\p{Lu}\p{Ll}+")
+QUOTATION = regex.compile(r"""(?<!\w)"([^"\n]+)"|„([^„“”\n]+)[“”]|[“«「『]([^“”«»「」『』\n]+)[”»」』]""")
+OMISSION = regex.compile(r"\.\.\.|…|\[[^\[\]]*\]")
+TITLE_WORD = regex.compile(r"[\p{Lu}\d]\S*|\bvs?\.")
+EMPHASIS = regex.compile(r"\*+|`+|\\(?=\W)")
+FRAMING = regex.compile(
+    r"(?i)^\W*(?:(?:yes|no|however|additionally|furthermore|moreover|overall|in short|in summary|for example"
+    r"|(?:according to|based on) [\w ]{0,20}sources?), )*"
+    r"(?:(?:one source|the sources?|they) (?:also |do )?(?:say|state|note|report|mention)s? (?:that )?)?"
+)
+QUOTATION_WORDS = 3  # fewer between quotation marks are a name or an irony
+
+
+class Statement:
+    """What a sentence says, as far as it can be compared with a source."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text = with_decimals(FRAMING.sub("", EMPHASIS.sub("", text)).strip())
+        self.terms = set(terms(text)[:MAX_TERMS])
+        self.names = self.terms.intersection(terms(" ".join(NAME.findall(text))))
+        self.figures = claimed_figures(text)
+        self.counts = counts_in_words(text)
+        quotations = filter(_is_quotation, map("".join, QUOTATION.findall(text)))
+        self.quoted = [letters(part) for each in quotations for part in OMISSION.split(each)][:MAX_QUOTED]
+
+
+class Match(NamedTuple):
+    document: Document
+    score: float  # from 0 to 1
+    passage: list[int]  # the positions of its sentences, the closest match first
+    found: set[str]  # the statement's terms that the passage holds
+    on_page: set[str]  # and those that the page does
+    candidates: list[int]  # the sentences that share most with the statement
+
+
+def match(statement: Statement, document: Document) -> Match:
+    """The score is the mean share of the terms in the best sentence, in the passage and on the page."""
+    wanted = statement.terms
+    counts = Counter(at for term in wanted for at in document.index.get(term, ())[:SENTENCES_A_TERM])
+    candidates = sorted(sorted(counts), key=counts.__getitem__, reverse=True)[:CANDIDATES]
+    held = {at: wanted.intersection(document.sentences[at].terms) for at in candidates}
+    passage: list[int] = []
+    found: set[str] = set()
+    while held and len(passage) < PASSAGE_SENTENCES:
+        best = max(held, key=lambda at: len(held[at] - found))
+        if held[best] <= found:
+            break
+        passage.append(best)
+        found |= held[best]
+    on_page = {term for term in wanted if term in document.index or term in document.title_terms}
+    if repeats_output(statement, document):
+        return Match(document, OUTPUT_SCORE, passage, found, on_page, candidates)
+    if len(found) < (2 if len(wanted) > 1 else 1):
+        return Match(document, 0, passage, found, on_page, candidates)
+    # A name that the page never mentions counts twice: any other word may be a paraphrase.
+    size = len(wanted) + len(statement.names - on_page)
+    score = (len(held[passage[0]]) + len(found) + len(on_page)) / 3 / size
+    return Match(document, score, passage, found, on_page, candidates)
+
+
+def find_doubt(statement: Statement, matches: Sequence[Match]) -> Doubt | None:
+    """Whether a figure or a quotation is in none of these sources."""
+    if any(repeats_output(statement, each.document) for each in matches):
+        return None
+    if not all(any(_states(each, figure, statement) for each in matches) for figure in statement.figures):
+        return "figure"
+    if any(all(_counts_otherwise(each, count) for each in matches) for count in statement.counts):
+        return "figure"
+    if not all(any(part in each.document.letters for each in matches) for part in statement.quoted):
+        return "quotation"
+    return None
+
+
+def repeats_output(statement: Statement, document: Document) -> bool:
+    """A tool may return a bare "391", which then has few of the words of "17 times 23 is 391"."""
+    return not document.source.url and bool(document.index) and document.index.keys() <= statement.terms
+
+
+def _is_quotation(text: str) -> bool:
+    is_title = not terms(TITLE_WORD.sub("", text))
+    return not is_title and max(len(text.split()), len(terms(text))) >= QUOTATION_WORDS
+
+
+def _counts_otherwise(source: Match, count: Figure) -> bool:
+    """A count in words ("two reasons") is often the writer's own, so it is wrong only beside another."""
+    stated = [figure for at in source.passage for figure in source.document.sentences[at].figures]
+    rivals = [other for other in stated if other.counted and other.counted == count.counted]
+    return bool(rivals) and not any(map(count.reports, stated))
+
+
+def _states(source: Match, figure: Figure, statement: Statement) -> bool:
+    """The source has the figure, and the passage has no other in its place."""
+    document = source.document
+    in_passage = [stated for at in source.passage for stated in document.sentences[at].figures]
+    stated = [*in_passage, *stated_figures(document.source.title)]
+    numerals = {term for term in statement.terms if term[0].isdigit()}
+    mentions = (at for numeral in numerals for at in document.index.get(numeral, ())[:SENTENCES_A_FIGURE])
+    for at in {*source.candidates, *mentions}:
+        # Any long page has a 3 somewhere, so a small figure must stand among the statement's words.
+        sentence = document.sentences[at]
+        related = figure.value >= SMALL_FIGURE or len((statement.terms - numerals) & {*sentence.terms}) > 1
+        stated += [other for other in sentence.figures if related or other.setting & figure.setting]
+
+    fits = [len(other.setting & figure.setting) for other in stated if figure.reports(other)]
+    rival_fits = [
+        len(other.setting & figure.setting)
+        for other in in_passage
+        if figure.value / RIVAL_RATIO <= other.value <= figure.value * RIVAL_RATIO
+        and not any(claimed.reports(other) for claimed in statement.figures)
+    ]
+    return max(fits, default=-1) >= max(rival_fits, default=0)

@@ -1,0 +1,1 @@
+"""From bytes to a document, with one reader for each format."""

@@ -1,1 +1,0 @@
-"""The processes that turn a download into text. They load none of the service, so they start quickly."""

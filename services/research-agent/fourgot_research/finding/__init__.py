@@ -1,1 +1,0 @@
-"""Finding sources: the visitor's own files and links, then a search and its top results."""

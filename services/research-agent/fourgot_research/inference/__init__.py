@@ -1,0 +1,10 @@
+"""Two small models on the CPU: a ranker of passages, and a checker of claims.
+
+`service` is what runs use. `cache` names a model's folder, which `prepare` fills by way of `convert`.
+`inference` is the child process and `process` its handle. Only `prepare`, `convert` and `inference`
+import the large libraries, and they run in processes of their own.
+"""
+
+from fourgot_research.inference.service import Entailment, LocalModels
+
+__all__ = ["Entailment", "LocalModels"]

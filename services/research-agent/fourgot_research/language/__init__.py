@@ -1,0 +1,1 @@
+"""Words and sentences, by the language of their text."""

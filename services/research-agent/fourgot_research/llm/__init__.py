@@ -1,0 +1,1 @@
+"""The client of language models, and how their providers differ."""

@@ -1,1 +1,0 @@
-"""Talking to a chat-completions API, whoever runs it and however it bends the protocol."""

@@ -1,0 +1,1 @@
+"""Answers with no language model: which passages are quoted, and how much of them."""

@@ -1,1 +1,0 @@
-"""What is kept of a run: its record, and the tokens that it spends."""

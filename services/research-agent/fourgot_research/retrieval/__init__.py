@@ -1,0 +1,1 @@
+"""Questions, passages, and ranking the one for the other."""

@@ -1,0 +1,1 @@
+"""Searching and fetching, for runs and reports alike."""

@@ -1,0 +1,1 @@
+"""What every service process does: start, log, report, reload and stop."""

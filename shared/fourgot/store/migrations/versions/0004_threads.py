@@ -1,0 +1,8 @@
+"""Threads can be named and pinned."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""People, who have tokens, sessions and preferences."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,16 @@
+"""Threads of runs."""
+
+from sqlalchemy import Boolean, Column, Double, String, Table
+
+from fourgot.store.tables import metadata
+
+threads = Table(
+    "threads",
+    metadata,
+    Column("id", String, primary_key=True),  # that of its first run
+    Column("owner", String, nullable=False, index=True),
+    Column("updated", Double, nullable=False, index=True),  # when its newest run started
+    Column("deleted", Double),  # hidden since then; erased once that can no longer be undone
+    Column("share", String, unique=True),  # the secret of its read-only link
+    Column("private", Boolean, nullable=False),  # it holds uploads or a private server's data
+)

@@ -1,0 +1,1 @@
+"""Comparing words, and naming languages."""

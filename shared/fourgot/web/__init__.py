@@ -1,0 +1,1 @@
+"""The outside web: addresses, sites, and the guarded client that fetches them."""
