@@ -1,13 +1,14 @@
 """The connection, and bringing the schema up to date."""
 
 import asyncio
+import errno
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import Connection, NullPool, Table, event, inspect, make_url, text
+from sqlalchemy import Connection, Executable, NullPool, Row, Table, event, inspect, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, OperationalError, SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
@@ -17,8 +18,10 @@ from fourgot.store.tables import REVISION
 
 DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgresql": "postgresql+asyncpg", "postgres": "postgresql+asyncpg"}
 TIMEOUT_SECONDS = 5
+QUEUE_SECONDS = 30  # that a write waits for those before it
 OPENING_TRIES = 20
 PROBE_BYTES = 256 * 1024
+KEPT_LOG_BYTES = 4 * 1024 * 1024
 
 DISK_FULL = "the disk is full"
 LOCKED = "another program has locked the database"
@@ -44,10 +47,10 @@ class Database:
             parsed = parsed.set(drivername=DRIVERS[parsed.get_backend_name()])
         except (ArgumentError, KeyError, ValueError):
             raise OperatorError("the database URL must start with postgresql:// or sqlite:///") from None
-        self._file = Path(parsed.database or "") if parsed.get_backend_name() == "sqlite" else None
-        self.place = str(self._file or f"{parsed.host}/{parsed.database or ''}")
+        self.file = Path(parsed.database or "") if parsed.get_backend_name() == "sqlite" else None
+        self.place = str(self.file or f"{parsed.host}/{parsed.database or ''}")
         options: dict[str, object] = {"timeout": TIMEOUT_SECONDS}
-        if not self._file:
+        if not self.file:
             # asyncpg understands libpq's URL options, such as sslmode, only in a URL of its own.
             dsn = parsed.set(drivername="postgresql").render_as_string(hide_password=False)
             options |= {"dsn": dsn, "command_timeout": TIMEOUT_SECONDS}
@@ -55,17 +58,18 @@ class Database:
             parsed.set(query={}),
             connect_args=options,
             hide_parameters=True,
-            pool_pre_ping=not self._file,
+            pool_pre_ping=not self.file,
             pool_timeout=TIMEOUT_SECONDS,
         )
-        if self._file:
-            event.listen(self._engine.sync_engine, "connect", _use_write_ahead_log)
+        if self.file:
+            event.listen(self._engine.sync_engine, "connect", _prepare_sqlite)
+        self._writer = asyncio.Lock()
 
     async def __aenter__(self) -> Self:
         try:
-            if self._file and not self._file.exists():
-                self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self._file.touch(mode=0o600)
+            if self.file and not self.file.exists():
+                self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self.file.touch(mode=0o600)
             await self._bring_up_to_date()
         except OperatorError:
             await self._engine.dispose()
@@ -73,14 +77,39 @@ class Database:
         except (StoreError, OSError) as error:
             await self._engine.dispose()
             fix = "check its permissions, and FOURGOT_DATABASE_URL or `database-url`"
+            if DISK_FULL in str(error) or getattr(error, "errno", None) == errno.ENOSPC:
+                fix = "make room on the disk"
             raise OperatorError(f"cannot open the database {self.place} ({error}); {fix}") from None
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._engine.dispose()
 
+    async def rows(self, statement: Executable) -> list[Row[*tuple[Any, ...]]]:
+        async with self.reading() if statement.is_select else self.transaction() as connection:
+            return list(await connection.execute(statement))
+
+    async def execute(self, *statements: Executable) -> None:
+        """All of them, or none."""
+        async with self.transaction() as connection:
+            for statement in statements:
+                await connection.execute(statement)
+
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[AsyncConnection]:
+        """For writing. SQLite takes one writer and keeps no queue, so ours wait their turn here."""
+        async with AsyncExitStack() as held:
+            if self.file:
+                try:
+                    async with asyncio.timeout(QUEUE_SECONDS):
+                        await held.enter_async_context(self._writer)
+                except TimeoutError:
+                    raise StoreError(LOCKED) from None
+            yield await held.enter_async_context(self.reading())
+
+    @asynccontextmanager
+    async def reading(self) -> AsyncIterator[AsyncConnection]:
+        """A connection that waits for no writer."""
         try:
             connection = await self._connect()
             try:
@@ -97,20 +126,20 @@ class Database:
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[AsyncConnection]:
         """A transaction whose reads all see the database as it was at the first."""
-        async with self.transaction() as connection:
-            repeatable = "BEGIN" if self._file else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+        async with self.reading() as connection:
+            repeatable = "BEGIN" if self.file else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             await connection.execute(text(repeatable))
             yield connection
 
     def upsert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-        return sqlite.insert(table) if self._file else postgresql.insert(table)
+        return sqlite.insert(table) if self.file else postgresql.insert(table)
 
     async def check(self) -> None:
         """Raise StoreError unless something could be stored now."""
-        if self._file:
+        if self.file:
             try:
-                with tempfile.TemporaryFile(dir=self._file.parent) as probe:
+                with tempfile.TemporaryFile(dir=self.file.parent) as probe:
                     probe.write(bytes(PROBE_BYTES))
             except OSError as error:
                 raise StoreError(f"the disk is full, or read-only ({error.strerror})") from None
@@ -123,10 +152,10 @@ class Database:
         except OperationalError as error:
             # Even a reader of a write-ahead log needs room for its index. With no log, the file can be read
             # by itself, so that people can still sign in and search.
-            log = Path(f"{self._file}-wal")
-            if not self._file or _cause(error) != DISK_FULL or (log.exists() and log.stat().st_size):
+            log = Path(f"{self.file}-wal")
+            if not self.file or _cause(error) != DISK_FULL or (log.exists() and log.stat().st_size):
                 raise
-            url = self._engine.url.set(database=self._file.absolute().as_uri())
+            url = self._engine.url.set(database=self.file.absolute().as_uri())
             read_only = url.set(query={"immutable": "1", "uri": "true"})
             return await create_async_engine(read_only, poolclass=NullPool, hide_parameters=True).connect()
 
@@ -146,7 +175,7 @@ class Database:
         if self._is_current(connection):
             return
         # One service migrates while the others wait.
-        connection.execute(text("BEGIN IMMEDIATE" if self._file else "SELECT pg_advisory_xact_lock(4607)"))
+        connection.execute(text("BEGIN IMMEDIATE" if self.file else "SELECT pg_advisory_xact_lock(4607)"))
         if self._is_current(connection):
             return
 
@@ -165,9 +194,14 @@ class Database:
         return found == REVISION
 
 
-def _use_write_ahead_log(connection: Any, _: object) -> None:
-    """So that readers, such as a backup, do not block writers."""
-    connection.execute("PRAGMA journal_mode = WAL")
+def _prepare_sqlite(connection: Any, _: object) -> None:
+    cursor = connection.cursor()
+    cursor.execute("PRAGMA page_count")
+    if cursor.fetchone() == (0,):  # it can be set only while the file is empty
+        connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+    connection.execute("PRAGMA journal_mode = WAL")  # so that readers, such as a backup, block no writer
+    connection.execute(f"PRAGMA journal_size_limit = {KEPT_LOG_BYTES}")
+    connection.execute("PRAGMA secure_delete = ON")
     connection.execute("SELECT count(*) FROM sqlite_master")  # opens the log now, not in the first query
 
 
