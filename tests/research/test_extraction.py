@@ -74,7 +74,7 @@ ENCRYPTED = pdf_of(printed("Secret")).replace(
         ),
         ("6<sup>1</sup>⁄<sub>2</sub> cups", "6 1⁄2 cups"),
         ("H<sub>2</sub>O, 101<sub>2</sub>, x<sub>i</sub>", "H2O, 101_2, x_i"),
-        ("<del>$20</del><ins>15</ins>", "~~$20~~15"),
+        ("<del>$20</del><ins>15</ins>", "~~$20~~ 15"),
         ("<math><mi>E</mi><mo>=</mo><mi>m</mi><msup><mi>c</mi><mn>2</mn></msup></math>", "E = mc^2"),
         (
             "<math><mfrac><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow><msqrt><mn>2</mn></msqrt></mfrac></math>",

@@ -118,8 +118,10 @@ async def test_a_refresh_is_followed_with_its_cookies_and_through_the_guard(read
     web.handle("/new", gate)
     moved = '<meta http-equiv="refresh" content="0; url={}">'
     page = await reader.read(web.serve("/old", moved.format("/new"), headers={"Set-Cookie": "seen=1"}))
-    assert (page.url, page.text) == (f"{web.url}/new", STORY)
-    assert (await reader.read(web.serve("/old", "", headers={"Refresh": "0; url=/new"}))).text != STORY
+    assert (page.url, page.text) == (f"{web.url}/new", STORY.strip())
+    assert (
+        await reader.read(web.serve("/old", "", headers={"Refresh": "0; url=/new"}))
+    ).text != STORY.strip()
     with pytest.raises(Unreadable, match="too many redirects"):
         await reader.read(web.serve("/old", moved.format("/old")))
     with Web() as inside, pytest.raises(Unreadable, match="not a public address"):
@@ -129,7 +131,7 @@ async def test_a_refresh_is_followed_with_its_cookies_and_through_the_guard(read
 async def test_an_upload_is_read_by_its_name_and_whole(reader):
     page = await reader.read_file("Notes.HTML", b"<nav>Index</nav><p>Short.</p><script></script>")
     assert (page.title, page.text) == ("Notes.HTML", "Index\n\nShort.")
-    assert (await reader.read_file("README", b"a,b\r\n")).text == "a,b\n"
+    assert (await reader.read_file("README", b"a,b\r\n")).text == "a,b"
     assert (await reader.read_file("costs.csv", b"a,b")).text.startswith("| a | b |")
     with pytest.raises(Unreadable, match="larger than 20 MB"):
         await reader.read_file("big.txt", bytes(20 * MEGABYTE + 1))

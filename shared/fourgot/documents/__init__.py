@@ -3,7 +3,8 @@
 Text is plain, with no marks or escapes. It is stored as JSON, so add fields with defaults and rename none.
 """
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, Self
 
 from msgspec import Struct
 
@@ -28,7 +29,7 @@ class Struck(Struct, frozen=True, array_like=True):
 class Inline(Struct, frozen=True, omit_defaults=True):
     """Struck-out words are kept beside the text and not in it, so that nothing quotes them as fact."""
 
-    text: str
+    text: str  # a newline in it is a line break that the author meant
     links: tuple[Link, ...] = ()
     struck: tuple[Struck, ...] = ()
 
@@ -40,17 +41,18 @@ class Place(Struct, frozen=True, omit_defaults=True):
     slide: int | None = None
     sheet: str | None = None
     chapter: str | None = None
+    attachment: str | None = None  # its name, in a mail
 
 
 class _Block(Struct, frozen=True, omit_defaults=True, kw_only=True, tag=str.lower):
     place: Place | None = None
     role: Role = "body"
+    anchors: tuple[str, ...] = ()  # the URL fragments that lead here
 
 
 class Heading(_Block, frozen=True):
     content: Inline
     level: int  # 1 is the outermost
-    anchors: tuple[str, ...] = ()  # the URL fragments that lead here
 
 
 class Paragraph(_Block, frozen=True):
@@ -82,6 +84,12 @@ class Code(_Block, frozen=True):
 class Row(Struct, frozen=True, array_like=True):
     cells: tuple[str, ...]
     number: int | None = None  # in its sheet
+    inlines: tuple[Inline, ...] = ()  # the cells again, if any has a link or struck text
+
+    @classmethod
+    def of(cls, cells: Sequence[Inline]) -> Self:
+        is_marked = any(cell.links or cell.struck for cell in cells)
+        return cls(tuple(cell.text for cell in cells), inlines=tuple(cells) if is_marked else ())
 
 
 class Table(_Block, frozen=True):

@@ -1,12 +1,11 @@
-"""What an extraction process is sent, and what it answers.
-
-A page's text is Markdown in its blocks only: headings, lists, fenced code and tables, with a blank line
-between blocks. The text inside a block has no marks or escapes, so a quote is a slice of it.
-"""
+"""What an extraction process is sent, and what it answers."""
 
 import re
 
 from msgspec import Struct
+
+from fourgot.documents import Document
+from fourgot.documents.writing import to_markdown
 
 MAX_CHARACTERS = 500_000
 MAX_TAGS = 60_000  # of a web page; memory and time grow with the number of elements
@@ -24,9 +23,19 @@ class Download(Struct, frozen=True):
 
 class Page(Struct, frozen=True, tag=True):
     url: str  # after redirects
-    title: str  # empty if the page has none
-    text: str
-    is_cut: bool = False  # at MAX_CHARACTERS
+    document: Document
+
+    @property
+    def title(self) -> str:
+        return self.document.title
+
+    @property
+    def text(self) -> str:
+        return to_markdown(self.document.blocks)[:MAX_CHARACTERS]
+
+    @property
+    def is_cut(self) -> bool:
+        return self.document.cut or len(self.text) == MAX_CHARACTERS
 
 
 class Moved(Struct, frozen=True, tag=True):

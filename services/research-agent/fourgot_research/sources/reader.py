@@ -5,6 +5,7 @@ from typing import Self
 from urllib.parse import urljoin, urlsplit
 
 from aiohttp import CookieJar
+from msgspec.structs import replace
 
 from fourgot.config.fetch import FetchSettings
 from fourgot.web.guarded import (
@@ -75,7 +76,7 @@ class Reader:
         content_type = mimetypes.MimeTypes().guess_type(f"/{name}")[0] or "text/plain"
         page = await self._extractors.extract(Download("", content_type, None, body))
         assert isinstance(page, Page)  # only a web page can move
-        return Page("", name, page.text, page.is_cut)
+        return Page("", replace(page.document, title=name))
 
     async def _download(self, url: str, cookies: CookieJar, held: AsyncExitStack) -> Download:
         """A large body waits for its turn, and keeps that turn in `held` until its text is extracted."""

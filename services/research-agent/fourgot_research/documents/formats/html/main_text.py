@@ -11,10 +11,13 @@ from itertools import islice, pairwise
 
 import trafilatura
 from lxml.html import HtmlElement
+from msgspec.structs import replace
 
-from fourgot_research.documents.blocks import HEADINGS, Block, blocks, join
-from fourgot_research.documents.inline import simplify
-from fourgot_research.documents.pages import MAX_TAGS, REPLIES, Moved, Unreadable
+from fourgot.documents import Code, Heading, List, Table
+from fourgot.documents.parsing import from_text
+from fourgot_research.documents.formats.html.blocks import HEADINGS, Part, parts_of
+from fourgot_research.documents.formats.html.inline import simplify
+from fourgot_research.documents.pages import Moved, Unreadable
 
 SAMPLED_ROWS = 200  # enough to tell whether a table or a list is part of the main text
 MAX_REFRESH_SECONDS = 10  # a longer wait is a page that reloads itself while it is being read
@@ -35,32 +38,17 @@ IN_A_MENU = """boolean(ancestor::nav | ancestor::aside | ancestor::footer | ance
 BESIDE_THE_TEXT = ("nav", "aside", "footer", "header", "figure", "button", "dialog")
 
 
-def parse(html: str) -> HtmlElement:
-    if cut := next(islice(re.finditer("<", html), MAX_TAGS, None), None):
-        html = html[: cut.start()]
-    tree = trafilatura.load_html(f"<html>{html}")  # browsers show a bare fragment too
-    if tree is None:
-        raise Unreadable("it has no text")
-    return tree
-
-
-def whole_text(tree: HtmlElement) -> str:
-    """Every block, for a document that has no menus around its text."""
-    simplify(tree)
-    return join(blocks(tree))
-
-
-def main_text(tree: HtmlElement, refresh_header: str) -> str | Moved:
+def main_text(tree: HtmlElement, url: str, refresh_header: str) -> list[Part] | Moved:
     needs_a_browser = bool(tree.xpath(NEEDS_A_BROWSER))
     refreshes = [refresh_header, *_meta(tree, "http-equiv", "refresh", "[not(ancestor::noscript)]")]
     refreshes_without_scripts = _meta(tree, "http-equiv", "refresh", "[ancestor::noscript]")
     _unwrap_noscript(tree)
     linked_data = deepcopy(tree.xpath("//script[@type='application/ld+json']"))
-    simplify(tree)
+    simplify(tree, url)
     sample = _sample(tree)
     sample.extend(linked_data)  # trafilatura also looks for the text there
     replies = _reply_containers(tree)
-    everything = blocks(tree)
+    everything = parts_of(tree)
 
     is_notice = _is_notice(tree, everything)
     for refresh in refreshes + (refreshes_without_scripts if is_notice else []):
@@ -69,11 +57,9 @@ def main_text(tree: HtmlElement, refresh_header: str) -> str | Moved:
 
     extracted = trafilatura.extract(sample, include_comments=False) or ""
     chosen = _matching(everything, extracted)
-    if (
-        sum(len(block.markdown) for block in chosen) < len(extracted) / 3
-        and len(extracted) > MAX_NOTICE_BYTES
-    ):
-        return extracted  # the text is in the page's data, for a script to show
+    if sum(len(part.text) for part in chosen) < len(extracted) / 3 and len(extracted) > MAX_NOTICE_BYTES:
+        # The text is in the page's data, for a script to show.
+        return [Part(block, tree) for block in from_text(extracted.replace("\n", "\n\n")).blocks]
     if is_notice and needs_a_browser and everything:
         raise Unreadable("it shows its text only to a browser")
     return _with_replies(everything, _with_gaps_filled(everything, chosen), replies)
@@ -101,17 +87,17 @@ def _sample(tree: HtmlElement) -> HtmlElement:
     return sample
 
 
-def _is_notice(tree: HtmlElement, everything: list[Block]) -> bool:
+def _is_notice(tree: HtmlElement, everything: list[Part]) -> bool:
     """A few lines and nothing else: the form of a bot check, a sign-in wall or a forwarding page."""
     unindexed = any("noindex" in robots.lower() for robots in _meta(tree, "name", "robots"))
     limit = MAX_UNINDEXED_NOTICE_BYTES if unindexed else MAX_NOTICE_BYTES
     # Bytes, because a script that needs fewer characters for a sentence needs more bytes for each.
-    if len(join(everything).encode()) > limit:
+    if sum(len(part.text.encode()) + 2 for part in everything) > limit:
         return False
     return tree.find(".//article") is None and not any(b.element.tag in ("pre", "table") for b in everything)
 
 
-def _matching(everything: list[Block], extracted: str) -> list[Block]:
+def _matching(everything: list[Part], extracted: str) -> list[Part]:
     """The blocks of which at least half is in the extracted text."""
     lines = {_letters(line) for line in re.split(r"[\n|]", re.sub(r"(?m)^\s*\d+\. ", "", extracted))}
     whole = _letters(extracted)
@@ -121,42 +107,44 @@ def _matching(everything: list[Block], extracted: str) -> list[Block]:
         ends = letters[:MATCHED_LETTERS], letters[-MATCHED_LETTERS:]
         return letters in lines or (len(letters) >= MATCHED_LETTERS and any(end in whole for end in ends))
 
-    def is_matched(block: Block) -> bool:
-        pieces = [_letters(piece) for piece in block.pieces[:SAMPLED_ROWS]]
+    def is_matched(part: Part) -> bool:
+        pieces = [_letters(piece) for piece in part.pieces[:SAMPLED_ROWS]]
         letters = "".join(pieces)
         if not letters or len(letters) > 2 * sum(len(piece) for piece in pieces if is_there(piece)):
             return False
-        if block.kind in ("list", "table") and _is_navigation(block.element):
-            return block.kind == "list" and letters in whole  # a table of contents repeats the headings
-        if POINTER.match(block.markdown) and block.kind == "paragraph" and _is_navigation(block.element):
+        if isinstance(part.block, List | Table) and _is_navigation(part.element):
+            return (
+                isinstance(part.block, List) and letters in whole
+            )  # a table of contents repeats the headings
+        if POINTER.match(part.text) and part.is_prose and _is_navigation(part.element):
             return False
         taken[letters] += 1  # a caption or a teaser may be on the page several times
-        return block.kind != "paragraph" or taken[letters] == 1 or taken[letters] <= whole.count(letters)
+        return not part.is_prose or taken[letters] == 1 or taken[letters] <= whole.count(letters)
 
-    return [block for block in everything if is_matched(block)]
+    return [part for part in everything if is_matched(part)]
 
 
-def _with_gaps_filled(everything: list[Block], chosen: list[Block]) -> list[Block]:
+def _with_gaps_filled(everything: list[Part], chosen: list[Part]) -> list[Part]:
     """Add paragraphs in the style of the chosen ones, and the headings, lists, code and tables among them."""
-    styles = {_style(block) for block in chosen} - {None}
-    alike = [block for block in everything if _style(block) in styles and not _is_navigation(block.element)]
-    kept = {id(block) for block in (*chosen, *alike)}
-    for before, block in pairwise(everything):
-        follows = id(before) in kept and _is_near(before.element, block.element)
-        if follows and block.kind in ("list", "code", "table") and not _is_navigation(block.element):
-            kept.add(id(block))
-    for after, block in pairwise(reversed(everything)):
-        introduces = block.kind == "heading" or block.markdown.endswith((":", "："))
-        if introduces and id(after) in kept and _is_near(block.element, after.element):
-            kept.add(id(block))
-    return [block for block in everything if id(block) in kept]
+    styles = {_style(part) for part in chosen} - {None}
+    alike = [part for part in everything if _style(part) in styles and not _is_navigation(part.element)]
+    kept = {id(part) for part in (*chosen, *alike)}
+    for before, part in pairwise(everything):
+        follows = id(before) in kept and _is_near(before.element, part.element)
+        if follows and isinstance(part.block, List | Code | Table) and not _is_navigation(part.element):
+            kept.add(id(part))
+    for after, part in pairwise(reversed(everything)):
+        introduces = isinstance(part.block, Heading) or part.text.endswith((":", "："))
+        if introduces and id(after) in kept and _is_near(part.element, after.element):
+            kept.add(id(part))
+    return [part for part in everything if id(part) in kept]
 
 
-def _style(block: Block) -> tuple[object, ...] | None:
+def _style(part: Part) -> tuple[object, ...] | None:
     """The tags and classes around a long paragraph. An article that is in several parts repeats them."""
-    if block.kind != "paragraph" or len(block.markdown) < LONG_PARAGRAPH:
+    if not part.is_prose or len(part.text) < LONG_PARAGRAPH:
         return None
-    around = (block.element, *islice(block.element.iterancestors(), 2))
+    around = (part.element, *islice(part.element.iterancestors(), 2))
     return (
         tuple((each.tag, each.get("class")) for each in around)
         if any(e.get("class") for e in around)
@@ -164,23 +152,29 @@ def _style(block: Block) -> tuple[object, ...] | None:
     )
 
 
-def _with_replies(everything: list[Block], chosen: list[Block], containers: dict[HtmlElement, bool]) -> str:
-    kept = {id(block) for block in chosen}
+def _with_replies(
+    everything: list[Part], chosen: list[Part], containers: dict[HtmlElement, bool]
+) -> list[Part]:
+    kept = {id(part) for part in chosen}
     main, replies = [], []
-    lead = max(chosen, key=lambda block: len(block.markdown), default=None)
+    lead = max(chosen, key=lambda part: len(part.text), default=None)
     around_lead = {lead.element, *lead.element.iterancestors()} if lead else set()
-    for block in everything:
-        holders = [e for e in (block.element, *block.element.iterancestors()) if e in containers]
+    for part in everything:
+        holders = [e for e in (part.element, *part.element.iterancestors()) if e in containers]
         is_post = any(containers[holder] for holder in holders)
-        if id(block) in kept and not is_post:
-            main.append(block)
-        elif id(block) in kept or (
-            (is_post or (main and not around_lead.issuperset(holders))) and _says_something(block)
+        if id(part) in kept and not is_post:
+            main.append(part)
+        elif id(part) in kept or (
+            (is_post or (main and not around_lead.issuperset(holders))) and _says_something(part)
         ):
-            replies.append(block)
-    while len(main) > 1 and main[-1].kind == "heading":
+            replies.append(part)
+    while len(main) > 1 and isinstance(main[-1].block, Heading):
         main.pop()
-    return f"{join(main)}\n\n{REPLIES}\n\n{join(replies)}" if main and replies else join(main + replies)
+    return (
+        main + [Part(replace(part.block, role="reply"), part.element) for part in replies]
+        if main
+        else replies
+    )
 
 
 def _reply_containers(tree: HtmlElement) -> dict[HtmlElement, bool]:
@@ -207,12 +201,12 @@ def _is_teaser(element: HtmlElement) -> bool:
     return any("#" not in link.get("href", "#") for link in links) or _is_navigation(element)
 
 
-def _says_something(block: Block) -> bool:
+def _says_something(part: Part) -> bool:
     """Leaves out the names, dates, buttons and forms around a reply."""
-    if block.kind == "heading" or next(block.element.iterancestors("form"), None) is not None:
+    if isinstance(part.block, Heading) or next(part.element.iterancestors("form"), None) is not None:
         return False
-    is_sentence = len(block.markdown.encode()) >= MIN_REPLY_BYTES or block.markdown.endswith(tuple(".!?。"))
-    return (block.kind != "paragraph" or is_sentence) and not _is_navigation(block.element)
+    is_sentence = len(part.text.encode()) >= MIN_REPLY_BYTES or part.text.endswith(tuple(".!?。"))
+    return (not part.is_prose or is_sentence) and not _is_navigation(part.element)
 
 
 def _is_navigation(element: HtmlElement) -> bool:

@@ -1,12 +1,17 @@
-"""The title and text of a download or an upload, whatever its format."""
+"""One reader for each format, and the choice between them."""
 
 import re
 
+from msgspec.structs import replace
 from w3lib.encoding import html_to_unicode
 
-from fourgot_research.documents.documents import from_csv, from_pdf, from_word, is_word
+from fourgot.documents import Document
+from fourgot.documents.parsing import from_markdown, from_text
+from fourgot_research.documents.formats.csv import read_csv
+from fourgot_research.documents.formats.html import read_html
+from fourgot_research.documents.formats.pdf import read_pdf
+from fourgot_research.documents.formats.word import read_word
 from fourgot_research.documents.pages import MAX_CHARACTERS, Download, Moved, Page, Unreadable
-from fourgot_research.documents.webpage import main_text, parse, whole_text
 
 MAX_TITLE_CHARACTERS = 200
 
@@ -19,37 +24,37 @@ OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also what Word wraps an encrypted file in
 
 
 def extract(download: Download) -> Page | Moved:
-    title, text = _title_and_text(download)
-    if isinstance(text, Moved):
-        return text
-    kept = CONTROLS.sub("", text[:MAX_CHARACTERS])
-    if not kept.strip():
+    document = _read(download)
+    if isinstance(document, Moved):
+        return document
+    if not document.blocks:
         raise Unreadable("it has no text")
-    title = CONTROLS.sub("", " ".join(title.split()))[:MAX_TITLE_CHARACTERS]
-    return Page(download.url, title, kept, is_cut=len(text) > MAX_CHARACTERS)
+    title = CONTROLS.sub("", " ".join(document.title.split()))[:MAX_TITLE_CHARACTERS]
+    return Page(download.url, replace(document, title=title))
 
 
-def _title_and_text(download: Download) -> tuple[str, str | Moved]:
+def _read(download: Download) -> Document | Moved:
     body, kind = download.body, download.content_type
     # Servers often call a document something else.
     if body.startswith(b"%PDF-") or kind == "application/pdf":
-        return from_pdf(body)
-    if is_word(body):
-        return "", from_word(body)
+        return read_pdf(body)
+    if body.startswith(b"PK") and b"word/" in body:
+        return read_word(body)
     if body.startswith(OLD_OFFICE):
         if "EncryptedPackage".encode("utf-16-le") in body:
             raise Unreadable("the file is encrypted and needs a password")
         raise Unreadable("it is in an old Office format; save it as .docx or PDF")
     if kind in HTML_TYPES:
-        tree = parse(_decoded(download))
-        title = tree.findtext(".//title") or ""
-        return title, main_text(tree, download.refresh) if download.url else whole_text(tree)
+        return read_html(CONTROLS.sub("", _decoded(download)), download.url, download.refresh)
     if not TEXT_TYPE.fullmatch(kind) or body.startswith((ZIP, RTF)):
         raise Unreadable("it is not a web page, PDF, Word, Markdown, CSV or text")
     text = _decoded(download)[: 2 * MAX_CHARACTERS]
     if not download.url and ("\0" in text or ("\ufffd" in text[:-1] and b"\xef\xbf\xbd" not in body)):
         raise Unreadable("it is not UTF-8 text; save it as UTF-8")
-    return "", from_csv(text) if kind in CSV_TYPES else text
+    text = CONTROLS.sub("", text)
+    if kind in CSV_TYPES:
+        return read_csv(text)
+    return from_markdown(text) if kind == "text/markdown" else from_text(text)
 
 
 def _decoded(download: Download) -> str:

@@ -1,9 +1,16 @@
 """Rewrites the inline elements whose meaning would change if only their tags were dropped."""
 
 import re
+from contextlib import suppress
+from urllib.parse import urljoin
 
 from lxml.html import HtmlElement
 
+LINK, STRUCK = (
+    "data-4got-link",
+    "data-4got-struck",
+)  # attributes, set on all that is inside too
+STRIKES = "//s | //del | //strike | //*[contains(@style, 'line-through')]"
 NEVER_TEXT = ("script", "style", "template", "svg", "select", "textarea", "iframe", "video", "audio", "rp")
 # Formula renderers hide the MathML and show a copy of it, which is marked as decoration.
 HIDDEN = (
@@ -29,7 +36,7 @@ MATHML = {
 }
 
 
-def simplify(tree: HtmlElement) -> None:
+def simplify(tree: HtmlElement, url: str) -> None:
     for formula in tree.xpath("//script[starts-with(@type, 'math/tex')]"):
         _replace(formula, formula.text or "")
     for element in [*tree.iter(*NEVER_TEXT), *tree.xpath(HIDDEN)]:
@@ -39,9 +46,32 @@ def simplify(tree: HtmlElement) -> None:
             _replace(control, "")
     for formula in list(tree.iter("math")):
         _replace(formula, _formula(formula).strip() or formula.get("alttext", ""))
-    for element in reversed(list(tree.iter("sup", "sub", "s", "del", "strike", "q", "rt", "img"))):
+    for element in reversed(list(tree.iter("sup", "sub", "rt", "img"))):
         if (text := _inline_text(element)) is not None:
             _replace(element, text)
+    for quote in tree.iter("q"):
+        quote.tag, quote.text, quote.tail = "span", f"“{quote.text or ''}", f"”{quote.tail or ''}"
+    for struck in tree.xpath(STRIKES):
+        _mark(struck, STRUCK, "")
+        if struck.tag in ("s", "del", "strike"):
+            struck.tag = "span"
+    base = absolute(url, "".join(tree.xpath("(//base/@href)[1]"))) or url
+    for link in tree.xpath("//a[@href]"):
+        if target := absolute(base, link.get("href")):
+            _mark(link, LINK, target)
+
+
+def absolute(base: str, reference: str) -> str:
+    """Empty unless it leads to a web page or a mail address."""
+    with suppress(ValueError):
+        if (url := urljoin(base, reference.strip())).startswith(("http://", "https://", "mailto:")):
+            return url
+    return ""
+
+
+def _mark(element: HtmlElement, attribute: str, value: str) -> None:
+    for each in element.iter("*"):
+        each.set(attribute, value)
 
 
 def _inline_text(element: HtmlElement) -> str | None:
@@ -65,11 +95,7 @@ def _inline_text(element: HtmlElement) -> str | None:
             return text + apart  # a denominator, or H2O as people type it
         case "sub":
             return f"_{_grouped(text)}{apart}"
-        case "q":
-            return f"“{text}”"
-        case "rt":
-            return f"({text})"
-    return f"~~{text}~~"
+    return f"({text})"  # a ruby annotation
 
 
 def _formula(element: HtmlElement) -> str:
