@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager, suppress
 from email.utils import formatdate
 
 import pytest
-from yarl import URL
 
+from fourgot.config import Config
 from fourgot.config.search import SearchSettings
 from fourgot.config.values import Secret
 from fourgot.web.outbound import proxy_url
@@ -23,7 +23,7 @@ either_way = pytest.mark.parametrize("browser", [False, True])
 @pytest.fixture
 async def client(web):
     web.requests.clear()
-    async with Client(SearchSettings(contact="ops@example.org", timeout_seconds=30)) as opened:
+    async with Client(Config(search=SearchSettings(contact="ops@example.org", timeout_seconds=30))) as opened:
         yield opened
 
 
@@ -119,9 +119,13 @@ async def socks_proxy(web, asked_for):
 async def test_a_socks_proxy_carries_the_request_and_resolves_its_name(web, browser):
     web.serve("/socks", "through")
     asked_for = []
-    async with socks_proxy(web, asked_for) as proxy, Client(SearchSettings(proxy=Secret(proxy))) as client:
-        response = await client.send(Request(f"http://localhost:{URL(web.url).port}/socks", browser=browser))
-    assert (response.text, asked_for) == ("through", ["localhost"])
+    async with (
+        socks_proxy(web, asked_for) as proxy,
+        Client(Config(search=SearchSettings(proxy=Secret(proxy)))) as client,
+    ):
+        response = await client.send(Request("http://upstream.invalid/socks", browser=browser))
+        local = await client.send(Request(f"{web.url}/socks", browser=browser))
+    assert (response.text, local.text, asked_for) == ("through", "through", ["upstream.invalid"])
 
 
 @either_way
@@ -129,12 +133,12 @@ async def test_an_engines_own_http_proxy_replaces_the_common_one(web, browser):
     web.serve("/proxied", "through")
     nobody = f"127.0.0.1:{free_port()}"
     request = Request(f"http://{nobody}/proxied", browser=browser)
-    async with Client(SearchSettings(proxy=Secret(f"socks5://{nobody}"))) as client:
+    async with Client(Config(search=SearchSettings(proxy=Secret(f"socks5://{nobody}")))) as client:
         response = await client.send(request, proxy=proxy_url(Secret(f"http://me:secret@{web.address}")))
         assert response.text == "through"
         assert web.seen("/proxied")[-1].headers["Proxy-Authorization"] == "Basic bWU6c2VjcmV0"
         with pytest.raises(UpstreamError, match="could not be reached"):  # never directly instead
-            await client.send(Request(f"{web.url}/proxied", browser=browser))
+            await client.send(Request("http://upstream.invalid/proxied", browser=browser))
 
 
 @pytest.mark.parametrize(

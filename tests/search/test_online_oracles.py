@@ -98,7 +98,7 @@ async def oracles(web, bus):
         search = SearchSettings(default_engines=False, timeout_seconds=timeout)
         return oracles_of(Config(search=search, oracle=dict.fromkeys(names, settings)), bus, client)
 
-    async with Client(SearchSettings(timeout_seconds=30)) as client:
+    async with Client(Config(search=SearchSettings(timeout_seconds=30))) as client:
         yield make
 
 

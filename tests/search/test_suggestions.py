@@ -21,7 +21,7 @@ async def suggestions(web, bus):
         config = Config(search=SearchSettings(**search), engine=engines)
         return Suggestions(config, Upstreams(network_of(config, bus, client), config))
 
-    async with Client(SearchSettings()) as client:
+    async with Client(Config()) as client:
         yield make
 
 

@@ -9,7 +9,6 @@ import pytest
 from aiohttp import web as server
 
 from fourgot.config import Config
-from fourgot.config.search import SearchSettings
 from fourgot_search.engines import Query, UpstreamError
 from fourgot_search.engines.loading import load_engines
 from fourgot_search.fetching import Fetcher
@@ -23,7 +22,7 @@ from tests.search.worker import catalogue_of
 async def connect(web):
     """Gives an engine's Fetcher, and a function that searches with it at /NAME on `web`."""
     web.requests.clear()
-    async with Client(SearchSettings()) as client:
+    async with Client(Config()) as client:
 
         def connect(name):
             fetcher, send = Fetcher(ENGINES[name]), partial(client.send, base_url=f"{web.url}/{name}")

@@ -107,7 +107,7 @@ async def test_wikimedias_engines_oracle_and_suggestions_share_one_pace_and_prox
         oracle={"wikipedia": OracleSettings(base_url=absent)},
     )
     web.serve("/w/api.php", ["tide", ["Tides"], [], []])
-    async with Client(config.search) as client:
+    async with Client(config) as client:
         suggestions = Suggestions(config, Upstreams(network_of(config, bus, client), config))
         typed = [await suggestions.suggest(SuggestRequest("tide")) for _ in range(4)]
         assert typed == [["Tides"], ["Tides"], [], []]  # they leave most of the burst to searches

@@ -1,5 +1,6 @@
 import asyncio
 import gzip
+import socket
 
 import pytest
 from aiohttp.web import Response
@@ -8,6 +9,7 @@ from fourgot.config.fetch import FetchSettings
 from fourgot.config.values import Secret
 from fourgot.web.addresses import AllowList, is_local_name, is_public, parse_address
 from fourgot.web.guarded import FetchError, GuardedClient
+from fourgot.web.outbound import proxy_for, trusting
 from tests.harness import Web
 
 NOT_PUBLIC = """
@@ -141,31 +143,60 @@ async def test_any_method_gets_any_status_and_headers_stay_with_their_origin(web
     ]
 
 
-@pytest.mark.parametrize("scheme", ["http", "socks5"])
-async def test_a_proxy_carries_every_fetch_but_none_to_a_private_address(web, forbidden, scheme):
-    asked = []
+@pytest.mark.parametrize("scheme", ["http", "socks5", "socks5h"])
+async def test_a_proxy_carries_public_fetches_and_the_guard_still_holds(web, forbidden, scheme, monkeypatch):
+    asked, looked_up = [], []
 
     async def proxy(reader, writer):
-        if scheme == "socks5":
+        if scheme != "http":
             await reader.readexactly(3)
             writer.write(b"\5\0")
-            await reader.readexactly(10)
+            await reader.readexactly((await reader.readexactly(5))[-1] + 2)
             writer.write(b"\5\0\0\1" + bytes(6))
         asked.append(await reader.readuntil(b"\r\n\r\n"))
         writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: 7\r\nConnection: close\r\n\r\nproxied")
         writer.close()
 
+    async def look_up(host, port, **_):
+        looked_up.append(host)
+        if host.endswith(".invalid"):
+            raise socket.gaierror
+        return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", ("127.0.0.1", port))]
+
     server = await asyncio.start_server(proxy, "127.0.0.1")
+    monkeypatch.setattr(asyncio.get_running_loop(), "getaddrinfo", look_up)
     address = Secret(f"{scheme}://127.0.0.1:{server.sockets[0].getsockname()[1]}")
     async with server, GuardedClient(FetchSettings(allow=(web.address,), proxy=address)) as client:
-        assert (await client.get(web.serve("/far", "direct"))).body == b"proxied"
-        for host in ("127.0.0.1", "localhost"):
+        assert (await client.get("http://far.invalid/")).body == b"proxied"
+        assert (await client.get(web.serve("/near", "direct"))).body == b"direct"
+        for host in ("127.0.0.1", "localhost", "0x7f.1", "127.1"):
             with pytest.raises(FetchError, match="not a public address"):
                 await client.get(forbidden.url.replace("127.0.0.1", host))
         server.close()
-        with pytest.raises(FetchError, match="through the proxy"):
-            await client.get(f"{web.url}/far")
-    assert len(asked) == 1 and not web.seen("/far")
+        with pytest.raises(FetchError, match="through the proxy") as raised:
+            await client.get("http://far.invalid/")
+    assert raised.value.notice.code == "fetch-proxy-failed"
+    assert len(asked) == 1 and not forbidden.requests
+    assert ("far.invalid" in looked_up) is (scheme != "socks5h")
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "is_proxied"),
+    [
+        ("https://api.example.org/v1", True),
+        ("http://abcdefgh.onion/", True),
+        ("http://localhost:11434/v1", False),
+        ("http://ollama:11434", False),
+        ("http://192.168.1.5/", False),
+        ("http://[::1]:8000/", False),
+        ("https://llm.home.example.org/v1", False),
+    ],
+)
+def test_an_operators_endpoint_takes_the_proxy_unless_it_is_local(endpoint, is_proxied):
+    settings = FetchSettings(allow=("llm.home.example.org",), proxy=Secret("socks5h://127.0.0.1:9050"))
+    assert proxy_for(endpoint, settings) == ("socks5h://127.0.0.1:9050" if is_proxied else None)
+    assert (trusting(endpoint, settings) == settings) is is_proxied
+    assert proxy_for(endpoint, FetchSettings()) is None
 
 
 def test_a_name_that_only_the_proxy_can_look_up_is_judged_by_its_form():

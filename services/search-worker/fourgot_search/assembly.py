@@ -120,7 +120,9 @@ class Assembly:
                 round_number = self._rounds.of(engine.id)
                 self._note_suggestions(found)
                 if found.results:
-                    voter = Voter(engine.id, engine.info.category, engine.weight, engine.index)
+                    voter = Voter(
+                        engine.id, engine.info.category, engine.weight, engine.index, engine.info.private
+                    )
                     self._unmerged[round_number].append((voter, lists[engine.id]))
                     self._accepted.append(found.results)
             self._report(engine.id, found)

@@ -24,7 +24,17 @@ from fourgot_search.upstreams import Pace, Upstream, Upstreams
 LOCALE = re.compile(r"(?!all$)([a-z]{2,3})(?:-([A-Z]{2}))?")
 # These do not change what an engine answers, so changing one keeps its cache.
 LOCAL_SETTINGS = dict.fromkeys(
-    ("default", "name", "shortcut", "require", "timeout_seconds", "min_interval_seconds", "burst", "weight")
+    (
+        "default",
+        "name",
+        "shortcut",
+        "require",
+        "private",
+        "timeout_seconds",
+        "min_interval_seconds",
+        "burst",
+        "weight",
+    )
 )
 
 
@@ -114,6 +124,7 @@ def _entry(spec: EngineSpec, config: Config, upstreams: Upstreams) -> EngineEntr
         safesearch=traits.safesearch,
         timeout=settings.timeout_seconds or traits.timeout or config.search.timeout_seconds,
         require=settings.require,
+        private=bool(settings.require) if settings.private is None else settings.private,
     )
     usual = Pace.of(traits.min_interval, traits.anonymous_interval, traits.burst, config)
     return EngineEntry(

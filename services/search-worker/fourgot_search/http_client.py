@@ -7,11 +7,12 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Self, cast
 
 import aiohttp
+from msgspec.structs import replace
 from yarl import URL
 
 from fourgot import __version__
-from fourgot.config.search import SearchSettings
-from fourgot.web.outbound import proxy_url, tls_context
+from fourgot.config import Config
+from fourgot.web.outbound import proxy_for, proxy_url, tls_context
 from fourgot_search.exchange import Request, Response, UpstreamError
 
 if TYPE_CHECKING:
@@ -26,9 +27,10 @@ TOO_LARGE = f"sent more than {MAX_BYTES // 1024**2} MB"
 
 
 class Client:
-    def __init__(self, settings: SearchSettings) -> None:
-        self._proxy = proxy_url(settings.proxy)
-        contact = f"; {settings.contact}" if settings.contact else ""
+    def __init__(self, config: Config) -> None:
+        proxy_url(config.search.proxy)  # a malformed one is refused now, not at the first search
+        self._routing = replace(config.fetch, proxy=config.search.proxy)
+        contact = f"; {config.search.contact}" if config.search.contact else ""
         self._user_agent = f"4got/{__version__} (self-hosted metasearch{contact})"
         self._sessions: dict[URL | None, aiohttp.ClientSession] = {}
         self._browser: AsyncSession[CurlResponse] | None = None
@@ -51,7 +53,9 @@ class Client:
             url = URL(base_url.rstrip("/") + url.raw_path_qs, encoded=True)
         url = url.extend_query({name: value for name, value in request.params.items() if value is not None})
         send = self._as_browser if request.browser else self._as_ourselves
-        return await send(request, url, proxy or self._proxy)
+        if not proxy and self._routing.proxy and (common := proxy_for(str(url), self._routing)):
+            proxy = URL(common)
+        return await send(request, url, proxy)
 
     async def _as_ourselves(self, request: Request, url: URL, proxy: URL | None) -> Response:
         body = bytearray()

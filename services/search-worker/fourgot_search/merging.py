@@ -24,6 +24,7 @@ class Voter:
     category: Category
     weight: float
     index: str
+    private: bool = False
 
 
 class Vote(NamedTuple):
@@ -106,6 +107,7 @@ def _fuse(votes: list[Vote], operators: Operators) -> Hit:
         engines=[vote.voter.engine for vote in votes],
         positions=[vote.position for vote in votes],
         score=sum(best_by_index.values()),
+        private=any(vote.voter.private for vote in votes),
     )
 
 

@@ -40,7 +40,7 @@ class Snapshot:
 async def build_snapshot(
     config: Config, data: Path, offer: RunnerStatus, bus: Bus, cache: Cache
 ) -> AsyncIterator[Snapshot]:
-    async with Client(config.search) as client:
+    async with Client(config) as client:
         network = Network(bus, cache, client)
         without_plugins = without_plugin_blocks(config, data, offer)
         specs = http_engines(without_plugins)

@@ -24,6 +24,7 @@ class EngineSettings(Section, frozen=True):
     shortcut: str | None = None
     category: str | None = None
     require: Tier | None = None
+    private: bool | None = None  # whether its results may hold secrets; by default, if it has `require`
     base_url: HttpUrl | None = None
     timeout_seconds: Seconds | None = None
     upstream: str | None = None

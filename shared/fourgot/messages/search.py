@@ -86,6 +86,7 @@ class Hit(Struct):
     positions: list[int]
     score: float  # agrees with the order, site rules included
     rule: SiteRule | None = None
+    private: bool = False  # one of its engines is
 
 
 class InstantAnswer(Struct, omit_defaults=True):
@@ -97,6 +98,7 @@ class InstantAnswer(Struct, omit_defaults=True):
     image: str = ""
     facts: tuple[tuple[str, str], ...] = ()
     panel: bool = False  # background that goes beside the results, not an answer above them
+    private: bool = False  # it came from a plugin that reaches personal data
 
 
 class EngineReport(Struct):
@@ -132,6 +134,7 @@ class EngineInfo(Struct, frozen=True):
     safesearch: bool
     timeout: float = 0  # seconds
     require: Tier | None = None
+    private: bool = False  # what it finds must not be sent to the web
 
 
 class EngineHealth(Struct):

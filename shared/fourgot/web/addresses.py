@@ -1,7 +1,9 @@
 """Which network addresses the guarded client may dial."""
 
 import re
+import socket
 from collections.abc import Iterable
+from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
 Address = IPv4Address | IPv6Address
@@ -27,6 +29,15 @@ def parse_address(text: str) -> Address:
     return address.ipv4_mapped or address if isinstance(address, IPv6Address) else address
 
 
+def literal_address(host: str) -> Address | None:
+    """The address that a host spells out, also as `0x7f.1` or `2130706433`. None for a name."""
+    with suppress(ValueError):
+        return parse_address(host)
+    with suppress(OSError, ValueError):
+        return IPv4Address(socket.inet_aton(host.removesuffix(".")))
+    return None
+
+
 def is_public(address: Address) -> bool:
     if isinstance(address, IPv6Address) and address not in GLOBAL_UNICAST:
         return False
@@ -37,6 +48,12 @@ def is_local_name(host: str) -> bool:
     """Whether a name, by its form alone, means something only inside a private network."""
     name = host.rstrip(".")
     return "." not in name or any(name.endswith(f".{domain}") for domain in LOCAL_DOMAINS)
+
+
+def is_local(host: str) -> bool:
+    """Whether a host, by its form alone, is on this machine or its network."""
+    address = literal_address(host)
+    return not is_public(address) if address else is_local_name(host)
 
 
 class AllowList:
@@ -55,6 +72,10 @@ class AllowList:
                 if not match:
                     raise ValueError(f'"{entry}" is not a host, a host:port or a network') from None
                 self._names.add((host, port))
+
+    @property
+    def has_networks(self) -> bool:
+        return bool(self._networks)
 
     def has_name(self, host: str, port: int | None) -> bool:
         return (host, port) in self._names or (host, None) in self._names

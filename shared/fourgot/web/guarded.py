@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from string import punctuation
-from typing import Self
+from typing import Literal, Self
 from urllib.parse import quote, urljoin, urlsplit
 
 import aiohttp
@@ -14,7 +14,8 @@ from yarl import URL
 
 from fourgot import __version__
 from fourgot.config.fetch import FetchSettings
-from fourgot.web.addresses import AllowList, is_local_name, parse_address
+from fourgot.messages.notices import Notice, notice
+from fourgot.web.addresses import Address, AllowList, is_local_name, is_public, literal_address, parse_address
 from fourgot.web.outbound import proxy_url, tls_context
 
 MAX_BYTES = 5 * 1024 * 1024
@@ -29,10 +30,15 @@ USER_AGENT = f"Mozilla/5.0 (compatible; 4got/{__version__})"
 LEFT_UNESCAPED = "".join(set(punctuation) - set('"<>`\\'))
 
 Permit = Callable[[URL], bool]
+Route = Literal["checked", "unchecked", "proxy"]  # the first two are direct
 
 
 class FetchError(Exception):
-    """Its text is a short reason that holds no URL, fit to show to a user, a model or a plugin."""
+    """Its text is for a plugin, a model or a log, and its `notice` for a person. Neither holds the URL."""
+
+    def __init__(self, text: str, notice: Notice) -> None:
+        super().__init__(text)
+        self.notice = notice
 
 
 class _PrivateAddress(OSError):
@@ -53,7 +59,8 @@ class GuardedClient:
     def __init__(self, settings: FetchSettings) -> None:
         self._allowed = AllowList(settings.allow)
         self._proxy = proxy_url(settings.proxy)
-        self._connectors: dict[bool, aiohttp.TCPConnector] = {}  # by whether it checks addresses
+        self._hides_names = bool(settings.proxy and settings.proxy.reveal().lower().startswith("socks5h:"))
+        self._connectors: dict[Route, aiohttp.TCPConnector] = {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -110,7 +117,7 @@ class GuardedClient:
                 target = _as_written(url)
                 for _ in range(MAX_REDIRECTS + 1):
                     if permit and not permit(target):
-                        raise FetchError("this URL is not allowed")
+                        raise FetchError("this URL is not allowed", notice("fetch-not-allowed"))
                     async with (
                         await self._session(target, cookies) as session,
                         session.request(
@@ -125,34 +132,17 @@ class GuardedClient:
                         headers = None
                     if response.status == 303 or (response.status < 303 and method.upper() == "POST"):
                         method, body = "GET", b""
-                raise FetchError("too many redirects")
+                raise FetchError("too many redirects", notice("fetch-too-many-redirects"))
         except (aiohttp.ClientError, OSError, EOFError, ValueError) as error:
-            raise FetchError(self._reason(error)) from None
-
-    def _reason(self, error: Exception) -> str:
-        match error:
-            case TimeoutError():
-                return "timed out"
-            case aiohttp.ClientSSLError():
-                return "its certificate is not valid"
-            case _PrivateAddress() | aiohttp.ClientConnectorError(os_error=_PrivateAddress()):
-                return "not a public address"
-            case aiohttp.ClientConnectorError() | aiohttp.ClientHttpProxyError():
-                return "could not connect through the proxy" if self._proxy else "could not connect"
-            case ValueError():
-                return "not a valid URL"
-        return "the connection broke"
+            raise _failure(error) from None
 
     async def _session(self, url: URL, cookies: aiohttp.CookieJar) -> aiohttp.ClientSession:
-        host, port = url.raw_host or "", url.port or 0
-        # A socket sees addresses only, so hosts that the operator allowed by name are not checked.
-        checked = not self._allowed.has_name(url.host or "", port)
-        if checked and self._proxy:
-            await self._check_before_proxy(host, port)
+        route = await self._route(url)
+        proxy = self._proxy if route == "proxy" else None
         return aiohttp.ClientSession(
-            connector=self._connector(checked and not self._proxy),
+            connector=self._connector(route),
             connector_owner=False,
-            proxy=self._proxy if self._proxy and self._proxy.scheme == "http" else None,
+            proxy=proxy if proxy and proxy.scheme == "http" else None,
             cookie_jar=cookies,
             headers={"User-Agent": USER_AGENT},
             max_line_size=MAX_HEADER_BYTES,
@@ -160,19 +150,47 @@ class GuardedClient:
             max_headers=MAX_HEADERS,
         )
 
-    def _connector(self, checked: bool) -> aiohttp.TCPConnector:
-        if checked not in self._connectors:
-            if self._proxy and self._proxy.scheme != "http":
+    async def _route(self, url: URL) -> Route:
+        host, port = url.raw_host or "", url.port or 0
+        # A socket sees addresses only, so hosts that the operator allowed by name are not checked.
+        if self._allowed.has_name(url.host or "", port):
+            return "unchecked"
+        if not self._proxy:
+            return "checked"
+        # The proxy opens the socket, so the host is judged here: by its addresses or else by its name.
+        addresses = await self._addresses(host, port)
+        if not all(self._allowed.permits(address, port) for address in addresses):
+            raise _PrivateAddress
+        if not addresses and is_local_name(host):
+            raise _PrivateAddress
+        return "checked" if addresses and not any(map(is_public, addresses)) else "proxy"
+
+    async def _addresses(self, host: str, port: int) -> list[Address]:
+        """Those of the host's addresses that can be known without giving away what the proxy hides."""
+        if address := literal_address(host):
+            return [address]
+        if self._hides_names and not (is_local_name(host) and self._allowed.has_networks):
+            return []
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        except OSError:  # behind a proxy there may be no DNS for outside names
+            return []
+        return [parse_address(str(info[4][0])) for info in found]
+
+    def _connector(self, route: Route) -> aiohttp.TCPConnector:
+        if route not in self._connectors:
+            if route == "proxy" and self._proxy and self._proxy.scheme != "http":
                 from fourgot.web.socks import socks_connector
 
-                self._connectors[checked] = socks_connector(self._proxy, MAX_CONNECTIONS)
+                self._connectors[route] = socks_connector(self._proxy, MAX_CONNECTIONS)
             else:
-                self._connectors[checked] = aiohttp.TCPConnector(
+                self._connectors[route] = aiohttp.TCPConnector(
                     limit=MAX_CONNECTIONS,
                     ssl=tls_context(),
-                    socket_factory=self._open_socket if checked else None,
+                    socket_factory=self._open_socket if route == "checked" else None,
                 )
-        return self._connectors[checked]
+        return self._connectors[route]
 
     def _open_socket(self, info: aiohttp.AddrInfoType) -> socket.socket:
         # Checking here, and not when the name is resolved, covers IP literals and DNS rebinding alike.
@@ -180,17 +198,6 @@ class GuardedClient:
         if not self._allowed.permits(parse_address(host), port):
             raise _PrivateAddress
         return socket.socket(family, kind, protocol)
-
-    async def _check_before_proxy(self, host: str, port: int) -> None:
-        """The proxy opens the socket, so judge the host by its addresses here or, with none, by its name."""
-        try:
-            async with asyncio.timeout(LOOKUP_SECONDS):
-                found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
-            permitted = all(self._allowed.permits(parse_address(str(info[4][0])), port) for info in found)
-        except OSError:  # behind a proxy there may be no DNS for outside names
-            permitted = not is_local_name(host)
-        if not permitted:
-            raise _PrivateAddress
 
 
 def cookie_jar() -> aiohttp.CookieJar:
@@ -200,7 +207,7 @@ def cookie_jar() -> aiohttp.CookieJar:
 
 def require_success(response: aiohttp.ClientResponse) -> None:
     if not 200 <= response.status < 300:
-        raise FetchError(f"HTTP {response.status}")
+        raise FetchError(f"HTTP {response.status}", notice("fetch-http-status", status=response.status))
 
 
 async def chunks(response: aiohttp.ClientResponse, max_bytes: int) -> AsyncIterator[bytes]:
@@ -208,8 +215,26 @@ async def chunks(response: aiohttp.ClientResponse, max_bytes: int) -> AsyncItera
     size = 0
     async for chunk in response.content.iter_chunked(64 * 1024):
         if (size := size + len(chunk)) > max_bytes:
-            raise FetchError(f"larger than {max_bytes // 1024} KB")
+            kilobytes = max_bytes // 1024
+            raise FetchError(f"larger than {kilobytes} KB", notice("fetch-too-large", kilobytes=kilobytes))
         yield chunk
+
+
+def _failure(error: Exception) -> FetchError:
+    match error:
+        case TimeoutError():
+            return FetchError("timed out", notice("fetch-timed-out"))
+        case aiohttp.ClientSSLError():
+            return FetchError("its certificate is not valid", notice("fetch-bad-certificate"))
+        case _PrivateAddress() | aiohttp.ClientConnectorError(os_error=_PrivateAddress()):
+            return FetchError("not a public address", notice("fetch-not-a-public-address"))
+        case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():
+            return FetchError("could not connect through the proxy", notice("fetch-proxy-failed"))
+        case aiohttp.ClientConnectorError():
+            return FetchError("could not connect", notice("fetch-could-not-connect"))
+        case ValueError():
+            return FetchError("not a valid URL", notice("fetch-invalid-url"))
+    return FetchError("the connection broke", notice("fetch-connection-broke"))
 
 
 async def _fetched(response: aiohttp.ClientResponse, max_bytes: int) -> Fetched:
@@ -221,10 +246,13 @@ async def _fetched(response: aiohttp.ClientResponse, max_bytes: int) -> Fetched:
 def _as_written(text: str) -> URL:
     """The URL with its escapes untouched: yarl would rewrite them, which breaks a signed link."""
     if len(text) > MAX_URL_LENGTH:
-        raise FetchError(f"the URL is longer than {MAX_URL_LENGTH} characters")
+        raise FetchError(
+            f"the URL is longer than {MAX_URL_LENGTH} characters",
+            notice("fetch-url-too-long", limit=MAX_URL_LENGTH),
+        )
     parsed, parts = URL(text.strip()), urlsplit(text.strip())
     if parsed.scheme not in ("http", "https") or not parsed.host:
-        raise FetchError("only http and https URLs can be fetched")
+        raise FetchError("only http and https URLs can be fetched", notice("fetch-not-http"))
     path, query = (quote(part, LEFT_UNESCAPED, errors="surrogateescape") for part in parts[2:4])
     return URL.build(
         scheme=parsed.scheme, authority=parsed.raw_authority, path=path, query_string=query, encoded=True

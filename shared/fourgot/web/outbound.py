@@ -4,10 +4,13 @@ import ssl
 from functools import cache
 
 import certifi
+from msgspec.structs import replace
 from yarl import URL
 
+from fourgot.config.fetch import FetchSettings
 from fourgot.config.values import Secret
 from fourgot.errors import OperatorError
+from fourgot.web.addresses import AllowList, is_local
 
 PROXY_SCHEMES = ("http", "socks4", "socks5", "socks5h")
 
@@ -24,6 +27,24 @@ def proxy_url(setting: Secret | None) -> URL | None:
         raise OperatorError(f"{setting.place}: must look like {examples}")
     # Names are resolved at the proxy, so that look-ups do not give away what it hides.
     return url.with_scheme("socks5h") if url.scheme == "socks5" else url
+
+
+def proxy_for(endpoint: str, settings: FetchSettings) -> str | None:
+    """The proxy for a URL that the operator named. None if it is local, by its form or by `allow`."""
+    if settings.proxy is None:
+        return None
+    url = URL(endpoint)
+    if is_local(url.host or "") or AllowList(settings.allow).has_name(url.host or "", url.port):
+        return None
+    return str(proxy_url(settings.proxy))
+
+
+def trusting(endpoint: str, settings: FetchSettings) -> FetchSettings:
+    """Settings with which the guarded client reaches a URL that the operator named, local or not."""
+    if proxy_for(endpoint, settings):
+        return settings
+    url = URL(endpoint)
+    return replace(settings, allow=(*settings.allow, f"{url.host_subcomponent}:{url.port}"))
 
 
 @cache

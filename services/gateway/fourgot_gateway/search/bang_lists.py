@@ -8,11 +8,11 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from msgspec import Struct, ValidationError, convert
-from msgspec.structs import replace
 
 from fourgot.config.fetch import FetchSettings
 from fourgot.errors import OperatorError
 from fourgot.web.guarded import FetchError, GuardedClient
+from fourgot.web.outbound import trusting
 from fourgot.web.urls import split
 
 log = logging.getLogger(__name__)
@@ -61,8 +61,8 @@ def read_file(path: Path) -> BangList:
 async def download(url: str, settings: FetchSettings) -> bool:
     """Fetch a list into `downloaded`, and say whether that worked."""
     server = split(url)[0]
-    try:  # the operator named it, so it may be local
-        async with GuardedClient(replace(settings, allow=(*settings.allow, server))) as client:
+    try:
+        async with GuardedClient(trusting(url, settings)) as client:
             downloaded[url] = parse((await client.get(url, max_bytes=MAX_BYTES)).body)
     except (FetchError, ValueError) as error:
         log.warning("could not get a list of bangs", extra={"server": server, "reason": str(error)})
