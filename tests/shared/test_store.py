@@ -81,7 +81,7 @@ async def test_a_token_is_stored_hashed_and_can_be_revoked(database):
         await tokens.add("laptop", "admin")
     assert (await tokens.find(digest_of(secret))).tier == "deluxe"
     async with database.transaction() as connection:
-        assert secret not in str((await connection.execute(select(tables.tokens))).all())
+        assert secret not in str((await connection.execute(select(tables.people.tokens))).all())
     assert await tokens.revoke("laptop")
     assert await tokens.find(digest_of(secret)) is None
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from aiohttp import web
 
 from fourgot.store.tokens import Token, digest_of
-from fourgot.tiers import Tier, reaches
-from fourgot_gateway.context import GATEWAY, VISITOR, set_cookie
+from fourgot.tiers import Requirement, reaches
+from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR, set_cookie
 from fourgot_gateway.refusals import Refusal
 
 SESSION_COOKIE = "4got_session"
@@ -31,7 +31,7 @@ async def identify(request: web.Request) -> Token | None:
     return None
 
 
-def require(request: web.Request, tier: Tier | None) -> None:
+def require(request: web.Request, tier: Requirement | None) -> None:
     """Refuse a caller below `tier`."""
     own = request[VISITOR].tier
     if reaches(own, tier):
@@ -45,6 +45,17 @@ def require(request: web.Request, tier: Tier | None) -> None:
     raise Refusal(
         403, f"This needs tier {tier}, and your token has tier {own}. Ask the operator for another."
     )
+
+
+def may_spend(request: web.Request, profile: str) -> bool:
+    """Whether the caller may use a profile's model and the operator's tools. Others get quotes."""
+    visitor, config = request[VISITOR], request[SNAPSHOT].config
+    if visitor.tier or visitor.is_local:
+        return True
+    # The innermost `require` decides, so that one free model can be open beside a paid one.
+    blocks = (config.ai_research.profile.get(profile), config.ai_research, config.server)
+    written: list[Requirement] = [block.require for block in blocks if block and block.require]
+    return written[:1] == ["anyone"]
 
 
 def is_cross_site(request: web.Request) -> bool:

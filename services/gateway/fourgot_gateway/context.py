@@ -3,7 +3,6 @@
 import asyncio
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from aiohttp import web
 
@@ -12,19 +11,17 @@ from fourgot.service.snapshots import Snapshots
 from fourgot.store import Database
 from fourgot.store.runs import Runs
 from fourgot.store.threads import Threads
-from fourgot.store.tokens import Token, Tokens
-from fourgot.tiers import Tier
+from fourgot.store.tokens import Tokens
 from fourgot_gateway.signing import Signer
-
-if TYPE_CHECKING:  # its parts import this module
-    from fourgot_gateway.snapshot import Snapshot
+from fourgot_gateway.snapshot import Snapshot
+from fourgot_gateway.visitor import Visitor
 
 
 @dataclass(frozen=True)
 class Gateway:
     """What lasts as long as the process."""
 
-    snapshots: "Snapshots[Snapshot]"
+    snapshots: Snapshots[Snapshot]
     bus: Bus
     data: Path
     database: Database
@@ -39,20 +36,8 @@ class Gateway:
         return Threads(self.database)
 
 
-@dataclass
-class Visitor:
-    network: str  # the client's address; for IPv6, its /64
-    origin: str  # as the browser sees it: "https://example.com"
-    root: str  # the sub-path that begins every link: "" or "/4got"
-    token: Token | None = None
-
-    @property
-    def tier(self) -> Tier | None:
-        return self.token.tier if self.token else None
-
-
 GATEWAY = web.AppKey("gateway", Gateway)
-SNAPSHOT: "web.RequestKey[Snapshot]" = web.RequestKey("snapshot")
+SNAPSHOT = web.RequestKey("snapshot", Snapshot)
 VISITOR = web.RequestKey("visitor", Visitor)
 
 

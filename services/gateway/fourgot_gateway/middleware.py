@@ -15,8 +15,12 @@ from fourgot.store.database import SQLITE_CAUSES
 from fourgot_gateway.access import identify, is_cross_site, require
 from fourgot_gateway.admission import RETRY_SECONDS, Room, watch_body
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
+from fourgot_gateway.forms import fields
+from fourgot_gateway.i18n import language
 from fourgot_gateway.pages import redirect
-from fourgot_gateway.refusals import Refusal
+from fourgot_gateway.preferences import read_preferences
+from fourgot_gateway.preferences.language import interface_language
+from fourgot_gateway.refusals import API_PATHS, Refusal
 
 log = logging.getLogger(__name__)
 
@@ -24,11 +28,16 @@ UNGUARDED = ("/healthz", "/readyz", "/static")  # no sign-in, so no database
 OWN_RULES = ("/login", "/logout", "/metrics")
 READING_POSTS = ("/", "/search", "/autocompleter")  # these change nothing, so any site may send them
 
+FOREIGN_HOST = (
+    "This 4got does not answer to that host name. If the name is yours, add it to `hosts` in 4got.kdl:\n\n"
+    'server {\n    hosts "search.example.org"\n}\n'
+)
+
 HEADERS = {
     # Inline styles are allowed so that plugins can inject them; they can load nothing from elsewhere.
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
-        "connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+        "connect-src 'self'; manifest-src 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     # Nothing goes to other sites. With no-referrer, browsers would also blank Origin on our own forms.
     "Referrer-Policy": "same-origin",
@@ -53,6 +62,10 @@ class Front:
     async def _handle(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         started = time.perf_counter()
         request_id.set(secrets.token_hex(8))
+        language.set("en")  # a connection's requests may share one context
+        if not request[SNAPSHOT].proxies.accepts_host(request):
+            REQUESTS.labels("unmatched", 403).inc()
+            return web.Response(status=403, text=FOREIGN_HOST)
         request[VISITOR] = request[SNAPSHOT].proxies.visitor(request)
         resource = request.match_info.route.resource
         route = resource.canonical if resource else "unmatched"
@@ -71,6 +84,7 @@ class Front:
         visitor = request[VISITOR]
         with self._room.enter(visitor.network):
             visitor.token = await identify(request)
+            language.set(await _language_of(request, route))
             if route not in OWN_RULES:
                 require(request, request[SNAPSHOT].config.server.require)
             if (
@@ -80,6 +94,13 @@ class Front:
             ):
                 raise Refusal(403, "Another site sent this request, so nothing was changed.")
             return await handler(request)
+
+
+async def _language_of(request: web.Request, route: str) -> str:
+    sent = await fields(request) if route in READING_POSTS else request.query
+    if request.path.startswith(API_PATHS) or sent.get("format", "").strip().lower() not in ("", "html"):
+        return "en"  # programs match on what they are told
+    return interface_language(read_preferences(request).interface, request.headers.get("Accept-Language", ""))
 
 
 def _answer_to(error: Exception, request: web.Request, route: str) -> web.StreamResponse:

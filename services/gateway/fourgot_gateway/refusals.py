@@ -6,6 +6,7 @@ from aiohttp import web
 
 from fourgot_gateway.pages import page
 
+API_PATHS = ("/api/", "/v1/", "/mcp")
 WANTS_JSON = web.RequestKey("wants_json", bool)  # for a handler to set when `format` came in a form
 OPENAI_ERRORS = {  # type and code
     401: ("authentication_error", "invalid_api_key"),
@@ -46,7 +47,7 @@ class Refusal(Exception):
 
 
 def _wants_page(request: web.Request) -> bool:
-    for_programs = request.path.startswith(("/api/", "/config", "/autocompleter", "/metrics", "/mcp"))
+    for_programs = request.path.startswith((*API_PATHS, "/config", "/autocompleter", "/metrics"))
     asks_for_json = request.query.get("format") == "json" or "application/json" in request.headers.get(
         "Accept", ""
     )

@@ -10,20 +10,27 @@ from fourgot.messages.search import TimeRange
 from fourgot.text.languages import locale
 from fourgot.web.sites import site_pattern
 
+MAX_INSTRUCTIONS = 2000
+
 SafeSearch = Annotated[int, Meta(ge=0, le=2)]  # off, moderate, strict
 
 
 class PreferenceSettings(Section, frozen=True):
     theme: Literal["auto", "light", "dark"] = "auto"
-    language: str = "all"
+    interface: str = "auto"  # the pages' language
+    language: str = "all"  # that of results
     safesearch: SafeSearch = 1
     double_search: bool = True
     question_research: bool = False
     autocomplete: bool = True
     new_tab: bool = False
+    answer_language: str = "auto"  # which is the question's
+    instructions: Annotated[str, Meta(max_length=MAX_INSTRUCTIONS)] = ""
 
     def __post_init__(self) -> None:
         force_setattr(self, "language", _language(self.language))
+        for name in ("interface", "answer_language"):
+            force_setattr(self, name, _one_language(name.replace("_", "-"), getattr(self, name)))
 
 
 class LensSettings(Section, frozen=True):
@@ -38,9 +45,17 @@ class LensSettings(Section, frozen=True):
         force_setattr(self, "sites", tuple(map(site_pattern, self.sites)))
         force_setattr(self, "without_sites", tuple(map(site_pattern, self.without_sites)))
         force_setattr(self, "language", self.language and _language(self.language))
+        for name in ("interface", "answer_language"):
+            force_setattr(self, name, _one_language(name.replace("_", "-"), getattr(self, name)))
 
 
 def _language(written: str) -> str:
     if not (code := "auto" if written.lower() == "auto" else locale(written)):
         raise ValueError('`language` must be "all", "auto", or a code such as "de" or "pt-BR"')
     return code
+
+
+def _one_language(setting: str, written: str) -> str:
+    if (code := "auto" if written.lower() == "auto" else locale(written)) in (None, "", "all"):
+        raise ValueError(f'`{setting}` must be "auto", or a code such as "de"')
+    return str(code)

@@ -4,9 +4,11 @@ from ipaddress import ip_network
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import force_setattr
 
 from fourgot.config.values import Count, HttpUrl, Secret, Section
-from fourgot.tiers import Tier
+from fourgot.tiers import Requirement
+from fourgot.web import urls
 
 Port = Annotated[int, Meta(ge=1, le=65535)]
 
@@ -16,8 +18,9 @@ class ServerSettings(Section, frozen=True):
     port: Port = 8080
     name: str = "4got"
     public_url: HttpUrl | None = None
+    hosts: tuple[str, ...] = ()
     trusted_proxies: tuple[str, ...] = ()
-    require: Tier | None = None
+    require: Requirement | None = None
     searches_per_minute: Count = 60
     research_per_hour: Count = 30
     reads_per_minute: Count = 20
@@ -28,6 +31,7 @@ class ServerSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         for proxy in self.trusted_proxies:
             ip_network(proxy, strict=False)
+        force_setattr(self, "hosts", tuple(map(urls.host, self.hosts)))
 
     @property
     def address(self) -> str:
