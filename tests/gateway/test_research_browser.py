@@ -497,8 +497,8 @@ def test_a_file_is_asked_about_with_a_chosen_model_that_is_remembered(site, scri
     site.model.script(says(NOTE))
     page.goto(site.url)
     page.fill("#q", "When does the group meet?")
-    page.get_by_label("Model").select_option("second")
     page.get_by_label("More ways to ask").click()
+    page.get_by_label("Model").select_option("second")
     page.get_by_role("button", name="Ask about files").click()
     page.locator("#files").set_input_files(
         {"name": "é.txt", "mimeType": "text/plain", "buffer": NOTE.encode()}

@@ -8,9 +8,9 @@ from typing import Any
 from aiohttp import web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from fourgot_gateway import labels
 from fourgot_gateway.context import SNAPSHOT, VISITOR
-from fourgot_gateway.i18n import translations
-from fourgot_gateway.labels import language_names, tab_name
+from fourgot_gateway.i18n import language, translations
 from fourgot_gateway.notices import word
 from fourgot_gateway.preferences import read_preferences
 
@@ -31,8 +31,42 @@ templates.install_gettext_callables(  # type: ignore[attr-defined]
     newstyle=True,
 )
 templates.policies["ext.i18n.trimmed"] = True
-templates.filters.update(word=word)
-templates.globals.update(tab_name=tab_name, language_names=language_names)
+templates.filters.update(
+    word=word,
+    number=labels.number,
+    day=labels.day,
+    ago=labels.ago,
+    duration=labels.duration,
+    listed=labels.listed,
+)
+templates.globals.update(
+    tab_name=labels.tab_name,
+    language_names=labels.language_names,
+    interface_names=labels.interface_names,
+    interface_language=language.get,
+    text_direction=labels.text_direction,
+    icon=templates.get_template("icons.html").module.icon,  # type: ignore[attr-defined]
+)
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/manifest.webmanifest")
+async def manifest(request: web.Request) -> web.Response:
+    """Lets a phone install 4got."""
+    root = request[VISITOR].root
+    described = {
+        "name": request[SNAPSHOT].config.server.name,
+        "start_url": f"{root}/",
+        "display": "minimal-ui",  # results lead to other sites, so Back must stay
+        "background_color": "#fdfdfc",
+        "theme_color": "#0b7261",
+        "icons": [
+            {"src": root + _versioned("icon.svg"), "sizes": "any", "type": "image/svg+xml"},
+            {"src": root + _versioned("icon.png"), "sizes": "512x512", "purpose": "any maskable"},
+        ],
+    }
+    return web.json_response(described, content_type="application/manifest+json")
 
 
 def render(request: web.Request, template: str, /, **values: Any) -> str:

@@ -14,7 +14,7 @@ templates.globals.update(
     form_salt=form_salt, new_seed=new_seed, chosen_profile=chosen_profile, may_use=may_use
 )
 templates.globals.update(uploads=uploads, NOT_FOUND=NOT_FOUND)
-templates.filters.update(host=host, ago=threads.ago)
+templates.filters.update(host=host)
 
 
 def mount(app: web.Application) -> None:

@@ -28,7 +28,6 @@ from fourgot_gateway.research.boxes import (
 from fourgot_gateway.research.deletions import delete_thread, is_deleted, restore_thread
 from fourgot_gateway.research.owners import identities, owns
 from fourgot_gateway.research.responses import page_url, wants_json
-from fourgot_gateway.search.formatting import when
 
 PAGE_LENGTH = 25
 MAX_SEARCH_WORDS = 20
@@ -157,7 +156,3 @@ def _as_json(request: web.Request, thread: ListedThread) -> dict[str, object]:
 
 def _number(text: str, *, least: int) -> int:
     return max(int(text), least) if re.fullmatch("[0-9]{1,6}", text) else least
-
-
-def ago(timestamp: float) -> str:
-    return when(datetime.fromtimestamp(timestamp, UTC).isoformat(), datetime.now(UTC))
