@@ -45,8 +45,6 @@ class LensSettings(Section, frozen=True):
         force_setattr(self, "sites", tuple(map(site_pattern, self.sites)))
         force_setattr(self, "without_sites", tuple(map(site_pattern, self.without_sites)))
         force_setattr(self, "language", self.language and _language(self.language))
-        for name in ("interface", "answer_language"):
-            force_setattr(self, name, _one_language(name.replace("_", "-"), getattr(self, name)))
 
 
 def _language(written: str) -> str:
