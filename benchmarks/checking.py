@@ -20,7 +20,7 @@ from fourgot.config.local_models import LocalModelSettings
 from fourgot.messages.answers import Claim, Source
 from fourgot_research.citations.check import check_answer
 from fourgot_research.inference import LocalModels
-from fourgot_research.inference.cache import ROLES, configured_model
+from fourgot_research.inference.cache import configured_model
 from fourgot_research.inference.prepare import prepare
 from fourgot_research.retrieval.documents import Document
 
@@ -177,7 +177,7 @@ async def measure_all() -> list[Measure]:
 
 
 def measure_checking() -> list[Measure]:
-    for role in ROLES:
+    for role in ("ranker", "checker"):
         prepare(configured_model(role, Config(), Path()))
     return asyncio.run(measure_all())
 

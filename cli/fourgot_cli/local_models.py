@@ -5,12 +5,12 @@ import typer
 from fourgot.config.load import data_folder, load_config
 from fourgot_cli.options import Data
 
-app = typer.Typer(help="Manage the small models that rank passages and check claims.", no_args_is_help=True)
+app = typer.Typer(help="Manage the small models that find answers and check claims.", no_args_is_help=True)
 
 
 @app.command()
 def fetch(data: Data = None) -> None:
-    """Download and prepare both models now, into the user's cache."""
+    """Download and prepare all four models now, into the user's cache."""
     from fourgot_research.inference.cache import ROLES, configured_model
     from fourgot_research.inference.prepare import prepare
 

@@ -80,8 +80,8 @@ def test_each_type_converts_to_the_reference_scores(tmp_path, model_type):
     prepare(model)
     classifier = Classifier(model.folder)
     for pair, logits in zip(PAIRS, REFERENCE[model_type], strict=True):
-        assert classifier.logits(*pair) == pytest.approx(logits, abs=0.08)
-    assert len(classifier.logits("the " * 5000, "")) == 3
+        assert classifier.run(*pair) == pytest.approx(logits, abs=0.08)
+    assert len(classifier.run("the " * 5000, "")) == 3
 
 
 @pytest.mark.parametrize(
@@ -112,8 +112,12 @@ def test_the_checker_is_needed_only_with_a_language_model(tmp_path):
     def roles(**settings):
         return [model.role for model in needed_models(Config(**settings), tmp_path)]
 
-    assert roles() == ["ranker"]
-    assert roles(ai_research=ResearchSettings(provider="ollama", model="m")) == ["ranker", "checker"]
+    assert roles() == ["ranker", "reader"]
+    assert roles(ai_research=ResearchSettings(provider="ollama", model="m")) == [
+        "ranker",
+        "reader",
+        "checker",
+    ]
     assert roles(local_models=LocalModelSettings(enabled=False)) == []
     assert roles(ai_research=ResearchSettings(enabled=False)) == []
 
@@ -165,5 +169,5 @@ async def test_a_killed_or_frozen_process_is_replaced(models, monkeypatch):
 async def test_doctor_notices_a_model_that_was_damaged_on_disk(models, cache):
     (graph,) = cache.glob(f"*/{GRAPH}")
     graph.write_bytes(b"")
-    (found,) = await models.try_out()
+    found, _ = await models.try_out()
     assert found.level == "warning" and f"delete {graph.parent}" in found.detail

@@ -10,7 +10,7 @@ from fourgot.messages.answers import Source
 from fourgot.research.markdown import to_markdown
 from fourgot_research.citations.check import check_answer
 from fourgot_research.inference import LocalModels
-from fourgot_research.inference.cache import ROLES, configured_model
+from fourgot_research.inference.cache import configured_model
 from fourgot_research.inference.prepare import prepare
 from fourgot_research.retrieval.documents import Document
 
@@ -31,7 +31,7 @@ The Varda bridge is 412 metres long. It opened to traffic in 1987.""",
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def models():
-    for role in ROLES:
+    for role in ("ranker", "checker"):
         prepare(configured_model(role, Config(), Path()))
     async with LocalModels(Config, Path()) as running:
         yield running

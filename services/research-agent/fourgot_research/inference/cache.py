@@ -4,15 +4,15 @@ import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import msgspec
 from platformdirs import user_cache_path
 
 from fourgot.config import Config
 
-Role = Literal["ranker", "checker"]
-ROLES: tuple[Role, ...] = ("ranker", "checker")
+Role = Literal["ranker", "multilingual-ranker", "reader", "checker"]
+ROLES: tuple[Role, ...] = get_args(Role)
 
 FORMAT = 1  # of a prepared folder; a new number has every model prepared again
 CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
@@ -32,6 +32,22 @@ PINS = {
             CONFIG: "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc",
             TOKENIZER: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
             WEIGHTS: "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+        },
+    ),
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": Pin(
+        "1427fd652930e4ba29e8149678df786c240d8825",
+        {
+            CONFIG: "cc2cfe51aa3fd759d21d21acf5dfd6994aa67a3c9210636d22e143699d336c77",
+            TOKENIZER: "62c24cdc13d4c9952d63718d6c9fa4c287974249e16b7ade6d5a85e7bbb75626",
+            WEIGHTS: "5daeca2481a76b5976a2bdc32f0a78532b6716da4f8cd3ff59460ef8d2f359b4",
+        },
+    ),
+    "deepset/tinyroberta-squad2": Pin(
+        "12b287c9df677e28b07f0a023850dba68c997dbf",
+        {
+            CONFIG: "7ce4cd7a367750fda5a31ac623632463a07f853fc65b1079c27ff4e8bb52ad67",
+            TOKENIZER: "33465117406b9007673e8ba283f7f1383d9b5094df947481af60eec94ed7d7bd",
+            WEIGHTS: "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
         },
     ),
     "cross-encoder/nli-deberta-v3-xsmall": Pin(
@@ -89,15 +105,15 @@ class Model:
 
 
 def configured_model(role: Role, config: Config, data: Path) -> Model:
-    name: str = getattr(config.local_models, role).strip()
+    name: str = getattr(config.local_models, role.replace("-", "_")).strip()
     folder = data / Path(name).expanduser()
     return Model(role, name if HUB_NAME.fullmatch(name) and not folder.is_dir() else str(folder.absolute()))
 
 
-def needed_models(config: Config, data: Path) -> list[Model]:
-    """With no language model there is no written answer to check."""
+def needed_models(config: Config, data: Path, *, other_languages: bool = False) -> list[Model]:
+    """The multilingual ranker waits for text in another language, and the checker for a language model."""
     if not (config.local_models.enabled and config.ai_research.enabled):
         return []
     has_writer = any(profile.provider for profile in config.ai_research.profiles().values())
-    roles = ROLES if has_writer else ROLES[:1]
-    return [configured_model(role, config, data) for role in roles]
+    needs = {"ranker": True, "multilingual-ranker": other_languages, "reader": True, "checker": has_writer}
+    return [configured_model(role, config, data) for role in ROLES if needs[role]]

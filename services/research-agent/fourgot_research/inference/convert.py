@@ -1,4 +1,4 @@
-"""A sequence classifier's weights as an ONNX graph with 8-bit matrices, built without torch.
+"""A model's weights as an ONNX graph with 8-bit matrices, built without torch.
 
 The graph takes one pair of texts at a time. So it needs no padding or mask, and a pair's score does
 not depend on what it is scored with.
@@ -58,15 +58,16 @@ class Graph:
     def __init__(self, weight: Callable[[str], Array], epsilon: float) -> None:
         self.weight = weight
         self.epsilon = epsilon
-        self.model = helper.make_model(helper.make_graph([], "classifier", [], []), opset_imports=OPSETS)
+        self.model = helper.make_model(helper.make_graph([], "model", [], []), opset_imports=OPSETS)
         self.model.ir_version = 10
 
     def input(self, name: str) -> str:
         self.model.graph.input.append(helper.make_tensor_value_info(name, TensorProto.INT64, ["tokens"]))
         return name
 
-    def output(self, name: str) -> None:
+    def output(self, name: str) -> onnx.ModelProto:
         self.model.graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
+        return self.model
 
     def op(self, kind: str, *inputs: str | ArrayLike, **attributes: Any) -> str:
         """An input is an earlier result's name, or a constant."""
@@ -113,15 +114,22 @@ class Bert:
         self.heads = architecture.num_attention_heads
         self.head_size = architecture.hidden_size // self.heads
 
-    def build(self, outputs: list[int]) -> onnx.ModelProto:
-        graph, layers = self.graph, self.architecture.num_hidden_layers
+    def classifier(self, labels: list[int]) -> onnx.ModelProto:
+        """Gives the logits of these labels, in this order."""
+        graph, (pooler, activation, classifier) = self.graph, self.HEAD
+        pooled = graph.op(activation, graph.exact_linear(self.encoder(first_token_only=True), pooler))
+        return graph.output(graph.op("Gather", graph.exact_linear(pooled, classifier), labels, axis=1))
+
+    def reader(self) -> onnx.ModelProto:
+        """Gives two logits for each token: that the answer starts there, and that it ends there."""
+        return self.graph.output(self.graph.exact_linear(self.encoder(first_token_only=False), "qa_outputs"))
+
+    def encoder(self, *, first_token_only: bool) -> str:
+        graph, last = self.graph, self.architecture.num_hidden_layers - 1
         x = self.embeddings(graph.input("ids"), graph.input("types"), graph.input("positions"))
-        for number in range(layers):
-            x = self.layer(x, f"{self.BODY}.encoder.layer.{number}", is_last=number == layers - 1)
-        pooler, activation, classifier = self.HEAD
-        logits = graph.exact_linear(graph.op(activation, graph.exact_linear(x, pooler)), classifier)
-        graph.output(graph.op("Gather", logits, outputs, axis=1))
-        return graph.model
+        for number in range(last + 1):
+            x = self.layer(x, f"{self.BODY}.encoder.layer.{number}", first_token_only and number == last)
+        return x
 
     def embeddings(self, ids: str, types: str, positions: str) -> str:
         graph, architecture, name = self.graph, self.architecture, f"{self.BODY}.embeddings"
@@ -134,10 +142,10 @@ class Bert:
             x = graph.op("Add", x, graph.op("Gather", table, graph.op("Min", types, len(table) - 1)))
         return graph.normalise(x, name)
 
-    def layer(self, x: str, name: str, *, is_last: bool) -> str:
+    def layer(self, x: str, name: str, first_token_only: bool) -> str:
         graph = self.graph
         attended = self.attention(x, f"{name}.attention.self")
-        if is_last:  # the classifier reads only the first token
+        if first_token_only:
             x, attended = graph.op("Gather", x, [0]), graph.op("Gather", attended, [0])
         x = self.residual(x, attended, f"{name}.attention.output")
         widened = graph.op("Gelu", graph.linear(x, f"{name}.intermediate.dense"))
@@ -222,19 +230,12 @@ class Deberta(Bert):
 BUILDERS = {"bert": Bert, "roberta": Roberta, "xlm-roberta": Roberta, "deberta-v2": Deberta}
 
 
-def convert(
-    architecture: Architecture, weight: Callable[[str], Array], outputs: list[int]
-) -> onnx.ModelProto:
-    """The graph gives the logits of the labels numbered in `outputs`, in that order."""
-    return BUILDERS[architecture.model_type](architecture, weight).build(outputs)
-
-
-def check_architecture(architecture: Architecture) -> None:
+def check_architecture(architecture: Architecture, task: str) -> None:
     kind = architecture.model_type
     if kind not in BUILDERS:
         raise OperatorError(f'its type is "{kind}", and not one of {", ".join(BUILDERS)}')
-    if others := [name for name in architecture.architectures if "ForSequenceClassification" not in name]:
-        raise OperatorError(f"it is a {others[0]}, and not a sequence classifier")
+    if others := [name for name in architecture.architectures if task not in name]:
+        raise OperatorError(f"it is a {others[0]}, and not a model for {task}")
     is_usual = architecture.hidden_act == "gelu" and architecture.position_embedding_type == "absolute"
     if kind == "deberta-v2":
         is_usual &= architecture.share_att_key and architecture.position_buckets > 0

@@ -30,8 +30,8 @@ from fourgot_research.inference.cache import (
     Model,
     Role,
 )
-from fourgot_research.inference.convert import Architecture, Array, check_architecture, convert
-from fourgot_research.inference.runtime import Classifier
+from fourgot_research.inference.convert import BUILDERS, Architecture, Array, check_architecture
+from fourgot_research.inference.runtime import load
 
 MULTILINGUAL_SHARE = 0.15  # of its vocabulary is in other scripts, or has accents
 
@@ -61,13 +61,14 @@ def _fill_folder(model: Model) -> None:
     try:
         # The small file first: it tells whether the large ones are worth fetching.
         architecture = msgspec.json.decode(_fetch(model, CONFIG, work).read_bytes(), type=Architecture)
-        check_architecture(architecture)
-        outputs = _outputs(model.role, architecture.id2label)
+        is_reader = model.role == "reader"
+        check_architecture(architecture, "QuestionAnswering" if is_reader else "SequenceClassification")
+        labels = None if is_reader else _labels(model.role, architecture.id2label)
         tokenizer = shutil.copyfile(_fetch(model, TOKENIZER, work), prepared / TOKENIZER)
-        _write_graph(architecture, _fetch(model, WEIGHTS, work), outputs, prepared / GRAPH)
+        _write_graph(architecture, _fetch(model, WEIGHTS, work), labels, prepared / GRAPH)
         manifest = Manifest(architecture.max_tokens, _is_multilingual(tokenizer))
         (prepared / MANIFEST).write_bytes(msgspec.json.encode(manifest))
-        if not np.isfinite(Classifier(prepared).logits("Does it run?", "It runs.")).all():
+        if not np.isfinite(load(model.role, prepared).run("Does it run?", "It runs.")).all():
             raise OperatorError("its scores are not numbers")
         shutil.rmtree(model.folder, ignore_errors=True)
         prepared.rename(model.folder)
@@ -104,9 +105,9 @@ def _fetch(model: Model, name: str, work: Path) -> Path:
     return file
 
 
-def _outputs(role: Role, labels: dict[int, str]) -> list[int]:
+def _labels(role: Role, labels: dict[int, str]) -> list[int]:
     """A ranker's score comes last. A checker gives entailment, contradiction and neutral, in that order."""
-    if role == "ranker":
+    if role != "checker":
         if len(labels) > 2:
             raise OperatorError(f"a ranker has one or two labels, and this has {len(labels)}")
         return sorted(labels)
@@ -117,13 +118,14 @@ def _outputs(role: Role, labels: dict[int, str]) -> list[int]:
         raise OperatorError("a checker needs the labels entailment, contradiction and neutral") from None
 
 
-def _write_graph(architecture: Architecture, weights: Path, outputs: list[int], graph: Path) -> None:
+def _write_graph(architecture: Architecture, weights: Path, labels: list[int] | None, graph: Path) -> None:
     with safe_open(weights, "numpy") as tensors:
 
         def weight(name: str) -> Array:
             return np.require(tensors.get_tensor(name), np.float32, "W")
 
-        graph.write_bytes(convert(architecture, weight, outputs).SerializeToString())
+        builder = BUILDERS[architecture.model_type](architecture, weight)
+        graph.write_bytes((builder.classifier(labels) if labels else builder.reader()).SerializeToString())
 
 
 def _is_multilingual(file: Path) -> bool:

@@ -1,18 +1,21 @@
 """The models' process. Each line of standard input is a request, and gets one line in reply."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import onnxruntime
-from tokenizers import Tokenizer, Truncation
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer, Truncation
 
 from fourgot_research.inference.cache import GRAPH, MANIFEST, TOKENIZER, Manifest, Role
 from fourgot_research.inference.process import Logits, Request
 
 MAX_THREADS = 4
+MAX_ANSWER_TOKENS = 30
 
 
 class Classifier:
@@ -28,13 +31,53 @@ class Classifier:
         options.enable_mem_pattern = False  # it keeps a plan for each length of text
         self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
 
-    def logits(self, first: str, second: str) -> Logits:
-        pair = self._tokenizer.encode(
+    def run(self, first: str, second: str) -> Logits:
+        return list(map(float, self._logits(self._encode(first, second))[0]))
+
+    def _encode(self, first: str, second: str) -> Encoding:
+        return self._tokenizer.encode(
             (first, second), encode_special_tokens=True, padding=None, truncation=self._truncation
         )
+
+    def _logits(self, pair: Encoding) -> NDArray[np.float32]:
         inputs = {"ids": pair.ids, "types": pair.type_ids, "positions": range(len(pair))}
         outputs = self._session.run(None, {name: np.array(each, np.int64) for name, each in inputs.items()})
-        return list(map(float, outputs[0][0]))
+        return np.asarray(outputs[0])
+
+
+class Reader(Classifier):
+    """It classifies each token of a passage, as the start or the end of the answer to a question."""
+
+    def run(self, question: str, passage: str) -> Logits:
+        """The best span's start and end in characters, and its margin over "no answer"."""
+        pair = self._encode(question, passage)
+        offset = len(self._encode(question, "")) - 1
+        logits = self._logits(pair)
+        starts, ends = logits[offset:-1].T
+        if not (starts.size and passage.strip()):
+            return [0, 0, 0]
+        lengths = np.arange(len(ends)) - np.arange(len(starts))[:, None]
+        scores = np.where((lengths >= 0) & (lengths < MAX_ANSWER_TOKENS), starts[:, None] + ends, -np.inf)
+        first, last = divmod(int(scores.argmax()), len(ends))
+        text = self._tokenizer.decode(pair.ids[offset + first : offset + last + 1]).strip()
+        # The first token of the pair stands for "no answer".
+        return [*self._locate(text, passage, first, last), float(scores.max() - logits[0].sum())]
+
+    def _locate(self, text: str, passage: str, first: int, last: int) -> tuple[int, int]:
+        """The tokenizer gives no offsets, so tokens are counted word by word."""
+        words = list(re.finditer(r"\s*(\S+)", passage))
+        owners = [word for word in words for _ in range(self._count_tokens(word[0]))]
+        start, end = (owners[min(token, len(owners) - 1)] for token in (first, last))
+        at = passage.find(text, start.start(1), end.end())
+        return (at, at + len(text)) if at >= 0 else (start.start(1), end.end())
+
+    def _count_tokens(self, text: str) -> int:
+        options = {"add_special_tokens": False, "encode_special_tokens": True}
+        return len(self._tokenizer.encode(text, padding=None, truncation=None, **options))
+
+
+def load(role: Role, folder: Path) -> Classifier:
+    return Reader(folder) if role == "reader" else Classifier(folder)
 
 
 def main() -> None:
@@ -47,8 +90,8 @@ def main() -> None:
         try:
             if role not in loaded or loaded[role].folder != folder:
                 loaded.pop(role, None)
-                loaded[role] = Classifier(folder)
-            reply = [loaded[role].logits(*pair) for pair in request.pairs]
+                loaded[role] = load(role, folder)
+            reply = [loaded[role].run(*pair) for pair in request.pairs]
         except Exception as error:  # by its type alone, since a message might quote the text
             reply = f"it does not run ({type(error).__name__}); delete {folder} to have it fetched again"
         sys.stdout.buffer.write(msgspec.json.encode(reply) + b"\n")

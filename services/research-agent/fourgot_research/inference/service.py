@@ -27,7 +27,20 @@ WATCH_SECONDS = 2.0
 RETRY_SECONDS = 900.0
 FETCH_SECONDS = 4 * 3600
 PREPARE = (sys.executable, "-P", "-m", "fourgot_research.inference.prepare")
-MEANWHILE = {"ranker": "passages are chosen by their words", "checker": "claims are checked by their words"}
+MEANWHILE: dict[Role, str] = {
+    "ranker": "passages are chosen by their words",
+    "multilingual-ranker": "passages in other languages are chosen by their words",
+    "reader": "no words of a quote are highlighted",
+    "checker": "claims are checked by their words",
+}
+
+
+class AnswerSpan(NamedTuple):
+    """The characters of a passage that best answer a question. A margin above 0 beats "no answer"."""
+
+    start: int
+    end: int
+    margin: float
 
 
 class Entailment(NamedTuple):
@@ -45,6 +58,7 @@ class LocalModels:
         self._process = ModelProcess()
         self._tasks: list[asyncio.Task[None]] = []
         self._failures: dict[Model, str] = {}
+        self._met_other_language = False
 
     async def __aenter__(self) -> Self:
         self._tasks.append(asyncio.create_task(self._process.run()))
@@ -60,29 +74,49 @@ class LocalModels:
 
     def warm(self, role: Role = "ranker") -> None:
         """Have the model load now, while there is something else to wait for."""
-        if model := self._usable(role, ""):
+        if model := self._usable(role, "en"):
             self._process.ask(Request(role, str(model.folder), []))
 
-    async def rank(self, question: str, passages: Sequence[str], seconds: float = 30) -> list[float] | None:
-        """How well each passage answers the question, in log-odds."""
-        scored = await self._score("ranker", [(question, passage) for passage in passages], seconds)
+    async def rank(
+        self, question: str, passages: Sequence[str], seconds: float = 30, *, language: str | None = None
+    ) -> list[float] | None:
+        """How well each passage answers the question, in log-odds. Each ranker has its own scale."""
+        pairs = [(question, passage) for passage in passages]
+        language = language or _language(pairs)
+        model = self._usable("ranker", language)
+        if not model and language != "en":
+            self._met_other_language = True
+            model = self._usable("multilingual-ranker", language)
+        scored = await self._run(model, pairs, seconds)
         return None if scored is None else [logits[-1] - sum(logits[:-1]) for logits in scored]
+
+    async def read(
+        self, question: str, passages: Sequence[str], seconds: float = 30, *, language: str
+    ) -> list[AnswerSpan] | None:
+        pairs = [(question, passage) for passage in passages]
+        spans = await self._run(self._usable("reader", language), pairs, seconds)
+        return None if spans is None else [AnswerSpan(int(a), int(b), margin) for a, b, margin in spans]
 
     async def compare(self, pairs: Sequence[Pair], seconds: float = 30) -> list[Entailment] | None:
         """What each passage says of its claim. A pair is the passage, then the claim."""
-        scored = await self._score("checker", pairs, seconds)
+        scored = await self._run(self._usable("checker", _language(pairs)), pairs, seconds)
         return None if scored is None else [Entailment(*_softmax(logits)[:2]) for logits in scored]
 
     def status(self) -> list[Diagnostic]:
-        models = needed_models(self._config(), self._data)
         off = Diagnostic("ok", "local models", "off in the settings, so text is matched by its words")
-        return [self._status(model) for model in models] or [off]
+        return [self._status(model) for model in self._needed()] or [off]
 
     async def try_out(self) -> list[Diagnostic]:
         """The status, after giving each model something to score."""
-        for model in needed_models(self._config(), self._data):
-            await self._score(model.role, [("Is this a test?", "It is a test.")], TRIAL_SECONDS)
+        for model in self._needed():
+            if model.manifest():
+                await self._run(model, [("Is this a test?", "It is a test.")], TRIAL_SECONDS)
         return self.status()
+
+    def _needed(self) -> list[Model]:
+        config = self._config()
+        is_fetched = bool(configured_model("multilingual-ranker", config, self._data).manifest())
+        return needed_models(config, self._data, other_languages=is_fetched or self._met_other_language)
 
     def _status(self, model: Model) -> Diagnostic:
         subject, meanwhile = f"local {model.role}", MEANWHILE[model.role]
@@ -95,22 +129,21 @@ class LocalModels:
             return Diagnostic("warning", subject, f"{model.name} is not fetched yet, so {meanwhile}", fix)
         return Diagnostic("ok", subject, f"{model.name} is ready")
 
-    def _usable(self, role: Role, text: str) -> Model | None:
+    def _usable(self, role: Role, language: str) -> Model | None:
         config = self._config()
         model = configured_model(role, config, self._data)
         manifest = model.manifest() if config.local_models.enabled else None
-        return model if manifest and (manifest.multilingual or language_of(text) in ("en", None)) else None
+        return model if manifest and (manifest.multilingual or language == "en") else None
 
-    async def _score(self, role: Role, pairs: Sequence[Pair], seconds: float) -> list[Logits] | None:
-        pairs = [(_sendable(first), _sendable(second)) for first, second in pairs]
-        model = self._usable(role, " ".join(f"{first[:300]} {second[:300]}" for first, second in pairs))
+    async def _run(self, model: Model | None, pairs: Sequence[Pair], seconds: float) -> list[Logits] | None:
         if model is None:
             return None
+        pairs = [(_sendable(first), _sendable(second)) for first, second in pairs]
         scored: list[Logits] = []
         try:
             async with asyncio.timeout(seconds):
                 for at in range(0, len(pairs), PAIRS_A_REQUEST):
-                    request = Request(role, str(model.folder), pairs[at : at + PAIRS_A_REQUEST])
+                    request = Request(model.role, str(model.folder), pairs[at : at + PAIRS_A_REQUEST])
                     reply = await self._process.ask(request)
                     if isinstance(reply, str):
                         self._fail(model, reply)
@@ -130,7 +163,7 @@ class LocalModels:
     async def _keep_fetched(self) -> None:
         retry_at: dict[Path, float] = {}
         while True:
-            for model in needed_models(self._config(), self._data):
+            for model in self._needed():
                 if not model.manifest() and time.monotonic() >= retry_at.get(model.folder, 0):
                     had_its_try = await self._fetch_while_needed(model)
                     retry_at[model.folder] = time.monotonic() + RETRY_SECONDS * had_its_try
@@ -140,7 +173,7 @@ class LocalModels:
         """False if a reload did away with the model first."""
         async with asyncio.TaskGroup() as group:
             fetching = group.create_task(self._fetch(model))
-            while not fetching.done() and model in needed_models(self._config(), self._data):
+            while not fetching.done() and model in self._needed():
                 await asyncio.wait([fetching], timeout=WATCH_SECONDS)
             return not fetching.cancel()
 
@@ -160,6 +193,10 @@ class LocalModels:
         if not model.manifest():
             reason = model.last_failure() or f"it could not be prepared in {model.folder.parent}"
             log.warning(f"The {model.role} {model.name} is not used: {reason}")
+
+
+def _language(pairs: Sequence[Pair]) -> str:
+    return language_of(" ".join(f"{first[:300]} {second[:300]}" for first, second in pairs)) or "en"
 
 
 def _sendable(text: str) -> str:
