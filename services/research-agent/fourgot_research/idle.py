@@ -4,7 +4,7 @@ import asyncio
 import ctypes
 import gc
 
-from fourgot_research.language.words import stem
+from fourgot.text.terms import stem
 
 IDLE_SECONDS = 20
 

@@ -1,1 +1,1 @@
-"""Comparing words, and naming languages."""
+"""Comparing words, naming languages, and telling a remark from a question."""

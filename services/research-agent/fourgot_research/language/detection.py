@@ -1,55 +1,56 @@
-"""A text's language, as far as its script and its commonest words tell."""
+"""A text's language, by which language's stop words it uses.
+
+A trained detector (py3langid) holds 87 MB for good, and is wrong about most short questions.
+"""
 
 from collections import Counter
-from itertools import islice
+from functools import cache
 
 import regex
 
-SAMPLE_WORDS = 2000
-COMMON_SHARE = 0.08  # of a text's words, at least, are among its language's commonest
+from fourgot.text.languages import LANGUAGE_CODES
+from fourgot.text.terms import stop_words
+from fourgot.text.words import UNSPACED_LETTERS, fold
+
+SAMPLE_CHARACTERS = 10_000
+MIN_SHARE = 0.08  # of a text's words are stop words of its language, at least
 
 # Where two languages have as many of a text's words, the first wins.
-COMMON_WORDS = {
-    "en": "the of to in a is was and that with for on as at from this are it you what how has by not be do "
-    "no per or but an have were will can",
-    "de": "der die das den des und ist in was hat es nicht ein eine mit von zu auf für wird sich im wurde",
-    "fr": "le la les de des du un en a et est une dans pour que qui sur pas au avec sont ce cette été il",
-    "es": "el la los las de del un una en a y es que se por con para no fue más tiene está",
-    "pt": "o a os as de do da um uma e que se por com para no na não em são foi é tem",
-    "it": "il la le di del un una in a e che è con per non gli della sono nel alla dei ha",
-    "nl": "de het een van en in is was op die niet zijn voor dat met wordt ook werd heeft",
-    "sv": "och är att en i det den som på för inte ett av har",
-    "pl": "się nie jest że w z i na to do przez oraz",
-    "cs": "a se v na je že z s pro jako byl",
-    "da": "og er at en i det den som på for ikke et af av til med",
-    "fi": "ja on ei se että oli joka myös ovat",
-    "hu": "a az és hogy nem is egy van volt",
-    "ro": "și în de la cu este un o pe care din",
-    "tr": "ve bir bu için ile olarak da de",
-    "vi": "là và của có được các trong không một",
-    "id": "yang dan di dengan untuk ini dari adalah",
-}
-SCRIPTS = "Latin Han Hangul Cyrillic Arabic Hebrew Greek Devanagari Thai"
-WORD = regex.compile(
-    r"(?P<Han>[\p{Han}\p{Hiragana}\p{Katakana}])|(?P<Thai>\p{Thai}{1,4})|"
-    + "".join(rf"(?P<{script}>\p{{{script}}}[\p{{{script}}}\p{{M}}]*)|" for script in SCRIPTS.split())
-    + r"(?P<other>\p{L}+)"
-)
-KANA = regex.compile(r"\p{Hiragana}")
+LIKELIEST = ("en", "de", "fr", "es", "pt", "it", "nl", "ru", "zh", "ar")
+WORD = regex.compile(rf"(?V1)[{UNSPACED_LETTERS}]|[[\p{{L}}\p{{M}}]--[{UNSPACED_LETTERS}]]+")
+NOT_LATIN = regex.compile(r"\P{Latin}")
 
 
 def language_of(text: str) -> str | None:
-    """A code such as "en", or else the script's name. None if its words tell nothing, as in code."""
-    words = list(islice(WORD.finditer(text), SAMPLE_WORDS))
-    scripts = Counter(word.lastgroup for word in words)
-    latin = scripts.pop("Latin", 0)
-    if 2 * scripts.total() > latin:  # names and code are in Latin letters in every language
-        script = scripts.most_common(1)[0][0]
-        return "ja" if script == "Han" and KANA.search(text) else script
-    # A capital on its own is an initial, or the English "I".
-    used = Counter(word[0] if len(word[0]) == 1 else word[0].lower() for word in words)
-    counts = {code: sum(used[word] for word in common.split()) for code, common in COMMON_WORDS.items()}
+    """An ISO 639-1 code. None if the words tell nothing, as in code or a bare name."""
+    # Capitals alone are an initial or an abbreviation, such as "MIT".
+    words = [fold(word) for word in WORD.findall(text[:SAMPLE_CHARACTERS]) if not word.isupper()]
+    other_script = [word for word in words if NOT_LATIN.match(word)]
+    if 3 * len(other_script) > len(words):  # names and code are in Latin letters in every language
+        return max(_languages(), key=lambda language: _familiar_letters(other_script, language))
+    used = Counter(words)
+    common = {language: used.keys() & stop_words(language) for language in _languages()}
+    counts = {language: sum(used[word] for word in found) for language, found in common.items()}
     language = max(counts, key=counts.__getitem__)
     # One foreign word, however often it comes, may be part of a name.
-    is_varied = language == "en" or len(used.keys() & COMMON_WORDS[language].split()) > 1
-    return language if is_varied and counts[language] > COMMON_SHARE * latin else None
+    if language != "en" and len(common[language] - common["en"]) < 2:
+        language = "en"
+    return language if counts[language] > MIN_SHARE * len(words) else None
+
+
+def _familiar_letters(words: list[str], language: str) -> int:
+    """A whole stop word counts for more than its letters, which tell only the script."""
+    common, alphabet = stop_words(language), _alphabet(language)
+    return sum((word in common) + alphabet.issuperset(word) for word in words)
+
+
+@cache
+def _alphabet(language: str) -> frozenset[str]:
+    return frozenset("".join(stop_words(language)))
+
+
+@cache
+def _languages() -> list[str]:
+    from stopwordsiso import langs
+
+    return [*LIKELIEST, *sorted(langs().intersection(LANGUAGE_CODES).difference(LIKELIEST))]

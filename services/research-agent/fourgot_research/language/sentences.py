@@ -8,38 +8,21 @@ from typing import NamedTuple
 import regex
 
 from fourgot_research.citations.figures import Figure, stated_figures
+from fourgot_research.language.detection import language_of
 from fourgot_research.language.words import terms
 
 MAX_SENTENCE_CHARACTERS = 800
 
-# Closing quotes, brackets and emphasis belong to the sentence, and so do footnote marks.
-CLOSERS = r"(?:[\p{Pe}\p{Pf}\"'“*_]|\[\d{1,3}\]|[ ]?\p{Co}){0,40}+"
-ENDING = regex.compile(
-    rf"""
-    [.!?…؟۔।॥։።]{CLOSERS}(?=\s++[\p{{Ps}}\p{{Pi}}"'*_]{{0,4}}+(?!\p{{Ll}}+\b|[.,;]))
-    | [。！？](?![」』”）]\p{{Hiragana}}){CLOSERS}
-    | (?<![\p{{L}},])\n | \n(?![ ]{{0,8}}\p{{Ll}})  # but not a line that was wrapped in mid-sentence
-    """,
-    regex.VERBOSE,
-)
-ABBREVIATION = regex.compile(
-    r"""(?<=
-        (?<![\w°'’])(?:
-            \p{Lu} | \p{L}\.\p{L} | [cdpvzг]
-            | Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|Sra|Mme|Rev|Gen|Col|Lt|Sgt|Capt|Gov|Sen|Rep
-            | Jan|Feb|Aug|Sept?|Oct|Nov|Dec|No|Nr|[Vv]ol|[Ff]ig|pp|vs|cf|ca|al|approx|bzw|ул|им
-        )
-        | (?m:^)[ ]{0,8}\d{1,2}  # the number of a list item
-    )\.[^\S\n]
-    | (?<=\b\d{1,2})\.\ (?:Januar|Februar|März|April|Mai|Ju[nl]i|August|\w+ber|Jahrhunderts?)\b
-    """,
-    regex.VERBOSE,
-)
+# A line, with those that it was wrapped onto in mid-sentence.
+LINE = regex.compile(r"[^\n]++(?:(?<=[\p{L},])\n[ ]{0,8}\p{Ll}[^\n]*+)*+")
+# What the library leaves to the next sentence: closing emphasis, citation marks, and a Japanese "he said".
+TAIL = regex.compile(r"(?:[*_]++(?!\w)|[ ]?\[\d{1,3}\]|[ ]?\p{Co})*+")
+QUOTED_BY = regex.compile(r"(?<=[」』])\p{Hiragana}")
 BULLET = regex.compile(r"[\s|•]*+(?:(?:[-*>:]|#{1,6})\s+)?")
+PAUSE = regex.compile(r"(?r)[\s,，、;；]")
 REFERS_BACK = regex.compile(
     r"(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|Such|Both|But|However)\b"
 )
-PAUSE = regex.compile(r"(?r)[\s,，、;；]")
 
 
 class Span(NamedTuple):
@@ -69,27 +52,34 @@ class Sentence:
         return stated_figures(self.text)
 
 
-def split_sentences(text: str, max_characters: int = MAX_SENTENCE_CHARACTERS) -> Iterator[Span]:
+def split_sentences(
+    text: str, language: str | None = None, max_characters: int = MAX_SENTENCE_CHARACTERS
+) -> Iterator[Span]:
     """In order, without the space and bullets around them. An endless sentence is cut at a pause."""
     start = 0
-    for end in _ends(text):
-        while (start := _skip_bullet(text, start, end)) < end:
+    for end in _ends(text, language or language_of(text) or "en"):
+        while (start := _after(BULLET, text, start, end)) < end:
             cut = end if end - start <= max_characters else _pause(text, start, start + max_characters)
             yield Span(start, start + len(text[start:cut].rstrip()))
             start = cut
         start = end
 
 
-def _ends(text: str) -> Iterator[int]:
-    for ending in ENDING.finditer(text):
-        if not ABBREVIATION.match(text, ending.start()):
-            yield ending.end()
-    yield len(text)
+def _ends(text: str, language: str) -> Iterator[int]:
+    from sentencex import get_sentence_boundaries
+
+    for line in LINE.finditer(text):
+        unwrapped = line[0].replace("\n", " ").encode(errors="replace").decode()
+        for sentence in get_sentence_boundaries(language, unwrapped)[:-1]:
+            end = line.start() + sentence["start_index"] + len(sentence["text"].rstrip())
+            if not QUOTED_BY.match(text, end):
+                yield _after(TAIL, text, end, line.end())
+        yield line.end()
 
 
-def _skip_bullet(text: str, start: int, end: int) -> int:
-    bullet = BULLET.match(text, start, end)
-    return bullet.end() if bullet else start
+def _after(pattern: regex.Pattern[str], text: str, start: int, end: int) -> int:
+    found = pattern.match(text, start, end)
+    return found.end() if found else start
 
 
 def _pause(text: str, start: int, limit: int) -> int:
