@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fourgot.config import Config, load_config
-from fourgot.config.load import DEFAULTS, data_folder, database_url, redis_url
+from fourgot.config.load import DEFAULTS, data_folder, database_url, load_despite_mistakes, redis_url
 from fourgot.errors import OperatorError
 from tests.harness import reference
 
@@ -147,9 +147,55 @@ def test_a_mistake_is_named_with_its_file_and_its_fix(load, text, expected):
     assert expected in message
 
 
+@pytest.mark.parametrize(
+    ("main", "research", "expected"),
+    [
+        ("// mine\r\nserver {\r\n  prot 1\r\n}", "", "4got.kdl, line 3: server > prot: unknown setting"),
+        ('/-search {\n}\nengine "bing" {\n\n  wieght 1\n}', "", 'line 5: engine "bing" > wieght'),
+        ("", '\n\nprovider "cerebas"', "ai-research.kdl, line 3: ai-research > provider: unknown value"),
+        (
+            "",
+            'enabled true\nfallback "nobody"\nmax-steps 2',
+            "ai-research.kdl, line 2: ai-research: fallback",
+        ),
+        ('fetch {\n  allow "a"\n  allow "http://a/b"\n}', "", "4got.kdl, line 3: fetch: "),
+    ],
+)
+def test_a_mistake_has_its_line(load, main, research, expected):
+    assert expected in problem(load, main, research)
+
+
+SERVER = 'server {\n  port 9000\n  database-url "postgresql://db/mine"\n}\n'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"serach {{\n}}\n{SERVER}",
+        f"mode lua\n{SERVER}",
+        f"search {{\n{SERVER}",
+        f"}}\n{SERVER}",
+        f'{SERVER}model "unclosed',
+        SERVER.replace("{", "{\n  host = 1"),
+        f'{SERVER}/-server {{ database-url "postgresql://db/old"; }}\nprot 1',
+    ],
+)
+def test_the_database_and_the_address_are_found_despite_a_mistake(load, tmp_path, text):
+    problem(load, text)
+    config = load_despite_mistakes(tmp_path)
+    assert (database_url(config, tmp_path), config.server.port) == ("postgresql://db/mine", 9000)
+
+
+@pytest.mark.parametrize("line", ['databse-url "postgresql://db/mine"', "database-url env=URL"])
+def test_a_mistake_in_the_database_s_own_line_is_not_passed_over(load, tmp_path, line):
+    problem(load, f"server {{\n  {line}\n}}")
+    with pytest.raises(OperatorError, match="line 2"):
+        load_despite_mistakes(tmp_path)
+
+
 def test_a_block_in_the_wrong_file_is_sent_to_the_right_one(load):
     assert problem(load, "", "server {\n  port 80\n}").endswith(
-        "ai-research.kdl: server: belongs in 4got.kdl"
+        "ai-research.kdl, line 1: server: belongs in 4got.kdl"
     )
 
 

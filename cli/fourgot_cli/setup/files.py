@@ -6,7 +6,6 @@ from pathlib import Path
 from fourgot.config import Config
 from fourgot.config.edit import has_setting, quoted, set_setting
 from fourgot.config.load import decode_config
-from fourgot.config.syntax import parse_nodes
 from fourgot.errors import OperatorError
 
 MAIN, RESEARCH = "4got.kdl", "ai-research.kdl"
@@ -36,9 +35,8 @@ class SettingsFiles:
         """The settings as they would be. Raises OperatorError for a mistake."""
         # A new key is not in its file yet.
         texts = _with_research(self._texts, "api-key", quoted(self._key)) if self._key else self._texts
-        files = {self._data / name: text for name, text in texts.items()}
         try:
-            return decode_config({file: parse_nodes(text, file) for file, text in files.items()})
+            return decode_config(self._data, texts)
         except OperatorError as error:
             raise OperatorError(f"nothing was saved: {error}") from None
 

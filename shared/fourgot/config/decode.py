@@ -8,7 +8,7 @@ server: Section           server { ... }
 engine: dict[str, T]      engine "bing" { ... }      or a block of them: config { key "value" }
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -18,6 +18,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 import msgspec
 from kdl.types import Node
 
+from fourgot.config.syntax import NumberedNode
 from fourgot.config.values import Secret, Section
 from fourgot.errors import OperatorError
 from fourgot.service.logs import printable
@@ -42,7 +43,13 @@ class Entry:
 
     @property
     def place(self) -> str:
-        return printable(f"{self.file}: {self.trail}")
+        return printable(f"{self.file_and_line}: {self.trail}")
+
+    @property
+    def file_and_line(self) -> str:
+        return (
+            f"{self.file}, line {self.node.line}" if isinstance(self.node, NumberedNode) else str(self.file)
+        )
 
     def children(self) -> list["Entry"]:
         return [Entry(node, self.file, f"{self.trail} > {node.name}") for node in self.node.nodes]
@@ -57,6 +64,26 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if near := get_close_matches(word, names, n=1):
         return f'did you mean "{near[0]}"?'
     return f"choose from {', '.join(names)}"
+
+
+def mentioned(problem: str, entries: Iterable[Entry]) -> Entry | None:
+    """The setting that a message is about, for a check that knows only values: the first that it quotes."""
+    settings = [entry for entry in _with_descendants(entries) if entry.node.args]
+    for form in ('{name} "{value}"', '"{value}"', "`{name}`"):
+        found = [
+            (problem.find(form.format(name=entry.name, value=value)), entry)
+            for entry in settings
+            for value in entry.node.args
+        ]
+        if found := [(position, entry) for position, entry in found if position >= 0]:
+            return min(found, key=lambda each: each[0])[1]
+    return None
+
+
+def _with_descendants(entries: Iterable[Entry]) -> Iterator[Entry]:
+    for entry in entries:
+        yield entry
+        yield from _with_descendants(entry.children())
 
 
 def settings_of(kind: type[Section]) -> dict[str, msgspec.structs.FieldInfo]:
@@ -105,10 +132,12 @@ def _block(kind: type[S], entries: list[Entry]) -> S:
     for entry in entries:
         if entry.node.args or entry.node.props:
             raise entry.error("put its settings between { and }, one on each line")
+    children = [child for entry in entries for child in entry.children()]
     try:
-        return decode_section(kind, [child for entry in entries for child in entry.children()])
+        return decode_section(kind, children)
     except ValueError as error:
-        raise entries[-1].error(str(error)) from None
+        culprit = mentioned(str(error), children) or entries[-1]
+        raise replace(culprit, trail=entries[-1].trail).error(str(error)) from None
 
 
 def _by_key(entries: list[Entry]) -> dict[str, list[Entry]]:

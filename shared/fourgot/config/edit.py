@@ -16,10 +16,20 @@ TOKEN = re.compile(
 class Place:
     """Where a node stands in the text."""
 
-    path: tuple[str, ...]
+    path: tuple[str, ...]  # a block that has a name of its own is one step: `engine "bing"`
     start: int
     end: int
     inside: int | None = None  # just after its {
+    key: str = ""  # its first value, if that is text
+
+    @property
+    def block(self) -> tuple[str, ...]:
+        """The path under which its children stand."""
+        return (*self.path[:-1], f"{self.path[-1]} {self.key}".rstrip())
+
+    @property
+    def is_off(self) -> bool:
+        return any(step.startswith("/-") for step in self.path)
 
 
 def quoted(value: str) -> str:
@@ -27,13 +37,13 @@ def quoted(value: str) -> str:
 
 
 def has_setting(text: str, path: tuple[str, ...]) -> bool:
-    return any(place.path == path for place in _places(text))
+    return any(place.path == path for place in places(text))
 
 
 def set_setting(text: str, path: tuple[str, ...], value: str | None) -> str:
     """`path` is a name, or a block and a name. `value` is KDL; None takes the setting out."""
-    places, line = _places(text), f"{path[-1]} {value}"
-    if found := [place for place in places if place.path == path]:
+    nodes, line = places(text), f"{path[-1]} {value}"
+    if found := [place for place in nodes if place.path == path]:
         for place in reversed(found):
             if value is not None and place is found[0]:
                 text = text[: place.start] + line + text[place.end :]
@@ -43,7 +53,7 @@ def set_setting(text: str, path: tuple[str, ...], value: str | None) -> str:
     if value is None:
         return text
     newline = "\r\n" if "\r\n" in text else "\n"
-    if block := next((place for place in places if place.path == path[:-1] and place.inside), None):
+    if block := next((place for place in nodes if place.block == path[:-1] and place.inside), None):
         # Below the block's first line, so that a comment there stays with the block.
         rest = re.compile(r"[ \t]*(//[^\r\n]*)?(?=\r?\n)").match(text, block.inside or 0)
         at = rest.end() if rest else block.inside
@@ -58,25 +68,27 @@ def _join(before: str, after: str) -> str:
     return head + tail if head[-1:] in ("", "\n") and not rest_of_line.strip() else before + after
 
 
-def _places(text: str) -> list[Place]:
-    """Each node. One that is switched off with /- keeps that in its name, so that no path matches it."""
-    places: list[Place] = []
+def places(text: str) -> list[Place]:
+    """Each node, also of text with mistakes. One that /- switches off has that in its path, so none matches."""
+    found: list[Place] = []
     open_blocks: list[tuple[str, ...]] = [()]
     node: Place | None = None
     off = ""
     for token in TOKEN.finditer(text):
         if token["off"]:
             off = "/-"
-        elif token["word"]:
+        elif word := token["word"]:
             if node is None:
-                name = off + token["word"].strip('"').lower().replace("_", "-")
-                places.append(node := Place((*open_blocks[-1], name), token.start(), token.end()))
+                name = off + word.strip('"').lower().replace("_", "-")
+                found.append(node := Place((*open_blocks[-1], name), token.start(), token.end()))
+            elif word.startswith('"') and not (node.key or off):
+                node.key = word
             node.end, off = token.end(), ""
         elif token["mark"]:
             if token["mark"] == "{" and node:
-                open_blocks.append((*node.path, off) if off else node.path)
+                open_blocks.append((*node.block, off) if off else node.block)
                 node.inside, off = None if off else token.end(), ""
-            elif token["mark"] == "}":
+            elif token["mark"] == "}" and open_blocks[1:]:
                 open_blocks.pop()
             node = None
-    return places
+    return found

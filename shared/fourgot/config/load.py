@@ -1,13 +1,15 @@
 """The data folder and the configuration in it."""
 
 import os
+import re
 import shutil
 import sys
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from kdl.types import Node
-
-from fourgot.config.decode import Entry, decode_section, settings_of
+from fourgot.config.decode import Entry, decode_section, mentioned, settings_of
+from fourgot.config.edit import places
 from fourgot.config.engines import EngineSettings
 from fourgot.config.fetch import FetchSettings
 from fourgot.config.local_models import LocalModelSettings
@@ -17,11 +19,15 @@ from fourgot.config.preferences import LensSettings, PreferenceSettings
 from fourgot.config.research import ResearchSettings
 from fourgot.config.search import SearchSettings
 from fourgot.config.server import ServerSettings
-from fourgot.config.syntax import read_nodes
+from fourgot.config.syntax import parse_nodes, read_text
 from fourgot.config.values import Secret, Section
 from fourgot.errors import OperatorError
 
 DEFAULTS = Path(__file__).parent.parent / "defaults"
+MAIN_FILE, RESEARCH_FILE = "4got.kdl", "ai-research.kdl"
+NAMES_A_DATABASE = re.compile(r"^[^/\n]*(database.?url|postgres(ql)?:|sqlite:)", re.IGNORECASE | re.MULTILINE)
+
+Texts = dict[str, str]  # of the settings files, by name
 
 
 class Config(Section, frozen=True):
@@ -41,7 +47,7 @@ class Config(Section, frozen=True):
 def existing_data_folder(given: Path | None = None) -> Path:
     """For commands that make sense only for an instance that has been set up."""
     folder = _named_folder(given)
-    if not any((folder / name).exists() for name in ("4got.kdl", "ai-research.kdl", "state")):
+    if not any((folder / name).exists() for name in (MAIN_FILE, RESEARCH_FILE, "state")):
         raise OperatorError(f"{folder} is not a 4got data folder; name yours with --data or FOURGOT_DATA")
     return folder
 
@@ -59,21 +65,63 @@ def data_folder(given: Path | None = None) -> Path:
 
 
 def load_config(data: Path) -> Config:
-    return decode_config({data / name: read_nodes(data / name) for name in ("4got.kdl", "ai-research.kdl")})
+    return decode_config(data, read_texts(data))
 
 
-def decode_config(files: dict[Path, list[Node]]) -> Config:
+def read_texts(data: Path) -> Texts:
+    return {name: read_text(data / name) for name in (MAIN_FILE, RESEARCH_FILE)}
+
+
+def decode_config(data: Path, texts: Texts) -> Config:
+    return decode_section(Config, _entries(data, texts))
+
+
+def with_place(error: OperatorError, data: Path, texts: Texts) -> OperatorError:
+    """A mistake that a service found in the decoded settings, with the file and line that hold it."""
+    if str(data) in str(error):
+        return error
+    culprit = mentioned(str(error), _entries(data, texts))
+    return OperatorError(f"{culprit.file_and_line if culprit else data / MAIN_FILE}: {error}")
+
+
+def load_despite_mistakes(data: Path) -> Config:
+    """For commands that must work while the settings do not: then only the address and the database are set."""
+    try:
+        return load_config(data)
+    except OperatorError as error:
+        mistake = error
+    file, sound = data / MAIN_FILE, {}
+    text = read_text(file)
+    for place in places(text):
+        name = place.path[-1]
+        is_address = place.path[-2:-1] == ("server",) and name in ("host", "port", "public-url")
+        if (is_address or name == "database-url") and not place.is_off:
+            with suppress(OperatorError):
+                (node,) = parse_nodes(text[place.start : place.end], file)
+                decode_section(ServerSettings, [Entry(node, file, name)])
+                sound[name] = Entry(node, file, name)
+    if NAMES_A_DATABASE.search(text) and not (
+        "database-url" in sound or os.environ.get("FOURGOT_DATABASE_URL")
+    ):
+        raise mistake  # the default database would be the wrong one
+    return Config(server=decode_section(ServerSettings, list(sound.values())))
+
+
+def _entries(data: Path, texts: Texts) -> list[Entry]:
     entries = []
-    for file, nodes in files.items():
-        for node in nodes:
+    for name, text in texts.items():
+        for node in parse_nodes(text, file := data / name):
             entry = Entry(node, file, node.name)
-            for_research = file.stem == "ai-research" and entry.name != "ai-research"
+            for_research = name == RESEARCH_FILE and entry.name != "ai-research"
             if for_research and entry.name in settings_of(Config):
-                raise entry.error("belongs in 4got.kdl")
+                raise entry.error(f"belongs in {MAIN_FILE}")
             # Research settings may stand without their block, in either file.
-            bare = for_research or entry.name in settings_of(ResearchSettings)
-            entries.append(Entry(Node("ai-research", nodes=[node]), file, "ai-research") if bare else entry)
-    return decode_section(Config, entries)
+            if for_research or entry.name in settings_of(ResearchSettings):
+                entry = Entry(
+                    replace(node, name="ai-research", args=[], props={}, nodes=[node]), file, "ai-research"
+                )
+            entries.append(entry)
+    return entries
 
 
 def redis_url(config: Config) -> str | None:

@@ -1,10 +1,11 @@
 """KDL text to nodes, with a likely fix for the mistakes that people make."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kdl.errors import ParseError
+from kdl.errors import ParseError, ParseFragment
 from kdl.parsefuncs import parse
 from kdl.parsing import ParseConfig
 from kdl.types import Decimal, Node
@@ -40,24 +41,36 @@ HINTS = (
 )
 
 
+@dataclass
+class NumberedNode(Node):
+    line: int = 0
+
+
 def read_nodes(path: Path) -> list[Node]:
-    """The nodes of a KDL file; none if it does not exist."""
+    return parse_nodes(read_text(path), path)
+
+
+def read_text(path: Path) -> str:
+    """A KDL file; empty if it does not exist."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise OperatorError(f"{path}: is larger than {MAX_FILE_BYTES // 1024} KB")
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
-        return []
+        return ""
     except OSError as error:
         raise OperatorError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise OperatorError(f"{path}: is not UTF-8; save it with that encoding") from None
-    return parse_nodes(text, path)
 
 
 def parse_nodes(text: str, path: Path) -> list[Node]:
+    def numbered(node: Node, source: ParseFragment) -> Node:
+        return NumberedNode(**vars(node), line=text.count("\n", 0, source._i) + 1)
+
+    converters = ParseConfig(valueConverters={...: _plain}, nodeConverters={...: numbered})
     try:
-        return list(parse(text, ParseConfig(valueConverters={...: _plain})).nodes)
+        return list(parse(text, converters).nodes)
     except ParseError as error:
         raise OperatorError(f"{path}, {_explain(text, error)}") from None
     except (OverflowError, RecursionError, ValueError):

@@ -7,11 +7,19 @@ from msgspec import Struct
 
 from fourgot.messages import Endpoint
 from fourgot.messages.search import Category, Hit, InstantAnswer, Params, Result
+from fourgot.tiers import Tier
 
 Hook = Literal["on_search", "on_result", "on_render", "on_answer", "on_engine", "on_rank", "on_tool"]
 HOOKS: tuple[Hook, ...] = get_args(Hook)
-STORE_QUOTA_BYTES = 5 * 1024 * 1024  # for each plugin
+STORE_QUOTA_BYTES = 5 * 1024 * 1024  # for each plugin, and again for each person
 Batch = dict[str, list[Result]]  # by engine
+
+
+class Caller(Struct, frozen=True):
+    """For whom an engine, an answer or a tool is asked."""
+
+    person: str = ""  # the id of who is signed in
+    tier: Tier | None = None
 
 
 class PluginEngine(Struct, frozen=True):
@@ -25,6 +33,8 @@ class PluginEngine(Struct, frozen=True):
     time_range: bool = False
     safesearch: bool = False
     min_interval: float = 0
+    require: Tier | None = None
+    personal: bool = False  # its results are private, and may differ from person to person
 
 
 class RunnerStatus(Struct, frozen=True):
@@ -33,6 +43,7 @@ class RunnerStatus(Struct, frozen=True):
     hooks: frozenset[Hook] = frozenset()
     engines: tuple[PluginEngine, ...] = ()
     answers: tuple[str, ...] = ()  # the plugins that define on_answer
+    personal: frozenset[str] = frozenset()  # those of them whose answers are private
 
 
 class PluginTool(Struct, frozen=True):
@@ -40,6 +51,8 @@ class PluginTool(Struct, frozen=True):
     name: str
     description: str
     parameters: dict[str, Any]  # a JSON Schema
+    require: Tier | None = None
+    personal: bool = False  # what it returns is private
 
 
 class OnSearch(Struct):
@@ -62,18 +75,21 @@ class OnRank(Struct):
 class OnAnswer(Struct):
     plugin: str
     query: str
+    caller: Caller = Caller()
 
 
 class OnEngine(Struct):
     plugin: str
     query: str
     params: Params
+    caller: Caller = Caller()
 
 
 class OnTool(Struct):
     plugin: str
     name: str
     arguments: dict[str, Any]
+    caller: Caller = Caller()
 
 
 class EngineReply(Struct):
@@ -90,6 +106,7 @@ class StoreEntry(Struct):
     plugin: str
     key: str
     value: str | None = None  # JSON; None where there is no value
+    person: str = ""  # whose it is; empty for what all share
 
 
 class RunLua(Struct):

@@ -1,5 +1,6 @@
 """The values that plugins keep."""
 
+from msgspec.structs import replace
 from sqlalchemy import delete, func, select
 
 from fourgot.messages.plugins import STORE_QUOTA_BYTES, StoreEntry
@@ -14,13 +15,22 @@ class PluginStore:
         self._database = database
 
     async def get(self, entry: StoreEntry) -> StoreEntry:
-        query = select(plugin_store.c.value).filter_by(plugin=entry.plugin, key=entry.key)
-        async with self._database.transaction() as connection:
-            return StoreEntry(entry.plugin, entry.key, await connection.scalar(query))
+        """A person who has no value of their own gets the shared one."""
+        own_first = (
+            select(plugin_store.c.value)
+            .filter_by(plugin=entry.plugin, key=entry.key)
+            .where(plugin_store.c.person.in_([entry.person, ""]))
+            .order_by(plugin_store.c.person == "")
+        )
+        async with self._database.reading() as connection:
+            return replace(entry, value=await connection.scalar(own_first.limit(1)))
 
     async def set(self, entry: StoreEntry) -> bool:
-        """False, with nothing changed, if the plugin would then be over its quota."""
-        key = {"plugin": entry.plugin, "key": entry.key}
+        """False, with nothing changed, if that would pass the quota."""
+        if entry.value is None and entry.person and (await self.get(replace(entry, person=""))).value:
+            entry = replace(entry, value="null")  # or the shared value would come back
+        owner = {"plugin": entry.plugin, "person": entry.person}
+        key = owner | {"key": entry.key}
         async with self._database.transaction() as connection:
             if entry.value is None:
                 await connection.execute(delete(plugin_store).filter_by(**key))
@@ -28,9 +38,7 @@ class PluginStore:
             row = {"value": entry.value, "size": ROW_BYTES + len(f"{entry.key}{entry.value}".encode())}
             insert = self._database.upsert(plugin_store).values(key | row)
             await connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=row))
-            used = await connection.scalar(
-                select(func.sum(plugin_store.c.size)).filter_by(plugin=entry.plugin)
-            )
+            used = await connection.scalar(select(func.sum(plugin_store.c.size)).filter_by(**owner))
             if used > STORE_QUOTA_BYTES:
                 await connection.rollback()
                 return False
