@@ -10,7 +10,8 @@ x-service: &service
   environment: &environment
     FOURGOT_REDIS_URL: redis://redis:6379
     FOURGOT_METRICS_ADDRESS: :9464
-    FOURGOT_HOST: 0.0.0.0 # for all, since the agent warns of a key that others can reach
+    FOURGOT_HOST: 0.0.0.0
+    FOURGOT_CONTAINER: "1" # no visitor counts as being at this machine
   depends_on:
     redis: {condition: service_healthy}
   healthcheck:

@@ -51,7 +51,6 @@ async def _examine(data: Path, save_to: Path | None) -> bool:
     checks = {
         "Redis": _check_redis(config),
         "database": _check_database(config, data),
-        "proxy": _check_proxies(config),
         "plugins": plugins.check(config, data),
         "MCP servers": bridge.check(config, data),
         "engines": search.check(config, data, save_to),
@@ -88,18 +87,6 @@ async def _check_redis(config: Config) -> AsyncIterator[Diagnostic]:
     else:
         fix = "`4got serve` will download Valkey; to avoid that, install Redis 7 or set FOURGOT_REDIS_URL"
         yield Diagnostic("warning", "Redis", "none is configured or installed", fix)
-
-
-async def _check_proxies(config: Config) -> AsyncIterator[Diagnostic]:
-    from fourgot.web.outbound import proxy_url
-
-    for_engines, for_pages = proxy_url(config.search.proxy), proxy_url(config.fetch.proxy)
-    if for_engines and not for_pages:
-        detail = "engines are asked through it, but pages, thumbnails and plugins' requests go direct"
-        yield Diagnostic("warning", "proxy", detail, "set `proxy` in `fetch` too")
-    elif for_pages and not for_engines:
-        detail = "pages are fetched through it, but engines are asked directly"
-        yield Diagnostic("warning", "proxy", detail, "set `proxy` in `search` too")
 
 
 async def _check_database(config: Config, data: Path) -> AsyncIterator[Diagnostic]:

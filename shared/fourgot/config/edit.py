@@ -69,7 +69,7 @@ def _join(before: str, after: str) -> str:
 
 
 def places(text: str) -> list[Place]:
-    """Each node, also of text with mistakes. One that /- switches off has that in its path, so none matches."""
+    """Each node, also of text with mistakes. One that /- switches off has that in its path."""
     found: list[Place] = []
     open_blocks: list[tuple[str, ...]] = [()]
     node: Place | None = None

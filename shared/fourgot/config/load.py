@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from msgspec.structs import force_setattr, replace
+
 from fourgot.config.decode import Entry, decode_section, mentioned, settings_of
 from fourgot.config.edit import places
 from fourgot.config.engines import EngineSettings
@@ -42,6 +44,11 @@ class Config(Section, frozen=True):
     plugin: dict[str, PluginSettings] = {}
     ai_research: ResearchSettings = ResearchSettings()
     local_models: LocalModelSettings = LocalModelSettings()
+
+    def __post_init__(self) -> None:
+        # One proxy covers all traffic to the public web, unless a block names its own.
+        force_setattr(self, "search", replace(self.search, proxy=self.search.proxy or self.fetch.proxy))
+        force_setattr(self, "fetch", replace(self.fetch, proxy=self.fetch.proxy or self.search.proxy))
 
 
 def existing_data_folder(given: Path | None = None) -> Path:
@@ -85,7 +92,7 @@ def with_place(error: OperatorError, data: Path, texts: Texts) -> OperatorError:
 
 
 def load_despite_mistakes(data: Path) -> Config:
-    """For commands that must work while the settings do not: then only the address and the database are set."""
+    """For commands that must work while the settings do not. Then only address and database are set."""
     try:
         return load_config(data)
     except OperatorError as error:
@@ -118,7 +125,9 @@ def _entries(data: Path, texts: Texts) -> list[Entry]:
             # Research settings may stand without their block, in either file.
             if for_research or entry.name in settings_of(ResearchSettings):
                 entry = Entry(
-                    replace(node, name="ai-research", args=[], props={}, nodes=[node]), file, "ai-research"
+                    dataclasses.replace(node, name="ai-research", args=[], props={}, nodes=[node]),
+                    file,
+                    "ai-research",
                 )
             entries.append(entry)
     return entries

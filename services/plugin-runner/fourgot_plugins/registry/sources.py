@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from msgspec.structs import replace
 from yarl import URL
 
 from fourgot.config import Config
 from fourgot.config.fetch import FetchSettings
 from fourgot.errors import OperatorError
 from fourgot.web.guarded import FetchError, GuardedClient
+from fourgot.web.outbound import trusting
 from fourgot_plugins.registry.index import INDEX, MAX_INDEX_BYTES, Index, Release, parse_index, sha256
 
 OWN_NAME = "4got"
@@ -65,8 +65,7 @@ class Registry:
         if not _is_secure(url):
             raise OperatorError("its address must start with https://")
         # The operator named this host, so it may be on their own network.
-        settings = replace(self.fetch, allow=(*self.fetch.allow, f"{url.host_subcomponent}:{url.port}"))
-        async with GuardedClient(settings) as client:
+        async with GuardedClient(trusting(str(url), self.fetch)) as client:
             return (await client.get(str(url), timeout=seconds, max_bytes=limit, permit=_is_secure)).body
 
 
