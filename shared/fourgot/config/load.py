@@ -1,11 +1,11 @@
 """The data folder and the configuration in it."""
 
+import dataclasses
 import os
 import re
 import shutil
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from msgspec.structs import force_setattr, replace
