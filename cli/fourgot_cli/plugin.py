@@ -27,7 +27,7 @@ def new(
     data: Data = None,
 ) -> None:
     """Start a plugin in the data folder."""
-    from fourgot_plugins.authoring import create_plugin
+    from fourgot_plugins.authoring.creating import create_plugin
 
     created = create_plugin(data_folder(data), name, language)
     typer.echo(f"Created {created}")
@@ -53,8 +53,7 @@ def test(
     data: Data = None,
 ) -> None:
     """Run a plugin's hooks on sample results, and show what they do."""
-    from fourgot_plugins.authoring import try_plugin
-    from fourgot_plugins.trial import SAMPLES, Trial, read_samples, read_tool_call
+    from fourgot_plugins.authoring.trial import SAMPLES, Trial, read_samples, read_tool_call, try_plugin
 
     logging.basicConfig(handlers=[_PluginLog()])
     logging.getLogger("fourgot_plugins").setLevel(logging.DEBUG)

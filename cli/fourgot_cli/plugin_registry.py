@@ -36,7 +36,7 @@ def search(words: Annotated[list[str] | None, typer.Argument()] = None, data: Da
 @app.command("list")
 def list_installed(data: Data = None) -> None:
     """List the plugins in the data folder, with their updates and withdrawals."""
-    from fourgot_plugins.files import plugin_files
+    from fourgot_plugins.definition.files import plugin_files
     from fourgot_plugins.registry.lock import read_lock
 
     manager = _manager(data)

@@ -11,9 +11,9 @@ from fourgot.config.load import load_config
 from fourgot.errors import OperatorError
 from fourgot.messages.plugins import HOOKS
 from fourgot_plugins import doctor
-from fourgot_plugins.authoring import create_plugin, try_plugin
-from fourgot_plugins.sandbox import RUNTIMES
-from fourgot_plugins.trial import Sample, Trial, read_samples, read_tool_call
+from fourgot_plugins.authoring.creating import create_plugin
+from fourgot_plugins.authoring.trial import Sample, Trial, read_samples, read_tool_call, try_plugin
+from fourgot_plugins.sandbox.process import RUNTIMES
 from tests.harness import fourgot
 from tests.harness.support import ROOT
 from tests.plugins.support import SHIPPED, each_result, result

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from fourgot_plugins.authoring import create_plugin
+from fourgot_plugins.authoring.creating import create_plugin
 from tests.harness.support import program
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from fourgot.config.load import Config
 from fourgot.messages.plugins import PluginInfo
 from fourgot.service.diagnostics import Diagnostic
-from fourgot_plugins.files import folder_warnings, plugin_files
-from fourgot_plugins.loading import load_chain
+from fourgot_plugins.authoring.trial import Trial
+from fourgot_plugins.definition.files import folder_warnings, plugin_files
+from fourgot_plugins.hooks.loading import load_chain
 from fourgot_plugins.registry.lock import read_lock
 from fourgot_plugins.registry.manager import Manager
-from fourgot_plugins.trial import Trial
 
 
 async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:

@@ -10,7 +10,7 @@ from fourgot.messages import Endpoint, Reply, Request
 from fourgot.messages import plugins as messages
 from fourgot.messages.plugins import LuaOutput, PluginInfo, PluginTool, RunLua
 from fourgot.service.lifecycle import Service
-from fourgot_plugins.chain import Chain
+from fourgot_plugins.hooks.chain import Chain
 from fourgot_plugins.installing import Installer
 from fourgot_plugins.metrics import PluginCollector
 from fourgot_plugins.runner import Runner

@@ -7,7 +7,7 @@ from typing import get_args
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from fourgot_plugins.plugin import Plugin, State
+from fourgot_plugins.hooks.plugin import Plugin, State
 
 
 @dataclass(frozen=True)

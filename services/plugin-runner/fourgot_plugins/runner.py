@@ -14,14 +14,14 @@ from fourgot.bus.wire import decode, encode
 from fourgot.config import Config
 from fourgot.rate_limit import reserve
 from fourgot.service.lifecycle import Service
-from fourgot_plugins.chain import Chain
-from fourgot_plugins.fetching import Client
-from fourgot_plugins.files import folder_warnings, plugin_files
-from fourgot_plugins.loading import load_chain
-from fourgot_plugins.program import Backend, Program
+from fourgot_plugins.definition.files import folder_warnings, plugin_files
+from fourgot_plugins.functions.fetching import Client
+from fourgot_plugins.functions.store import SharedStore
+from fourgot_plugins.hooks.chain import Chain
+from fourgot_plugins.hooks.loading import load_chain
+from fourgot_plugins.hooks.program import Backend, Program
 from fourgot_plugins.registry.lock import Stamp, lock_stamp, read_lock
 from fourgot_plugins.scripts import Scripts
-from fourgot_plugins.store import SharedStore
 
 log = logging.getLogger(__name__)
 

@@ -6,12 +6,11 @@ import time
 from prometheus_client import Counter
 
 from fourgot.messages.plugins import LuaOutput, RunLua
-from fourgot_plugins.errors import Ended, Refused
-from fourgot_plugins.fetching import Client, HttpRequest, body_of
-from fourgot_plugins.functions import arguments
-from fourgot_plugins.hints import with_syntax_hint
-from fourgot_plugins.protocol import Ask, Setup
-from fourgot_plugins.sandbox import Deadlines, Sandbox
+from fourgot_plugins.errors import Ended, Refused, with_syntax_hint
+from fourgot_plugins.functions.calls import arguments
+from fourgot_plugins.functions.fetching import Client, HttpRequest, body_of
+from fourgot_plugins.sandbox.process import Deadlines, Sandbox
+from fourgot_plugins.sandbox.protocol import Ask, Setup
 
 MAX_AT_ONCE = 8
 MAX_CODE_CHARACTERS = 100_000

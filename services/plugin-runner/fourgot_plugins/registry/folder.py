@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fourgot.config.decode import suggest
 from fourgot.errors import OperatorError
-from fourgot_plugins.files import MAX_PLUGINS, plugin_files
+from fourgot_plugins.definition.files import MAX_PLUGINS, plugin_files
 from fourgot_plugins.registry.index import sha256, to_file
 from fourgot_plugins.registry.lock import LOCK, Installed, Lock, read_lock
 

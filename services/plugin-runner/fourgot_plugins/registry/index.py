@@ -9,10 +9,10 @@ from typing import Annotated
 from msgspec import Meta, Struct, json
 
 from fourgot.errors import OperatorError
-from fourgot_plugins.files import LANGUAGES, Language
-from fourgot_plugins.hints import mismatch
-from fourgot_plugins.manifest import Setting
-from fourgot_plugins.permissions import Name, Permissions
+from fourgot_plugins.definition.files import LANGUAGES, Language
+from fourgot_plugins.definition.manifest import Setting
+from fourgot_plugins.definition.permissions import Name, Permissions
+from fourgot_plugins.errors import mismatch
 
 API = 1  # raised when plugins gain something that an older 4got lacks
 INDEX = "index.json"

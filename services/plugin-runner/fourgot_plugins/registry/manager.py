@@ -7,9 +7,9 @@ from fourgot.config import Config
 from fourgot.config.decode import suggest
 from fourgot.errors import OperatorError
 from fourgot.messages.plugins import Catalogue, Change, Listing
-from fourgot_plugins import settings
-from fourgot_plugins.files import plugin_files
-from fourgot_plugins.manifest import Setting
+from fourgot_plugins.definition import settings
+from fourgot_plugins.definition.files import plugin_files
+from fourgot_plugins.definition.manifest import Setting
 from fourgot_plugins.registry.folder import PluginFolder
 from fourgot_plugins.registry.index import Entry, Index
 from fourgot_plugins.registry.lock import Installed, Lock, read_lock

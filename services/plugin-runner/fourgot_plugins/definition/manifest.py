@@ -10,7 +10,7 @@ from msgspec import Meta, Struct, ValidationError, convert
 from fourgot.config.decode import suggest
 from fourgot.config.plugins import HostName
 from fourgot.messages.plugins import HOOKS, Hook
-from fourgot_plugins.hints import mismatch
+from fourgot_plugins.errors import mismatch
 
 T = TypeVar("T")
 

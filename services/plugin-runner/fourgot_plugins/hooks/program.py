@@ -17,17 +17,16 @@ from fourgot.config.plugins import PluginSettings
 from fourgot.errors import OperatorError
 from fourgot.messages.plugins import HOOKS, Hook
 from fourgot.service.logs import redact
-from fourgot_plugins import settings
-from fourgot_plugins.errors import Ended, PluginError
-from fourgot_plugins.fetching import Fetcher, RateLimit
-from fourgot_plugins.files import LANGUAGES, mentions, read_source
-from fourgot_plugins.functions import RunnerFunctions
-from fourgot_plugins.hints import with_name_hint, with_syntax_hint
-from fourgot_plugins.manifest import Loaded, Manifest, read_manifest
-from fourgot_plugins.permissions import Permissions, asked_for
-from fourgot_plugins.protocol import Columns, Done, Setup
-from fourgot_plugins.sandbox import Deadlines, Sandbox
-from fourgot_plugins.store import Store, TemporaryStore
+from fourgot_plugins.definition import settings
+from fourgot_plugins.definition.files import LANGUAGES, mentions, read_source
+from fourgot_plugins.definition.manifest import Loaded, Manifest, read_manifest
+from fourgot_plugins.definition.permissions import Permissions, asked_for
+from fourgot_plugins.errors import Ended, PluginError, with_name_hint, with_syntax_hint
+from fourgot_plugins.functions.calls import RunnerFunctions
+from fourgot_plugins.functions.fetching import Fetcher, RateLimit
+from fourgot_plugins.functions.store import Store, TemporaryStore
+from fourgot_plugins.sandbox.process import Deadlines, Sandbox
+from fourgot_plugins.sandbox.protocol import Columns, Done, Setup
 
 log = logging.getLogger(__name__)
 

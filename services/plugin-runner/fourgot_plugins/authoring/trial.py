@@ -12,13 +12,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
+from fourgot.config import Config
 from fourgot.config.decode import suggest
+from fourgot.config.plugins import PluginSettings
 from fourgot.errors import OperatorError
 from fourgot.messages.plugins import Hook, OnAnswer, OnEngine, OnRank, OnRender, OnSearch, OnTool
 from fourgot.messages.search import Hit, Params, Result
 from fourgot.search.results import tidy
-from fourgot_plugins.chain import Chain
+from fourgot_plugins.definition.files import LANGUAGES
+from fourgot_plugins.hooks.chain import Chain
+from fourgot_plugins.hooks.loading import load_chain
 
 MAX_RESULTS_BYTES = 2 * 1024 * 1024
 MAX_RESULTS = 500
@@ -136,6 +141,26 @@ class Trial:
         head = ["<head>", f"<title>{escape(self.query)}</title>", "</head>"]
         body = ["<body>", "<main>", "<ol>", *items, "</ol>", "</main>", "</body>"]
         return "\n".join(["<!doctype html>", "<html>", *head, *body, "</html>"])
+
+
+async def try_plugin(file: Path, config: Config, trial: Trial) -> tuple[list[str], str]:
+    """A report on what the hooks did, and what went wrong if anything did. It runs even if it is off."""
+    id, wait = file.stem, config.plugins.wait_seconds
+    settings = replace(config.plugin.get(id, PluginSettings()), enabled=True)
+    async with load_chain({id: file}, replace(config, plugin={id: settings})) as chain:
+        try:
+            report = await trial.run(chain, wait)
+        except TimeoutError:
+            return [], f"{file.name}: took more than the {wait:g} s that a search waits"
+        plugin = chain.plugins[id]
+        info = plugin.describe()
+    failure = next((line.strip() for line in report if line.strip().startswith(FAILED)), "")
+    report = [*(f"warning: {warning}" for warning in plugin.warnings), *report]
+    if info.error or not info.hooks:
+        return report, info.error or f"{file.name}: has no hook to try"
+    calls = f"{info.calls} call{'s' * (info.calls != 1)}"
+    report.append(f"{calls}, {info.seconds * 1000:.1f} ms in {LANGUAGES[file.suffix.lower()].name}")
+    return report, failure and f"{file.name}: {failure}"
 
 
 def _fate(before: Result, kept: list[Result]) -> Iterator[str]:

@@ -5,9 +5,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from fourgot.messages.plugins import Hook
-from fourgot_plugins.fetching import ANY_HOST
-from fourgot_plugins.files import mentions
-from fourgot_plugins.manifest import Manifest
+from fourgot_plugins.definition.files import mentions
+from fourgot_plugins.definition.manifest import Manifest
+from fourgot_plugins.functions.fetching import ANY_HOST
 
 Name = Annotated[str, Meta(pattern=r"^[\w.*-]{1,253}\Z")]
 Names = Annotated[tuple[Name, ...], Meta(max_length=100)]

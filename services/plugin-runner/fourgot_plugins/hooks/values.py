@@ -8,8 +8,8 @@ from fourgot.messages.plugins import Batch, EngineReply, Hook, ToolReply
 from fourgot.messages.search import MAX_QUERY_LENGTH, InstantAnswer, Result
 from fourgot.search.results import MAX_SNIPPET_LENGTH, MAX_TITLE_LENGTH, one_line, tidy, web_link
 from fourgot.service.logs import redact
-from fourgot_plugins.hints import mismatch
-from fourgot_plugins.protocol import Columns
+from fourgot_plugins.errors import mismatch
+from fourgot_plugins.sandbox.protocol import Columns
 
 MAX_ENGINE_RESULTS = 100
 MAX_TOOL_TEXT_LENGTH = 100_000

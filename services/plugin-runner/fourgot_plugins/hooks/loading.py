@@ -9,10 +9,10 @@ from pathlib import Path
 
 from fourgot.config import Config
 from fourgot.config.plugins import PluginSettings
-from fourgot_plugins.chain import Chain
 from fourgot_plugins.errors import PluginError
-from fourgot_plugins.plugin import Counts, Plugin
-from fourgot_plugins.program import Backend, Program
+from fourgot_plugins.hooks.chain import Chain
+from fourgot_plugins.hooks.plugin import Counts, Plugin
+from fourgot_plugins.hooks.program import Backend, Program
 from fourgot_plugins.registry.lock import Lock
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""The functions that a plugin's process cannot carry out itself: fetches and the store."""
+"""Checking a plugin's call of a function, and carrying it out."""
 
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
@@ -6,12 +6,11 @@ from typing import Annotated, TypeVar
 from msgspec import Meta, Raw, Struct, ValidationError, json
 
 from fourgot.messages.plugins import StoreEntry
-from fourgot_plugins.errors import Refused
-from fourgot_plugins.fetching import Fetcher, HttpRequest
-from fourgot_plugins.hints import mismatch
-from fourgot_plugins.protocol import Ask
-from fourgot_plugins.sandbox import Deadlines
-from fourgot_plugins.store import Store
+from fourgot_plugins.errors import Refused, mismatch
+from fourgot_plugins.functions.fetching import Fetcher, HttpRequest
+from fourgot_plugins.functions.store import Store
+from fourgot_plugins.sandbox.process import Deadlines
+from fourgot_plugins.sandbox.protocol import Ask
 
 T = TypeVar("T")
 

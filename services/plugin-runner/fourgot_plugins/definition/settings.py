@@ -9,7 +9,7 @@ from msgspec import json
 from fourgot.config.decode import suggest
 from fourgot.config.values import Secret
 from fourgot.service.logs import hide
-from fourgot_plugins.manifest import Setting
+from fourgot_plugins.definition.manifest import Setting
 
 URL = re.compile(r"https?://[^\s/?#\[\]]+(?:[/?#]\S*)?|https?://\[[\da-f:]+\](?:[:/?#]\S*)?", re.IGNORECASE)
 WANTED = {

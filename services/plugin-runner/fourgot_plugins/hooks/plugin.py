@@ -8,11 +8,11 @@ from typing import Literal, TypeVar
 from msgspec import DecodeError, json
 
 from fourgot.messages.plugins import Hook, PluginInfo
-from fourgot_plugins.hints import mismatch
-from fourgot_plugins.manifest import Manifest
-from fourgot_plugins.program import Program
-from fourgot_plugins.protocol import Columns
-from fourgot_plugins.values import WHAT_TO_RETURN
+from fourgot_plugins.definition.manifest import Manifest
+from fourgot_plugins.errors import mismatch
+from fourgot_plugins.hooks.program import Program
+from fourgot_plugins.hooks.values import WHAT_TO_RETURN
+from fourgot_plugins.sandbox.protocol import Columns
 
 log = logging.getLogger(__name__)
 

@@ -1,17 +1,12 @@
-"""What `4got plugin new` and `4got plugin test` do."""
+"""What `4got plugin new` does."""
 
 import shutil
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from fourgot.config.load import DEFAULTS, Config
-from fourgot.config.plugins import PluginSettings
+from fourgot.config.load import DEFAULTS
 from fourgot.errors import OperatorError
-from fourgot_plugins.files import LANGUAGES, plugin_files
-from fourgot_plugins.loading import load_chain
+from fourgot_plugins.definition.files import LANGUAGES, plugin_files
 from fourgot_plugins.registry.index import PLUGIN_NAME, PLUGIN_NAME_RULE
-from fourgot_plugins.trial import FAILED, Trial
 
 TEMPLATES = Path(__file__).parent / "templates"
 SUFFIXES = {
@@ -53,23 +48,3 @@ def create_plugin(data: Path, name: str, language: str = "") -> Path:
 def _fill(template: Path, file: Path, name: str) -> None:
     with file.open("x", encoding="utf-8") as new:
         new.write(template.read_text(encoding="utf-8").replace("NAME", name))
-
-
-async def try_plugin(file: Path, config: Config, trial: Trial) -> tuple[list[str], str]:
-    """A report on what the hooks did, and what went wrong if anything did. It runs even if it is off."""
-    id, wait = file.stem, config.plugins.wait_seconds
-    settings = replace(config.plugin.get(id, PluginSettings()), enabled=True)
-    async with load_chain({id: file}, replace(config, plugin={id: settings})) as chain:
-        try:
-            report = await trial.run(chain, wait)
-        except TimeoutError:
-            return [], f"{file.name}: took more than the {wait:g} s that a search waits"
-        plugin = chain.plugins[id]
-        info = plugin.describe()
-    failure = next((line.strip() for line in report if line.strip().startswith(FAILED)), "")
-    report = [*(f"warning: {warning}" for warning in plugin.warnings), *report]
-    if info.error or not info.hooks:
-        return report, info.error or f"{file.name}: has no hook to try"
-    calls = f"{info.calls} call{'s' * (info.calls != 1)}"
-    report.append(f"{calls}, {info.seconds * 1000:.1f} ms in {LANGUAGES[file.suffix.lower()].name}")
-    return report, failure and f"{file.name}: {failure}"

@@ -26,8 +26,8 @@ from fourgot.messages.plugins import (
 )
 from fourgot.messages.search import InstantAnswer, Result
 from fourgot.search.results import tidy
-from fourgot_plugins import values
-from fourgot_plugins.plugin import Plugin
+from fourgot_plugins.hooks import values
+from fourgot_plugins.hooks.plugin import Plugin
 
 T = TypeVar("T")
 

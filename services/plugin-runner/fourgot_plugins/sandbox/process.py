@@ -1,4 +1,4 @@
-"""The runner's end of a plugin's process."""
+"""Starting a plugin's process, calling it, and noticing when it ends."""
 
 import asyncio
 import itertools
@@ -16,7 +16,7 @@ from msgspec import DecodeError, json
 
 from fourgot.service.children import scrubbed_environment, tethered
 from fourgot_plugins.errors import Ended, PluginError, Refused
-from fourgot_plugins.protocol import (
+from fourgot_plugins.sandbox.protocol import (
     Answered,
     Ask,
     Columns,
@@ -31,7 +31,7 @@ from fourgot_plugins.protocol import (
 
 log = logging.getLogger(__name__)
 
-RUNTIMES = Path(__file__).parent / "runtimes"
+RUNTIMES = Path(__file__).parent.parent / "runtimes"
 MAX_LINE_BYTES = 5 * 1024 * 1024
 CHECK_SECONDS = 0.5
 FROZEN_CHECKS = 4  # in a row

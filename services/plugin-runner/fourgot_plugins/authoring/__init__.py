@@ -1,0 +1,1 @@
+"""Writing a plugin: starting one from a template, and trying it with no server."""

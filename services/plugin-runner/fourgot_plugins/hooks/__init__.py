@@ -1,0 +1,1 @@
+"""The running plugins, and how each hook reaches them."""

@@ -1,0 +1,1 @@
+"""The runner's end of a plugin's process. The other end is in `runtimes`."""
