@@ -28,6 +28,7 @@ def ask(
         list[Path] | None,
         typer.Option("--file", "-f", exists=True, dir_okay=False, help="A file to read; up to five."),
     ] = None,
+    web: Annotated[bool, typer.Option("--web", help="Search the web too, although there are files.")] = False,
     depth: Annotated[Depth | None, typer.Option(case_sensitive=False, help="deep writes a report.")] = None,
     profile: Annotated[str | None, typer.Option(metavar="NAME", help="The model's profile.")] = None,
     lens: Annotated[str | None, typer.Option(metavar="NAME", help="Keep to this lens's sites.")] = None,
@@ -44,7 +45,7 @@ def ask(
     if resume and (question or files or follow_up):
         raise typer.BadParameter("it takes no question; to follow up, use --continue", param_hint="--resume")
     chosen = {"profile": profile, "lens": lens, "categories": category, "language": language}
-    chosen |= {"time_range": time_range, "depth": depth}
+    chosen |= {"time_range": time_range, "depth": depth, "web": "true" if web else None}
     options = {name: value for name, value in chosen.items() if value}
     conversation = Conversation(url, token, options, files or [], as_json)
     conversation.parent = parent

@@ -7,10 +7,12 @@ import threading
 import time
 
 import pytest
-from msgspec import msgpack
+from msgspec import json, msgpack
 
 from fourgot import keys
 from fourgot.bus import Bus
+from fourgot.messages.answers import Answer
+from fourgot.messages.notices import verbatim
 from fourgot.messages.research import ResearchRequest
 from fourgot.messages.search import MAX_QUERY_LENGTH, SearchRequest
 from fourgot.research.runlog import MAX_EVENTS, RunLog
@@ -48,6 +50,12 @@ def another_gateway(lab, changes):
     return port, process
 
 
+def logged(name, text):
+    """The data of an event that a client gets as `text`."""
+    forms = {"message": verbatim(text), "done": Answer(text)}
+    return json.encode(forms[name]).decode() if name in forms else text
+
+
 class Puppet:
     """A run whose events the test writes itself."""
 
@@ -61,14 +69,14 @@ class Puppet:
     def append(self, *events):
         async def append_all(log):
             for name, data in events:
-                await log.append(name, data)
+                await log.append(name, logged(name, data))
 
         self._with_log(append_all)
 
     def append_unheard(self, name, data):
         """As if pub/sub had lost the event."""
         key, client = keys.run_log(self.run), self._lab.redis.client
-        client.rpush(key, msgpack.encode([client.llen(key) + 1, name, data]))
+        client.rpush(key, msgpack.encode([client.llen(key) + 1, name, logged(name, data)]))
 
     def stream(self):
         return Stream(self._lab, path=f"{API}/{self.run}/events")
@@ -143,8 +151,8 @@ def test_what_pub_sub_loses_comes_from_the_log_and_silence_brings_keep_alives(la
     with puppet.stream() as stream:
         stream.until("message")
         puppet.append_unheard("message", "2")
-        puppet.append(("eta", "3"))
-        stream.until("eta")
+        puppet.append(("delta", "3"))
+        stream.until("delta")
         assert stream.response.readline() == b": keep-alive\n"
         puppet.append(("done", "4"))
         stream.rest()
@@ -164,7 +172,7 @@ def test_open_streams_are_counted(lab):
     puppet = Puppet(lab)
     streams = [puppet.stream() for _ in range(3)]
     eventually(lambda: open_streams(lab) == 3)
-    puppet.append(("done", ""))
+    puppet.append(("done", "end"))
     assert all(stream.rest() for stream in streams)
     eventually(lambda: open_streams(lab) == 0)
 

@@ -17,6 +17,7 @@ from fourgot.research.runlog import RunLog
 from fourgot.store import Database
 from fourgot.store.runs import Run, Runs
 from fourgot.store.threads import Threads
+from fourgot_gateway.research.wording import worded_event
 from tests.harness import Cluster, eventually_async
 from tests.harness.model import Model
 
@@ -117,7 +118,7 @@ class Lab(Cluster):
         async with Bus(self.redis.url) as bus:
 
             async def reached():
-                events = await RunLog(bus, run).read()
+                events = list(map(worded_event, await RunLog(bus, run).read()))
                 return any(event.name in until for event in events) and events
 
             return await eventually_async(reached, 90)

@@ -75,8 +75,8 @@ class Instance:
         found.results, whole["results"] = found.results[:limit], whole["results"][:limit]
         return found, whole
 
-    async def read(self, url: str, chunk: int) -> PageChunk:
-        params = {"url": url.encode(errors="replace").decode(), "chunk": chunk}
+    async def read(self, url: str, chunk: int = 1, **options: str) -> PageChunk:
+        params = {"url": url.encode(errors="replace").decode(), "chunk": chunk, **options}
         with self._reaching():
             return msgspec.convert(await self._json("GET", "api/v1/read", params=params), PageChunk)
 

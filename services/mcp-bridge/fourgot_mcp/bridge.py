@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 from fourgot.bus.server import seconds_left
 from fourgot.config import Config
+from fourgot.config.fetch import FetchSettings
 from fourgot.config.mcp import McpServerSettings
 from fourgot.messages.mcp import BridgeStatus, McpServerInfo, ToolCall, ToolResult
+from fourgot.web.outbound import proxy_for
 
 # The SDK takes a second to import and stays in memory, so only an instance with servers loads it.
 if TYPE_CHECKING:
@@ -42,7 +44,7 @@ class Bridge:
     @asynccontextmanager
     async def build(self, config: Config) -> AsyncIterator[Servers]:
         configured = config.ai_research.mcp_server if config.ai_research.enabled else {}
-        servers = {name: self._server(name, settings) for name, settings in configured.items()}
+        servers = {name: self._server(name, settings, config.fetch) for name, settings in configured.items()}
         self._snapshots_with.update(servers.values())
         try:
             yield servers
@@ -75,13 +77,13 @@ class Bridge:
         tool = server.tools.get(call.tool)
         return await call_tool(server, tool, call.arguments, seconds_left() - REPLY_SECONDS)
 
-    def _server(self, name: str, settings: McpServerSettings) -> "Server":
+    def _server(self, name: str, settings: McpServerSettings, fetch: FetchSettings) -> "Server":
         from fourgot_mcp.server import Server
 
-        existing = self._current.get(name)
-        if existing and existing.settings == settings:
+        existing, proxy = self._current.get(name), settings.url and proxy_for(settings.url, fetch)
+        if existing and (existing.settings, existing.proxy) == (settings, proxy):
             return existing
-        return Server(name, settings, self._data, self._changed)
+        return Server(name, settings, proxy, self._data, self._changed)
 
     def _changed(self) -> None:
         healthy = tuple(name for name, server in self._current.items() if server.client)

@@ -5,9 +5,11 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fourgot.config.fetch import FetchSettings
 from fourgot.config.load import Config
 from fourgot.config.mcp import McpServerSettings
 from fourgot.service.diagnostics import Diagnostic
+from fourgot.web.outbound import proxy_for
 
 if TYPE_CHECKING:
     from fourgot_mcp.server import Server
@@ -22,15 +24,19 @@ async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
         fix = "enable `ai-research` and give it a `provider` and a `model`"
         yield Diagnostic("warning", "MCP servers", "only a model calls their tools, and none is in use", fix)
 
-    examinations = (_examine(name, settings, data) for name, settings in research.mcp_server.items())
+    examinations = (
+        _examine(name, settings, config.fetch, data) for name, settings in research.mcp_server.items()
+    )
     for diagnostic in await asyncio.gather(*examinations):
         yield diagnostic
 
 
-async def _examine(name: str, settings: McpServerSettings, data: Path) -> Diagnostic:
+async def _examine(name: str, settings: McpServerSettings, fetch: FetchSettings, data: Path) -> Diagnostic:
     from fourgot_mcp.server import Server, running
 
-    server = Server(name, settings, data, changed=lambda: None)
+    server = Server(
+        name, settings, settings.url and proxy_for(settings.url, fetch), data, changed=lambda: None
+    )
     async with running(server):
         await server.tried
         return _diagnostic(server, data)

@@ -17,7 +17,7 @@ REFUSALS = (401, 403, 502, 503, 504)
 
 
 @asynccontextmanager
-async def http_transport(settings: McpServerSettings) -> AsyncIterator[Any]:
+async def http_transport(settings: McpServerSettings, proxy: str | None) -> AsyncIterator[Any]:
     url = httpx2.URL(str(settings.url))
     headers = {name: value.reveal() for name, value in settings.header.items()}
     hide_keys({**url.params, "password": url.password})
@@ -27,6 +27,7 @@ async def http_transport(settings: McpServerSettings) -> AsyncIterator[Any]:
         httpx2.AsyncClient(
             headers={"Accept-Encoding": "identity", **headers},  # so that the cap counts what is held
             timeout=httpx2.Timeout(settings.timeout_seconds, read=None),  # an event stream may be quiet
+            proxy=proxy,
             event_hooks={"response": [_inspect]},
         ) as http,
         streamable_http_client(str(url), http_client=http, max_sse_event_size=MAX_MESSAGE_BYTES) as streams,

@@ -36,10 +36,16 @@ FAILURES = Counter("fourgot_mcp_server_failures", "Connections that failed or we
 
 class Server:
     def __init__(
-        self, name: str, settings: McpServerSettings, data: Path, changed: Callable[[], None]
+        self,
+        name: str,
+        settings: McpServerSettings,
+        proxy: str | None,
+        data: Path,
+        changed: Callable[[], None],
     ) -> None:
         self.name = name
         self.settings = settings
+        self.proxy = proxy
         self.client: Client | None = None  # None while it is down
         self.tools: dict[str, McpTool] = {}  # as last listed
         self.error = "is starting"  # stays after a restart, as the last thing that went wrong
@@ -85,7 +91,9 @@ class Server:
     async def _stay_connected(self, mode: str) -> None:
         settings = self.settings
         client = Client(
-            http_transport(settings) if settings.url else stdio_transport(settings, self._data, self.output),
+            http_transport(settings, self.proxy)
+            if settings.url
+            else stdio_transport(settings, self._data, self.output),
             mode=mode,
             client_info=Implementation(name="4got", version=__version__),
             message_handler=self._on_message,

@@ -11,8 +11,8 @@ from prometheus_client import Counter, Gauge, Histogram
 
 from fourgot import keys
 from fourgot.bus import BusError
+from fourgot.messages.notices import notice, verbatim
 from fourgot.messages.research import DEEP_REPORT, ResearchRequest
-from fourgot.research.markdown import to_markdown
 from fourgot.research.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
 from fourgot.store import StoreError
 from fourgot.store.runs import Details, Run, RunOutcome
@@ -170,6 +170,7 @@ async def _conclude(research: Research) -> None:
     if details.answer is None:
         reason = record.notes if run.outcome == "no-sources" else ""
         details.error = details.error or f"{reason} {ENDINGS[run.outcome]}".strip()
+        details.failure = notice("research-stopped") if run.outcome == "stopped" else verbatim(details.error)
     research.sources.save_to(run)
     run.finished, record.progress = time.time(), None
     with suppress(BusError):
@@ -180,7 +181,7 @@ async def _conclude(research: Research) -> None:
     log.info("a research run ended", extra={"outcome": run.outcome, "tokens": run.tokens})
     if details.answer is None:
         await feed.draft("")
-        await feed.emit("error", details.error)
+        await feed.emit("error", json.encode(details.failure).decode())
     else:
         await feed.emit("answer", json.encode(details.answer).decode())
-        await feed.emit("done", to_markdown(details.answer))
+        await feed.emit("done", json.encode(details.answer).decode())

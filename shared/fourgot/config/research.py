@@ -7,7 +7,7 @@ import msgspec
 
 from fourgot.config.mcp import McpServerSettings
 from fourgot.config.values import Count, HttpUrl, Positive, Seconds, Secret, Section
-from fourgot.tiers import Tier
+from fourgot.tiers import Requirement
 
 Provider = Literal["cerebras", "openrouter", "ollama", "openai", "groq", "gemini", "custom"]
 
@@ -19,7 +19,7 @@ PROFILE_NAME = re.compile(r"[\w.-]{1,40}")
 class ProfileSettings(Section, frozen=True):
     """A language model, its limits, and who may use it. With no provider, research quotes."""
 
-    require: Tier | None = None
+    require: Requirement | None = None
     provider: Provider | None = None
     model: str | None = None
     api_key: Secret | None = None
@@ -50,7 +50,7 @@ class ProfileSettings(Section, frozen=True):
 
 class DeepSettings(Section, frozen=True):
     enabled: bool = True
-    require: Tier | None = None
+    require: Requirement | None = None
     max_runtime_seconds: Seconds = 600
     max_tokens: Positive = 200_000
     max_pages: Annotated[int, msgspec.Meta(ge=1, le=40)] = 40
@@ -64,13 +64,14 @@ class ResearchSettings(ProfileSettings, frozen=True):
     max_concurrent_runs: Positive = 20
     tokens_per_day: Count = 1_000_000
     keep_days: Positive = 30
+    stored_upload_megabytes: Positive = 200
     profile: dict[str, ProfileSettings] = {}
     deep: DeepSettings = DeepSettings()
     mcp_server: dict[str, McpServerSettings] = {}
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.mode == "bash" and self.require is None:
+        if self.mode == "bash" and self.require in (None, "anyone"):
             raise ValueError('mode "bash" gives a shell to whoever can start research; add require "admin"')
         for name in self.profile:
             if name == DEFAULT_PROFILE:

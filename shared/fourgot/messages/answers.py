@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from fourgot.messages.notices import Notice
 
-SourceKind = Literal["page", "instant-answer", "tool-result", "upload"]
+SourceKind = Literal["page", "instant-answer", "tool-result", "upload", "library"]
 Verdict = Literal["supported", "contradicted", "not-found", "unchecked"]
 Doubt = Literal["no-match", "figure", "quotation"]
 
@@ -58,6 +58,13 @@ class Claim(Struct):
         return DOUBTS[self.doubt] if self.doubt else ""
 
 
+class Insert(Struct):
+    """4got's own words in an answer's text, such as a report's heading."""
+
+    offset: int
+    notice: Notice
+
+
 class Answer(Struct):
     text: str  # Markdown, with no citation marks in it
     claims: list[Claim] = []
@@ -68,4 +75,8 @@ class Answer(Struct):
     sure: bool = True  # false with `found` true: the text may help, and is not shown as the answer
     confidence: float | None = None  # for quotes, the chance that they answer the question
     notices: list[Notice] = []  # the gateway words them, as `note`
+    inserts: list[Insert] = []  # the gateway words these into `text`
     follow_ups: list[str] = []  # questions that the sources can answer
+
+    def append_notice(self, words: Notice) -> None:
+        self.inserts.append(Insert(len(self.text), words))

@@ -7,19 +7,21 @@ from msgspec import Struct
 
 from fourgot.config.research import DEFAULT_PROFILE
 from fourgot.messages import Endpoint
+from fourgot.messages.notices import Notice
 from fourgot.messages.search import SearchRequest
 from fourgot.tiers import Tier
 
+# With their data as a run's log holds it. The gateway words the notices for its clients.
 EventName = Literal[
-    "message",  # text: progress, from the server or the model's send()
-    "eta",  # JSON: {"seconds", "job"}
+    "message",  # JSON: a Notice of progress, from the server or the model's send()
+    "eta",  # JSON: an Eta
     "plan",  # JSON: a deep report's Plan, whole each time
     "source",  # JSON: a Source that has been read
     "delta",  # text: more of the answer, as it is written
     "reset",  # empty: the deltas so far were not the answer after all
     "answer",  # JSON: the checked Answer, just before `done`
-    "done",  # Markdown: the answer and its source list; ends the run
-    "error",  # text: what went wrong and what to do next; ends the run
+    "done",  # JSON: the same, which clients get as Markdown; ends the run
+    "error",  # JSON: a Notice of what went wrong and what to do next; ends the run
 ]
 LAST_EVENTS = ("done", "error")
 
@@ -52,9 +54,16 @@ class ResearchRequest(Struct, omit_defaults=True):
     answer_language: str | None = None  # of a written answer; None for the question's
     instructions: str = ""  # the person's standing wishes for written answers
     quotes_only: bool = False  # the caller may not use the operator's language model or tools
+    barred_profiles: tuple[str, ...] = ()  # nor these, as fallbacks
+    seconds: float | None = None  # can shorten the configured deadline
     token: str | None = None  # the name of the access token whose allowance it spends
     tokens_per_day: int | None = None  # that allowance
     tier: Tier | None = None  # the caller's, which decides the fallbacks that it may use
+
+
+class Eta(Struct):
+    seconds: int
+    job: Notice
 
 
 class Event(Struct, array_like=True):

@@ -42,6 +42,11 @@ def link_target(url: str) -> str:
     return quote(url, safe="%/:?#@!$&+,;=~*", errors="replace")
 
 
+def cited_sources(answer: Answer) -> list[Source]:
+    cited = {citation.source for claim in answer.claims for citation in claim.citations}
+    return [source for source in answer.sources if source.number in cited]
+
+
 def to_markdown(answer: Answer) -> str:
     """The note, the text with its citation marks and warnings, what contradicts it, and the source list."""
     pieces, position = [], 0

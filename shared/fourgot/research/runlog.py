@@ -4,10 +4,12 @@ A run is live while it holds a lease. The gateway takes it, the agent renews it,
 gives it up. A lease that lapses means that the agent is gone.
 """
 
-from msgspec import msgpack
+from msgspec import json, msgpack
 
 from fourgot import keys
 from fourgot.bus import Bus, reaching_redis
+from fourgot.messages.answers import Answer
+from fourgot.messages.notices import Notice
 from fourgot.messages.research import LAST_EVENTS, Event, EventName, ResearchRequest
 
 LEASE_SECONDS = 6
@@ -126,6 +128,20 @@ class RunLog:
         channel, text = keys.run_events(self._run), data.encode(errors="replace")
         last = int(name in LAST_EVENTS)
         return bool(await self._bus.script(APPEND, self._keys, self._run, channel, name, text, last))
+
+    async def fail(self, why: Notice) -> bool:
+        return await self.append("error", json.encode(why).decode())
+
+    async def ending(self) -> Answer | Notice | None:
+        """The answer, or why there is none. None if the log does not have the run's end."""
+        with reaching_redis():
+            last = await self._bus.redis.lindex(keys.run_log(self._run), -1)
+        event = decode_event(last) if last else None
+        if event is None or event.name not in LAST_EVENTS:
+            return None
+        if event.name == "done":
+            return json.decode(event.data, type=Answer)
+        return json.decode(event.data, type=Notice)
 
     async def read(self, after: int = 0, limit: int | None = None) -> list[Event]:
         last = -1 if limit is None else after + limit - 1

@@ -10,6 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fourgot.config.research import DEFAULT_PROFILE
 from fourgot.messages.answers import Answer, SourceKind
+from fourgot.messages.notices import Notice
 from fourgot.messages.reports import Plan
 from fourgot.messages.research import ResearchRequest
 from fourgot.store.database import Database
@@ -45,6 +46,7 @@ class Details(Struct, omit_defaults=True):
     answer: Answer | None = None
     plan: Plan | None = None  # of a deep report
     error: str = ""  # as the visitor saw it
+    failure: Notice | None = None  # why there is no answer, as the visitor is told
     cause: str = ""  # why the run stepped down, failed or found no sources; for the admin alone
     unreadable: dict[str, str] = {}  # why each page failed, by URL
     redirected: dict[str, int] = {}  # the URLs that led to a source under another one

@@ -16,6 +16,7 @@ from fourgot_gateway.research.owners import owns
 from fourgot_gateway.research.responses import page_url, wants_json
 from fourgot_gateway.research.starting import admit, start_run
 from fourgot_gateway.research.uploads import read_body
+from fourgot_gateway.research.wording import worded_event
 
 HEADERS = {"Content-Type": "text/event-stream; charset=utf-8", **STREAM_HEADERS}
 EVENT_ID = re.compile(rf"({RUN_ID}):([0-9]{{1,9}})")
@@ -44,6 +45,7 @@ async def research(request: web.Request) -> web.StreamResponse:
 
 
 @routes.get("/api/v1/research/{run}/events", allow_head=False)
+@routes.get("/research/{run}/events", allow_head=False)  # for pages, in the visitor's language
 async def events(request: web.Request) -> web.StreamResponse:
     """Follow a run that has been started, from its beginning."""
     return await _resume(request, request.headers.get("Last-Event-ID") or f"{request.match_info['run']}:0")
@@ -53,7 +55,7 @@ async def _resume(request: web.Request, last_id: str) -> web.StreamResponse:
     if last_id == END_ID:
         return web.Response(status=204)
     if not (named := EVENT_ID.fullmatch(last_id)) or not await _may_follow(request, named[1]):
-        return web.Response(body=_frames("", [UNKNOWN]).encode(), headers=HEADERS)
+        return web.Response(body=_frames("", [worded_event(UNKNOWN)]).encode(), headers=HEADERS)
     run, after = named[1], int(named[2])
     last_seen = await RunLog(request.app[GATEWAY].bus, run).read(after - 1, 1) if after else []
     if last_seen and last_seen[0].name in LAST_EVENTS:

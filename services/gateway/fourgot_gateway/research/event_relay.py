@@ -11,13 +11,14 @@ from prometheus_client import Counter, Gauge
 
 from fourgot import keys
 from fourgot.bus import BusError
+from fourgot.messages.notices import Notice, notice, verbatim
 from fourgot.messages.research import LAST_EVENTS, Event
-from fourgot.research.markdown import to_markdown
 from fourgot.research.runlog import RunLog, decode_event
 from fourgot.store import StoreError
 from fourgot.store.tokens import Token
 from fourgot_gateway.context import GATEWAY, VISITOR, Gateway
 from fourgot_gateway.research.boxes import load_box
+from fourgot_gateway.research.wording import worded_event
 
 BACKLOG = 64  # events held for one client; the replay log has the others
 QUIET_SECONDS = 3
@@ -27,9 +28,15 @@ TOKEN_CHECK_SECONDS = 2
 STREAM_HEADERS = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
 
 UNLOGGED = -1  # the sequence number of an event that the gateway makes, and that is in no log
-UNKNOWN = Event(UNLOGGED, "error", "This research is unknown or has expired. Start it again.")
-UNREACHABLE = Event(UNLOGGED, "error", "Redis cannot be reached, so the research was lost. Try again soon.")
-REVOKED = Event(UNLOGGED, "error", "Your token has been revoked. Ask the operator for another.")
+
+
+def _error(why: Notice) -> Event:
+    return Event(UNLOGGED, "error", json.encode(why).decode())
+
+
+UNKNOWN = _error(notice("research-unknown"))
+UNREACHABLE = _error(notice("research-lost"))
+REVOKED = _error(notice("access-revoked"))
 
 OPEN_STREAMS = Gauge("fourgot_research_open_streams", "Clients that are following a run")
 REFILLS = Counter("fourgot_research_replayed_events", "Events that a client got from the replay log")
@@ -69,7 +76,7 @@ class Follower:
                 except BusError:
                     events, wait, failed = [UNREACHABLE] if failed else [], RETRY_SECONDS, True
             self._sent += len(events)
-            yield events
+            yield [worded_event(event) for event in events]
             if events and events[-1].name in LAST_EVENTS:
                 return
 
@@ -106,10 +113,10 @@ class Follower:
         if box.running:  # a deep report that an agent will take up again
             return [], QUIET_SECONDS
         if box.answer:  # its log has expired
-            answer, markdown = json.encode(box.answer).decode(), to_markdown(box.answer)
-            return [Event(UNLOGGED, "answer", answer), Event(UNLOGGED, "done", markdown)], 0
-        await self._log.append("error", box.error)
-        return await self._log.read(self._sent, BACKLOG) or [Event(UNLOGGED, "error", box.error)], 0
+            answer = json.encode(box.answer).decode()
+            return [Event(UNLOGGED, "answer", answer), Event(UNLOGGED, "done", answer)], 0
+        await self._log.fail(failure := verbatim(box.error))
+        return await self._log.read(self._sent, BACKLOG) or [_error(failure)], 0
 
 
 @asynccontextmanager

@@ -8,16 +8,20 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from fourgot.bus import BusError, Unavailable
+from fourgot.messages.notices import notice
 from fourgot.messages.research import RESEARCH, Exchange, ResearchRequest
 from fourgot.research.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
 from fourgot.store import StoreError
-from fourgot.tiers import Tier
-from fourgot_gateway.access import is_cross_site, require
+from fourgot.text.remarks import is_thanks
+from fourgot.tiers import Requirement
+from fourgot_gateway.access import is_cross_site, may_spend, require
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
+from fourgot_gateway.i18n import N_, _
 from fourgot_gateway.limits import allowance, client_of, daily_run
+from fourgot_gateway.preferences import read_preferences
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.owners import program_owner
-from fourgot_gateway.research.questions import read_question
+from fourgot_gateway.research.questions import Thanks, read_question
 from fourgot_gateway.research.uploads import Upload
 
 BUSY_SECONDS = 10
@@ -28,11 +32,15 @@ async def start_run(
     sent: Mapping[str, str],
     uploads: Sequence[Upload] = (),
     earlier: Sequence[Exchange] = (),
+    *,
+    context: str = "",
 ) -> ResearchRequest:
     """Start the run that a program asks for with the API's parameters, or raise Refusal."""
     admit(request)
+    if earlier and not (uploads or context) and is_thanks(sent.get("q", "")):
+        raise Thanks
     asked = await read_question(request, sent, uploads, program_owner(request), for_program=True)
-    asked = replace(asked, earlier=tuple(earlier))
+    asked = replace(asked, earlier=tuple(earlier), context=context)
     await start(request, asked, uploads)
     return asked
 
@@ -43,20 +51,31 @@ def is_prefetch(request: web.Request) -> bool:
 
 def admit(request: web.Request) -> None:
     """Refuse a caller who may not start research at all."""
+    if is_cross_site(request) or is_prefetch(request):
+        raise Refusal(403, _("Another site or a prefetch cannot start research. Use the Research button."))
+    if refusal := refusal_for(request):
+        raise refusal
+
+
+def refusal_for(request: web.Request, deep: bool = False) -> Refusal | None:
+    """Why the caller may not research, or may not have a deep report. A form can say so beforehand."""
     settings = request[SNAPSHOT].config.ai_research
     if not settings.enabled:
-        raise Refusal(403, "Research is turned off on this instance.")
-    if is_cross_site(request) or is_prefetch(request):
-        raise Refusal(403, "Another site or a prefetch cannot start research. Use the Research button.")
-    _require(request, settings.require, "Research")
+        return Refusal(403, _("Research is turned off on this instance."))
+    needs = N_("Research on this instance needs a sign-in of tier %(tier)s.")
+    if (refusal := _short_of(request, settings.require, needs)) or not deep:
+        return refusal
+    if not settings.deep.enabled:
+        return Refusal(403, _("Deep reports are turned off on this instance."))
+    needs = N_("A deep report on this instance needs a sign-in of tier %(tier)s.")
+    return _short_of(request, settings.deep.require, needs)
 
 
 async def start(request: web.Request, asked: ResearchRequest, uploads: Sequence[Upload] = ()) -> None:
     """Queue a run for a caller who has been admitted. One that is not queued costs them nothing."""
-    gateway, token = request.app[GATEWAY], request[VISITOR].token
+    gateway = request.app[GATEWAY]
     _admit_choices(request, asked)
-    name, allowed = (token.name, token.tokens_per_day) if token else (None, None)
-    asked = replace(asked, tier=request[VISITOR].tier, token=name, tokens_per_day=allowed)
+    asked = _for_caller(request, asked)
     log, per_hour = RunLog(gateway.bus, asked.run), request[SNAPSHOT].config.server.research_per_hour
     try:
         async with (
@@ -65,8 +84,7 @@ async def start(request: web.Request, asked: ResearchRequest, uploads: Sequence[
         ):
             await _queue(request, asked, uploads)
     except Unavailable as error:
-        reason = f"Research could not start: {error}. Try again, or tell the operator."
-        if not await log.append("error", reason):
+        if not await log.fail(notice("research-not-started", reason=str(error))):
             raise
     except (BusError, Refusal):
         await log.forget()
@@ -76,24 +94,41 @@ async def start(request: web.Request, asked: ResearchRequest, uploads: Sequence[
         raise
 
 
+def _for_caller(request: web.Request, asked: ResearchRequest) -> ResearchRequest:
+    """With their rights, their allowance and their wishes for written answers."""
+    visitor, preferences = request[VISITOR], read_preferences(request)
+    barred = [
+        name for name in request[SNAPSHOT].config.ai_research.profiles() if not may_spend(request, name)
+    ]
+    return replace(
+        asked,
+        tier=visitor.tier,
+        token=visitor.token.name if visitor.token else None,
+        tokens_per_day=visitor.token.tokens_per_day if visitor.token else None,
+        quotes_only=asked.profile in barred,
+        barred_profiles=tuple(barred),
+        answer_language=None if preferences.answer_language == "auto" else preferences.answer_language,
+        instructions=preferences.instructions,
+    )
+
+
 def _admit_choices(request: web.Request, asked: ResearchRequest) -> None:
-    settings = request[SNAPSHOT].config.ai_research
-    profiles = settings.profiles()
+    profiles = request[SNAPSHOT].config.ai_research.profiles()
     if asked.profile not in profiles:
         raise Refusal(400, f"profile must be one of: {', '.join(profiles)}.")
-    _require(request, profiles[asked.profile].require, f"The model “{asked.profile}”")
-    if asked.depth == "deep":
-        if not settings.deep.enabled:
-            raise Refusal(403, "Deep reports are turned off on this instance.")
-        _require(request, settings.deep.require, "A deep report")
+    needs = N_("The model “%(name)s” on this instance needs a sign-in of tier %(tier)s.")
+    refusal = _short_of(request, profiles[asked.profile].require, needs, name=asked.profile)
+    if refusal := refusal or refusal_for(request, deep=asked.depth == "deep"):
+        raise refusal
 
 
-def _require(request: web.Request, tier: Tier | None, what: str) -> None:
+def _short_of(request: web.Request, tier: Requirement | None, message: str, **values: str) -> Refusal | None:
     try:
         require(request, tier)
     except Refusal as refusal:
-        refusal.on_page = f"{what} on this instance needs a token of tier {tier}."
-        raise
+        refusal.on_page = _(message, tier=tier, **values)
+        return refusal
+    return None
 
 
 async def _queue(request: web.Request, asked: ResearchRequest, uploads: Sequence[Upload]) -> None:
@@ -102,6 +137,8 @@ async def _queue(request: web.Request, asked: ResearchRequest, uploads: Sequence
         content = await asyncio.to_thread(upload.file.read)
         await gateway.threads.add_upload(asked.run, position, upload.name, content)
     if not await RunLog(gateway.bus, asked.run).start(asked, most, client_of(request)):
-        raise Refusal(503, "Too much research is under way. Try again in a moment.", retry_after=BUSY_SECONDS)
+        raise Refusal(
+            503, _("Too much research is under way. Try again in a moment."), retry_after=BUSY_SECONDS
+        )
     # An agent must take the job while there is still time to renew the lease.
     await gateway.bus.send(RESEARCH, asked, timeout=LEASE_SECONDS - RENEW_SECONDS)

@@ -12,6 +12,7 @@ from aiohttp import BodyPartReader, web
 from aiohttp.http_exceptions import HttpProcessingError
 
 from fourgot_gateway.forms import fields
+from fourgot_gateway.i18n import _
 from fourgot_gateway.refusals import Refusal
 
 MAX_FILES = 5
@@ -21,7 +22,7 @@ MAX_PARTS = 40
 MAX_FIELD_BYTES = 16 * 1024
 CHUNK_BYTES = 256 * 1024
 
-Scalar = str | int | float | None
+Scalar = str | bool | int | float | None
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,18 @@ async def read_body(request: web.Request, sent: dict[str, str]) -> AsyncIterator
             try:
                 uploads = await _read_parts(request, sent, files)
             except (ValueError, RuntimeError, HttpProcessingError):
-                raise Refusal(400, "The multipart body cannot be read. Send its fields in UTF-8.") from None
+                raise Refusal(
+                    400, _("The multipart body cannot be read. Send its fields in UTF-8.")
+                ) from None
         elif request.content_type == "application/json":
             sent |= _json_fields(await request.read())
         else:
             sent |= await fields(request)
         yield uploads
+
+
+def file_name(sent: str) -> str:
+    return "".join(filter(str.isprintable, PureWindowsPath(sent).name))[-MAX_NAME_LENGTH:] or "file"
 
 
 def _json_fields(body: bytes) -> dict[str, str]:
@@ -58,18 +65,18 @@ def _json_fields(body: bytes) -> dict[str, str]:
     return {
         name: ",".join(value) if isinstance(value, list) else str(value)
         for name, value in given.items()
-        if value is not None
+        if value not in (None, 0) or (name, value) == ("safesearch", 0)  # where it means "off"
     }
 
 
 async def _read_parts(request: web.Request, sent: dict[str, str], files: ExitStack) -> list[Upload]:
     reader, uploads = await request.multipart(), list[Upload]()
-    for _ in range(MAX_PARTS):
+    for _count in range(MAX_PARTS):
         if not isinstance(part := await reader.next(), BodyPartReader):
             return uploads
         if part.filename:
             if len(uploads) == MAX_FILES:
-                raise Refusal(413, f"That is more than {MAX_FILES} files. Send fewer.")
+                raise Refusal(413, _("That is more than %(most)s files. Send fewer.", most=MAX_FILES))
             file = files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             uploads.append(await _read_file(part, file))
         elif value := await _read_field(part):  # a file field with no file chosen is an empty one
@@ -84,19 +91,22 @@ async def _read_field(part: BodyPartReader) -> str:
     while chunk := await part.read_chunk(CHUNK_BYTES):
         value += chunk
         if len(value) > MAX_FIELD_BYTES:
-            raise Refusal(400, "A field is too long. Send long text as a file.")
+            raise Refusal(400, _("A field is too long. Send long text as a file."))
     return value.decode()
 
 
 async def _read_file(part: BodyPartReader, file: IO[bytes]) -> Upload:
-    name = "".join(filter(str.isprintable, PureWindowsPath(part.filename or "").name))[-MAX_NAME_LENGTH:]
+    name = file_name(part.filename or "")
     while chunk := await part.read_chunk(CHUNK_BYTES):
         if file.tell() + len(chunk) > MAX_FILE_MEGABYTES * 1024 * 1024:
-            raise Refusal(
-                413, f"{name} is too large: a file can have {MAX_FILE_MEGABYTES} MB. Send a part of it."
+            reason = _(
+                "%(name)s is too large: a file can have %(most)s MB. Send a part of it.",
+                name=name,
+                most=MAX_FILE_MEGABYTES,
             )
+            raise Refusal(413, reason)
         file.write(chunk)
     if not file.tell():
-        raise Refusal(400, f"{name} is empty.")
+        raise Refusal(400, _("%(name)s is empty.", name=name))
     file.seek(0)
-    return Upload(name or "file", file)
+    return Upload(name, file)
