@@ -71,7 +71,7 @@ def test_all_workers_keep_to_one_pace(hosts, web):
 def test_a_reload_reaches_every_runner(hosts):
     admin = signed_in(hosts, "operator", "admin")
     hosts.write("plugins/mark.lua", "function on_result(r) r.title = 'Marked' return r end")
-    assert hosts.request("/admin/plugins/reload", form={}, headers=admin).status == 303
+    assert hosts.request("/admin/reload", form={}, headers=admin).status == 303
     titles = {response.json()["results"][0]["title"] for response in search_on_both(hosts, 12, admin)}
     assert titles == {"Marked"}
 

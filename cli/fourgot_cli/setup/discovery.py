@@ -27,7 +27,8 @@ class Listing(msgspec.Struct):
 
 LOCAL_SERVERS = (
     ModelServer("Ollama", "ollama", "http://localhost:11434/v1"),
-    ModelServer("llama.cpp", "custom", "http://localhost:8080/v1"),
+    ModelServer("llama.cpp", "custom", "http://localhost:9931/v1"),
+    ModelServer("llama.cpp", "custom", "http://localhost:8080/v1"),  # its default until build 11669
     ModelServer("LM Studio", "custom", "http://localhost:1234/v1"),
 )
 

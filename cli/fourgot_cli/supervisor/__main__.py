@@ -10,14 +10,14 @@ from pathlib import Path
 from types import ModuleType
 
 from msgspec.structs import replace
-from setproctitle import setproctitle
 
 from fourgot.config.load import load_config
 from fourgot.service.logs import reporting_operator_errors
+from fourgot_cli.supervisor.services import set_title
 
 
 def load_redis_without_jwt() -> None:
-    """redis-py imports PyJWT, and so cryptography: 10 MB, for a kind of sign-in that 4got does not offer."""
+    """redis-py imports PyJWT, and so cryptography: 10 MB, for a way into Redis that 4got does not use."""
     sys.modules["jwt"] = ModuleType("jwt")
     importlib.import_module("redis")
     del sys.modules["jwt"]
@@ -28,7 +28,7 @@ def main(folder: str, host: str, port: str, workers: str, watch: str) -> int:
     load_redis_without_jwt()
     from fourgot_cli.supervisor.supervisor import Supervisor
 
-    setproctitle(f"4got serve --data {folder} --port {port}")
+    set_title(f"4got serve --data {folder} --port {port}")
     config = load_config(data := Path(folder))
     server = replace(config.server, host=host, port=int(port))
     return Supervisor(data, replace(config, server=server), int(workers), bool(watch)).run()

@@ -1,9 +1,9 @@
-"""Starting one of the five services in this process."""
+"""Turning a forked process into a service, or into one of the supervisor's own small programs."""
 
 import importlib
-from collections.abc import Callable
-
-from setproctitle import setproctitle
+import os
+import runpy
+import sys
 
 from fourgot.messages import ServiceName
 
@@ -25,13 +25,25 @@ SHARED_MODULES = (
 )
 
 
+def shares_memory() -> bool:
+    """macOS's frameworks crash a child that was forked without `exec`, if only to look up a proxy."""
+    return sys.platform != "darwin"
+
+
 def load_shared_modules() -> None:
-    for module in SHARED_MODULES:
+    for module in SHARED_MODULES if shares_memory() else ():
         importlib.import_module(module)
 
 
-def become(service: ServiceName, on_heartbeat: Callable[[], object]) -> None:
-    from fourgot.service.lifecycle import run_service
+def set_title(title: str) -> None:
+    if shares_memory():  # on macOS this calls those frameworks too
+        from setproctitle import setproctitle
 
-    setproctitle(f"4got {service} ({PACKAGES[service]})")
-    run_service(service, importlib.import_module(f"{PACKAGES[service]}.main").main, on_heartbeat)
+        setproctitle(title)
+
+
+def become(name: str, module: str) -> None:
+    if not shares_memory():
+        os.execv(sys.executable, [sys.executable, "-P", "-m", module])
+    set_title(f"4got {name} ({module})")
+    runpy.run_module(module, run_name="__main__")

@@ -1,13 +1,14 @@
 """Starting, watching and stopping the processes.
 
 The services are forked from this process, so that they share the libraries that it has loaded.
-That is safe because it has no threads and no event loop.
+That is safe because it has no threads and no event loop. On macOS each then starts afresh.
 """
 
 import asyncio
 import gc
 import os
 import select
+import shutil
 import signal
 import socket
 import subprocess
@@ -15,19 +16,20 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from fourgot.bus import Bus
-from fourgot.config.load import Config, database_url, redis_url
+from fourgot.config.load import Config, redis_url
 from fourgot.errors import OPERATOR_ERROR_EXIT, OperatorError, cannot_listen
 from fourgot.messages import ServiceName
+from fourgot.service.lifecycle import SUPERVISOR_PIPE
 from fourgot.service.logs import set_up_logging
-from fourgot.store import Database
+from fourgot.service.settings import KEPT
 from fourgot_cli.folder_lock import lock_folder
 from fourgot_cli.redis_server import private_server_command, provide_server
-from fourgot_cli.supervisor.services import become, load_shared_modules
+from fourgot_cli.supervisor.services import PACKAGES, become, load_shared_modules
 from fourgot_cli.supervisor.supervised import Supervised
 
 # Callers stop before those they call, so that work in flight can finish.
@@ -54,6 +56,7 @@ class Supervisor:
         self._lifeline, self._lifeline_end = os.pipe()
         self._heartbeats, self._heartbeats_end = os.pipe()  # each service writes its process id
         os.set_blocking(self._heartbeats_end, False)
+        os.set_inheritable(self._heartbeats_end, True)
         self._lock = lock_folder(data, config.server.address)
 
     def run(self) -> int:
@@ -110,6 +113,8 @@ class Supervisor:
             FOURGOT_PORT=str(server.port),
             FOURGOT_WAIT_FOR_WORKERS="1",
         )
+        os.environ[SUPERVISOR_PIPE] = str(self._heartbeats_end)
+        shutil.rmtree(self._data / KEPT, ignore_errors=True)  # a new start follows the files, or fails
         load_shared_modules()
         gc.freeze()  # or each child's collector would write to, and so copy, every shared page
         self._migrate()
@@ -122,25 +127,17 @@ class Supervisor:
             }
             services += self._start(copies)
         if self._watch:
-            self._start({"watcher": partial(_signal_changes, self._data, os.getpid())})
+            self._start({"watcher": partial(become, "watcher", f"{__package__}.watcher")})
         self._wait_until(lambda: all(process.silence is not None for process in services))
 
     def _migrate(self) -> None:
-        """In a process that then ends, or one of the services would keep Alembic in memory."""
-        (migration,) = self._start(
-            {"migration": lambda: asyncio.run(_open_database(self._config, self._data))}
-        )
+        (migration,) = self._start({"migration": partial(become, "migration", f"{__package__}.migration")})
         self._processes.remove(migration)
         self._wait_until(lambda: migration.exit_status() is not None)
 
     def _become_service(self, service: ServiceName, copy: int) -> None:
         os.environ["FOURGOT_REPLICA"] = f"{socket.gethostname()}-{self._config.server.port}-{service}-{copy}"
-
-        def report() -> None:
-            with suppress(OSError):
-                os.write(self._heartbeats_end, b"%d " % os.getpid())
-
-        become(service, report)
+        become(service, PACKAGES[service])
 
     def _start(self, programs: Mapping[str, Callable[[], object]]) -> list[Supervised]:
         """Start processes that will be stopped together, before those that were started earlier."""
@@ -202,23 +199,10 @@ def _accepts_connections(address: Path) -> bool:
         return probe.connect_ex(str(address)) == 0
 
 
-async def _open_database(config: Config, data: Path) -> None:
-    with suppress(OperatorError):  # the services that need it will say so
-        async with Database(database_url(config, data)):
-            pass
-
-
 async def _check_redis(url: str) -> None:
     """So that an unreachable Redis is reported once, not by each service."""
     async with Bus(url):
         pass
-
-
-def _signal_changes(data: Path, supervisor: int) -> None:
-    from watchfiles import DefaultFilter, watch
-
-    for _ in watch(data, watch_filter=DefaultFilter(ignore_dirs=[".git"], ignore_paths=[data / "state"])):
-        os.kill(supervisor, signal.SIGHUP)
 
 
 def _stop(processes: list[Supervised]) -> None:

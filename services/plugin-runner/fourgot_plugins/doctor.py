@@ -17,7 +17,9 @@ async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
     folder = data / "plugins"
     files, lock = plugin_files(folder), read_lock(folder)
     for warning in folder_warnings(folder, config, files):
-        yield Diagnostic("warning", "plugins", warning, "a plugin's name is its file's, without the ending")
+        yield Diagnostic(
+            "warning", "plugins", str(warning), "a plugin's name is its file's, without the ending"
+        )
     if not files:
         yield Diagnostic("ok", "plugins", f"there are none in {folder}")
     for id, file in files.items():

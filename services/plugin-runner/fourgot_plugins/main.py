@@ -20,7 +20,10 @@ REPLY_SECONDS = 0.2  # a script ends this long before its caller gives up, so th
 
 async def main(service: Service) -> None:
     runner = Runner(service)
-    async with service.snapshots(runner.build, runner.on_swap) as snapshots, runner.sharing_failures():
+    async with (
+        service.snapshots(runner.build, runner.on_swap, lambda each: each.warnings) as snapshots,
+        runner.sharing_failures(),
+    ):
 
         def answer_hook(
             endpoint: Endpoint[Request, Reply], hook: Callable[[Chain, Request, float], Awaitable[Reply]]

@@ -12,6 +12,7 @@ from fourgot import keys
 from fourgot.bus import BusError, reaching_redis
 from fourgot.bus.wire import decode, encode
 from fourgot.config import Config
+from fourgot.messages.notices import Notice, notice
 from fourgot.rate_limit import reserve
 from fourgot.service.lifecycle import Service
 from fourgot_plugins.definition.files import folder_warnings, plugin_files
@@ -36,9 +37,10 @@ class Disabled(Struct):
 
 @dataclass(frozen=True)
 class Snapshot:
+    config: Config
     chain: Chain
     scripts: Scripts
-    warnings: list[str]
+    warnings: list[Notice]
     lock_stamp: Stamp
 
 
@@ -49,26 +51,31 @@ class Runner:
         self._backend = Backend(SharedStore(service.bus), self._may_fetch, self._on_failure)
         self._background: set[asyncio.Task[object]] = set()
         self._chain: Chain | None = None
+        self._config: Config | None = None
 
     @asynccontextmanager
     async def build(self, config: Config) -> AsyncIterator[Snapshot]:
         folder = self._service.data / "plugins"
         stamp, lock, files = lock_stamp(folder), read_lock(folder), plugin_files(folder)
-        warnings = list(folder_warnings(folder, config, files))
+        # A reload brings new settings, and starts every plugin afresh. Otherwise one plugin has changed.
+        keep_unchanged = config is self._config
         async with (
             aclosing(Client(config.fetch)) as client,
-            load_chain(files, config, lock, self._backend, self._chain) as chain,
+            load_chain(files, config, lock, self._backend, self._chain, keep_unchanged) as chain,
         ):
-            yield Snapshot(chain, Scripts(client, config.plugins.memory_megabytes), warnings, stamp)
+            errors = [plugin.load_error for plugin in chain.plugins.values() if plugin.load_error]
+            warnings = [notice("plugin-failed-to-load", error=error) for error in errors]
+            warnings += folder_warnings(folder, config, files)
+            yield Snapshot(config, chain, Scripts(client, config.plugins.memory_megabytes), warnings, stamp)
 
     def on_swap(self, snapshot: Snapshot) -> None:
-        if self._chain:  # a reload gives each disabled plugin another chance
+        if (
+            self._config and snapshot.config is not self._config
+        ):  # a reload gives each disabled plugin another chance
             self._in_background(self._forget_disabled())
-        self._chain = snapshot.chain
+        self._chain, self._config = snapshot.chain, snapshot.config
         self._announce()
         plugins = snapshot.chain.plugins.values()
-        for warning in snapshot.warnings:
-            log.warning("%s", warning)
         for plugin in plugins:
             for warning in plugin.warnings:
                 log.warning("%s", warning, extra={"plugin": plugin.id})

@@ -9,7 +9,7 @@ from fourgot.messages.plugins import LuaOutput, RunLua
 from fourgot_plugins.errors import Ended, Refused, with_syntax_hint
 from fourgot_plugins.functions.calls import arguments
 from fourgot_plugins.functions.fetching import Client, HttpRequest, body_of
-from fourgot_plugins.sandbox.process import Deadlines, Sandbox
+from fourgot_plugins.sandbox.process import CallContext, Sandbox
 from fourgot_plugins.sandbox.protocol import Ask, Setup
 
 MAX_AT_ONCE = 8
@@ -45,11 +45,11 @@ class Scripts:
     async def _execute(self, request: RunLua, lines: list[str]) -> None:
         allowed = None if request.only_urls is None else {url.partition("#")[0] for url in request.only_urls}
 
-        async def http_get(ask: Ask, deadlines: Deadlines) -> str:
+        async def http_get(ask: Ask, context: CallContext) -> str:
             (url,) = arguments(ask, tuple[str])
             if allowed is not None and url.partition("#")[0] not in allowed:
                 raise Refused("this run has read private data, so it can fetch only URLs from search results")
-            until = min(deadlines.fetches, time.time() + FETCH_SECONDS)
+            until = min(context.fetch_deadline, time.time() + FETCH_SECONDS)
             return body_of(await self._client.request(HttpRequest(url), until))
 
         until = time.time() + request.seconds
@@ -57,6 +57,6 @@ class Scripts:
             "lua", Setup("script", request.seconds, self._megabytes, MAX_OUTPUT_BYTES), http_get
         )
         try:
-            await sandbox.call("script", [[request.code]], Deadlines(until, until), lines.append)
+            await sandbox.call("script", [[request.code]], CallContext(until, until), lines.append)
         finally:
             await sandbox.close()

@@ -5,6 +5,7 @@ from types import NoneType
 from msgspec import Raw, Struct
 
 from fourgot.messages import Endpoint, ServiceName
+from fourgot.messages.notices import Notice
 from fourgot.service.diagnostics import Diagnostic
 
 
@@ -18,13 +19,6 @@ class Heartbeat(Struct):
     leaving: bool = False
 
 
-class Prepared(Struct):
-    """One process's answer to the first phase of a reload."""
-
-    error: str = ""
-    needs_restart: list[str] = []  # the settings that changed and cannot be applied
-
-
 class Decision(Struct):
     reload: str
     apply: bool
@@ -34,12 +28,13 @@ class Reload(Struct):
     """How a reload ended. With any error, nothing changed."""
 
     time: float
-    errors: list[str] = []
-    warnings: list[str] = []
+    errors: list[str] = []  # these quote the operator's files
+    silent: list[str] = []  # the processes that did not answer
 
 
 METRICS = Endpoint(None, "metrics", NoneType, bytes)
 DIAGNOSTICS = Endpoint("research-agent", "diagnostics", NoneType, list[Diagnostic])  # for the admin panel
+WARNINGS = Endpoint(None, "warnings", NoneType, list[Notice])  # about the settings in use
 IS_WORKING_ON = Endpoint(None, "is_working_on", str, bool)  # a job's id
-PREPARE_RELOAD = Endpoint(None, "prepare_reload", str, Prepared)  # an id for this reload
+PREPARE_RELOAD = Endpoint(None, "prepare_reload", str, str)  # its id; the mistake, or nothing
 FINISH_RELOAD = Endpoint(None, "finish_reload", Decision, NoneType)

@@ -7,10 +7,11 @@ from msgspec import Struct
 
 from fourgot.messages import Endpoint
 from fourgot.messages.search import Category, Hit, InstantAnswer, Params, Result
-from fourgot.tiers import Tier
+from fourgot.tiers import Requirement, Tier
 
 Hook = Literal["on_search", "on_result", "on_render", "on_answer", "on_engine", "on_rank", "on_tool"]
 HOOKS: tuple[Hook, ...] = get_args(Hook)
+HOOKS_WITH_CALLER: tuple[Hook, ...] = ("on_answer", "on_engine", "on_tool")  # the others run for everyone
 STORE_QUOTA_BYTES = 5 * 1024 * 1024  # for each plugin, and again for each person
 Batch = dict[str, list[Result]]  # by engine
 
@@ -33,7 +34,7 @@ class PluginEngine(Struct, frozen=True):
     time_range: bool = False
     safesearch: bool = False
     min_interval: float = 0
-    require: Tier | None = None
+    require: Requirement | None = None
     personal: bool = False  # its results are private, and may differ from person to person
 
 
@@ -51,7 +52,7 @@ class PluginTool(Struct, frozen=True):
     name: str
     description: str
     parameters: dict[str, Any]  # a JSON Schema
-    require: Tier | None = None
+    require: Requirement | None = None
     personal: bool = False  # what it returns is private
 
 
@@ -134,6 +135,7 @@ class PluginInfo(Struct):
     errors: int = 0
     warnings: tuple[str, ...] = ()
     switchable: bool = True  # False: `enabled` in its settings decides whether it is on
+    require: Requirement | None = None
 
 
 class Listing(Struct):

@@ -8,8 +8,6 @@ import socket
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 import uvloop
@@ -23,36 +21,35 @@ from fourgot.bus.durable import DurableJobs
 from fourgot.bus.roster import BEAT_SECONDS
 from fourgot.bus.server import Server
 from fourgot.bus.wire import encode
-from fourgot.config.load import Config, data_folder, load_config, redis_url
-from fourgot.config.syntax import read_nodes
+from fourgot.config.load import Config, data_folder, redis_url
 from fourgot.errors import OperatorError
 from fourgot.messages import ServiceName
-from fourgot.messages.operations import FINISH_RELOAD, METRICS, PREPARE_RELOAD, Heartbeat
+from fourgot.messages.notices import Notice
+from fourgot.messages.operations import FINISH_RELOAD, METRICS, PREPARE_RELOAD, WARNINGS, Heartbeat
 from fourgot.service.logs import reporting_operator_errors, set_up_logging
 from fourgot.service.metrics import metrics_listener, own_metrics
 from fourgot.service.reloading import Participant, reload_all
-from fourgot.service.runner_settings import RUNNER_SETTINGS, Excerpt, excerpt, settings_from_worker
+from fourgot.service.settings import RUNNER_SETTINGS, Excerpt, Files, FromWorker, Source, runner_blocks
 from fourgot.service.snapshots import Build, Snapshots
 
 T = TypeVar("T")
 
+SUPERVISOR_PIPE = "FOURGOT_SUPERVISOR_PIPE"  # set by `4got serve`, which waits for heartbeats there
 COLLECT_AFTER = 10_000  # new objects; more than a search holds, so that it ends before the collector looks
 
 
 class Service:
     """Handed to a service's `main`, which opens `snapshots`, registers handlers and awaits `serve`."""
 
-    def __init__(
-        self, name: ServiceName, data: Path, config: Config, bus: Bus, on_heartbeat: Callable[[], object]
-    ) -> None:
+    def __init__(self, name: ServiceName, source: Source, config: Config, bus: Bus) -> None:
         self.name = name
-        self.data = data
+        self.data = source.data
         self.bus = bus
         self.durable = DurableJobs(bus, name)
         self._server = Server(bus, name)
         self.answer = self._server.answer
         self.work = self._server.work
-        self._on_heartbeat = on_heartbeat
+        self._source = source
         self._first_config = config
         self._snapshots: Snapshots[Any] | None = None
         self._stopping = asyncio.Event()
@@ -60,7 +57,6 @@ class Service:
         replica = os.environ.get("FOURGOT_REPLICA") or f"{socket.gethostname()}-{os.getpid()}"
         self._heartbeat = Heartbeat(name, bus.instance, replica, __version__, time.time(), Raw(encode(None)))
         self.answer(METRICS, self._metrics)
-        self.answer(RUNNER_SETTINGS, self._runner_settings)
 
     @property
     def config(self) -> Config:
@@ -69,36 +65,37 @@ class Service:
 
     @asynccontextmanager
     async def snapshots(
-        self, build: Build[T], on_swap: Callable[[T], None] | None = None
+        self,
+        build: Build[T],
+        on_swap: Callable[[T], None] | None = None,
+        warnings: Callable[[T], list[Notice]] = lambda _: [],
     ) -> AsyncIterator[Snapshots[T]]:
         """Build the first snapshot, and a new one at each reload.
 
         `build` raises OperatorError for a mistake. It must change nothing that can be seen, because another
         process may refuse the reload; that belongs in `on_swap`, which gets each snapshot as it takes over.
+        `warnings` says what in the settings a snapshot could not use, for the log and the admin panel.
         """
-        snapshots = Snapshots(partial(self._build_naming_file, build), on_swap)
+        snapshots = Snapshots(build, on_swap)
+        participant = Participant(snapshots, self._source, warnings)
+
+        async def runner_settings(running: bool) -> Excerpt:
+            try:
+                return Excerpt(runner_blocks(participant.settings if running else await self._source.read()))
+            except OperatorError as error:
+                return Excerpt(error=str(error))
+
         try:
-            snapshots.swap(await snapshots.prepare(self.config))
+            await participant.start()
             self._snapshots = snapshots
-            participant = Participant(snapshots, lambda: read_settings(self.data, self.bus))
             self.answer(PREPARE_RELOAD, participant.prepare)
             self.answer(FINISH_RELOAD, participant.finish)
+            self.answer(WARNINGS, participant.warnings)
+            if self.name == RUNNER_SETTINGS.service:
+                self.answer(RUNNER_SETTINGS, runner_settings)
             yield snapshots
         finally:
             await snapshots.close()
-
-    @asynccontextmanager
-    async def _build_naming_file(self, build: Build[T], config: Config) -> AsyncIterator[T]:
-        """A service knows the place of a mistake in the settings, but not the file that holds it."""
-        try:
-            async with build(config) as snapshot:
-                yield snapshot
-        except OperatorError as error:
-            if str(self.data) in str(error):
-                raise
-            research = self.data / "ai-research.kdl"
-            is_research = self.name == "research-agent" and read_nodes(research)
-            raise OperatorError(f"{research if is_research else self.data / '4got.kdl'}: {error}") from None
 
     def announce(self, status: object) -> None:
         """Put `status` in this process's heartbeat, and send one now."""
@@ -147,7 +144,7 @@ class Service:
             beat_now.clear()
             with suppress(RedisError):
                 await self.bus.redis.publish(keys.HEARTBEATS, encode(self._heartbeat))
-            self._on_heartbeat()
+            _report_to_supervisor()
             with suppress(TimeoutError):
                 async with asyncio.timeout(BEAT_SECONDS):
                     await beat_now.wait()
@@ -155,29 +152,36 @@ class Service:
     async def _metrics(self, _: None) -> bytes:
         return await own_metrics(self.name, self.bus)
 
-    async def _runner_settings(self, _: None) -> Excerpt:
-        return excerpt(self.data)
+
+def _report_to_supervisor() -> None:
+    if pipe := os.environ.get(SUPERVISOR_PIPE):
+        with suppress(OSError):
+            os.write(int(pipe), b"%d " % os.getpid())
 
 
-async def read_settings(data: Path, bus: Bus) -> Config:
-    if os.environ.get("FOURGOT_SETTINGS_FROM_WORKER"):
-        return await settings_from_worker(data, bus)
-    return load_config(data)
+async def _first_config(source: Source) -> Config:
+    """Enough to connect with. `Service.snapshots` decides which settings the service runs on."""
+    try:
+        return (await source.read()).config
+    except OperatorError:
+        if kept := await source.last_working():
+            return kept.config
+        raise
 
 
-def run_service(
-    name: ServiceName,
-    main: Callable[[Service], Awaitable[None]],
-    on_heartbeat: Callable[[], object] = lambda: None,
-) -> None:
+def run_service(name: ServiceName, main: Callable[[Service], Awaitable[None]]) -> None:
     async def connect_and_run() -> None:
-        data = data_folder()
-        if not (url := redis_url(load_config(data))):
+        source: Source = Files(data_folder(), name)
+        if not (url := redis_url(config := await _first_config(source))):
             raise OperatorError(
                 "a service on its own needs FOURGOT_REDIS_URL; `4got serve` brings its own Redis"
             )
         async with Bus(url) as bus:
-            await main(Service(name, data, await read_settings(data, bus), bus, on_heartbeat))
+            if os.environ.get("FOURGOT_SETTINGS_FROM_WORKER"):
+                source = FromWorker(source.data, bus)
+            await main(Service(name, source, config, bus))
+        if SUPERVISOR_PIPE not in os.environ:
+            source.remember(None)  # whoever stopped it expects the next start to follow the files, or fail
 
     set_up_logging(name)
     gc.set_threshold(COLLECT_AFTER)

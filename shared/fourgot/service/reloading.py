@@ -4,9 +4,9 @@ import asyncio
 import logging
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
@@ -14,15 +14,21 @@ from fourgot import keys
 from fourgot.bus import Bus, BusError, reaching_redis
 from fourgot.bus.wire import decode, encode
 from fourgot.config import Config
+from fourgot.config.load import with_place
 from fourgot.errors import OperatorError
-from fourgot.messages.operations import FINISH_RELOAD, PREPARE_RELOAD, Decision, Prepared, Reload
+from fourgot.messages.notices import Notice, notice
+from fourgot.messages.operations import FINISH_RELOAD, PREPARE_RELOAD, WARNINGS, Decision, Reload
 from fourgot.service.logs import redact
+from fourgot.service.settings import Settings, Source
 from fourgot.service.snapshots import Snapshots, Version
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 PREPARE_SECONDS = 20
 FINISH_SECONDS = 5
+WARNINGS_SECONDS = 2
 REMEMBER_SECONDS = 7 * 86400
 FIXED_AT_START = ("host", "port", "redis_url", "database_url")
 
@@ -35,11 +41,13 @@ async def reload_all(bus: Bus) -> Reload:
         outcome = await _prepare_and_finish(bus)
     for error in outcome.errors:
         log.error("kept the previous settings: %s", error)
-    for warning in outcome.warnings:
-        log.warning("%s", warning)
-    if not outcome.errors:
-        log.info("reloaded")
+    for replica in outcome.silent:
+        log.warning("%s did not answer, and may still have the old settings", replica)
     with suppress(BusError), reaching_redis():
+        if not outcome.errors:
+            for warning in await current_warnings(bus):
+                log.warning("%s", warning)
+            log.info("reloaded")
         await bus.redis.set(keys.LAST_RELOAD, encode(outcome), ex=REMEMBER_SECONDS)
     return outcome
 
@@ -50,54 +58,102 @@ async def last_reload(bus: Bus) -> Reload | None:
     return decode(stored, Reload) if stored else None
 
 
+async def current_warnings(bus: Bus) -> list[Notice]:
+    """What in the settings has not taken effect, in any process."""
+    replies = await bus.call_each(WARNINGS, None, timeout=WARNINGS_SECONDS)
+    return list({str(warning): warning for reply in replies.values() for warning in reply}.values())
+
+
 async def _prepare_and_finish(bus: Bus) -> Reload:
     reload_id, processes = secrets.token_hex(8), bus.roster.alive()
     replies = await bus.call_each(PREPARE_RELOAD, reload_id, timeout=PREPARE_SECONDS)
-    errors = sorted({reply.error for reply in replies.values() if reply.error})
+    errors = sorted(set(filter(None, replies.values())))
     finished = await bus.call_each(FINISH_RELOAD, Decision(reload_id, not errors), timeout=FINISH_SECONDS)
     if errors:
         return Reload(time.time(), errors)
-    fixed = sorted({name for reply in replies.values() for name in reply.needs_restart})
-    silent = [beat for beat in processes if beat.instance not in replies or beat.instance not in finished]
-    warnings = [f"`{name}` has changed, which takes a restart" for name in fixed]
-    warnings += [f"{beat.replica} did not answer, and may still have the old settings" for beat in silent]
-    return Reload(time.time(), warnings=warnings)
+    answered = replies.keys() & finished.keys()
+    return Reload(time.time(), silent=[beat.replica for beat in processes if beat.instance not in answered])
 
 
-class Participant:
-    """One process's side of a reload."""
+class Participant(Generic[T]):
+    """One process's settings: those that it starts with, and its side of a reload."""
 
-    def __init__(self, snapshots: Snapshots[Any], read_settings: Callable[[], Awaitable[Config]]) -> None:
+    def __init__(
+        self, snapshots: Snapshots[T], source: Source, warnings: Callable[[T], list[Notice]]
+    ) -> None:
         self._snapshots = snapshots
-        self._read_settings = read_settings
-        self._candidates: dict[str, Version[Any]] = {}  # oldest first
+        self._source = source
+        self._snapshot_warnings = warnings
+        self._candidates: dict[str, tuple[Version[T], Settings]] = {}  # oldest first
         self._in_order = asyncio.Lock()
+        self._mistake = ""  # why it did not start from the files
 
-    async def prepare(self, reload_id: str) -> Prepared:
+    async def start(self) -> None:
+        """From the files; or, where they have been broken since it last ran, from what worked then."""
+        try:
+            settings = await self._source.read()
+            version = await self._build(settings, settings.config)
+        except OperatorError as mistake:
+            try:
+                if not (kept := await self._source.last_working()):
+                    raise
+                settings, version = kept, await self._build(kept, kept.config)
+            except OperatorError:
+                raise mistake from None
+            self._use(version, settings)
+            self._mistake = redact(str(mistake))
+        else:
+            self._use(version, settings)
+        for warning in await self.warnings(None):
+            log.warning("%s", warning)
+
+    async def prepare(self, reload_id: str) -> str:
+        """The mistake, if there is one."""
         async with self._in_order:
             try:
-                wanted, running = await self._read_settings(), self._snapshots.config.server
+                wanted, running = await self._source.read(), self._snapshots.config.server
                 fixed = {name: getattr(running, name) for name in FIXED_AT_START}
-                config = replace(wanted, server=replace(wanted.server, **fixed))
-                self._candidates[reload_id] = await self._snapshots.prepare(config)
+                config = replace(wanted.config, server=replace(wanted.config.server, **fixed))
+                self._candidates[reload_id] = await self._build(wanted, config), wanted
             except (OperatorError, BusError) as error:
-                return Prepared(error=redact(str(error)))
+                return redact(str(error))
             except Exception as error:
                 log.exception("could not prepare a reload")
-                return Prepared(error=f"a service failed with {type(error).__name__}; see its log")
+                return f"a service failed with {type(error).__name__}; see its log"
         # Whoever leads this reload may die before deciding.
         asyncio.get_running_loop().call_later(PREPARE_SECONDS + FINISH_SECONDS, self._discard, reload_id)
-        changed = [name for name, value in fixed.items() if getattr(wanted.server, name) != value]
-        return Prepared(needs_restart=[name.replace("_", "-") for name in changed])
+        return ""
 
     async def finish(self, decision: Decision) -> None:
         if decision.apply and decision.reload in self._candidates:
             # An earlier reload that is still undecided must not undo this one.
             while (oldest := next(iter(self._candidates))) != decision.reload:
                 self._discard(oldest)
-            self._snapshots.swap(self._candidates.pop(decision.reload))
+            self._use(*self._candidates.pop(decision.reload))
         self._discard(decision.reload)
+
+    async def warnings(self, _: None) -> list[Notice]:
+        wanted, running = self.settings.config.server, self._snapshots.config.server
+        found = [
+            notice("change-takes-a-restart", setting=name.replace("_", "-"))
+            for name in FIXED_AT_START
+            if getattr(wanted, name) != getattr(running, name)
+        ]
+        if self._mistake:
+            found.append(notice("restarted-from-the-last-settings-that-worked", mistake=self._mistake))
+        return found + self._snapshot_warnings(self._snapshots.current)
+
+    async def _build(self, settings: Settings, config: Config) -> Version[T]:
+        try:
+            return await self._snapshots.prepare(config)
+        except OperatorError as error:
+            raise with_place(error, self._source.data, settings.texts) from None
+
+    def _use(self, version: Version[T], settings: Settings) -> None:
+        self.settings, self._mistake = settings, ""
+        self._snapshots.swap(version)
+        self._source.remember(settings)
 
     def _discard(self, reload_id: str) -> None:
         if candidate := self._candidates.pop(reload_id, None):
-            candidate.release()
+            candidate[0].release()

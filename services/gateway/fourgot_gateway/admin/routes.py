@@ -11,7 +11,6 @@ def mount(app: web.Application) -> None:
     for method, path, handler in (
         ("GET", "/admin", overview.show_overview),
         ("POST", "/admin/reload", overview.reload),
-        ("POST", "/admin/plugins/reload", overview.reload),  # its first name
         ("POST", "/admin/engines/resume", overview.resume_engine),
         ("GET", "/admin/plugins", plugins.list_plugins),
         ("POST", "/admin/plugins", plugins.change),

@@ -18,7 +18,7 @@ from fourgot.config import Config
 from fourgot.config.decode import suggest
 from fourgot.config.plugins import PluginSettings
 from fourgot.errors import OperatorError
-from fourgot.messages.plugins import Hook, OnAnswer, OnEngine, OnRank, OnRender, OnSearch, OnTool
+from fourgot.messages.plugins import Caller, Hook, OnAnswer, OnEngine, OnRank, OnRender, OnSearch, OnTool
 from fourgot.messages.search import Hit, Params, Result
 from fourgot.search.results import tidy
 from fourgot_plugins.definition.files import LANGUAGES
@@ -28,6 +28,7 @@ from fourgot_plugins.hooks.loading import load_chain
 MAX_RESULTS_BYTES = 2 * 1024 * 1024
 MAX_RESULTS = 500
 FAILED = "failed:"
+AUTHOR = Caller(tier="admin")
 
 
 class Sample(NamedTuple):
@@ -84,13 +85,16 @@ class Trial:
         return report
 
     async def _answer(self, plugin: str, chain: Chain, until: float) -> list[str]:
-        answers = await chain.on_answer(OnAnswer(plugin, self.query), until)
-        return [f"+ {part}" for each in answers for part in (each.text, each.note, each.url) if part] or [
-            "no answer"
+        answers = await chain.on_answer(OnAnswer(plugin, self.query, AUTHOR), until)
+        parts = [
+            part
+            for each in answers
+            for part in (each.title, each.text, *map(": ".join, each.facts), each.note, each.url)
         ]
+        return [f"+ {part}" for part in parts if part] or ["no answer"]
 
     async def _engine(self, plugin: str, chain: Chain, until: float) -> list[str]:
-        reply = await chain.on_engine(OnEngine(plugin, self.query, Params()), until)
+        reply = await chain.on_engine(OnEngine(plugin, self.query, Params(), AUTHOR), until)
         problem = chain.plugins[plugin].engine_problem
         lines = [f"{FAILED if reply.error else 'warning:'} {problem}"] if problem else []
         for each in reply.results:
@@ -111,7 +115,7 @@ class Trial:
         for name, arguments in self.tool_calls:
             if name not in (names := [tool.name for tool in chain.tools()]) and names:
                 raise OperatorError(f'there is no tool "{name}"; {suggest(name, names)}')
-            reply = await chain.on_tool(OnTool(plugin, name, arguments), until)
+            reply = await chain.on_tool(OnTool(plugin, name, arguments, AUTHOR), until)
             text = [f"+ {line}" for line in reply.text.splitlines()]
             lines += [name, *([f"{FAILED} {reply.error}"] if reply.error else text)]
         return lines

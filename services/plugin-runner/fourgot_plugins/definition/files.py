@@ -1,12 +1,13 @@
 """Finding and reading plugin files."""
 
 from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
-from fourgot.config.decode import suggest
 from fourgot.config.load import Config
 from fourgot.errors import OperatorError
+from fourgot.messages.notices import Notice, notice
 from fourgot_plugins.errors import PluginError
 
 MAX_PLUGINS = 64
@@ -41,13 +42,15 @@ def plugin_files(folder: Path) -> dict[str, Path]:
     return dict(sorted(found.items(), key=lambda item: (item[1].name.casefold(), item[1].name)))
 
 
-def folder_warnings(folder: Path, config: Config, files: Mapping[str, Path]) -> Iterator[str]:
+def folder_warnings(folder: Path, config: Config, files: Mapping[str, Path]) -> Iterator[Notice]:
     for file in _candidates(folder):
         if (other := files.get(file.stem, file)) != file:
-            yield f"{file.name} is ignored, because {other.name} has the same name"
+            yield notice("plugin-is-ignored", file=file.name, other=other.name)
     for name in sorted(config.plugin.keys() - files.keys()):
-        hint = suggest(name, files) if files else "the plugins folder has none"
-        yield f'the settings for plugin "{name}" match no file; {hint}'
+        if likely := get_close_matches(name, files, n=1):
+            yield notice("settings-nearly-match-a-plugin", plugin=name, likely=likely[0])
+        else:
+            yield notice("settings-match-no-plugin", plugin=name)
 
 
 def _candidates(folder: Path) -> list[Path]:

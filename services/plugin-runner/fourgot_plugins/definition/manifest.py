@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, ValidationError, convert
 
 from fourgot.config.decode import suggest
 from fourgot.config.plugins import HostName
-from fourgot.messages.plugins import HOOKS, Hook
+from fourgot.messages.plugins import HOOKS, HOOKS_WITH_CALLER, Hook
 from fourgot_plugins.errors import mismatch
 
 T = TypeVar("T")
@@ -23,6 +23,7 @@ RULES = {
     "settings": "each has a type (string, number, boolean, list, url or secret), "
     "and may have default, description and required",
     "allow_hosts": 'it is a list of host names alone, such as "api.github.com"',
+    "personal": "it is true or false",
     "engine": "it takes category and shortcut, in lower case, and paging, language, time_range, safesearch "
     "and min_interval",
     "tools": "each has a name of letters, digits, _ and -, a description and parameters",
@@ -68,6 +69,7 @@ class Manifest(Struct, frozen=True):
     hooks: dict[Hook, int] = {}  # with the line where each starts, or 0
     settings: dict[str, Setting] = {}
     allow_hosts: tuple[str, ...] | None = None  # None: any
+    personal: bool | None = None  # None: it has not said
     engine: Engine = Engine()
     tools: tuple[Tool, ...] = ()
     warnings: tuple[str, ...] = ()
@@ -90,6 +92,9 @@ def read_manifest(loaded: Loaded) -> Manifest:
         raise ValueError(f"on_tool needs plugin.tools: a list of 1 to {MAX_TOOLS} tools")
     if "on_engine" not in hooks and isinstance(about.get("engine"), dict):
         warnings.append("plugin.engine does nothing without on_engine")
+    personal = _field(about, "personal", bool, None)
+    if personal and (for_everyone := [hook for hook in hooks if hook not in HOOKS_WITH_CALLER]):
+        raise ValueError(f"plugin.personal cannot go with {for_everyone[0]}, which runs for every visitor")
     name, version, description = (
         " ".join(str(about.get(field) or "").split())[:MAX_TEXT_LENGTH]
         for field in ("name", "version", "description")
@@ -102,6 +107,7 @@ def read_manifest(loaded: Loaded) -> Manifest:
         hooks=hooks,
         settings=settings,
         allow_hosts=_field(about, "allow_hosts", tuple[HostName, ...], None),
+        personal=personal,
         engine=_field(about, "engine", Engine, Engine()) if "on_engine" in hooks else Engine(),
         tools=tools,
         warnings=tuple(warnings[:MAX_WARNINGS]),

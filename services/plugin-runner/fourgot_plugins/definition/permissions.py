@@ -64,5 +64,14 @@ def asked_for(manifest: Manifest, source: str | bytes) -> Permissions:
     )
 
 
+def is_personal(manifest: Manifest, asked: Permissions) -> bool:
+    """Unless it says otherwise: whether it holds the key to one of the operator's servers, or keeps what
+    its tools are told.
+    """
+    if manifest.personal is not None:
+        return manifest.personal
+    return bool(asked.addresses and asked.secrets) or (asked.store and "on_tool" in asked.hooks)
+
+
 def _settings(manifest: Manifest, kind: str) -> tuple[str, ...]:
     return tuple(sorted(key for key, setting in manifest.settings.items() if setting.type == kind))

@@ -9,7 +9,7 @@ from fourgot.messages.plugins import StoreEntry
 from fourgot_plugins.errors import Refused, mismatch
 from fourgot_plugins.functions.fetching import Fetcher, HttpRequest
 from fourgot_plugins.functions.store import Store
-from fourgot_plugins.sandbox.process import Deadlines
+from fourgot_plugins.sandbox.process import CallContext
 from fourgot_plugins.sandbox.protocol import Ask
 
 T = TypeVar("T")
@@ -28,22 +28,27 @@ class RunnerFunctions:
     fetcher: Fetcher
     store: Store | None  # None: it has not been granted
 
-    async def serve(self, ask: Ask, deadlines: Deadlines) -> object:
+    async def serve(self, ask: Ask, context: CallContext) -> object:
         if ask.function == "http_get":
-            return await self.fetcher.get(arguments(ask, tuple[str])[0], deadlines.fetches)
+            return await self.fetcher.get(arguments(ask, tuple[str])[0], context.fetch_deadline)
         if ask.function == "http_request":
-            return await self.fetcher.request(arguments(ask, tuple[HttpRequest])[0], deadlines.fetches)
+            return await self.fetcher.request(arguments(ask, tuple[HttpRequest])[0], context.fetch_deadline)
         if ask.function not in ("store_get", "store_set"):
             raise Refused(f"call {ask.function} by its name")
         if not self.store:
             raise Refused("this plugin was not granted the store")
         given = arguments(ask, _KeyAndValue)
         if ask.function == "store_get":
-            return Raw(await self.store.get(StoreEntry(self.plugin, given.key), deadlines.call) or "null")
+            return Raw(
+                await self.store.get(
+                    StoreEntry(self.plugin, given.key, person=context.person), context.deadline
+                )
+                or "null"
+            )
         if _is_deeper(given.value, MAX_DEPTH):
             raise Refused(f"the value is nested over {MAX_DEPTH} deep")
         value = None if given.value is None else json.encode(given.value).decode()
-        await self.store.set(StoreEntry(self.plugin, given.key, value), deadlines.call)
+        await self.store.set(StoreEntry(self.plugin, given.key, value, context.person), context.deadline)
         return True
 
 

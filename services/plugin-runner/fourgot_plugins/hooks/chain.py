@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 
 from fourgot.messages.plugins import (
     Batch,
+    Caller,
     EngineReply,
     Hook,
     OnAnswer,
@@ -31,7 +32,7 @@ from fourgot_plugins.hooks.plugin import Plugin
 
 T = TypeVar("T")
 
-NOT_RUNNING = "its plugin is not running"
+NOT_RUNNING = "its plugin is not running, or needs a sign-in"
 
 
 @dataclass(frozen=True)
@@ -49,21 +50,32 @@ class Chain:
             hooks=frozenset(hook for plugin in plugins for hook in plugin.hooks),
             engines=tuple(
                 PluginEngine(
-                    p.id, p.manifest.name or p.id, digest=p.program.digest, **asdict(p.manifest.engine)
+                    p.id,
+                    p.manifest.name or p.id,
+                    digest=p.program.digest,
+                    require=p.program.require,
+                    personal=p.program.personal,
+                    **asdict(p.manifest.engine),
                 )
                 for p in plugins
                 if p.program and "on_engine" in p.hooks
             ),
             answers=tuple(plugin.id for plugin in plugins if "on_answer" in plugin.hooks),
+            personal=frozenset(plugin.id for plugin in plugins if plugin.program and plugin.program.personal),
         )
 
     def tools(self) -> list[PluginTool]:
         return [
             PluginTool(
-                plugin.id, tool.name, tool.description, {"type": "object", "properties": {}} | tool.parameters
+                plugin.id,
+                tool.name,
+                tool.description,
+                {"type": "object", "properties": {}} | tool.parameters,
+                plugin.program.require,
+                plugin.program.personal,
             )
             for plugin in self.plugins.values()
-            if "on_tool" in plugin.hooks
+            if plugin.program and "on_tool" in plugin.hooks
             for tool in plugin.manifest.tools
         ]
 
@@ -111,12 +123,16 @@ class Chain:
         return html
 
     async def on_answer(self, request: OnAnswer, until: float) -> list[InstantAnswer]:
-        returned = await self._call(request.plugin, "on_answer", [request.query], values.ANSWERS, until)
+        returned = await self._call(
+            request.plugin, request.caller, "on_answer", [request.query], values.ANSWERS, until
+        )
         return [answer.tidied(request.plugin) for answer in returned if answer and answer.text.strip()]
 
     async def on_engine(self, request: OnEngine, until: float) -> EngineReply:
         arguments = [request.query, request.params]
-        returned = await self._call(request.plugin, "on_engine", arguments, values.ENGINE_REPLIES, until)
+        returned = await self._call(
+            request.plugin, request.caller, "on_engine", arguments, values.ENGINE_REPLIES, until
+        )
         if not returned:
             return EngineReply(error=NOT_RUNNING)
         reply, problem = values.engine_reply(returned[0])
@@ -125,16 +141,27 @@ class Chain:
 
     async def on_tool(self, request: OnTool, until: float) -> ToolReply:
         arguments = [request.name, request.arguments]
-        returned = await self._call(request.plugin, "on_tool", arguments, values.TOOL_REPLIES, until)
+        returned = await self._call(
+            request.plugin, request.caller, "on_tool", arguments, values.TOOL_REPLIES, until
+        )
         return values.tool_reply(returned[0]) if returned else ToolReply(error=NOT_RUNNING)
 
     async def _call(
-        self, id: str, hook: Hook, arguments: Sequence[object], kind: json.Decoder[list[T]], until: float
+        self,
+        id: str,
+        caller: Caller,
+        hook: Hook,
+        arguments: Sequence[object],
+        kind: json.Decoder[list[T]],
+        until: float,
     ) -> list[T]:
-        """One call of one plugin's hook: a list with its value, or empty if the plugin is not running."""
+        """One call of one plugin's hook: a list with its value, or empty if it is not there for them."""
         if id not in self.plugins:
             return []
-        return await self.plugins[id].call(hook, [[argument] for argument in arguments], kind, until) or []
+        return (
+            await self.plugins[id].call(hook, [[argument] for argument in arguments], kind, until, caller)
+            or []
+        )
 
 
 def _apply(verdicts: list[bool | Result | None], batch: Batch) -> Batch:

@@ -25,6 +25,7 @@ async def load_chain(
     lock: Lock | None = None,
     backend: Backend | None = None,
     previous: Chain | None = None,
+    keep_unchanged: bool = False,
 ) -> AsyncIterator[Chain]:
     """A file that is broken stops no other, and its version in `previous` goes on running."""
     lock, backend, before = lock or Lock(), backend or Backend(), previous.plugins if previous else {}
@@ -32,12 +33,17 @@ async def load_chain(
 
     async def load(id: str, file: Path) -> Plugin:
         enabled = config.plugin.get(id, PluginSettings()).enabled
-        old = before.get(id)
-        plugin = Plugin(id, old.counts if old else Counts(), switchable=enabled is None)
+        old, switchable = before.get(id), enabled is None
         enabled = lock.switches.get(id) if enabled is None else enabled
+        installed, program = lock.installed(file), None
+        origin = (file, _modified(file), installed, enabled)
+        if old and keep_unchanged and old.origin == origin:
+            if old.program and old.program.acquire():
+                held.append(old.program)
+            return old
+        plugin = Plugin(id, old.counts if old else Counts(), switchable, origin)
         if enabled is False:
             return plugin
-        installed, program = lock.installed(file), None
         try:
             program = Program(file, config, installed.release.permissions if installed else None, backend)
             held.append(program)
@@ -68,3 +74,10 @@ async def load_chain(
         yield Chain({id: task.result() for id, task in loading.items()})
     finally:
         await asyncio.gather(*(program.release() for program in held))
+
+
+def _modified(file: Path) -> int | None:
+    try:
+        return file.stat().st_mtime_ns
+    except OSError:
+        return None

@@ -7,7 +7,8 @@ from typing import Literal, TypeVar
 
 from msgspec import DecodeError, json
 
-from fourgot.messages.plugins import Hook, PluginInfo
+from fourgot.messages.plugins import Caller, Hook, PluginInfo
+from fourgot.tiers import reaches
 from fourgot_plugins.definition.manifest import Manifest
 from fourgot_plugins.errors import mismatch
 from fourgot_plugins.hooks.program import Program
@@ -33,6 +34,7 @@ class Plugin:
     id: str
     counts: Counts
     switchable: bool
+    origin: object  # what it was loaded from; while that is equal, it need not be loaded again
     manifest: Manifest = Manifest()  # noqa: RUF009 - it is frozen
     program: Program | None = None
     load_error: str = ""
@@ -67,13 +69,18 @@ class Plugin:
             counts.errors,
             (*self.warnings, *searched),
             self.switchable,
+            self.program.require if self.program else None,
         )
 
-    async def call(self, hook: Hook, columns: Columns, kind: json.Decoder[T], until: float) -> T | None:
+    async def call(
+        self, hook: Hook, columns: Columns, kind: json.Decoder[T], until: float, caller: Caller | None = None
+    ) -> T | None:
         """The hook's values for all its calls; None if it did not run or it failed. Raises TimeoutError."""
         if not self.program or hook not in self.hooks:
             return None
-        if not (done := await self.program.call(hook, columns, until)):
+        if caller and not reaches(caller.tier, self.program.require):
+            return None
+        if not (done := await self.program.call(hook, columns, until, caller.person if caller else "")):
             return None
         self.counts.calls[hook] += len(columns[0])
         self.counts.seconds[hook] += done.seconds

@@ -6,6 +6,7 @@ import itertools
 import logging
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,15 +18,16 @@ from fourgot.config.plugins import PluginSettings
 from fourgot.errors import OperatorError
 from fourgot.messages.plugins import HOOKS, Hook
 from fourgot.service.logs import redact
+from fourgot.tiers import Requirement
 from fourgot_plugins.definition import settings
 from fourgot_plugins.definition.files import LANGUAGES, mentions, read_source
 from fourgot_plugins.definition.manifest import Loaded, Manifest, read_manifest
-from fourgot_plugins.definition.permissions import Permissions, asked_for
+from fourgot_plugins.definition.permissions import Permissions, asked_for, is_personal
 from fourgot_plugins.errors import Ended, PluginError, with_name_hint, with_syntax_hint
 from fourgot_plugins.functions.calls import RunnerFunctions
 from fourgot_plugins.functions.fetching import Fetcher, RateLimit
 from fourgot_plugins.functions.store import Store, TemporaryStore
-from fourgot_plugins.sandbox.process import Deadlines, Sandbox
+from fourgot_plugins.sandbox.process import CallContext, Sandbox
 from fourgot_plugins.sandbox.protocol import Columns, Done, Setup
 
 log = logging.getLogger(__name__)
@@ -76,16 +78,22 @@ class Program:
             self.id, self._fetcher, None if grants and not grants.store else backend.store
         )
         self._restarting = asyncio.Lock()
+        self._turn: asyncio.Lock | nullcontext[None] = nullcontext()
         self._sandbox: Sandbox | None = None
         self._users = 1
         self.digest = hashlib.sha256(repr((self._source, self._settings, self._limits)).encode()).hexdigest()
         self.manifest = Manifest()
         self.hooks: frozenset[Hook] = frozenset()  # those that are defined and granted
+        self.personal = False
         self.failure = ""
 
     @property
     def permissions(self) -> Permissions:
         return asked_for(self.manifest, self._source)
+
+    @property
+    def require(self) -> Requirement | None:
+        return self._settings.require or ("user" if self.personal else None)
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -117,6 +125,9 @@ class Program:
                 write(line)
         granted = self._grants.hooks if self._grants else HOOKS
         self.hooks = frozenset(hook for hook in self.manifest.hooks if hook in granted)
+        self.personal = is_personal(self.manifest, self.permissions)
+        if self.personal and self.permissions.store and isinstance(self._turn, nullcontext):
+            self._turn = asyncio.Lock()  # one call at a time, so that two people's values cannot mix
         if self.manifest.allow_hosts is not None:
             named = settings.hosts_in(self._values, self.permissions.addresses)
             self._fetcher.restrict_to([*self.manifest.allow_hosts, *named])
@@ -128,13 +139,15 @@ class Program:
         except ValueError as error:
             raise PluginError(f"{self._file.name}: {error}") from None
 
-    async def call(self, hook: Hook, columns: Columns, until: float) -> Done | None:
+    async def call(self, hook: Hook, columns: Columns, until: float, person: str) -> Done | None:
         """None if the plugin has failed. Raises TimeoutError."""
         problem = ""
         for _ in range(2):  # a process that was killed from outside, or frozen, gets another chance
             try:
-                sandbox = await self._running_sandbox()
-                return await sandbox.call(hook, columns, self._deadlines(hook, until), self._logger())
+                async with self._turn:
+                    sandbox = await self._running_sandbox()
+                    context = self._context(hook, until, person if self.personal else "")
+                    return await sandbox.call(hook, columns, context, self._logger())
             except PluginError as error:
                 self.fail(str(error))
                 return None
@@ -185,8 +198,8 @@ class Program:
         )
         runtime = LANGUAGES[self._file.suffix.lower()].runtime
         self._sandbox = sandbox = Sandbox(runtime, setup, self._functions.serve)
-        deadlines = Deadlines(now + START_SECONDS + limits.timeout_seconds, now + LOAD_FETCH_SECONDS)
-        done = await sandbox.call("load", [[self._source]], deadlines, on_print)
+        context = CallContext(now + START_SECONDS + limits.timeout_seconds, now + LOAD_FETCH_SECONDS)
+        done = await sandbox.call("load", [[self._source]], context, on_print)
         (loaded,) = json.decode(done.values, type=tuple[Loaded])
         sandbox.hook_lines = loaded.functions
         sandbox.ended.add_done_callback(self._report)
@@ -204,12 +217,12 @@ class Program:
                 await self.start()
             return self._sandbox
 
-    def _deadlines(self, hook: Hook, until: float) -> Deadlines:
+    def _context(self, hook: Hook, until: float, person: str) -> CallContext:
         if hook in ("on_engine", "on_tool"):  # the caller waits for this plugin alone
-            return Deadlines(until, until - REPLY_SECONDS)
+            return CallContext(until, until - REPLY_SECONDS, person)
         # Slow sites leave time for the plugins that come after this one.
         now = time.time()
-        return Deadlines(until, now + min(self._limits.http_timeout_seconds, (until - now) / 2))
+        return CallContext(until, now + min(self._limits.http_timeout_seconds, (until - now) / 2), person)
 
     def _report(self, ended: asyncio.Future[Ended]) -> None:
         """A fault counts even if its caller has stopped waiting."""

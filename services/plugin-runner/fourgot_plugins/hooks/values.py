@@ -12,6 +12,7 @@ from fourgot_plugins.errors import mismatch
 from fourgot_plugins.sandbox.protocol import Columns
 
 MAX_ENGINE_RESULTS = 100
+MAX_ROWS = 20
 MAX_TOOL_TEXT_LENGTH = 100_000
 MAX_FAILURE_LENGTH = 200
 
@@ -30,8 +31,15 @@ class Link(Struct):
     url: str
 
 
+class Row(Struct):
+    name: str
+    value: str | int | float
+
+
 class ReturnedAnswer(Struct):
     text: str
+    title: str | None = None
+    rows: list[Row] | None = None
     url: str | None = None
     note: str | None = None
 
@@ -39,6 +47,11 @@ class ReturnedAnswer(Struct):
         return InstantAnswer(
             plugin,
             one_line(self.text, MAX_SNIPPET_LENGTH),
+            title=one_line(self.title or "", MAX_TITLE_LENGTH),
+            facts=tuple(
+                (one_line(row.name, MAX_TITLE_LENGTH), one_line(str(row.value), MAX_TITLE_LENGTH))
+                for row in (self.rows or [])[:MAX_ROWS]
+            ),
             note=one_line(self.note or "", MAX_TITLE_LENGTH),
             url=web_link(self.url or ""),
         )
@@ -46,7 +59,7 @@ class ReturnedAnswer(Struct):
 
 WHAT_TO_RETURN: dict[Hook, str] = {
     "on_search": "a query, or nothing",
-    "on_answer": "an object with `text`, or nothing",
+    "on_answer": "an object with `text`, and perhaps `rows` of `name` and `value`, or nothing",
     "on_engine": "a list of results, each with `url`, `title` and `snippet`",
     "on_result": "the result, or nothing to drop it",
     "on_rank": "the list of results, or nothing",

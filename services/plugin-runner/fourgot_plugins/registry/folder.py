@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fourgot.config.decode import suggest
+from fourgot.config.plugins import REMOVED
 from fourgot.errors import OperatorError
 from fourgot_plugins.definition.files import MAX_PLUGINS, plugin_files
 from fourgot_plugins.registry.index import sha256, to_file
@@ -56,6 +57,8 @@ class PluginFolder:
             file, aside = plugin_files(self.path).get(name), None
             if file:
                 aside = None if lock.unedited(file) else _keep_copy(file)
+                (self.path / REMOVED).mkdir(exist_ok=True)
+                (self.path / REMOVED / name).touch()
                 file.unlink()
             lock.plugins.pop(name, None)
             lock.switches.pop(name, None)

@@ -41,19 +41,22 @@ _decode = json.Decoder(Ask | Printed | Done | Expired | Failed).decode
 
 
 @dataclass(frozen=True, slots=True)
-class Deadlines:
-    call: float = 0
-    fetches: float = 0
+class CallContext:
+    """What holds for one request, and for the functions that the plugin calls during it."""
+
+    deadline: float = 0
+    fetch_deadline: float = 0
+    person: str = ""  # whose values the store gives and takes
 
 
 # Carries out an Ask. Raises Refused.
-Serve = Callable[[Ask, Deadlines], Awaitable[object]]
+Serve = Callable[[Ask, CallContext], Awaitable[object]]
 
 
 @dataclass(slots=True)
 class _Pending:
     done: asyncio.Future[Done]
-    deadlines: Deadlines
+    context: CallContext
     on_print: Callable[[str], None]
 
 
@@ -76,20 +79,20 @@ class Sandbox:
         self._life = asyncio.create_task(self._live())
 
     async def call(
-        self, task: Task, columns: Columns, deadlines: Deadlines, on_print: Callable[[str], None]
+        self, task: Task, columns: Columns, context: CallContext, on_print: Callable[[str], None]
     ) -> Done:
         """Raises Ended, or TimeoutError."""
         request = next(self._ids)
         done: asyncio.Future[Done] = asyncio.get_running_loop().create_future()
-        self._pending[request] = _Pending(done, deadlines, on_print)
+        self._pending[request] = _Pending(done, context, on_print)
         try:
-            async with asyncio.timeout(deadlines.call - time.time()):
+            async with asyncio.timeout(context.deadline - time.time()):
                 await self._started.wait()
                 if self.ended.done():
                     raise self.ended.result()
                 self._unanswered[request] = task
                 self._busy.set()
-                await self._send(Request(request, task, columns, deadlines.call))
+                await self._send(Request(request, task, columns, context.deadline))
                 return await done
         finally:
             del self._pending[request]
@@ -153,7 +156,7 @@ class Sandbox:
         match message:
             case Ask():
                 ask = asyncio.create_task(
-                    self._answer(message, pending.deadlines if pending else Deadlines())
+                    self._answer(message, pending.context if pending else CallContext())
                 )
                 self._asks.add(ask)
                 ask.add_done_callback(self._asks.discard)
@@ -189,9 +192,9 @@ class Sandbox:
             if not pending.done.done():
                 pending.done.set_exception(cause)
 
-    async def _answer(self, ask: Ask, deadlines: Deadlines) -> None:
+    async def _answer(self, ask: Ask, context: CallContext) -> None:
         try:
-            answer = Answered(ask.ticket, await self._serve(ask, deadlines))
+            answer = Answered(ask.ticket, await self._serve(ask, context))
         except Refused as error:
             log.debug("%s failed: %s", ask.function, error)  # `4got plugin test` shows it
             answer = Answered(ask.ticket, error=str(error))

@@ -20,7 +20,7 @@ local function describe(about)
     for _, field in ipairs({ "name", "version", "description" }) do
         described[field] = tostring(about[field] or "")
     end
-    for _, field in ipairs({ "settings", "allow_hosts", "engine", "tools" }) do
+    for _, field in ipairs({ "settings", "allow_hosts", "personal", "engine", "tools" }) do
         if pcall(json.encode, about[field]) then described[field] = about[field] end
     end
     return described
