@@ -24,7 +24,7 @@ x-with-keys: &with-keys
   <<: *service
   env_file: [{path: .env, required: false}]
   extra_hosts: [host.docker.internal:host-gateway]
-  volumes: [./data:/data:ro]
+  volumes: [./data:/data:ro, /data/state] # a volume of its own, for the last settings that worked
 
 services:
   gateway:

@@ -67,6 +67,8 @@ def search(
 def read(
     address: Annotated[str, typer.Argument(metavar="URL", help="Of a web page, a PDF, a Word file or text.")],
     chunk: Annotated[int, typer.Option(min=1, help="A long page has chunks 1, 2, ...")] = 1,
+    find: Annotated[str, typer.Option(metavar="WORDS", help="Only the sections that bear on them.")] = "",
+    links: Annotated[bool, typer.Option("--links", help="Keep the page's links.")] = False,
     as_json: Json = False,
     url: Url = LOCAL,
     token: Token = "",
@@ -75,7 +77,9 @@ def read(
     from fourgot_cli.remote.output import print_json, print_page
 
     async def show(instance: "Instance") -> None:
-        (print_json if as_json else print_page)(await instance.read(address, chunk))
+        (print_json if as_json else print_page)(
+            await instance.read(address, chunk, find=find, links=str(links).lower())
+        )
 
     run_on_instance(url, token, show)
 

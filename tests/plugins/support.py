@@ -18,6 +18,7 @@ from fourgot.messages.plugins import (
     ON_SEARCH,
     ON_TOOL,
     RUN_LUA,
+    Caller,
     OnAnswer,
     OnEngine,
     OnRank,
@@ -33,6 +34,7 @@ from tests.harness import eventually_async
 
 SHIPPED = DEFAULTS / "plugins"
 PATIENCE = 30
+SOMEONE = Caller("someone", "user")
 SECRET = "only/for one plugin"
 
 
@@ -100,18 +102,20 @@ class Runners:
     async def on_render(self, html, query="query"):
         return await self.bus.call(ON_RENDER, OnRender(html, query, "general"), timeout=PATIENCE)
 
-    async def on_answer(self, plugin, query):
-        return await self.bus.call(ON_ANSWER, OnAnswer(plugin, query), timeout=PATIENCE)
+    async def on_answer(self, plugin, query, caller=SOMEONE):
+        return await self.bus.call(ON_ANSWER, OnAnswer(plugin, query, caller), timeout=PATIENCE)
 
-    async def on_engine(self, plugin, query, **params):
-        return await self.bus.call(ON_ENGINE, OnEngine(plugin, query, Params(**params)), timeout=PATIENCE)
+    async def on_engine(self, plugin, query, caller=SOMEONE, **params):
+        return await self.bus.call(
+            ON_ENGINE, OnEngine(plugin, query, Params(**params), caller), timeout=PATIENCE
+        )
 
     async def on_rank(self, *results, query="query"):
         hits = [Hit(each, "general", ["bing"], [1], 1) for each in results]
         return await self.bus.call(ON_RANK, OnRank(hits, query), timeout=PATIENCE)
 
-    async def on_tool(self, plugin, tool, /, **arguments):
-        return await self.bus.call(ON_TOOL, OnTool(plugin, tool, arguments), timeout=PATIENCE)
+    async def on_tool(self, plugin, tool, caller=SOMEONE, /, **arguments):
+        return await self.bus.call(ON_TOOL, OnTool(plugin, tool, arguments, caller), timeout=PATIENCE)
 
     async def lua(self, code, seconds=30, only_urls=None):
         return await self.bus.call(RUN_LUA, RunLua(code, seconds, only_urls), timeout=PATIENCE)

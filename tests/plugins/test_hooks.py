@@ -16,6 +16,16 @@ def marking(mark):
     """
 
 
+async def test_an_answer_can_have_a_title_and_rows(runners):
+    rows = '{ { name = "High", value = 4.5 }, { name = " Low\\n", value = "1 m" } }'
+    await runners.install(
+        tide=f'function on_answer() return {{ text = "Rising", title = "Tide", rows = {rows} }} end',
+        bare='function on_answer() return { text = "Flat", rows = {} } end',
+    )
+    (tide,), (bare,) = await runners.on_answer("tide", "tide"), await runners.on_answer("bare", "tide")
+    assert (tide.title, tide.facts, bare.facts) == ("Tide", (("High", "4.5"), ("Low", "1 m")), ())
+
+
 async def test_results_and_pages_chain_in_alphabetical_order(runners):
     await runners.install(c=marking("c"), B=marking("B"), a=marking("a"), b2="function on_render() end")
     assert await runners.on_result() == [result(title="Title a B c")]

@@ -72,6 +72,16 @@ async def test_blocklist(runners, site):
     assert len(site.seen("/blocklist")) == 2
 
 
+async def test_a_long_blocklist_outlasts_its_host_and_one_too_long_says_so(runners, site):
+    url = site.serve("/long", "".join(f"0.0.0.0 tracker-number-{n}.example\n" for n in range(110_000)))
+    await install(runners, "blocklist", f'url "{url}"; hours 0')
+    site.serve("/long", "", status=503)
+    await runners.reload()
+    assert await links(runners, *(f"https://tracker-number-{n}.example/" for n in (0, 3000, 109_999))) == []
+    site.serve("/long", "a.example\n" * 600_000)
+    assert "over 5 MB" in (await runners.reload())["blocklist"].error
+
+
 async def test_colour(runners):
     await install(runners, "colour")
     orange = "#ff8800 = rgb(255, 136, 0) = hsl(32, 100%, 50%)"
@@ -125,11 +135,11 @@ async def test_kiwix(runners, site):
         Lua </a><cite>A <b>language</b></cite><div class="informations">9 words</div></li></ul></div>
         <div class="footer"><ul><li><a href="/kiwix/search?start=20">3</a></li></ul></div>"""
     site.serve("/kiwix/search", page)
-    await install(runners, "kiwix", f'url "{site.url}/kiwix/"; book "wiki"')
+    await install(runners, "kiwix", f'url "{site.url}/kiwix/"; book "Café C++.zim"')
     found = result(f"{site.url}/kiwix/content/wiki/A/Lua", "Lua", snippet="A language")
     assert await runners.on_engine("kiwix", "a&b", page=2) == EngineReply([found])
     assert site.seen("/kiwix/search")[0].query == {
-        "content": "wiki",
+        "content": "Cafe_Cplusplus",
         "pattern": "a&b",
         "start": "10",
         "pageLength": "10",

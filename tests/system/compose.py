@@ -58,7 +58,8 @@ class Compose(Cluster):
 
     def _mount(self, service, root):
         for mount in service["volumes"]:
-            source, target = self._folder / mount["source"], root / Path(mount["target"]).relative_to("/")
+            source = self._folder / mount.get("source", f"volume-of-{root.name}")
+            target = root / Path(mount["target"]).relative_to("/")
             target.parent.mkdir(parents=True, exist_ok=True)
             if mount["type"] == "volume":
                 source.mkdir(exist_ok=True)

@@ -6,7 +6,7 @@ from fourgot_gateway.notices import Wording
 WORDING: Wording = {
     "change-takes-a-restart": N_("“%(setting)s” has changed, which takes a restart."),
     "restarted-from-the-last-settings-that-worked": N_(
-        "A service restarted from the last settings that worked, because the files have a mistake: %(mistake)s"
+        "A service restarted from the last settings that worked, because of this mistake: %(mistake)s"
     ),
     "settings-match-no-engine": N_("The settings for the engine “%(engine)s” are ignored: there is none."),
     "plugin-failed-to-load": N_("A plugin failed to load: %(error)s"),

@@ -12,6 +12,8 @@ from fourgot_plugins.functions.fetching import ANY_HOST
 Name = Annotated[str, Meta(pattern=r"^[\w.*-]{1,253}\Z")]
 Names = Annotated[tuple[Name, ...], Meta(max_length=100)]
 
+SHIPPED_WITHOUT_SAYING = ("Bookmarks", "Notes")  # version 1.0 of each, which may have been copied by hand
+
 WHAT_HOOKS_DO: dict[Hook, tuple[str, ...]] = {
     "on_search": ("sees your queries", "can change them"),
     "on_answer": ("sees your queries", "can show an answer above the results"),
@@ -64,13 +66,14 @@ def asked_for(manifest: Manifest, source: str | bytes) -> Permissions:
     )
 
 
-def is_personal(manifest: Manifest, asked: Permissions) -> bool:
-    """Unless it says otherwise: whether it holds the key to one of the operator's servers, or keeps what
-    its tools are told.
+def is_personal(manifest: Manifest, asked: Permissions, from_registry: bool) -> bool:
+    """Someone else's plugin that does not say is judged by what it asks for: the key to one of the operator's
+    servers, or a store for what its tools are told.
     """
     if manifest.personal is not None:
         return manifest.personal
-    return bool(asked.addresses and asked.secrets) or (asked.store and "on_tool" in asked.hooks)
+    reaches = bool(asked.addresses and asked.secrets) or (asked.store and "on_tool" in asked.hooks)
+    return reaches and (from_registry or manifest.name in SHIPPED_WITHOUT_SAYING)
 
 
 def _settings(manifest: Manifest, kind: str) -> tuple[str, ...]:

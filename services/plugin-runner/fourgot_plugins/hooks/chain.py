@@ -61,7 +61,7 @@ class Chain:
                 if p.program and "on_engine" in p.hooks
             ),
             answers=tuple(plugin.id for plugin in plugins if "on_answer" in plugin.hooks),
-            personal=frozenset(plugin.id for plugin in plugins if plugin.program and plugin.program.personal),
+            personal=frozenset(plugin.id for plugin in plugins if plugin.personal),
         )
 
     def tools(self) -> list[PluginTool]:
@@ -126,7 +126,8 @@ class Chain:
         returned = await self._call(
             request.plugin, request.caller, "on_answer", [request.query], values.ANSWERS, until
         )
-        return [answer.tidied(request.plugin) for answer in returned if answer and answer.text.strip()]
+        answers = [answer for answer in returned if answer and answer.text.strip()]
+        return [answer.tidied(request.plugin, self.plugins[request.plugin].personal) for answer in answers]
 
     async def on_engine(self, request: OnEngine, until: float) -> EngineReply:
         arguments = [request.query, request.params]

@@ -52,6 +52,10 @@ class Plugin:
         """Those that are called."""
         return self.program.hooks if self.program and not self.program.failure else frozenset()
 
+    @property
+    def personal(self) -> bool:
+        return bool(self.program and self.program.personal)
+
     def describe(self) -> PluginInfo:
         about, counts = self.manifest, self.counts
         searched = [f"at its engine's last search: {self.engine_problem}"] if self.engine_problem else []

@@ -125,7 +125,7 @@ class Program:
                 write(line)
         granted = self._grants.hooks if self._grants else HOOKS
         self.hooks = frozenset(hook for hook in self.manifest.hooks if hook in granted)
-        self.personal = is_personal(self.manifest, self.permissions)
+        self.personal = is_personal(self.manifest, self.permissions, from_registry=bool(self._grants))
         if self.personal and self.permissions.store and isinstance(self._turn, nullcontext):
             self._turn = asyncio.Lock()  # one call at a time, so that two people's values cannot mix
         if self.manifest.allow_hosts is not None:

@@ -43,7 +43,7 @@ class ReturnedAnswer(Struct):
     url: str | None = None
     note: str | None = None
 
-    def tidied(self, plugin: str) -> InstantAnswer:
+    def tidied(self, plugin: str, private: bool) -> InstantAnswer:
         return InstantAnswer(
             plugin,
             one_line(self.text, MAX_SNIPPET_LENGTH),
@@ -54,6 +54,7 @@ class ReturnedAnswer(Struct):
             ),
             note=one_line(self.note or "", MAX_TITLE_LENGTH),
             url=web_link(self.url or ""),
+            private=private,
         )
 
 

@@ -1,11 +1,11 @@
 plugin = {
     name = "Privacy front ends",
-    version = "1.0",
+    version = "1.1",
     description = "Opens YouTube, Reddit, X, Medium and Stack Overflow results in the front ends that you choose",
     settings = {
         youtube = { type = "url", description = "An Invidious or Piped instance" },
         reddit = { type = "url", description = "A Redlib instance" },
-        twitter = { type = "url", description = "A Nitter instance" },
+        twitter = { type = "url", description = "Your own Nitter instance; most public ones have closed" },
         medium = { type = "url", description = "A Scribe instance" },
         stackoverflow = { type = "url", description = "An AnonymousOverflow instance" },
     },

@@ -1,7 +1,8 @@
 export const plugin: About = {
     name: "Bookmarks",
-    version: "1.0",
-    description: "An engine for your bookmarks in linkding. Everyone who can search here sees them.",
+    version: "1.1",
+    description: "An engine for your bookmarks in linkding, for people who have signed in",
+    personal: true,
     engine: { category: "general", shortcut: "ld", paging: true },
     allow_hosts: [],
     settings: {

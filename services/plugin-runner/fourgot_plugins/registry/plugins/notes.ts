@@ -1,7 +1,8 @@
 export const plugin: About = {
     name: "Notes",
-    version: "1.0",
-    description: "Lets the research agent save notes and find them in later runs. Everyone who researches here shares them.",
+    version: "1.1",
+    description: "Lets the research agent save notes and find them in later runs. Each person has their own.",
+    personal: true,
     tools: [
         {
             name: "save_note",

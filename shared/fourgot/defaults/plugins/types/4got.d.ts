@@ -37,6 +37,9 @@ interface Params {
 
 interface Answer {
     text: string;
+    title?: string;
+    /** Up to 20. */
+    rows?: { name: string; value: string | number }[];
     url?: string;
     /** In smaller print, such as a date or a source. */
     note?: string;
@@ -65,6 +68,8 @@ interface About {
     settings?: Record<string, Setting>;
     /** The hosts that it fetches from, beside those in its settings of type "url". Without this, any. */
     allow_hosts?: string[];
+    /** For people who have signed in, each with their own values in the store. */
+    personal?: boolean;
     engine?: {
         category?: string;
         /** Its bang, beside its name. */

@@ -40,6 +40,8 @@
 
 ---@class Answer
 ---@field text string
+---@field title? string
+---@field rows? {name: string, value: string|number}[] Up to 20
 ---@field url? string
 ---@field note? string In smaller print, such as a date or a source
 
@@ -71,6 +73,7 @@
 ---@field enabled? boolean false: off until the operator's settings turn it on
 ---@field settings? table<string, Setting>
 ---@field allow_hosts? string[] Those that it fetches from, beside the ones in its settings of type "url"
+---@field personal? boolean For people who have signed in, each with their own values in the store
 ---@field engine? Engine
 ---@field tools? Tool[]
 
