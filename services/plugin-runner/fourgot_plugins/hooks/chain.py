@@ -32,8 +32,6 @@ from fourgot_plugins.hooks.plugin import Plugin
 
 T = TypeVar("T")
 
-NOT_RUNNING = "its plugin is not running, or needs a sign-in"
-
 
 @dataclass(frozen=True)
 class Chain:
@@ -135,7 +133,7 @@ class Chain:
             request.plugin, request.caller, "on_engine", arguments, values.ENGINE_REPLIES, until
         )
         if not returned:
-            return EngineReply(error=NOT_RUNNING)
+            return EngineReply(error=self._why_not(request.plugin))
         reply, problem = values.engine_reply(returned[0])
         self.plugins[request.plugin].note_engine_problem(problem)
         return reply
@@ -145,7 +143,11 @@ class Chain:
         returned = await self._call(
             request.plugin, request.caller, "on_tool", arguments, values.TOOL_REPLIES, until
         )
-        return values.tool_reply(returned[0]) if returned else ToolReply(error=NOT_RUNNING)
+        return values.tool_reply(returned[0]) if returned else ToolReply(error=self._why_not(request.plugin))
+
+    def _why_not(self, id: str) -> str:
+        is_running = id in self.plugins and self.plugins[id].state == "active"
+        return "its plugin needs a sign-in, or a higher tier" if is_running else "its plugin is not running"
 
     async def _call(
         self,
