@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from aiohttp import web
 from markupsafe import Markup
-from msgspec import json
 
 from fourgot.messages.answers import Answer
+from fourgot.messages.notices import Notice, notice
 from fourgot.messages.reports import Plan
 from fourgot.messages.research import ResearchRequest
 from fourgot.messages.search import SearchRequest
@@ -19,15 +19,17 @@ from fourgot.store import StoreError
 from fourgot.store.runs import Run
 from fourgot.store.threads import Thread
 from fourgot_gateway.context import GATEWAY, Gateway
+from fourgot_gateway.notices import word
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.deletions import is_deleted
 from fourgot_gateway.research.owners import owns
 from fourgot_gateway.research.pages.markdown import to_html
+from fourgot_gateway.research.wording import worded
 
 RUN_ID = r"[0-9a-f]{32}"
 PAUSE_SECONDS = 24 * 3600  # how long past its deadline a deep report waits for an agent
-STOPPED = "The research was stopped."
-INTERRUPTED = "The research was interrupted before it had an answer. Try again."
+STOPPED = notice("research-stopped")
+INTERRUPTED = notice("research-interrupted")
 NO_SUCH_RUN = (
     "There is no such research. It has expired, was deleted, or belongs to another browser or token."
 )
@@ -38,7 +40,7 @@ class Box:
     asked: ResearchRequest
     started: float = 0  # 0 for a run that the database does not have
     answer: Answer | None = None
-    error: str = ""
+    failure: Notice | None = None
     plan: Plan | None = None
     paused: bool = False  # a deep report that has lost its agent, and goes on when one takes it up
     stopping: bool = False  # a deep report that is ending early
@@ -66,7 +68,11 @@ class Box:
 
     @property
     def running(self) -> bool:
-        return not (self.answer or self.error)
+        return not (self.answer or self.failure)
+
+    @property
+    def error(self) -> str:
+        return word(self.failure) if self.failure else ""
 
     @property
     def cited(self) -> set[int]:
@@ -125,7 +131,7 @@ async def _from_record(gateway: Gateway, record: Run) -> Box:
     asked = details.request or ResearchRequest(
         record.id, record.owner, record.question, SearchRequest(record.question), record.parent, record.thread
     )
-    box = Box(asked, record.started, details.answer, details.error, details.plan)
+    box = Box(asked, record.started, details.answer and worded(details.answer), details.failure, details.plan)
     if record.outcome == "running":
         log = RunLog(gateway.bus, record.id)
         box.stopping = box.deep and await log.stopping()
@@ -137,7 +143,7 @@ async def _from_record(gateway: Gateway, record: Run) -> Box:
             with suppress(StoreError):  # its agent is gone, and so cannot say so
                 await gateway.runs.interrupt(record.id)
     if box.running and not box.paused:
-        box.error = INTERRUPTED
+        box.failure = INTERRUPTED
     return box
 
 
@@ -148,13 +154,13 @@ async def _from_log(log: RunLog) -> Box | None:
     if not await log.is_live():
         await _read_ending(box, log)
         if box.running:
-            box.error = INTERRUPTED
+            box.failure = INTERRUPTED
     return box
 
 
 async def _read_ending(box: Box, log: RunLog) -> None:
-    for event in await log.read():
-        if event.name == "answer":
-            box.answer = json.decode(event.data, type=Answer)
-        elif event.name == "error":
-            box.error = event.data
+    ending = await log.ending()
+    if isinstance(ending, Answer):
+        box.answer = worded(ending)
+    else:
+        box.failure = ending

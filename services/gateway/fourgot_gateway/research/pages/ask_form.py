@@ -7,6 +7,7 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from fourgot.research.runlog import RunLog
+from fourgot.store.uploads import Uploads
 from fourgot_gateway.context import GATEWAY, VISITOR
 from fourgot_gateway.pages import page, redirect
 from fourgot_gateway.refusals import Refusal
@@ -57,13 +58,13 @@ async def stop(request: web.Request) -> web.Response:
         log = RunLog(request.app[GATEWAY].bus, box.run)
         await log.ask_to_stop()
         if not box.deep:
-            await log.append("error", STOPPED)  # at once, even if it is still queued or its agent hangs
+            await log.fail(STOPPED)  # at once, even if it is still queued or its agent hangs
     return redirect(request, f"/research/{box.run}")
 
 
 async def _try_again(request: web.Request, failed: Box) -> Box:
     """The same question in the same thread, with the same filters, choices and files."""
-    saved = await request.app[GATEWAY].threads.uploads(failed.run) if failed.asked.uploads else []
+    saved = await Uploads(request.app[GATEWAY].database).files(failed.run) if failed.asked.uploads else []
     if len(saved) < len(failed.asked.uploads):
         raise Refusal(409, "The files of this question are no longer here. Ask it anew, and add them again.")
     search = replace(failed.asked.search, tier=request[VISITOR].tier)

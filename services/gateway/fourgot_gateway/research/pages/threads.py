@@ -137,7 +137,7 @@ async def _up_to_date(gateway: Gateway, thread: ListedThread) -> ListedThread | 
     if await is_deleted(gateway, thread.id):
         return None
     if thread.last_outcome == "running" and (box := await load_box(gateway, thread.last_run)) and box.error:
-        thread.last_outcome = "stopped" if box.error == STOPPED else "interrupted"
+        thread.last_outcome = "stopped" if box.failure == STOPPED else "interrupted"
     return thread
 
 
