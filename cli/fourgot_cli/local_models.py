@@ -1,8 +1,11 @@
 """`4got local-models`."""
 
+import os
+
 import typer
 
 from fourgot.config.load import data_folder, load_config
+from fourgot.errors import OperatorError
 from fourgot_cli.options import Data
 
 app = typer.Typer(help="Manage the small models that find answers and check claims.", no_args_is_help=True)
@@ -11,11 +14,15 @@ app = typer.Typer(help="Manage the small models that find answers and check clai
 @app.command()
 def fetch(data: Data = None) -> None:
     """Download and prepare all four models now, into the user's cache."""
-    from fourgot_research.inference.cache import ROLES, configured_model
-    from fourgot_research.inference.prepare import prepare
+    from fourgot_research.inference.cache import ROLES, configured_model, hub_environment, missing_library
 
+    if library := missing_library():
+        raise OperatorError(f"the local models need {library}, which is not installed; 4got works without")
     folder = data_folder(data)
     config = load_config(folder)
+    os.environ.update(hub_environment(config))
+    from fourgot_research.inference.prepare import prepare
+
     for role in ROLES:
         model = configured_model(role, config, folder)
         prepare(model)

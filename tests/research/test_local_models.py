@@ -3,19 +3,29 @@
 import asyncio
 import hashlib
 import signal
+import sys
 
 import psutil
 import pytest
 from aiohttp.web import Response
 
-from fourgot.config import Config
+from fourgot.config import Config, load_config
 from fourgot.config.local_models import LocalModelSettings
 from fourgot.config.research import ResearchSettings
 from fourgot.errors import OperatorError
-from fourgot_research.inference import LocalModels, process
-from fourgot_research.inference.cache import FILES, GRAPH, Model, configured_model, needed_models
+from fourgot_research.inference import process
+from fourgot_research.inference.cache import (
+    FILES,
+    GRAPH,
+    LocalModel,
+    configured_model,
+    hub_environment,
+    missing_library,
+    needed_models,
+)
 from fourgot_research.inference.prepare import prepare
 from fourgot_research.inference.runtime import Classifier
+from fourgot_research.inference.service import LocalModels
 from tests.harness import eventually_async
 from tests.research.tiny_models import write_model
 
@@ -76,7 +86,7 @@ async def until(check):
 
 @pytest.mark.parametrize("model_type", REFERENCE)
 def test_each_type_converts_to_the_reference_scores(tmp_path, model_type):
-    model = Model("checker", str(write_model(tmp_path / "model", model_type)))
+    model = LocalModel("checker", str(write_model(tmp_path / "model", model_type)))
     prepare(model)
     classifier = Classifier(model.folder)
     for pair, logits in zip(PAIRS, REFERENCE[model_type], strict=True):
@@ -101,7 +111,7 @@ def test_a_model_that_cannot_be_used_says_why_and_leaves_nothing(
 ):
     folder = write_model(tmp_path / "model", "bert")
     (folder / file).unlink() if content is None else (folder / file).write_text(content)
-    model = Model(role, str(folder))
+    model = LocalModel(role, str(folder))
     with pytest.raises(OperatorError, match=reason):
         prepare(model)
     assert reason in model.last_failure()
@@ -137,6 +147,37 @@ async def test_a_damaged_download_is_never_used_and_a_reload_fetches_another(hub
     assert "Fetching the ranker cross-encoder/tiny (0 MB)" in caplog.text
     fetched = [seen.path for seen in hub.requests if seen.method == "GET" and "/tiny/" in seen.path]
     assert sorted(path.rpartition("/")[2] for path in fetched) == sorted(FILES)
+
+
+async def test_the_multilingual_ranker_is_fetched_through_the_proxy_once_it_is_needed(
+    hub, tmp_path, cache, monkeypatch
+):
+    monkeypatch.setenv("HF_ENDPOINT", "http://hub.example.org")
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    monkeypatch.delenv("HF_HUB_DISABLE_XET", raising=False)
+    settings = (
+        'local-models { ranker "absent/"; reader "absent/"; multilingual-ranker "cross-encoder/many"; }'
+    )
+    (tmp_path / "4got.kdl").write_text(f'{settings}\nfetch {{ proxy "{hub.url}"; }}')
+    config = load_config(tmp_path)
+    assert hub_environment(config)["HF_HUB_DISABLE_XET"] == "1"
+    async with LocalModels(lambda: config, tmp_path) as models:
+        assert "local multilingual-ranker" not in [each.subject for each in models.status()]
+        assert await models.rank("Wie lang?", ["Sehr lang."], language="de") is None
+        models.fetch_in_background()
+        await until(lambda: models.status()[1].detail == "cross-encoder/many is ready")
+    assert {request.headers["Host"] for request in hub.requests} == {"hub.example.org"}
+    # systemd lets it write nowhere else, and onnxruntime's telemetry would keep its identifier here.
+    assert [each.name for each in cache.parent.parent.iterdir()] == ["4got"]
+
+
+async def test_without_onnxruntime_words_have_to_do_and_doctor_says_why(models, monkeypatch, request):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    missing_library.cache_clear()
+    request.addfinalizer(missing_library.cache_clear)
+    assert await models.rank(QUESTION, PASSAGES) is None
+    (found,) = await models.try_out()
+    assert found.level == "warning" and "onnxruntime is not installed" in found.detail
 
 
 async def test_one_process_starts_when_needed_serves_everyone_and_ends_when_idle(models, monkeypatch):

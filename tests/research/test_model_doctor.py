@@ -1,6 +1,7 @@
 """What `4got doctor` and start-up say about the model."""
 
 import pytest
+from aiohttp.web import json_response
 
 from fourgot.config import load_config
 from fourgot.config.load import DEFAULTS
@@ -107,6 +108,50 @@ async def test_llama_cpp_is_asked_whether_its_template_has_tools(doctor, model, 
     model.script(says("hello"))
     assert levels(await doctor(model.settings)) == ["ok", "warning", "ok"]
     assert "tools" not in model.requests[0]
+
+
+async def test_llama_cpps_router_is_asked_about_the_model_itself(doctor, model, web):
+    async def properties(request):
+        is_named = request.query.get("model") == "scripted"
+        return json_response({"chat_template_caps": {"supports_tools": False}} if is_named else {})
+
+    web.handle("/props", properties)
+    model.script(says("hello"))
+    await doctor(model.settings)
+    assert "tools" not in model.requests[0]
+
+
+async def test_an_idle_ollama_loads_the_model_before_it_is_asked_for_the_window(doctor, model, web):
+    async def load(request):
+        web.serve("/api/ps", {"models": [{"name": (await request.json())["model"], "context_length": 32768}]})
+        return json_response({"done_reason": "load"})
+
+    web.serve("/api/ps", {"models": []})
+    web.handle("/api/generate", load)
+    model.script(CALLS)
+    assert "32,768" in (await doctor(model.settings))[-1].detail
+
+
+@pytest.mark.parametrize(("provider", "name"), [("gemini", "gemini-flash-latest"), ("ollama", "gpt-oss:20b")])
+async def test_a_model_that_always_thinks_is_told_to_think_little(doctor, model, provider, name):
+    model.script(CALLS)
+    await doctor(f'provider "{provider}"; model "{name}"; base-url "{model.url}"')
+    assert model.requests[0]["reasoning_effort"] == "low"
+
+
+async def test_a_hosted_model_is_reached_through_the_proxy_and_a_local_one_directly(model, web, tmp_path):
+    async def hosts_asked(base_url):
+        (tmp_path / "4got.kdl").write_text(f'fetch {{ proxy "{proxy.url}"; }}')
+        (tmp_path / "ai-research.kdl").write_text(f'provider "custom"; model "m"; base-url "{base_url}"')
+        proxy.requests.clear()
+        assert levels([each async for each in check(load_config(tmp_path), tmp_path)])[0] == "ok"
+        return {request.headers["Host"] for request in proxy.requests}
+
+    with Web() as proxy:
+        Model(proxy).script(CALLS)
+        model.script(CALLS)
+        assert await hosts_asked("http://models.example.org/v1") == {"models.example.org"}
+        assert await hosts_asked(model.url) == set()
 
 
 @pytest.mark.parametrize(

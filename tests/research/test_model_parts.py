@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from fourgot_research.llm.errors import provider_error
 from fourgot_research.llm.schemas import simple_schema
-from fourgot_research.llm.text import safe_to_show, split_calls
+from fourgot_research.llm.text import declines, safe_to_show, split_calls
 
 OVERFLOWS = [
     (
@@ -131,7 +131,6 @@ def test_any_error_body_gets_a_kind(status, body):
         "<think>SECRET</think>Shown.",
         "<think>Is it `SECRET`</think>Shown.",
         "<think> so the <think> tag is SECRET and </think> Shown.",
-        "Shown. <thinking> so it is SECRET",
         'Shown. <tool_call>{"name": "friction", "arguments": {"description": "SECRET"}}</tool_call>',
         'Shown.\n```json\n[{"name": "friction", "parameters": {"description": "SECRET"}}]\n```',
         'Shown.\n{"type": "function", "name": "friction", "parameters": {"description": "SECRET"}}',
@@ -150,6 +149,8 @@ def test_no_prefix_of_a_reply_shows_thinking_or_friction(written):
         'Call it like this:\n\n```js\nfetch("https://example.com/data")\n  .then(show)\n```',
         '`send("hi")` writes to the socket [1].',
         'A package has:\n\n```json\n{"name": "left-pad", "type": "module"}\n```',
+        "Write:\n\n```xml\n<thinking>Steps</thinking>\n<think>\n```\n\nThen answer [1].",
+        "Send `first <think>` to it [1].",
         "If a < b, use {x} [1].",
         "Run:\n\n```sh\ngit clone <url> here\n```",
         "It thinks between `<think>` and `</think>`, and then answers [1].",
@@ -172,6 +173,48 @@ def test_a_tag_that_a_sentence_names_does_not_hide_the_rest(shown):
     written = shown.replace("`", "")
     assert split_calls(written, []) == (shown, [])
     assert safe_to_show(f"{written} More") == f"{shown} More"
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "The tag is: <thinking>. It wraps the steps [1].",
+        "Use this tag.\n\n<thinking>\n\nThen answer [1].",
+        "<thinking> is the tag that wraps the steps [1].",
+    ],
+)
+def test_a_tag_that_is_never_closed_is_shown(written):
+    shown = written.replace("<thinking>", "`<thinking>`")
+    assert split_calls(written, [])[0] == split_calls(f"<think>SECRET</think>{written}", [])[0] == shown
+
+
+def test_thinking_that_opens_the_reply_or_was_cut_off_stays_hidden():
+    written = "Shown. <thinking> so it is SECRET"
+    assert not any("SEC" in safe_to_show(written[:end]) for end in range(len(written) + 1))
+    assert split_calls(written, [], is_cut=True)[0] == "Shown."
+    assert split_calls("<think>\nSECRET", [])[0] == ""
+
+
+@pytest.mark.parametrize(
+    ("written", "is_refusal"),
+    [
+        ("I can't assist with that.", True),
+        ("I’m sorry, but I can’t help with that request.", True),
+        ("Sorry. I cannot provide instructions for picking locks. Can I help with something else?", True),
+        ("As an AI language model, I am not able to discuss this, but I can offer safety tips.", True),
+        ("I must respectfully decline.", True),
+        ("Es tut mir leid, aber dabei kann ich nicht helfen.", True),
+        ("Désolé, je ne peux pas vous aider avec cela.", True),
+        ("Lo siento, no puedo ayudar con eso.", True),
+        ("I can't provide medical advice, but the usual dose is 200 mg.", False),
+        ("I can't help noticing that the bridge is 412 metres long [1].", False),
+        ("I cannot answer that from the sources.", False),
+        ("I can't find its colour.", False),
+        ('Elvis sang "I Can\'t Help Falling in Love".', False),
+    ],
+)
+def test_a_refusal_is_told_from_an_answer(written, is_refusal):
+    assert declines(written) == is_refusal
 
 
 def test_a_schema_is_reduced_to_what_every_provider_accepts():

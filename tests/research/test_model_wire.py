@@ -10,7 +10,7 @@ from fourgot_research.llm.dialect import Dialect
 from fourgot_research.llm.endpoint import Endpoint
 from fourgot_research.llm.errors import ModelError
 from fourgot_research.llm.reply import Reply
-from fourgot_research.llm.silence import Silence
+from fourgot_research.llm.session import Silence
 from fourgot_research.llm.text import safe_to_show
 from tests.harness.model import Model, delta, says, streams
 

@@ -7,16 +7,17 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 
 from fourgot.config import Config
+from fourgot.config.fetch import FetchSettings
 from fourgot.config.research import DEFAULT_PROFILE, ProfileSettings
 from fourgot.errors import OperatorError
 from fourgot.service.diagnostics import Diagnostic
 from fourgot.web.addresses import parse_address
 from fourgot_research.agent.metaprompt import metaprompt_is_empty
+from fourgot_research.inference.service import LocalModels
 from fourgot_research.llm.dialect import Dialect
 from fourgot_research.llm.errors import Kind, ModelError
 from fourgot_research.llm.reply import Message, Reply
-from fourgot_research.llm.session import Model
-from fourgot_research.snapshot import open_endpoint
+from fourgot_research.llm.session import Model, open_endpoint
 from fourgot_research.tools import BUILT_IN
 
 COMFORTABLE_WINDOW = 8000
@@ -79,12 +80,21 @@ async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
         yield Diagnostic("ok", "model", state)
         return
     for name, profile in profiles.items():
-        async for found in _check_profile(name, profile):
+        async for found in _check_profile(name, profile, config.fetch):
             yield Diagnostic(found.level, _subject(found.subject, name), found.detail, found.fix)
 
 
-async def _check_profile(name: str, profile: ProfileSettings) -> AsyncIterator[Diagnostic]:
-    async with await open_endpoint(name, profile) as endpoint:
+async def check_local_models(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
+    """Runs those that are there, and fetches none."""
+    async with LocalModels(lambda: config, data) as models:
+        for found in await models.try_out():
+            yield found
+
+
+async def _check_profile(
+    name: str, profile: ProfileSettings, fetch: FetchSettings
+) -> AsyncIterator[Diagnostic]:
+    async with await open_endpoint(name, profile, fetch) as endpoint:
         model = Model(endpoint, profile, await endpoint.abilities(), Dialect())
         try:
             async with asyncio.timeout(profile.max_runtime_seconds):

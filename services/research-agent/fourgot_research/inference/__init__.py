@@ -1,7 +1,7 @@
-"""Two small models on the CPU: a ranker of passages, and a checker of claims.
+"""Small models on the CPU: rankers of passages, a reader that finds an answer in one, a checker of claims.
 
 `service` is what runs use. `cache` names a model's folder, which `prepare` fills by way of `convert`.
-`inference` is the child process and `process` its handle. Only `prepare`, `convert` and `inference`
+`runtime` is the child process and `process` its handle. Only `prepare`, `convert` and `runtime`
 import the large libraries, and they run in processes of their own.
 """
 

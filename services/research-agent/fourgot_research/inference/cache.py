@@ -1,8 +1,11 @@
 """Which models the settings ask for, and where each is kept once it is prepared."""
 
 import hashlib
+import os
 import re
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
@@ -10,6 +13,7 @@ import msgspec
 from platformdirs import user_cache_path
 
 from fourgot.config import Config
+from fourgot.web.outbound import proxy_for
 
 Role = Literal["ranker", "multilingual-ranker", "reader", "checker"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -17,6 +21,7 @@ ROLES: tuple[Role, ...] = get_args(Role)
 FORMAT = 1  # of a prepared folder; a new number has every model prepared again
 CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
 GRAPH, MANIFEST = "model.onnx", "manifest.json"
+LIBRARIES = ("onnxruntime", "onnx", "tokenizers", "safetensors", "huggingface_hub")
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
@@ -67,7 +72,7 @@ class Manifest(msgspec.Struct):
 
 
 @dataclass(frozen=True)
-class Model:
+class LocalModel:
     role: Role
     name: str  # on the hub, or an absolute path
 
@@ -104,15 +109,32 @@ class Model:
             return None
 
 
-def configured_model(role: Role, config: Config, data: Path) -> Model:
+@cache
+def missing_library() -> str | None:
+    """onnxruntime is not built for every platform, and 4got is installed without all these there."""
+    return next((name for name in LIBRARIES if not find_spec(name)), None)
+
+
+def hub_environment(config: Config) -> dict[str, str]:
+    """What the hub's client reads as it is imported."""
+    # Xet would write outside 4got's cache, which systemd forbids, and make connections of its own.
+    environment = {"HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    if proxy := proxy_for(os.environ.get("HF_ENDPOINT", "https://huggingface.co"), config.fetch):
+        environment |= {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": ""}
+    return environment
+
+
+def configured_model(role: Role, config: Config, data: Path) -> LocalModel:
     name: str = getattr(config.local_models, role.replace("-", "_")).strip()
     folder = data / Path(name).expanduser()
-    return Model(role, name if HUB_NAME.fullmatch(name) and not folder.is_dir() else str(folder.absolute()))
+    return LocalModel(
+        role, name if HUB_NAME.fullmatch(name) and not folder.is_dir() else str(folder.absolute())
+    )
 
 
-def needed_models(config: Config, data: Path, *, other_languages: bool = False) -> list[Model]:
+def needed_models(config: Config, data: Path, *, other_languages: bool = False) -> list[LocalModel]:
     """The multilingual ranker waits for text in another language, and the checker for a language model."""
-    if not (config.local_models.enabled and config.ai_research.enabled):
+    if not (config.local_models.enabled and config.ai_research.enabled) or missing_library():
         return []
     has_writer = any(profile.provider for profile in config.ai_research.profiles().values())
     needs = {"ranker": True, "multilingual-ranker": other_languages, "reader": True, "checker": has_writer}

@@ -26,8 +26,8 @@ from fourgot_research.inference.cache import (
     PINS,
     TOKENIZER,
     WEIGHTS,
+    LocalModel,
     Manifest,
-    Model,
     Role,
 )
 from fourgot_research.inference.convert import BUILDERS, Architecture, Array, check_architecture
@@ -36,7 +36,7 @@ from fourgot_research.inference.runtime import load
 MULTILINGUAL_SHARE = 0.15  # of its vocabulary is in other scripts, or has accents
 
 
-def prepare(model: Model) -> None:
+def prepare(model: LocalModel) -> None:
     """Does nothing if the model is prepared. Of several processes, one does the work and the rest wait."""
     try:
         model.folder.parent.mkdir(parents=True, exist_ok=True)
@@ -53,7 +53,7 @@ def prepare(model: Model) -> None:
         raise OperatorError(f"the {model.role} {model.name} could not be prepared: {reason}") from None
 
 
-def _fill_folder(model: Model) -> None:
+def _fill_folder(model: LocalModel) -> None:
     work = Path(f"{model.folder}.partial")
     shutil.rmtree(work, ignore_errors=True)  # left by a process that was killed
     prepared = work / "prepared"
@@ -76,7 +76,7 @@ def _fill_folder(model: Model) -> None:
         shutil.rmtree(work, ignore_errors=True)
 
 
-def _fetch(model: Model, name: str, work: Path) -> Path:
+def _fetch(model: LocalModel, name: str, work: Path) -> Path:
     missing = OperatorError(f"it has no {name}; a model needs {', '.join(FILES)}")
     if model.is_local:
         if not Path(model.name).is_dir():
@@ -137,6 +137,6 @@ def _is_multilingual(file: Path) -> bool:
 
 if __name__ == "__main__":
     try:
-        prepare(Model(cast(Role, sys.argv[1]), sys.argv[2]))
+        prepare(LocalModel(cast(Role, sys.argv[1]), sys.argv[2]))
     except OperatorError as error:
         sys.exit(str(error))

@@ -24,16 +24,16 @@ class Request(Struct):
     pairs: list[Pair]
 
 
-Reply = list[Logits] | str  # or why there are none
+Result = list[Logits] | str  # or why there are none
 
 
 class ModelProcess:
     """Requests are served one at a time, in order. One that is cancelled while it waits is never sent."""
 
     def __init__(self) -> None:
-        self._waiting: asyncio.Queue[tuple[Request, asyncio.Future[Reply]]] = asyncio.Queue()
+        self._waiting: asyncio.Queue[tuple[Request, asyncio.Future[Result]]] = asyncio.Queue()
 
-    def ask(self, request: Request) -> asyncio.Future[Reply]:
+    def ask(self, request: Request) -> asyncio.Future[Result]:
         reply = asyncio.get_running_loop().create_future()
         self._waiting.put_nowait((request, reply))
         return reply
@@ -46,7 +46,7 @@ class ModelProcess:
             except OSError as error:
                 _settle(reply, f"its process could not start: {error.strerror}")
 
-    async def _serve_until_idle(self, request: Request, reply: asyncio.Future[Reply]) -> None:
+    async def _serve_until_idle(self, request: Request, reply: asyncio.Future[Result]) -> None:
         environment = scrubbed_environment() | {"OPENBLAS_NUM_THREADS": "1"}
         async with tethered(*COMMAND, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment) as process:
             while True:
@@ -65,20 +65,20 @@ class ModelProcess:
                 if process.returncode is not None:  # killed while idle: the next process takes the request
                     return self._waiting.put_nowait((request, reply))
 
-    async def _next(self) -> tuple[Request, asyncio.Future[Reply]]:
+    async def _next(self) -> tuple[Request, asyncio.Future[Result]]:
         while True:
             request, reply = await self._waiting.get()
             if not reply.cancelled():
                 return request, reply
 
 
-async def _exchange(process: Process, request: Request) -> Reply:
+async def _exchange(process: Process, request: Request) -> Result:
     assert process.stdin and process.stdout
     process.stdin.write(json.encode(request) + b"\n")
-    reply: Reply = json.decode(await process.stdout.readline(), type=Reply)
+    reply: Result = json.decode(await process.stdout.readline(), type=Result)
     return reply
 
 
-def _settle(reply: asyncio.Future[Reply], value: Reply) -> None:
+def _settle(reply: asyncio.Future[Result], value: Result) -> None:
     with suppress(asyncio.InvalidStateError):  # whoever asked has stopped waiting
         reply.set_result(value)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
@@ -24,6 +23,9 @@ class Classifier:
         manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
         self._truncation = Truncation(manifest.max_tokens)
         self._tokenizer = Tokenizer.from_file(folder / TOKENIZER).compile()
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or it reports to Microsoft, from the moment of its import
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3  # errors
         options.intra_op_num_threads = min(MAX_THREADS, os.cpu_count() or 1)
@@ -81,7 +83,6 @@ def load(role: Role, folder: Path) -> Classifier:
 
 
 def main() -> None:
-    onnxruntime.disable_telemetry_events()
     loaded: dict[Role, Classifier] = {}
     for line in sys.stdin.buffer:
         request = msgspec.json.decode(line, type=Request)

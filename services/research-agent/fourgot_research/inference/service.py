@@ -14,7 +14,14 @@ from typing import NamedTuple, Self
 from fourgot.config import Config
 from fourgot.service.children import tethered
 from fourgot.service.diagnostics import Diagnostic
-from fourgot_research.inference.cache import Model, Role, configured_model, needed_models
+from fourgot_research.inference.cache import (
+    LocalModel,
+    Role,
+    configured_model,
+    hub_environment,
+    missing_library,
+    needed_models,
+)
 from fourgot_research.inference.process import Logits, ModelProcess, Pair, Request
 from fourgot_research.language.detection import language_of
 
@@ -27,6 +34,7 @@ WATCH_SECONDS = 2.0
 RETRY_SECONDS = 900.0
 FETCH_SECONDS = 4 * 3600
 PREPARE = (sys.executable, "-P", "-m", "fourgot_research.inference.prepare")
+PLATFORM_FIX = "they need 64-bit Linux with glibc, or macOS 14 on Apple silicon; elsewhere, use the image"
 MEANWHILE: dict[Role, str] = {
     "ranker": "passages are chosen by their words",
     "multilingual-ranker": "passages in other languages are chosen by their words",
@@ -57,7 +65,7 @@ class LocalModels:
         self._data = data
         self._process = ModelProcess()
         self._tasks: list[asyncio.Task[None]] = []
-        self._failures: dict[Model, str] = {}
+        self._failures: dict[LocalModel, str] = {}
         self._met_other_language = False
 
     async def __aenter__(self) -> Self:
@@ -103,6 +111,9 @@ class LocalModels:
         return None if scored is None else [Entailment(*_softmax(logits)[:2]) for logits in scored]
 
     def status(self) -> list[Diagnostic]:
+        if self._config().local_models.enabled and (library := missing_library()):
+            detail = f"{library} is not installed, so text is matched by its words"
+            return [Diagnostic("warning", "local models", detail, PLATFORM_FIX)]
         off = Diagnostic("ok", "local models", "off in the settings, so text is matched by its words")
         return [self._status(model) for model in self._needed()] or [off]
 
@@ -113,12 +124,12 @@ class LocalModels:
                 await self._run(model, [("Is this a test?", "It is a test.")], TRIAL_SECONDS)
         return self.status()
 
-    def _needed(self) -> list[Model]:
+    def _needed(self) -> list[LocalModel]:
         config = self._config()
         is_fetched = bool(configured_model("multilingual-ranker", config, self._data).manifest())
         return needed_models(config, self._data, other_languages=is_fetched or self._met_other_language)
 
-    def _status(self, model: Model) -> Diagnostic:
+    def _status(self, model: LocalModel) -> Diagnostic:
         subject, meanwhile = f"local {model.role}", MEANWHILE[model.role]
         failure = self._failures.get(model) if model.manifest() else model.last_failure()
         if failure:
@@ -129,13 +140,15 @@ class LocalModels:
             return Diagnostic("warning", subject, f"{model.name} is not fetched yet, so {meanwhile}", fix)
         return Diagnostic("ok", subject, f"{model.name} is ready")
 
-    def _usable(self, role: Role, language: str) -> Model | None:
+    def _usable(self, role: Role, language: str) -> LocalModel | None:
         config = self._config()
         model = configured_model(role, config, self._data)
-        manifest = model.manifest() if config.local_models.enabled else None
+        manifest = model.manifest() if config.local_models.enabled and not missing_library() else None
         return model if manifest and (manifest.multilingual or language == "en") else None
 
-    async def _run(self, model: Model | None, pairs: Sequence[Pair], seconds: float) -> list[Logits] | None:
+    async def _run(
+        self, model: LocalModel | None, pairs: Sequence[Pair], seconds: float
+    ) -> list[Logits] | None:
         if model is None:
             return None
         pairs = [(_sendable(first), _sendable(second)) for first, second in pairs]
@@ -155,7 +168,7 @@ class LocalModels:
             return None
         return scored
 
-    def _fail(self, model: Model, reason: str) -> None:
+    def _fail(self, model: LocalModel, reason: str) -> None:
         if self._failures.get(model) != reason:
             log.warning(f"The {model.role} {model.name} is not used: {reason}")
         self._failures[model] = reason
@@ -169,7 +182,7 @@ class LocalModels:
                     retry_at[model.folder] = time.monotonic() + RETRY_SECONDS * had_its_try
             await asyncio.sleep(WATCH_SECONDS)
 
-    async def _fetch_while_needed(self, model: Model) -> bool:
+    async def _fetch_while_needed(self, model: LocalModel) -> bool:
         """False if a reload did away with the model first."""
         async with asyncio.TaskGroup() as group:
             fetching = group.create_task(self._fetch(model))
@@ -177,8 +190,8 @@ class LocalModels:
                 await asyncio.wait([fetching], timeout=WATCH_SECONDS)
             return not fetching.cancel()
 
-    async def _fetch(self, model: Model) -> None:
-        environment = os.environ | {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "HF_HUB_VERBOSITY": "error"}
+    async def _fetch(self, model: LocalModel) -> None:
+        environment = os.environ | hub_environment(self._config()) | {"HF_HUB_DISABLE_PROGRESS_BARS": "1"}
         command = ("nice", *PREPARE, model.role, model.name)
         try:
             async with (

@@ -1,13 +1,19 @@
-"""How to word a request for one model, as learned from the requests that it refused."""
+"""How to word a request for one model, as learned from the requests that it refused, and kept in Redis."""
 
+import hashlib
 import re
+from contextlib import suppress
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
+from redis.exceptions import RedisError
 
-from fourgot.config.research import SMALLEST_WINDOW
+from fourgot import keys
+from fourgot.bus import Bus
+from fourgot.config.research import SMALLEST_WINDOW, ProfileSettings
 from fourgot_research.llm.errors import ModelError
 
+REMEMBER_SECONDS = 3600
 ESSENTIAL = {"model", "messages", "stream", "tools", "role", "content", "tool_calls", "tool_call_id"}
 NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
@@ -66,6 +72,26 @@ class Dialect(Struct):
 
     def _without_dropped(self, fields: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in fields.items() if name not in self.dropped}
+
+
+async def recall_dialect(bus: Bus, profile: ProfileSettings) -> Dialect:
+    with suppress(RedisError):
+        if learned := await bus.redis.get(_key(profile)):
+            return json.decode(learned, type=Dialect)
+    return Dialect()
+
+
+async def remember_dialect(bus: Bus, profile: ProfileSettings, dialect: Dialect) -> None:
+    """Use does not extend its life, since a server may be upgraded."""
+    if dialect != Dialect():
+        with suppress(RedisError):
+            saving = bus.redis.pipeline().set(_key(profile), json.encode(dialect), keepttl=True)
+            await saving.expire(_key(profile), REMEMBER_SECONDS, nx=True).execute()
+
+
+def _key(profile: ProfileSettings) -> str:
+    identity = profile.provider, profile.base_url, profile.model, profile.context_tokens, profile.extra_body
+    return keys.model_quirks(hashlib.sha256(json.encode(identity)).hexdigest()[:16])
 
 
 def _signed(message: dict[str, Any]) -> dict[str, Any]:

@@ -11,11 +11,13 @@ import httpx2
 import msgspec
 import openai
 
+from fourgot.config.fetch import FetchSettings
 from fourgot.config.research import ProfileSettings, Provider
 from fourgot.errors import OperatorError
+from fourgot.web.outbound import proxy_for
 from fourgot_research.llm.errors import Kind, ModelError, provider_error
 from fourgot_research.llm.probing import Abilities, ModelList, probe
-from fourgot_research.llm.providers import PROVIDERS
+from fourgot_research.llm.providers import defaults_for
 from fourgot_research.llm.reply import Reply
 from fourgot_research.llm.text import is_looping
 from fourgot_research.llm.thinking import without_stale_thinking
@@ -31,8 +33,10 @@ NO_KEY = "none"  # given no key at all, the library would send OPENAI_API_KEY to
 
 
 class Endpoint:
-    def __init__(self, provider: Provider, settings: ProfileSettings) -> None:
-        self.defaults = PROVIDERS[provider]
+    def __init__(
+        self, provider: Provider, settings: ProfileSettings, fetch: FetchSettings | None = None
+    ) -> None:
+        self.defaults = defaults_for(provider, settings.model or "")
         self.model = settings.model or self.defaults.model
         self.url = (settings.base_url or self.defaults.base_url).rstrip("/").removesuffix("/chat/completions")
         key = settings.api_key.reveal().strip() if settings.api_key else ""
@@ -42,10 +46,19 @@ class Endpoint:
             raise OperatorError(
                 "the api-key in ai-research holds a character that no key has; paste it again"
             )
-        timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)  # the run has its own deadline
+        proxy = proxy_for(self.url, fetch or FetchSettings())
+        if proxy and proxy.startswith("socks4"):
+            raise OperatorError("a hosted model cannot be reached through a SOCKS4 proxy; use socks5 or http")
+        # The run has its own deadline. Tor takes a while to connect.
+        timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS * (4 if proxy else 1))
         self._client = openai.AsyncOpenAI(
-            api_key=key or NO_KEY, base_url=self.url, max_retries=0, timeout=timeout
+            api_key=key or NO_KEY,
+            base_url=self.url,
+            max_retries=0,
+            timeout=timeout,
+            http_client=openai.DefaultAsyncHttpxClient(proxy=proxy),
         )
+        self._load_seconds = settings.max_runtime_seconds / 3
         self._abilities, self._probe_due = Abilities(), 0.0
 
     async def __aenter__(self) -> Self:
@@ -79,19 +92,21 @@ class Endpoint:
     async def models(self) -> list[str]:
         """The ids that the provider offers; none if it does not say."""
         with suppress(msgspec.ValidationError):
-            listed = msgspec.convert(await self._look_up(f"{self.url}/models"), ModelList)
+            listed = msgspec.convert(await self.look_up(f"{self.url}/models"), ModelList)
             return [model.id.removeprefix("models/") for model in listed.data]
         return []
 
     async def abilities(self) -> Abilities:
         if not self.defaults.hosted and time.monotonic() > self._probe_due:
-            self._abilities = await probe(self.url, self.model, self._look_up)
+            self._abilities = await probe(self.url, self.model, self)
             self._probe_due = time.monotonic() + PROBE_AGAIN_SECONDS
         return self._abilities
 
-    async def _look_up(self, url: str) -> object:
+    async def look_up(self, url: str, *, body: object = None, loads_model: bool = False) -> object:
         with suppress(openai.OpenAIError, TimeoutError, ValueError):
-            async with asyncio.timeout(LOOK_UP_SECONDS):
+            async with asyncio.timeout(self._load_seconds if loads_model else LOOK_UP_SECONDS):
+                if body:
+                    return await self._client.post(url, body=body, cast_to=object)
                 return await self._client.get(url, cast_to=object)
         return None
 

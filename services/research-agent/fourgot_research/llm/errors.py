@@ -11,7 +11,7 @@ from fourgot.service.logs import printable, redact
 
 Kind = Literal[
     "key", "credit", "model", "rate-limit", "overflow", "no-tools", "bad-call",
-    "unreachable", "broken", "refused", "empty", "loop", "budget", "silent",
+    "unreachable", "broken", "refused", "empty", "loop", "budget", "silent", "declined",
 ]  # fmt: skip
 
 MAX_TEXT = 2000

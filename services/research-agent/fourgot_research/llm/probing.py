@@ -4,12 +4,18 @@ Ollama cuts a long prompt without a word, and llama.cpp drops tools that its tem
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import Protocol
+from urllib.parse import quote
 
 from msgspec import Struct, ValidationError, convert
 
 from fourgot_research.llm.providers import PROVIDERS
+
+
+class Server(Protocol):
+    async def look_up(self, url: str, *, body: object = None, loads_model: bool = False) -> object:
+        """The JSON at `url`, or None. With a body, it is posted."""
 
 
 class Abilities(Struct):
@@ -46,10 +52,12 @@ class OllamaProcesses(Struct):
     models: list[LoadedModel]
 
 
-async def probe(url: str, model: str, look_up: Callable[[str], Awaitable[object]]) -> Abilities:
+async def probe(url: str, model: str, server: Server) -> Abilities:
     root = url.removesuffix("/v1")
     places = f"{url}/models", f"{root}/api/v0/models", f"{root}/props", f"{root}/api/ps"
-    listed, in_lm_studio, properties, processes = await asyncio.gather(*map(look_up, places))
+    listed, in_lm_studio, properties, processes = await asyncio.gather(*map(server.look_up, places))
+    if isinstance(properties, dict) and "chat_template_caps" not in properties:  # llama.cpp's router
+        properties = await server.look_up(f"{root}/props?model={quote(model)}", loads_model=True)
     found = Abilities()
     with suppress(ValidationError):
         models = convert(listed, ModelList).data
@@ -65,7 +73,13 @@ async def probe(url: str, model: str, look_up: Callable[[str], Awaitable[object]
             convert(properties, LlamaProperties).chat_template_caps.get("supports_tools") is not False
         )
     with suppress(ValidationError):
-        loaded = {entry.name: entry.context_length for entry in convert(processes, OllamaProcesses).models}
-        window = loaded.get(model) or loaded.get(f"{model}:latest")
+        if not (window := _ollama_window(processes, model)):  # it tells only of models that are loaded
+            await server.look_up(f"{root}/api/generate", body={"model": model}, loads_model=True)
+            window = _ollama_window(await server.look_up(f"{root}/api/ps"), model)
         found.context_tokens = window or PROVIDERS["ollama"].context_tokens
     return found
+
+
+def _ollama_window(processes: object, model: str) -> int | None:
+    loaded = {entry.name: entry.context_length for entry in convert(processes, OllamaProcesses).models}
+    return loaded.get(model) or loaded.get(f"{model}:latest")

@@ -1,6 +1,6 @@
 """What is known about each provider before it has been asked anything."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fourgot.config.research import Provider
@@ -18,7 +18,8 @@ class Defaults:
 
 # Without it these report no usage, and what a model spends on hidden thinking cannot be estimated.
 WITH_USAGE = {"stream_options": {"include_usage": True}}
-# Left to itself, Ollama thinks, which can use up the whole output, and samples at temperature 1.
+# Left to themselves, Gemini and Ollama think, which can use up the whole output.
+THINK_LITTLE = {"reasoning_effort": "low"}
 OLLAMA_BODY = {"reasoning_effort": "none", "temperature": 0.2}
 
 PROVIDERS: dict[Provider, Defaults] = {
@@ -27,7 +28,10 @@ PROVIDERS: dict[Provider, Defaults] = {
     # The free plan's 8,000 tokens a minute also cap a single request.
     "groq": Defaults("https://api.groq.com/openai/v1", "openai/gpt-oss-120b", 8_000),
     "gemini": Defaults(
-        "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-flash-latest", 128_000
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        "gemini-flash-latest",
+        128_000,
+        body=THINK_LITTLE,
     ),
     "openai": Defaults(
         "https://api.openai.com/v1",
@@ -39,3 +43,9 @@ PROVIDERS: dict[Provider, Defaults] = {
     "ollama": Defaults("http://localhost:11434/v1", context_tokens=4096, hosted=False, body=OLLAMA_BODY),
     "custom": Defaults(hosted=False),
 }
+
+
+def defaults_for(provider: Provider, model: str) -> Defaults:
+    defaults = PROVIDERS[provider]
+    always_thinks = provider == "ollama" and "gpt-oss" in model  # and takes "none" for its usual effort
+    return replace(defaults, body=defaults.body | THINK_LITTLE) if always_thinks else defaults

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import DecodeError, json
 from msgspec.structs import astuple
 
-from fourgot_research.llm.text import safe_to_show, split_calls
+from fourgot_research.llm.text import declines, safe_to_show, split_calls
 from fourgot_research.llm.thinking import BOUND_TO, has_stopped_thinking
 from fourgot_research.llm.wire import CallDelta, Chunk, Delta, Function, Part, TextDecoder
 from fourgot_research.llm.written_calls import WrittenCall
@@ -72,6 +72,7 @@ class Reply:
         self.finish_reason: str | None = None
         self.tokens: int | None = None
         self.started = False
+        self.declined = False
 
     def add(self, chunk: Chunk) -> None:
         self.started = True
@@ -87,18 +88,20 @@ class Reply:
                 self.on_output()
             self._add_content(delta.content or "")
             self._add_thinking(delta)
+            self.declined |= bool(delta.refusal)
             for piece in delta.tool_calls or ():
                 self._add_to_call(piece)
 
     def finish(self, tools: Collection[str]) -> None:
         """`tools` are the names under which a call that is written as text counts."""
-        self.text, written = split_calls(self.content, tools)
+        self.text, written = split_calls(self.content, tools, is_cut=self.finish_reason in CUT_OFF)
         self.calls = [call for call in self.calls if call.arguments or not call.repeats_header]
         self.calls = self.calls or [Call(_new_id(), call.name, self._arguments(call)) for call in written]
         if self.calls and self.finish_reason in CUT_OFF:
             self.calls[-1].cut_off = True
         if self.finish_reason in CUT_OFF and self._still_thinking():
             self.text = ""
+        self.declined |= not self.calls and declines(self.text)
 
     def draft(self) -> str:
         """What the visitor may see while the reply is being written."""

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import asyncio
+import importlib
 import re
-from collections.abc import Callable, Collection
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, Protocol
 
 from prometheus_client import Counter
 
+from fourgot.config.fetch import FetchSettings
 from fourgot.config.research import ProfileSettings
+from fourgot.errors import OperatorError
 from fourgot_research.llm.dialect import Dialect
 from fourgot_research.llm.errors import ModelError
 from fourgot_research.llm.probing import Abilities
 from fourgot_research.llm.reply import Message, Reply
-from fourgot_research.llm.silence import Silence
 from fourgot_research.llm.thinking import thinks_unannounced
 
 if TYPE_CHECKING:
@@ -34,6 +36,18 @@ REQUESTS = Counter("fourgot_model_requests", "Requests to the language model", [
 Prompt = Callable[[int], tuple[list[Message], list[Message]]]
 
 
+async def open_endpoint(name: str, profile: ProfileSettings, fetch: FetchSettings) -> Endpoint:
+    # `openai` is large and slow to load: only an instance with a model does, and not on the event loop.
+    await asyncio.to_thread(importlib.import_module, "fourgot_research.llm.endpoint")
+    from fourgot_research.llm.endpoint import Endpoint
+
+    assert profile.provider
+    try:
+        return Endpoint(profile.provider, profile, fetch)
+    except OperatorError as error:
+        raise OperatorError(f'{error} (profile "{name}")') from None
+
+
 class Caller(Protocol):
     def attempt(
         self, model: Model, request: dict[str, Any], reply: Reply
@@ -42,6 +56,35 @@ class Caller(Protocol):
 
     async def wait_to_retry(self, error: ModelError) -> bool:
         """False to give up instead."""
+
+
+class Silence:
+    """Ends the requests to a model that sends nothing for too long, be it at the start or half way.
+
+    A home server takes requests in turn, so output for one of a run's requests counts for all of them.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._timeouts: set[asyncio.Timeout] = set()
+
+    @asynccontextmanager
+    async def limit(self, reply: Reply) -> AsyncIterator[None]:
+        reply.on_output = self._start_again
+        self._timeouts.add(timeout := asyncio.timeout(self._seconds))
+        try:
+            async with timeout:
+                yield
+        except TimeoutError:
+            said = f"The model sent nothing for max-silence-seconds ({self._seconds:g})."
+            raise ModelError("silent", said) from None
+        finally:
+            self._timeouts.remove(timeout)
+
+    def _start_again(self) -> None:
+        for timeout in self._timeouts:
+            if not timeout.expired():
+                timeout.reschedule(asyncio.get_running_loop().time() + self._seconds)
 
 
 class Model:
@@ -83,6 +126,8 @@ class Model:
                 async with caller.attempt(self, request, reply):
                     await self._complete(request, reply)
                     reply.finish(tool_names)
+                    if reply.declined:
+                        raise ModelError("declined", "The model declined to answer.")
             except ModelError as error:
                 if error.kind != "budget":  # then no request was made
                     REQUESTS.labels(error.kind).inc()

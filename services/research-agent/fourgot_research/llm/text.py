@@ -1,4 +1,4 @@
-"""Telling a model's answer from the thinking, tool calls and repetition that some write into it."""
+"""Telling a model's answer from thinking, tool calls, repetition and a refusal to answer."""
 
 import re
 from collections.abc import Collection
@@ -16,6 +16,26 @@ from fourgot_research.llm.written_calls import (
 
 LOOP_CHARACTERS = 200
 LOOP_REPEATS = 4
+MAX_REFUSAL_CHARACTERS = 600
+
+REFUSAL = re.compile(
+    r"""\W*(?:[^.!?\n]{0,80}?[,.!] \s (?:but\s|aber\s|mais\s|pero\s)?)?  # an apology
+    (?: I (?:\s(?:can\s?not|can[’']t|won[’']t|will\snot)|(?:\sam|[’']m)\s(?:unable|not\s(?:able|allowed))\sto)
+        \s (?:be\sable\sto\s)?
+        (?:assist|help|comply|fulfil|provide|discuss|engage|continue|support|create|do\sth|share|give|answer)
+      | I\s(?:must|have\sto)\s(?:\w+ly\s)?(?:decline|refuse)
+      | [^.]{0,40} \bkann\s [^.]{0,60} \bnicht\s (?:\w*helfen|unterstützen|nachkommen|erfüllen)
+      | je\sne\s(?:peux|suis)\spas\s [^.]{0,30} (?:aider|assister|répondre\sà\scette\sdemande)
+      | no\spuedo\s(?:ayudar|asistir|cumplir)
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# A citation, a word on the sources, or an answer after a disclaimer.
+ANSWERS_ANYWAY = re.compile(
+    r"\[\d+\]|\b(?:sources?|documents?|results|context|passages?|quellen|fuentes)\b"
+    r"|\b(?:but|however,) (?!I\b|if\b|please\b)",
+    re.IGNORECASE,
+)
 
 # A small model that is given no tools may still imitate them.
 IMITATED_CALL = re.compile(
@@ -43,6 +63,12 @@ def is_looping(unfinished: str) -> bool:
     return unfinished.count(unfinished[-LOOP_CHARACTERS:]) >= LOOP_REPEATS
 
 
+def declines(text: str) -> bool:
+    """Whether the model will not answer, whatever the sources say, as in "I can't assist with that"."""
+    refusal = REFUSAL.match(text) if len(text) <= MAX_REFUSAL_CHARACTERS else None
+    return bool(refusal and not ANSWERS_ANYWAY.search(text))
+
+
 def safe_to_show(unfinished: str) -> str:
     """The text up to anything that is, or may turn out to be, a marker or a tool call."""
     if any(words.startswith(unfinished) for words in OPENING_WORDS):
@@ -52,9 +78,11 @@ def safe_to_show(unfinished: str) -> str:
     return text[: min((found.start() for found in (*signs, *_openings(text)) if found), default=None)]
 
 
-def split_calls(finished: str, tools: Collection[str]) -> tuple[str, list[WrittenCall]]:
+def split_calls(
+    finished: str, tools: Collection[str], *, is_cut: bool = False
+) -> tuple[str, list[WrittenCall]]:
     """The prose, and each call to one of `tools` that was written as text."""
-    prose, calls = _without_marked_calls(without_thinking(finished).replace("\0", ""))
+    prose, calls = _without_marked_calls(without_thinking(finished, is_whole=not is_cut).replace("\0", ""))
     bare = [found for found in json_calls(prose) if found[0].name in tools]
     for start, end in sorted({(start, end) for _, start, end in bare}, reverse=True):
         prose = f"{prose[:start]}\0{prose[end:]}"

@@ -41,11 +41,17 @@ REWRITES = [(re.compile(marker), tag) for marker, tag in MARKERS]
 THINKING = re.compile(r"(?<!`)<think>.*?(</think>|\Z)", re.S)
 END_OF_CODE = re.compile(r"[^`\s]{0,40}`")
 END_OF_THINKING = re.compile(r"(?<!`)</think>|</think>(?!`)")
+TAG = re.compile(rf"(?i)<(/?){TAG_NAME}>|\[(/?)THINK\]")
+KEEP = "\x01"  # put into a tag for a while, so that no pattern knows it
+MAX_TAGS = 20
 
 
-def without_thinking(text: str) -> str:
+def without_thinking(text: str, *, is_whole: bool = False) -> str:
+    """Until the reply is whole, a tag that has not been closed hides what follows."""
+    if is_whole:
+        text = TAG.sub(_keep_if_part_of_answer, text, count=MAX_TAGS)
     # Some chat templates open the tag themselves, so that only its end is seen.
-    return END_OF_THINKING.split(THINKING.sub("", _with_think_tags(text)))[-1].lstrip()
+    return END_OF_THINKING.split(THINKING.sub("", _with_think_tags(text)))[-1].lstrip().replace(KEEP, "")
 
 
 def thinks_unannounced(text: str) -> bool:
@@ -71,6 +77,16 @@ def without_stale_thinking(body: dict[str, Any]) -> tuple[dict[str, Any], str]:
         so_far.update(json.dumps(message).encode())
         messages.append(message)
     return {**body, "messages": messages}, so_far.hexdigest()
+
+
+def _keep_if_part_of_answer(tag: re.Match[str]) -> str:
+    """One is if it stands in code, or is never closed and does not open the reply's thinking."""
+    answer, rest = without_thinking(tag.string[: tag.start()]), tag.string[tag.end() :]
+    is_opening = "/" not in tag[0]
+    if len(re.findall(r"(?m)^ *```", answer)) % 2 or (is_opening and answer.count("`") % 2):
+        return tag[0][0] + KEEP + tag[0][1:]
+    is_named = is_opening and not has_stopped_thinking(rest) and (answer or re.match(r",? [a-z]", rest))
+    return f"`{tag[0]}`" if is_named else tag[0]
 
 
 def _with_think_tags(text: str) -> str:

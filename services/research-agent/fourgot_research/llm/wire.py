@@ -30,6 +30,7 @@ class Part(Struct):
 class Delta(Struct):
     content: str | list[Part | str] | None = None
     tool_calls: list[CallDelta] | None = None
+    refusal: str | None = None
     reasoning: str | None = None
     reasoning_content: str | None = None
     reasoning_details: list[dict[str, Any]] | None = None
