@@ -98,7 +98,7 @@ async def test_a_pdf_may_be_larger_than_a_page_and_its_lines_are_joined(reader, 
             {},
             "only to a browser",
         ),
-        (b"\x89PNG", {"content_type": "image/png"}, "not a web page"),
+        (b"ID3", {"content_type": "audio/mpeg"}, "not in a known format"),
         (b"%PDF-1.4 and no more", {"content_type": "application/pdf"}, "damaged"),
         (pdf(), {"content_type": "application/pdf"}, "no text"),
         (5 * MEGABYTE + 1, {}, "larger than 5120 KB"),
@@ -133,7 +133,7 @@ async def test_an_upload_is_read_by_its_name_and_whole(reader):
     assert (page.title, page.text) == ("Notes.HTML", "Index\n\nShort.")
     assert (await reader.read_file("README", b"a,b\r\n")).text == "a,b"
     assert (await reader.read_file("costs.csv", b"a,b")).text.startswith("| a | b |")
-    with pytest.raises(Unreadable, match="larger than 20 MB"):
+    with pytest.raises(Unreadable, match=r"too large .*20"):
         await reader.read_file("big.txt", bytes(20 * MEGABYTE + 1))
 
 

@@ -8,6 +8,12 @@ from typing import Literal, Self
 
 from msgspec import Struct
 
+UPLOAD_SUFFIXES = (
+    *(".pdf", ".docx", ".odt", ".epub", ".eml", ".html", ".htm", ".md", ".txt", ".json"),
+    *(".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv", ".pptx", ".odp"),
+    *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp"),
+)
+
 Role = Literal[
     "body",
     "reply",  # a comment or a forum post below the main text
@@ -95,6 +101,7 @@ class Row(Struct, frozen=True, array_like=True):
 class Table(_Block, frozen=True):
     head: tuple[str, ...]  # empty where the columns have no names
     rows: tuple[Row, ...]
+    typed: bool = False  # a sheet's numbers and dates, written as 1234.5 and 2024-03-01 whatever it shows
 
 
 Block = Heading | Paragraph | Definition | List | Code | Table
@@ -105,4 +112,4 @@ class Document(Struct, frozen=True, omit_defaults=True):
     blocks: tuple[Block, ...] = ()
     language: str | None = None  # ISO 639-1
     published: str | None = None  # YYYY-MM-DD
-    cut: bool = False  # its end was left out
+    cut: bool = False  # part of it was left out

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from fourgot.documents import Inline, Link, Struck
 
-SPACE = re.compile(r"\s+")
+SPACE = re.compile(r"\s{2,}|[^\S ]")
+CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 class Run(NamedTuple):
@@ -24,7 +25,7 @@ def compose(runs: Iterable[Run]) -> Inline:
     links: list[Link] = []
     struck: list[Struck] = []
     for (url, is_struck), alike in groupby(runs, key=lambda run: run[1:]):
-        raw = "".join(run.text for run in alike)
+        raw = CONTROLS.sub("", "".join(run.text for run in alike))
         words = SPACE.sub(lambda space: _collapsed(space[0]), raw.strip())
         gap += raw[: len(raw) - len(raw.lstrip())]
         if not words:
@@ -39,6 +40,15 @@ def compose(runs: Iterable[Run]) -> Inline:
                 links.append(Link(len(text) - len(words), len(text), url))
         gap += raw[len(raw.rstrip()) :]
     return Inline(text, tuple(links), tuple(struck))
+
+
+def squeeze(text: str) -> str:
+    """On one line, with single spaces and no control characters."""
+    return " ".join((text if text.isprintable() else CONTROLS.sub("", text)).split())
+
+
+def plain(text: str) -> Inline:
+    return Inline(squeeze(text))
 
 
 def runs_of(inline: Inline) -> Iterator[Run]:

@@ -7,27 +7,41 @@ import resource
 import signal
 import socket
 import sys
+import time
 from contextlib import suppress
 
 from msgspec import msgpack
 
+from fourgot.messages.notices import notice
 from fourgot_research.documents.formats import extract
-from fourgot_research.documents.pages import Download, Moved, Page, Unreadable
+from fourgot_research.documents.pages import Download, Moved, Page, Progress, Refused, Unreadable
+from fourgot_research.language.detection import language_of
 
 MAX_MEMORY_BYTES = 512 * 1024**2
+REPORT_SECONDS = 1
 
 
 def answer(connection: socket.socket) -> None:
+    reported = time.monotonic()
+
+    def send(message: Page | Moved | Refused | Progress) -> None:
+        encoded = msgpack.encode(message)
+        connection.sendall(len(encoded).to_bytes(4))
+        connection.sendall(encoded)
+
+    def report(done: int, total: int) -> None:
+        nonlocal reported
+        if time.monotonic() - reported >= REPORT_SECONDS:
+            send(Progress(done, total))
+            reported = time.monotonic()
+
     connection.sendall(os.getpid().to_bytes(4))
-    download = msgpack.decode(connection.makefile("rb").read(), type=Download)
-    outcome: Page | Moved | str
     try:
-        outcome = extract(download)
-    except Unreadable as reason:
-        outcome = str(reason)
+        send(extract(msgpack.decode(connection.makefile("rb").read(), type=Download), report))
+    except Unreadable as error:
+        send(Refused(error.notice))
     except MemoryError:
-        outcome = "extracting its text takes too much memory"
-    connection.sendall(msgpack.encode(outcome))
+        send(Refused(notice("reading-takes-too-much-memory")))
 
 
 def main() -> None:
@@ -35,6 +49,7 @@ def main() -> None:
     with suppress(ValueError):  # the limit is lower already, or the system has none
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # leaves no zombies
+    language_of("Its lists load once, in Latin letters")
     gc.freeze()  # collecting would make each child copy its parent's memory
     control = socket.socket(fileno=sys.stdin.fileno())
     while received := socket.recv_fds(control, 1, 1)[1]:

@@ -9,22 +9,38 @@ import os
 import signal
 import socket
 import sys
+import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from subprocess import DEVNULL
 from typing import Self
 
 from msgspec import DecodeError, msgpack
 
+from fourgot.messages.notices import notice
 from fourgot.service.children import scrubbed_environment, tethered
-from fourgot_research.documents.pages import Download, Moved, Page, Unreadable
+from fourgot_research.documents.pages import (
+    HTML_TYPES,
+    STEP_SECONDS,
+    Download,
+    Moved,
+    Page,
+    Progress,
+    Refused,
+    Unreadable,
+)
 
 START_SECONDS = 10
 FORK_SECONDS = 2
-EXTRACT_SECONDS = 10
+EXTRACT_SECONDS = 10  # for a web page
 QUEUE_SECONDS = 20
-IDLE_SECONDS = 30
+IDLE_SECONDS = STEP_SECONDS + 1  # the server takes its processes with it
 MAX_PROCESSES = 4
+MAX_UPLOAD_PROCESSES = 2  # besides those, so that a long file holds up no web page
 SERVER = (sys.executable, "-P", "-Wignore", "-m", "fourgot_research.documents")
+
+OnProgress = Callable[[int, int], Awaitable[object]]  # pages read, and pages in all
+MESSAGE = msgpack.Decoder(Page | Moved | Refused | Progress)
 
 
 class ForkServer:
@@ -75,6 +91,7 @@ class ForkServer:
 class Extractors:
     def __init__(self) -> None:
         self._slots = asyncio.Semaphore(MAX_PROCESSES)
+        self._upload_slots = asyncio.Semaphore(MAX_UPLOAD_PROCESSES)
         self._servers: list[ForkServer] = []  # the last is in use; others are still ending
 
     async def __aenter__(self) -> Self:
@@ -93,37 +110,45 @@ class Extractors:
         self._servers[-1].keep()
         return self._servers[-1]
 
-    async def extract(self, download: Download) -> Page | Moved:
+    async def extract(self, download: Download, progress: OnProgress | None = None) -> Page | Moved:
+        slots = self._slots if download.url else self._upload_slots
+        wait = QUEUE_SECONDS if download.url else max(QUEUE_SECONDS, download.deadline - time.monotonic())
         try:
-            async with asyncio.timeout(QUEUE_SECONDS) as queueing, self._slots:
+            async with asyncio.timeout(wait) as queueing, slots:
                 queueing.reschedule(None)
-                outcome = await self._ask(download)
+                outcome = await self._ask(download, progress)
         except TimeoutError:
-            busy, slow = "too many pages are being read at once", "extracting its text took too long"
-            raise Unreadable(busy if queueing.expired() else slow) from None
+            reason = notice("reading-is-busy") if queueing.expired() else notice("reading-took-too-long")
+            raise Unreadable(reason) from None
         except (OSError, EOFError, DecodeError):
-            raise Unreadable("extracting its text failed") from None
-        if isinstance(outcome, str):
-            raise Unreadable(outcome)
+            raise Unreadable(notice("reading-failed")) from None
+        if isinstance(outcome, Refused):
+            raise Unreadable(outcome.reason)
         return outcome
 
-    async def _ask(self, download: Download) -> Page | Moved | str:
+    async def _ask(self, download: Download, progress: OnProgress | None) -> Page | Moved | Refused:
         server = self.warm()
         try:
             pid, reader, writer = await server.fork()
         except (OSError, EOFError):  # it is frozen or dead, through no fault of this page
             server.stop()
             pid, reader, writer = await self.warm().fork()
+        is_web_page = download.url and download.content_type in HTML_TYPES
         try:
             writer.write(msgpack.encode(download))
             writer.write_eof()
-            async with asyncio.timeout(EXTRACT_SECONDS):
-                reply = await reader.read()
+            while True:
+                server.keep()
+                async with asyncio.timeout(EXTRACT_SECONDS if is_web_page else STEP_SECONDS):
+                    encoded = await reader.readexactly(int.from_bytes(await reader.readexactly(4)))
+                message: Page | Moved | Refused | Progress = MESSAGE.decode(encoded)
+                if not isinstance(message, Progress):
+                    return message
+                if progress:
+                    await progress(message.done, message.total)
         except (TimeoutError, asyncio.CancelledError):
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
             raise
         finally:
             writer.transport.abort()
-        outcome: Page | Moved | str = msgpack.decode(reply, type=Page | Moved | str)
-        return outcome

@@ -1,16 +1,26 @@
 """What an extraction process is sent, and what it answers."""
 
+import math
+import mimetypes
 import re
+from collections.abc import Callable
+from functools import cache
 
 from msgspec import Struct
 
 from fourgot.documents import Document
 from fourgot.documents.writing import to_markdown
+from fourgot.messages.notices import Notice, verbatim
 
-MAX_CHARACTERS = 500_000
+MAX_CHARACTERS = 20_000_000
 MAX_TAGS = 60_000  # of a web page; memory and time grow with the number of elements
+MAX_FILE_TAGS = 400_000
+STEP_SECONDS = 30  # for a file, or for one page of a PDF
+HTML_TYPES = ("text/html", "application/xhtml+xml")
 REPLIES = "<!-- replies -->"  # a block of its own, between the main text and the replies to it
 PAGE_MARK = re.compile(r"^<!-- page (\d{1,5}) -->$", re.MULTILINE)  # starts each page of a PDF
+
+Report = Callable[[int, int], None]  # pages read, and pages in all
 
 
 class Download(Struct, frozen=True):
@@ -19,11 +29,13 @@ class Download(Struct, frozen=True):
     charset: str | None
     body: bytes
     refresh: str = ""  # the Refresh header
+    deadline: float = math.inf  # by `time.monotonic`; after it, a PDF's further pages are left out
 
 
 class Page(Struct, frozen=True, tag=True):
     url: str  # after redirects
     document: Document
+    icon: str = ""  # the address that it names for its site's icon
 
     @property
     def title(self) -> str:
@@ -31,11 +43,11 @@ class Page(Struct, frozen=True, tag=True):
 
     @property
     def text(self) -> str:
-        return to_markdown(self.document.blocks)[:MAX_CHARACTERS]
+        return to_markdown(self.document.blocks)
 
     @property
     def is_cut(self) -> bool:
-        return self.document.cut or len(self.text) == MAX_CHARACTERS
+        return self.document.cut
 
 
 class Moved(Struct, frozen=True, tag=True):
@@ -44,8 +56,36 @@ class Moved(Struct, frozen=True, tag=True):
     location: str  # may be relative
 
 
+class Progress(Struct, frozen=True, tag=True):
+    done: int  # pages
+    total: int
+
+
+class Refused(Struct, frozen=True, tag=True):
+    reason: Notice
+
+
 class Unreadable(Exception):
-    """Its text is a short reason that holds no URL, fit to show to a user or a model."""
+    """Its `notice` is for a person, and its text for a model. Neither holds the URL."""
+
+    def __init__(self, notice: Notice | str, text: str = "") -> None:
+        super().__init__(text or str(notice))
+        self.notice = verbatim(notice) if isinstance(notice, str) else notice
+
+
+def type_by_name(name: str) -> str | None:
+    return _types().guess_type(f"/{name}")[0]
+
+
+@cache
+def _types() -> mimetypes.MimeTypes:
+    """Python's own list and not the system's, so that a file is read alike on every machine."""
+    types = mimetypes.MimeTypes()
+    for suffix in (".md", ".markdown"):
+        types.add_type("text/markdown", suffix)
+    for suffix in (".docx", ".xlsx", ".xlsm", ".pptx", ".odt", ".ods", ".odp", ".epub"):
+        types.add_type("application/zip", suffix)
+    return types
 
 
 def page_at(text: str, offset: int) -> int | None:

@@ -1,5 +1,5 @@
 import asyncio
-import mimetypes
+import time
 from contextlib import AsyncExitStack
 from typing import Self
 from urllib.parse import urljoin, urlsplit
@@ -8,6 +8,7 @@ from aiohttp import CookieJar
 from msgspec.structs import replace
 
 from fourgot.config.fetch import FetchSettings
+from fourgot.messages.notices import notice
 from fourgot.web.guarded import (
     MAX_BYTES,
     USER_AGENT,
@@ -17,15 +18,25 @@ from fourgot.web.guarded import (
     cookie_jar,
     require_success,
 )
-from fourgot_research.documents.extractors import Extractors
-from fourgot_research.documents.pages import MAX_TAGS, Download, Moved, Page, Unreadable
+from fourgot_research.documents.extractors import Extractors, OnProgress
+from fourgot_research.documents.pages import (
+    HTML_TYPES,
+    MAX_TAGS,
+    Download,
+    Moved,
+    Page,
+    Unreadable,
+    type_by_name,
+)
 
 FETCH_SECONDS = 10
 MAX_REFRESHES = 3
 MAX_DOCUMENT_BYTES = 20 * 1024 * 1024
 LARGE_BYTES = 1024 * 1024
 MAX_LARGE_DOWNLOADS = 4  # in memory at once
-DOCUMENT_TYPES = ("pdf", "octet-stream", "wordprocessingml.document", "msword")  # by how the type ends
+READ_SECONDS = 60
+READ_FILE_SECONDS = 600
+UNTYPED = ("application/octet-stream", "binary/octet-stream", "text/plain")
 # These allow a client many more requests if it says how to reach its operator. No other site is told.
 WIKIMEDIA = (".wikipedia.org", ".wikimedia.org", ".wiktionary.org", ".wikidata.org", ".wikibooks.org")
 
@@ -53,28 +64,36 @@ class Reader:
         """Start loading the parsers. Call it when a run starts, so that they load while it searches."""
         self._extractors.warm()
 
-    async def read(self, url: str) -> Page:
-        """The page's text, or Unreadable. Cancelling kills the process that works on it."""
+    async def read(self, url: str, seconds: float | None = None, progress: OnProgress | None = None) -> Page:
+        """The page, or Unreadable. Cancelling kills the process that works on it.
+
+        Of a long PDF, it gives the pages that were read within `seconds`.
+        """
+        deadline = time.monotonic() + (READ_SECONDS if seconds is None else seconds)
         self.warm()
         cookies = cookie_jar()
         for _ in range(MAX_REFRESHES + 1):
             async with AsyncExitStack() as held:
                 download = await self._download(url, cookies, held)
-                page = await self._extractors.extract(download)
+                page = await self._extractors.extract(replace(download, deadline=deadline), progress)
             if not isinstance(page, Moved):
                 return page
             try:
                 url = urljoin(download.url, page.location)
             except ValueError:
-                raise Unreadable("not a valid URL") from None
-        raise Unreadable("too many redirects")
+                raise Unreadable(notice("fetch-invalid-url")) from None
+        raise Unreadable(notice("fetch-too-many-redirects"))
 
-    async def read_file(self, name: str, body: bytes) -> Page:
-        """The whole text of an upload, with its name as the title, or Unreadable."""
+    async def read_file(
+        self, name: str, body: bytes, progress: OnProgress | None = None, seconds: float = READ_FILE_SECONDS
+    ) -> Page:
+        """An upload, with its name as the title, or Unreadable."""
         if len(body) > MAX_DOCUMENT_BYTES:
-            raise Unreadable(f"it is larger than {MAX_DOCUMENT_BYTES // 1024**2} MB")
-        content_type = mimetypes.MimeTypes().guess_type(f"/{name}")[0] or "text/plain"
-        page = await self._extractors.extract(Download("", content_type, None, body))
+            raise Unreadable(notice("file-is-too-large", megabytes=MAX_DOCUMENT_BYTES // 1024**2))
+        upload = Download(
+            "", type_by_name(name) or "text/plain", None, body, deadline=time.monotonic() + seconds
+        )
+        page = await self._extractors.extract(upload, progress)
         assert isinstance(page, Page)  # only a web page can move
         return Page("", replace(page.document, title=name))
 
@@ -86,7 +105,7 @@ class Reader:
                 "GET", url, headers=self._headers(url), timeout=FETCH_SECONDS, cookies=cookies
             ) as response:
                 require_success(response)
-                limit = MAX_DOCUMENT_BYTES if response.content_type.endswith(DOCUMENT_TYPES) else MAX_BYTES
+                limit = MAX_BYTES if response.content_type in HTML_TYPES else MAX_DOCUMENT_BYTES
                 async for chunk in chunks(response, limit):
                     if len(body) <= LARGE_BYTES < len(body) + len(chunk):
                         await held.enter_async_context(self._large_downloads)
@@ -94,9 +113,12 @@ class Reader:
                     if response.content_type == "text/html" and (tags := tags + chunk.count(b"<")) > MAX_TAGS:
                         break  # the rest would not be read
         except FetchError as error:
-            raise Unreadable(str(error)) from None
+            raise Unreadable(error.notice, str(error)) from None
         refresh = response.headers.get("Refresh", "").encode(errors="replace").decode()
-        return Download(str(response.url), response.content_type, response.charset, bytes(body), refresh)
+        kind = response.content_type
+        if kind in UNTYPED and (named := type_by_name(response.url.name)) not in (None, *HTML_TYPES):
+            kind = named or kind
+        return Download(str(response.url), kind, response.charset, bytes(body), refresh)
 
     def _headers(self, url: str) -> dict[str, str]:
         try:

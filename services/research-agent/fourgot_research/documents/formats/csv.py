@@ -2,25 +2,39 @@
 
 import csv
 import io
-from contextlib import suppress
+import re
+from collections import Counter
+from itertools import islice
 
-from fourgot.documents import Document, Inline, Paragraph, Row, Table
+from fourgot.documents import Document, Row
+from fourgot.documents.inline import squeeze
+from fourgot.messages.notices import notice
+from fourgot_research.documents.formats.grid import grid_blocks
 from fourgot_research.documents.pages import Unreadable
+
+DELIMITERS = "\t;|,"  # a comma is last, because numbers and sentences hold one too
+DECLARED = re.compile(r'"?sep=(.)"?[;,\t]*\n', re.IGNORECASE)  # Excel reads this line, and gives it no number
+SAMPLED_ROWS = 200
 
 
 def read_csv(text: str) -> Document:
-    delimiter = ","
-    with suppress(csv.Error):
-        delimiter = csv.Sniffer().sniff(text[:8192], ",;\t|").delimiter
+    if declared := DECLARED.match(text):
+        delimiter, text = declared[1], text[declared.end() :]
+    else:
+        delimiter = max(DELIMITERS, key=lambda each: _regular_rows(text[:100_000], each))
+    rows: list[Row] = []
     try:
-        cells = [
-            tuple(" ".join(cell.split()) for cell in row)
-            for row in csv.reader(io.StringIO(text), delimiter=delimiter)
-        ]
+        for cells in csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True):
+            rows.append(Row(tuple(map(squeeze, cells)), len(rows) + 1))
+            swallowed = any(cell.count("\n") and cell.count(delimiter) >= len(cells) for cell in cells)
+            if swallowed and text.count('"') % 2:
+                raise csv.Error
     except csv.Error:
-        raise Unreadable("the CSV file has a quote that is never closed") from None
-    width = max((at + 1 for row in cells for at, cell in enumerate(row) if cell), default=0)
-    rows = [Row(row[:width], number) for number, row in enumerate(cells, 1) if any(row)]
-    first = next((at for at, row in enumerate(rows) if sum(map(bool, row.cells)) > 1), 0)
-    titles = [Paragraph(Inline("".join(row.cells))) for row in rows[:first]]
-    return Document(blocks=(*titles, Table(rows[first].cells, tuple(rows[first + 1 :]))) if rows else ())
+        raise Unreadable(notice("csv-quote-is-never-closed", row=len(rows))) from None
+    return Document(blocks=tuple(grid_blocks(rows)))
+
+
+def _regular_rows(sample: str, delimiter: str) -> int:
+    """How many rows it divides into the same number of cells. `csv.Sniffer` is misled by a title."""
+    rows = islice(csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True), SAMPLED_ROWS)
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)

@@ -6,14 +6,15 @@ from msgspec.structs import replace
 
 from fourgot.documents import Block, Document, Place
 from fourgot.documents.parsing import from_text
-from fourgot_research.documents.pages import Unreadable
+from fourgot.messages.notices import notice
+from fourgot_research.documents.pages import Report, Unreadable
 
 # A long line that ends in mid-sentence was wrapped. Headings and the cells of tables are short.
 WRAP = re.compile(r"(?<=[^\n]{40}[^\n.!?:。！？])\n(?=\w)")
 WRAP_IN_CJK = re.compile(r"(?<=[^\n]{20}[\u3040-\u9fff，、])\n(?=[\u3040-\u9fff])")
 
 
-def read_pdf(body: bytes) -> Document:
+def read_pdf(body: bytes, deadline: float, report: Report) -> Document:
     import pypdfium2
 
     blocks: list[Block] = []
@@ -30,9 +31,7 @@ def read_pdf(body: bytes) -> Document:
             page.close()
     except pypdfium2.PdfiumError as error:
         locked = error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
-        raise Unreadable(
-            "the PDF is encrypted and needs a password" if locked else "the PDF is damaged"
-        ) from None
+        raise Unreadable(notice("file-is-encrypted") if locked else notice("file-is-damaged")) from None
     if has_images and not blocks:
-        raise Unreadable("the PDF is only scanned images, with no text; run OCR on it first")
+        raise Unreadable(notice("scan-needs-tesseract"))
     return Document(pdf.get_metadata_value("Title"), tuple(blocks))

@@ -10,8 +10,9 @@ from lxml.html import HtmlElement
 from msgspec.structs import replace
 
 from fourgot.documents import Block, Code, Definition, Heading, Inline, Item, List, Paragraph, Row, Table
-from fourgot.documents.inline import Run, compose, one_line
+from fourgot.documents.inline import CONTROLS, Run, compose, one_line, plain
 from fourgot.documents.writing import inline_markdown
+from fourgot_research.documents.formats.archive import number_in
 from fourgot_research.documents.formats.html.inline import LINK, STRUCK
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -138,7 +139,7 @@ def _inlines(block: Block) -> list[Inline]:
 
 def _line(element: HtmlElement) -> Inline:
     if not len(element) and LINK not in element.attrib and STRUCK not in element.attrib:
-        return Inline(" ".join((element.text or "").split()))
+        return plain(element.text or "")
     blocks = [part.block for part in parts_of(element)]
     return one_line(one_line(_inlines(each), ", " if isinstance(each, List) else " ") for each in blocks)
 
@@ -149,7 +150,7 @@ def _code(element: HtmlElement) -> list[Part]:
             line.tail = "\n" + (line.tail or "")
     for struck in element.xpath(f"descendant-or-self::*[@{STRUCK}][text()]"):  # code is plain text
         struck.text = struck.text and f"~~{struck.text}~~"
-    code = element.text_content().strip("\n").rstrip()
+    code = CONTROLS.sub("", element.text_content()).strip("\n").rstrip()
     if element.tag != "pre":  # so its indents are only the markup's
         code = "\n".join(line.strip() for line in code.strip().split("\n"))
     language = CODE_LANGUAGE.search(" ".join(element.xpath("@class | code/@class")))
@@ -159,9 +160,9 @@ def _code(element: HtmlElement) -> list[Part]:
 def _list(element: HtmlElement) -> list[Part]:
     """One block, or several where an item holds a heading, code or a table."""
     flat: list[Item | Part] = []
-    number = _number(element, "start", 1)
+    number = number_in(element, "start", 1)
     for child in element.iterchildren("*"):
-        number = _number(child, "value", number)
+        number = number_in(child, "value", number)
         marker = f"{number}." if element.tag == "ol" else ""
         number += child.tag == "li"
         for at, part in enumerate(_structure(child) or parts_of(child)):
@@ -231,21 +232,16 @@ def _rows(table: HtmlElement) -> Iterator[tuple[HtmlElement, list[Inline]]]:
         for cell in own:
             content = _line(cell)
             repeated = content if len(content.text) <= MAX_REPEATED_CHARACTERS else EMPTY
-            width = min(_number(cell, "colspan", 1), MAX_SPAN - column) if len(own) > 1 or cells else 1
+            width = min(number_in(cell, "colspan", 1), MAX_SPAN - column) if len(own) > 1 or cells else 1
             for at in range(max(1, width)):
                 while column in cells:
                     column += 1
                 cells[column] = repeated if at else content
                 if column < MAX_SPAN:
-                    spanning[column] = [repeated] * (min(_number(cell, "rowspan", 1), MAX_SPAN) - 1)
+                    spanning[column] = [repeated] * (min(number_in(cell, "rowspan", 1), MAX_SPAN) - 1)
         if any(cell != EMPTY for cell in cells.values()):
             yield row, [cells.get(column, EMPTY) for column in range(max(cells) + 1)]
 
 
 def _size(element: HtmlElement) -> int:
     return sum(map(len, element.text_content().split()))
-
-
-def _number(element: HtmlElement, attribute: str, default: int) -> int:
-    value = element.get(attribute, "").strip()
-    return int(value) if value.isdecimal() and len(value) < 10 else default

@@ -1,10 +1,11 @@
 """Rewrites the inline elements whose meaning would change if only their tags were dropped."""
 
-import re
 from contextlib import suppress
 from urllib.parse import urljoin
 
 from lxml.html import HtmlElement
+
+from fourgot_research.documents.formats.notation import NO_EXPONENT, mathml, subscript, superscript
 
 LINK, STRUCK = (
     "data-4got-link",
@@ -23,18 +24,6 @@ CONTROLS = (
 PERMALINKS = "¶#§🔗"
 MAX_ALT_CHARACTERS = 40
 
-SIMPLE = re.compile(r"[-+−]?[\w.]*\w[-+−]?|\(.*\)|\W")
-NO_EXPONENT = re.compile(r"st|nd|rd|th|è?re|er|è?me|TM|\[.*\]|\W*")
-MATHML = {
-    "mfrac": "{}/{}",
-    "msup": "{}^{}",
-    "msub": "{}_{}",
-    "msubsup": "{}_{}^{}",
-    "munder": "{}_{}",
-    "munderover": "{}_{}^{}",
-    "mroot": "{}^(1/{})",
-}
-
 
 def simplify(tree: HtmlElement, url: str) -> None:
     for formula in tree.xpath("//script[starts-with(@type, 'math/tex')]"):
@@ -45,7 +34,7 @@ def simplify(tree: HtmlElement, url: str) -> None:
         if control.tag == "button" or _text(control) in PERMALINKS:
             _replace(control, "")
     for formula in list(tree.iter("math")):
-        _replace(formula, _formula(formula).strip() or formula.get("alttext", ""))
+        _replace(formula, mathml(formula).strip() or formula.get("alttext", ""))
     for element in reversed(list(tree.iter("sup", "sub", "rt", "img"))):
         if (text := _inline_text(element)) is not None:
             _replace(element, text)
@@ -76,48 +65,19 @@ def _mark(element: HtmlElement, attribute: str, value: str) -> None:
 
 def _inline_text(element: HtmlElement) -> str | None:
     text, before, after = _text(element), _text_before(element), element.tail or ""
-    apart = " " if after[:1].isdigit() else ""
     match element.tag:
         case "img":  # within a sentence it stands for a word: an emoji, a key or a formula
             alt = element.get("alt", "")
             return alt if before.strip() and 0 < len(alt) <= MAX_ALT_CHARACTERS else None
         case _ if not text:
             return None
-        case "sup" if after.startswith(("/", "⁄")):  # a numerator
-            return f" {text}" if before[-1:].isdigit() else text
-        case "sup" if NO_EXPONENT.fullmatch(text):
-            return text
-        case "sup" if element.xpath("boolean(.//a | parent::a)"):  # a footnote
-            return f"[{text}]"
+        case "sup" if element.xpath("boolean(.//a | parent::a)") and not NO_EXPONENT.fullmatch(text):
+            return f"[{text}]"  # a footnote
         case "sup":
-            return f"^{_grouped(text)}{apart}"
-        case "sub" if before.endswith(("/", "⁄")) or (text.isdigit() and not before[-1:].isdigit()):
-            return text + apart  # a denominator, or H2O as people type it
+            return superscript(text, before, after)
         case "sub":
-            return f"_{_grouped(text)}{apart}"
+            return subscript(text, before, after)
     return f"({text})"  # a ruby annotation
-
-
-def _formula(element: HtmlElement) -> str:
-    """MathML on one line, as people type formulas."""
-    if element.tag in ("annotation", "annotation-xml", "mphantom"):
-        return ""
-    parts = [_formula(child) for child in element]
-    pattern = MATHML.get(str(element.tag), "")
-    if pattern and pattern.count("{}") == len(parts):
-        return pattern.format(*map(_grouped, parts))
-    text = (element.text or "").strip()
-    if element.tag == "mo" and text in ("=", "<", ">", "≤", "≥", "≈", "≠"):
-        return f" {text} "
-    for child, part in zip(element, parts, strict=True):
-        apart = element.tag in ("mtable", "mtr") or (text[-1:].isdigit() and part[:1].isdigit())
-        text += " " * apart + part + (child.tail or "").strip()
-    text = re.sub("[\u2061-\u2064]", " ", text)  # invisible operators
-    return {"msqrt": f"√{_grouped(text)}", "mfenced": f"({', '.join(parts)})"}.get(str(element.tag), text)
-
-
-def _grouped(text: str) -> str:
-    return text if SIMPLE.fullmatch(text) and ")" not in text[:-1] else f"({text})"
 
 
 def _text(element: HtmlElement) -> str:

@@ -14,22 +14,13 @@ from lxml.html import HtmlElement
 from msgspec.structs import replace
 
 from fourgot.documents import Code, Heading, List, Table
-from fourgot.documents.parsing import from_text
-from fourgot_research.documents.formats.html.blocks import HEADINGS, Part, parts_of
-from fourgot_research.documents.formats.html.inline import simplify
-from fourgot_research.documents.pages import Moved, Unreadable
+from fourgot_research.documents.formats.html.blocks import HEADINGS, Part
 
 SAMPLED_ROWS = 200  # enough to tell whether a table or a list is part of the main text
-MAX_REFRESH_SECONDS = 10  # a longer wait is a page that reloads itself while it is being read
-MAX_NOTICE_BYTES = 400
-MAX_UNINDEXED_NOTICE_BYTES = 2000
 MIN_REPLY_BYTES = 30
 MATCHED_LETTERS = 30
 LONG_PARAGRAPH = 150
 
-REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
-NEEDS_A_BROWSER = """//script[not(contains(@type, 'json'))] | //noscript | //iframe
-    | //input[@type='password'] | //form[@method='post' or @method='POST']"""
 REPLY_NAME = re.compile(r"comment(?!ary)|(?<![a-z])(?:repl(?:y|ies)|answers?)(?![a-z])", re.IGNORECASE)
 POST_NAME = re.compile(r"(?:^|\s)(?:[a-z]+[-_])?(?:post|message)(?:[-_]?\d+)?(?:\s|$)", re.IGNORECASE)
 POINTER = re.compile(r"[\w ]{1,20}: (?:\S+ ){3}")  # "Related: " and the title of another page
@@ -38,45 +29,10 @@ IN_A_MENU = """boolean(ancestor::nav | ancestor::aside | ancestor::footer | ance
 BESIDE_THE_TEXT = ("nav", "aside", "footer", "header", "figure", "button", "dialog")
 
 
-def main_text(tree: HtmlElement, url: str, refresh_header: str) -> list[Part] | Moved:
-    needs_a_browser = bool(tree.xpath(NEEDS_A_BROWSER))
-    refreshes = [refresh_header, *_meta(tree, "http-equiv", "refresh", "[not(ancestor::noscript)]")]
-    refreshes_without_scripts = _meta(tree, "http-equiv", "refresh", "[ancestor::noscript]")
-    _unwrap_noscript(tree)
-    linked_data = deepcopy(tree.xpath("//script[@type='application/ld+json']"))
-    simplify(tree, url)
-    sample = _sample(tree)
-    sample.extend(linked_data)  # trafilatura also looks for the text there
-    replies = _reply_containers(tree)
-    everything = parts_of(tree)
-
-    is_notice = _is_notice(tree, everything)
-    for refresh in refreshes + (refreshes_without_scripts if is_notice else []):
-        if (found := REFRESH.match(refresh)) and int(found[1]) <= MAX_REFRESH_SECONDS:
-            return Moved(found[2].strip())
-
-    extracted = trafilatura.extract(sample, include_comments=False) or ""
-    chosen = _matching(everything, extracted)
-    if sum(len(part.text) for part in chosen) < len(extracted) / 3 and len(extracted) > MAX_NOTICE_BYTES:
-        # The text is in the page's data, for a script to show.
-        return [Part(block, tree) for block in from_text(extracted.replace("\n", "\n\n")).blocks]
-    if is_notice and needs_a_browser and everything:
-        raise Unreadable("it shows its text only to a browser")
-    return _with_replies(everything, _with_gaps_filled(everything, chosen), replies)
-
-
-def _meta(tree: HtmlElement, attribute: str, value: str, condition: str = "") -> list[str]:
-    tags = tree.xpath(f"//meta[@{attribute}]{condition}")
-    return [tag.get("content", "") for tag in tags if tag.get(attribute).lower() == value]
-
-
-def _unwrap_noscript(tree: HtmlElement) -> None:
-    """Some forums put a whole thread there. A short one only asks for JavaScript."""
-    for element in list(tree.iter("noscript")):
-        if len(" ".join(element.text_content().split()).encode()) > MAX_NOTICE_BYTES:
-            element.drop_tag()
-        else:
-            element.drop_tree()
+def main_text(tree: HtmlElement, everything: list[Part], containers: dict[HtmlElement, bool]) -> list[Part]:
+    extracted = trafilatura.extract(_sample(tree), include_comments=False) or ""
+    chosen = _with_gaps_filled(everything, _matching(everything, extracted))
+    return _with_replies(everything, chosen, containers)
 
 
 def _sample(tree: HtmlElement) -> HtmlElement:
@@ -84,42 +40,33 @@ def _sample(tree: HtmlElement) -> HtmlElement:
     sample = deepcopy(tree)
     for long in sample.xpath(f"//*[tr[{SAMPLED_ROWS}] or li[{SAMPLED_ROWS}]]"):
         del long[SAMPLED_ROWS:]
+    for word in sample.iter("time", "label", "button", "output"):  # it would drop the sentence around one
+        if (parent := word.getparent()) is not None and parent.xpath("boolean(text()[normalize-space()])"):
+            word.tag = "span"
     return sample
-
-
-def _is_notice(tree: HtmlElement, everything: list[Part]) -> bool:
-    """A few lines and nothing else: the form of a bot check, a sign-in wall or a forwarding page."""
-    unindexed = any("noindex" in robots.lower() for robots in _meta(tree, "name", "robots"))
-    limit = MAX_UNINDEXED_NOTICE_BYTES if unindexed else MAX_NOTICE_BYTES
-    # Bytes, because a script that needs fewer characters for a sentence needs more bytes for each.
-    if sum(len(part.text.encode()) + 2 for part in everything) > limit:
-        return False
-    return tree.find(".//article") is None and not any(b.element.tag in ("pre", "table") for b in everything)
 
 
 def _matching(everything: list[Part], extracted: str) -> list[Part]:
     """The blocks of which at least half is in the extracted text."""
-    lines = {_letters(line) for line in re.split(r"[\n|]", re.sub(r"(?m)^\s*\d+\. ", "", extracted))}
-    whole = _letters(extracted)
+    lines = {letters(line) for line in re.split(r"[\n|]", re.sub(r"(?m)^\s*\d+\. ", "", extracted))}
+    whole = letters(extracted)
     taken: Counter[str] = Counter()
 
-    def is_there(letters: str) -> bool:
-        ends = letters[:MATCHED_LETTERS], letters[-MATCHED_LETTERS:]
-        return letters in lines or (len(letters) >= MATCHED_LETTERS and any(end in whole for end in ends))
+    def is_there(piece: str) -> bool:
+        ends = piece[:MATCHED_LETTERS], piece[-MATCHED_LETTERS:]
+        return piece in lines or (len(piece) >= MATCHED_LETTERS and any(end in whole for end in ends))
 
     def is_matched(part: Part) -> bool:
-        pieces = [_letters(piece) for piece in part.pieces[:SAMPLED_ROWS]]
-        letters = "".join(pieces)
-        if not letters or len(letters) > 2 * sum(len(piece) for piece in pieces if is_there(piece)):
+        pieces = [letters(piece) for piece in part.pieces[:SAMPLED_ROWS]]
+        own = "".join(pieces)
+        if not own or len(own) > 2 * sum(len(piece) for piece in pieces if is_there(piece)):
             return False
         if isinstance(part.block, List | Table) and _is_navigation(part.element):
-            return (
-                isinstance(part.block, List) and letters in whole
-            )  # a table of contents repeats the headings
+            return isinstance(part.block, List) and own in whole  # a table of contents repeats the headings
         if POINTER.match(part.text) and part.is_prose and _is_navigation(part.element):
             return False
-        taken[letters] += 1  # a caption or a teaser may be on the page several times
-        return not part.is_prose or taken[letters] == 1 or taken[letters] <= whole.count(letters)
+        taken[own] += 1  # a caption or a teaser may be on the page several times
+        return not part.is_prose or taken[own] == 1 or taken[own] <= whole.count(own)
 
     return [part for part in everything if is_matched(part)]
 
@@ -177,7 +124,7 @@ def _with_replies(
     )
 
 
-def _reply_containers(tree: HtmlElement) -> dict[HtmlElement, bool]:
+def reply_containers(tree: HtmlElement) -> dict[HtmlElement, bool]:
     """The elements that may hold replies, each with whether it is a later post of a thread."""
     containers = {}
     first_posts: dict[tuple[object, ...], HtmlElement] = {}  # by their place in the tree
@@ -212,8 +159,8 @@ def _says_something(part: Part) -> bool:
 def _is_navigation(element: HtmlElement) -> bool:
     if element.tag in BESIDE_THE_TEXT or element.xpath(IN_A_MENU):
         return True
-    linked = sum(len(_letters(link.text_content())) for link in element.iter("a"))
-    return element.tag not in ("pre", "table") and linked > len(_letters(element.text_content())) / 2
+    linked = sum(len(letters(link.text_content())) for link in element.iter("a"))
+    return element.tag not in ("pre", "table") and linked > len(letters(element.text_content())) / 2
 
 
 def _is_near(one: HtmlElement, other: HtmlElement) -> bool:
@@ -223,5 +170,5 @@ def _is_near(one: HtmlElement, other: HtmlElement) -> bool:
     return not {one, *islice(one.iterancestors(), 2)}.isdisjoint(islice(other.iterancestors(), 3))
 
 
-def _letters(text: str) -> str:
+def letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", text)

@@ -1,0 +1,73 @@
+"""A mail (.eml): its headers, its text, and each attachment that can be read."""
+
+import email
+import email.policy
+from collections.abc import Callable, Iterator
+from email.message import EmailMessage
+
+from msgspec.structs import replace
+
+from fourgot.documents import Block, Document, Heading, Inline, Paragraph, Place
+from fourgot.documents.inline import plain
+from fourgot.documents.parsing import from_text
+from fourgot_research.documents.formats.html import all_blocks, decode
+from fourgot_research.documents.pages import Unreadable
+
+HEADERS = ("From", "To", "Cc", "Date")
+MAX_ATTACHMENTS = 50
+
+ReadAttachment = Callable[[str, str, str | None, bytes], Document]  # from its name, type, charset and bytes
+
+
+def read_mail(body: bytes, read_attachment: ReadAttachment) -> Document:
+    message = email.message_from_bytes(
+        body.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default
+    )
+    blocks = list(_own_blocks(message))
+    attachments = list(_attachments(message))
+    cut = len(attachments) > MAX_ATTACHMENTS
+    for number, part in enumerate(attachments[:MAX_ATTACHMENTS], 1):
+        name = plain(part.get_filename() or str(number)).text
+        blocks.append(Heading(Inline(name), 1, place=Place(attachment=name)))
+        try:
+            attached = read_attachment(
+                name, part.get_content_type(), part.get_content_charset(), _bytes(part)
+            )
+        except Unreadable:
+            cut = cut or part.get_content_maintype() != "image"  # most pictures have no text to miss
+            continue
+        cut = cut or attached.cut
+        blocks += [replace(b, place=replace(b.place or Place(), attachment=name)) for b in attached.blocks]
+    sent = getattr(message["Date"], "datetime", None)
+    published = sent.date().isoformat() if sent else None
+    return Document(str(message["Subject"] or ""), tuple(blocks), published=published, cut=cut)
+
+
+def _own_blocks(message: EmailMessage) -> Iterator[Block]:
+    if message["Subject"]:
+        yield Heading(plain(message["Subject"]), 1)
+    if lines := [plain(f"{name}: {message[name]}").text for name in HEADERS if message[name]]:
+        yield Paragraph(Inline("\n".join(lines)))
+    if isinstance(part := message.get_body(("html", "plain")), EmailMessage):  # only HTML has real tables
+        text = decode(_bytes(part), part.get_content_charset() or "utf-8")
+        yield from all_blocks(text) if part.get_content_subtype() == "html" else from_text(text).blocks
+
+
+def _attachments(message: EmailMessage) -> Iterator[EmailMessage]:
+    """At any depth, but not a signature or the pictures that decorate the text."""
+    text = message.get_body(("html", "plain"))
+    parts = [message]
+    while parts:
+        part = parts.pop(0)
+        kind = part.get_content_type()
+        if kind.startswith("multipart/"):
+            parts[:0] = [each for each in part.iter_parts() if isinstance(each, EmailMessage)]
+        elif part is not text and not kind.endswith("-signature"):
+            is_decoration = kind.startswith("image/") and part["Content-ID"] and not part.is_attachment()
+            if (part.get_filename() or kind == "message/rfc822") and not is_decoration:
+                yield part
+
+
+def _bytes(part: EmailMessage) -> bytes:
+    content = part.get_content().as_bytes() if part.is_multipart() else part.get_payload(decode=True)
+    return content if isinstance(content, bytes) else b""
