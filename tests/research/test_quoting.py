@@ -15,8 +15,8 @@ from fourgot_research.inference import LocalModels
 from fourgot_research.inference.cache import configured_model
 from fourgot_research.inference.prepare import prepare
 from fourgot_research.quotes.selection import quote_answer
-from fourgot_research.retrieval.bm25 import ALWAYS_READ
 from fourgot_research.retrieval.documents import Document
+from fourgot_research.retrieval.old.bm25 import ALWAYS_READ
 from fourgot_research.retrieval.questions import Question
 from fourgot_research.retrieval.ranking import rank_passages
 

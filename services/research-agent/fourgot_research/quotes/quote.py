@@ -11,7 +11,7 @@ from fourgot_research.language.sentences import Sentence
 from fourgot_research.retrieval.blocks import BULLET, Block
 from fourgot_research.retrieval.documents import Document
 from fourgot_research.retrieval.fragments import citation
-from fourgot_research.retrieval.passages import HEADER_RULE, SECTION_NUMBER, cells, split_table
+from fourgot_research.retrieval.old.passages import HEADER_RULE, SECTION_NUMBER, cells, split_table
 
 # A page's own [12] would pass for one of our citations.
 FOOTNOTE = regex.compile(r"(?<=[\d%).,;:!?”\"。，])(?:\[\d{1,3}\])+")

@@ -10,7 +10,7 @@ from fourgot_research.language.sentences import Sentence
 from fourgot_research.language.words import terms
 from fourgot_research.quotes.quote import Quote
 from fourgot_research.quotes.shaping import heading_for, shaped_quote, shortest_quote
-from fourgot_research.retrieval.passages import sentences_of
+from fourgot_research.retrieval.old.passages import sentences_of
 from fourgot_research.retrieval.questions import Question
 from fourgot_research.retrieval.ranking import Ranked, Ranking
 

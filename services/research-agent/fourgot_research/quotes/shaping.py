@@ -8,7 +8,7 @@ from fourgot_research.language.sentences import Sentence
 from fourgot_research.language.words import terms
 from fourgot_research.quotes.quote import Quote
 from fourgot_research.retrieval.blocks import Block
-from fourgot_research.retrieval.passages import SECTION_NUMBER, lead_of, sentences_of
+from fourgot_research.retrieval.old.passages import SECTION_NUMBER, lead_of, sentences_of
 from fourgot_research.retrieval.questions import Question, Shape
 from fourgot_research.retrieval.ranking import Ranked
 

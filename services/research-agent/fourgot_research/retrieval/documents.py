@@ -8,7 +8,7 @@ from fourgot.messages.answers import Source
 from fourgot_research.documents.pages import MAX_CHARACTERS
 from fourgot_research.language.sentences import Sentence, split_sentences
 from fourgot_research.language.words import letters, terms
-from fourgot_research.retrieval.passages import Passage, split_passages
+from fourgot_research.retrieval.old.passages import Passage, split_passages
 
 MAX_SENTENCES = 10_000
 MAX_PASSAGES = 10_000

@@ -1,136 +1,112 @@
-"""The units that are ranked: a few sentences, items or lines, or one row, each with its context."""
+"""The units that are ranked: a few sentences, items or lines, one row, or a whole list or section."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice, pairwise
+from itertools import groupby
+from typing import Literal
 
 import regex
 
-from fourgot_research.language.sentences import Sentence, split_sentences
-from fourgot_research.language.words import NAME, terms
-from fourgot_research.retrieval.blocks import BULLET, Block, split_blocks
-from fourgot_research.retrieval.outlines import outline_sentences, split_outlines
+from fourgot.documents import Code, List, Table
+from fourgot_research.retrieval.sections import Section, gist, is_fragment
+from fourgot_research.retrieval.sentences import Sentence, length
 
-PASSAGE_CHARACTERS = 600
-LINE_CHARACTERS = 800  # a longer item, row or line of code is cut
-ITEMS_CHARACTERS = 300
-LEAD_CHARACTERS = 350
-CODE_CHARACTERS = 150
+Kind = Literal["prose", "list", "code", "row", "section"]
+
+PASSAGE_CHARACTERS = 500
+ITEMS_CHARACTERS = 300  # a list is parted sooner, since its items are about different things
+CODE_CHARACTERS = 150  # that the ranker reads; it makes little of code
 HEADING_CHARACTERS = 100
-OUTLINE_ITEMS = 15
 
-LINE = regex.compile(rf"(?m)^(?!```)[^\n]{{1,{LINE_CHARACTERS}}}")
-HEADER_RULE = regex.compile(r"[|: ]*+-[-|: ]*")
 SECTION_NUMBER = regex.compile(r"^(?:\d+\.)+\s*")
-CELL_BORDER = regex.compile(r"(?<!\\)\|")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Passage:
-    block: Block
-    sentences: list[Sentence]  # of code, its lines; of a table, one row
-    lead: list[Sentence]  # what introduces the block or, within a paragraph, the sentence before
-    header: Sentence | None = None  # a table's
+    kind: Kind
+    sentences: list[Sentence]  # of a section, its gist
+    section: Section
+    lead: list[Sentence]  # the sentence before it or, in a list, code or table, what introduces that
+    whole: list[Sentence]  # the block or the section that it is taken from
 
-    @cached_property
-    def text(self) -> str:
-        """As the ranker reads it. It makes little of code, and of a row without the table's header."""
-        own = " ".join(each.text for each in self.sentences)
-        if self.block.kind == "code":
-            own = " ".join(own.split())[:CODE_CHARACTERS]
-        elif self.block.kind == "table":
-            row, names = cells(own), cells(self.header.text) if self.header else []
-            if len(names) == len(row):
-                row[1:] = [f"{name} is {cell}" for name, cell in zip(names[1:], row[1:], strict=True) if cell]
-            own = f"{row[0]}: {', '.join(row[1:])}."
-        return " ".join([*(each.text for each in self.lead), own])
+    @property
+    def is_prose(self) -> bool:
+        return self.kind == "prose"
 
-    @cached_property
+    @property
     def headings(self) -> list[str]:
-        """The nearest two."""
-        return [SECTION_NUMBER.sub("", each)[:HEADING_CHARACTERS] for each in self.block.headings[-2:]]
+        """The nearest two, the outer one first."""
+        return [SECTION_NUMBER.sub("", each.text)[:HEADING_CHARACTERS] for each in self.section.headings[-2:]]
 
-    @cached_property
-    def terms(self) -> list[str]:
-        return [term for sentence in self.sentences for term in sentence.terms]
-
-    @cached_property
-    def names(self) -> dict[str, str]:
-        """The words that have a capital in mid-sentence, by their terms."""
-        return {
-            term: name for each in self.sentences for name in NAME.findall(each.text) for term in terms(name)
-        }
-
-    @cached_property
-    def context_terms(self) -> set[str]:
-        lead = [] if self.block.is_prose else self.lead
-        introduced = (term for each in (*lead, self.header) if each for term in each.terms)
-        return {*terms(" ".join(self.headings)), *introduced}
+    @property
+    def text(self) -> str:
+        """As the models read it."""
+        lead = [each.text for each in self.lead if not isinstance(each.block, Table)]
+        own = " ".join(" ".join(map(_spoken, self.sentences)).split())
+        return " ".join([*lead, own[:CODE_CHARACTERS] if self.kind == "code" else own])
 
 
-def split_passages(text: str, title: str) -> Iterator[Passage]:
-    for block in split_blocks(text):
-        lead = lead_of(block)
-        if block.kind == "table":
-            header, rows = split_table(block)
-            yield from (Passage(block, [row], lead[-1:], header) for row in rows)
+def split_passages(sections: list[Section]) -> Iterator[Passage]:
+    for section in sections:
+        parts = list(_parts(section))
+        yield from parts
+        if len(parts) > 1 or section.subsections:
+            body = section.body
+            if summary := gist(body, section, PASSAGE_CHARACTERS):
+                yield Passage("section", summary, section, [], body)
+
+
+def _parts(section: Section) -> Iterator[Passage]:
+    lead: list[Sentence] = []
+    for block in _blocks(section.own):
+        match block[0].block:
+            case Table():
+                head = [each for each in block if each.line.number < 0]
+                groups = [[row] for row in block[len(head) :]] or [head]
+                context = lead + head[:1]
+                yield from (Passage("row", row, section, context, block) for row in groups)
+            case Code():
+                groups = _in_groups(block, PASSAGE_CHARACTERS)
+                yield from (Passage("code", group, section, lead, block) for group in groups)
+            case List():
+                groups = _in_groups(block, ITEMS_CHARACTERS)
+                yield from (Passage("list", group, section, lead, block) for group in groups)
+            case _:
+                groups = []
+                for group in _in_groups(block, PASSAGE_CHARACTERS):
+                    yield Passage("prose", group, section, lead if len(lead) == 1 else [], block)
+                    lead = group[-1:]
+        if len(groups) > 1 and len(block) < len(section.own):
+            yield Passage("section", gist(block, section, PASSAGE_CHARACTERS), section, lead, block)
+        lead = [] if isinstance(block[0].block, Table | Code) else block[-1:]
+
+
+def _blocks(sentences: list[Sentence]) -> Iterator[list[Sentence]]:
+    """Short lines that follow each other count as one block: many pages write a list that way."""
+    blocks = (list(block) for _, block in groupby(sentences, lambda each: id(each.block)))
+    for are_fragments, alike in groupby(blocks, lambda block: all(map(is_fragment, block))):
+        if are_fragments:
+            yield [sentence for block in alike for sentence in block]
         else:
-            for group in _in_groups(block):
-                yield Passage(block, group, lead)
-                is_introduced = block.kind == "list" and lead and lead[-1].text.endswith(":")
-                lead = lead[-1:] if is_introduced else group[-1:] if block.is_prose else []
-    for outline in split_outlines(text, title):
-        yield Passage(
-            outline, [*islice(filter(outline.starts_item, sentences_of(outline)), OUTLINE_ITEMS)], []
-        )
+            yield from alike
 
 
-def sentences_of(block: Block) -> Iterator[Sentence]:
-    if block.kind == "outline":
-        return outline_sentences(block)
-    if block.kind in ("code", "table"):
-        spans = (line.span() for line in LINE.finditer(block.text))
-        return (Sentence(block.start + start, block.text[start:end]) for start, end in spans)
-    return (
-        Sentence(block.start + start, block.text[start:end]) for start, end in split_sentences(block.text)
-    )
+def _in_groups(sentences: list[Sentence], between_lines: int) -> list[list[Sentence]]:
+    groups: list[list[Sentence]] = [[]]
+    for sentence in sentences:
+        limit = PASSAGE_CHARACTERS if sentence.start else between_lines
+        if groups[-1] and length(groups[-1]) + len(sentence.text) > limit:
+            groups.append([])
+        groups[-1].append(sentence)
+    return groups
 
 
-def lead_of(block: Block) -> list[Sentence]:
-    """The last sentences of its lead."""
-    if block.lead is None:
-        return []
-    text = block.lead.text[-2 * PASSAGE_CHARACTERS :]
-    if block.lead.kind == "list":
-        text = BULLET.split(text)[-1]
-    offset = block.lead.end - len(text)
-    sentences = [Sentence(offset + start, text[start:end]) for start, end in split_sentences(text)]
-    near = [each for each in sentences[:-1] if block.start - each.start <= LEAD_CHARACTERS]
-    return sentences[-1:] if block.is_prose else near + sentences[-1:]
-
-
-def split_table(block: Block) -> tuple[Sentence | None, Iterator[Sentence]]:
-    """Its header and its other rows. Two columns with no marked header are names and values."""
-    first, second = next(pairwise(sentences_of(block)), (None, None))
-    rows = (row for row in sentences_of(block) if not HEADER_RULE.fullmatch(row.text))
-    if first and second and (HEADER_RULE.fullmatch(second.text) or len(cells(first.text)) > 2):
-        return next(rows, None), rows
-    return None, rows
-
-
-def cells(row: str) -> list[str]:
-    return [cell.strip().replace("\\|", "|") for cell in CELL_BORDER.split(row.strip().strip("|"))]
-
-
-def _in_groups(block: Block) -> Iterator[list[Sentence]]:
-    """A list is parted between its items, where they are short enough."""
-    group: list[Sentence] = []
-    for sentence in sentences_of(block):
-        is_item = group and block.kind == "list" and "\n" in block.between(group[-1], sentence)
-        if group and sentence.end - group[0].start > (ITEMS_CHARACTERS if is_item else PASSAGE_CHARACTERS):
-            yield group
-            group = []
-        group.append(sentence)
-    if group:
-        yield group
+def _spoken(sentence: Sentence) -> str:
+    """The models have learnt from prose, so a row is put as a sentence."""
+    table, line = sentence.block, sentence.line
+    if not isinstance(table, Table) or line.number < 0 or sentence.text != line.text:
+        return sentence.text
+    name, *values = table.rows[line.number].cells
+    if len(table.head) == len(values) + 1:
+        values = [f"{column} is {cell}" for column, cell in zip(table.head[1:], values, strict=True) if cell]
+    return f"{name}: {', '.join(values)}."

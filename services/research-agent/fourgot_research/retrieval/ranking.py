@@ -8,9 +8,9 @@ from typing import Protocol
 import regex
 
 from fourgot_research.language.sentences import Sentence
-from fourgot_research.retrieval.bm25 import Match, match_passages
 from fourgot_research.retrieval.documents import Document
-from fourgot_research.retrieval.passages import SECTION_NUMBER, Passage
+from fourgot_research.retrieval.old.bm25 import Match, match_passages
+from fourgot_research.retrieval.old.passages import SECTION_NUMBER, Passage
 from fourgot_research.retrieval.questions import Question
 
 CANDIDATES = 24  # passages that the ranker reads

@@ -1,0 +1,71 @@
+"""The passages that may answer a question, in the order that their words and their form give."""
+
+import math
+from dataclasses import dataclass
+
+from fourgot_research.retrieval.bm25 import Occurrences, Weights
+from fourgot_research.retrieval.fitted import Signals, weigh
+from fourgot_research.retrieval.index import IndexedSource
+from fourgot_research.retrieval.passages import SECTION_NUMBER, Passage
+from fourgot_research.retrieval.question import Question
+from fourgot_research.retrieval.sections import is_fragment
+from fourgot_research.retrieval.sentences import Sentence
+
+KEPT = 600  # passages, shared between the sources
+TITLE_CHARACTERS = 80
+
+
+@dataclass(eq=False)
+class Ranked:
+    source: IndexedSource
+    passage: Passage
+    best_sentence: Sentence
+    signals: Signals
+    score: float = 0
+    share: float = 0  # the chance that it is the one to quote, if any is
+    highlight: str = ""  # the words that the reader takes for the answer
+
+    @property
+    def title(self) -> str:
+        return SECTION_NUMBER.sub("", self.source.source.title)[:TITLE_CHARACTERS]
+
+    def in_context(self, text: str) -> str:
+        """Under the page's title and the passage's headings."""
+        headings = ": ".join(each for each in self.passage.headings if each not in self.source.source.title)
+        return ". ".join(filter(None, [self.title, headings, text]))
+
+
+def find_candidates(question: Question, sources: list[IndexedSource]) -> list[Ranked]:
+    weights, candidates = Weights(question, sources), []
+    for source in sources:
+        found = Occurrences(source, weights)
+        for passage in found.best(KEPT // min(len(sources), 20), question.side):
+            signals = found.signals(passage) | _form(question, passage)
+            candidates.append(Ranked(source, passage, found.best_sentence(passage), signals))
+    return in_order(candidates, "order by words")
+
+
+def in_order(candidates: list[Ranked], model: str) -> list[Ranked]:
+    """Best first, each with its score and its share."""
+    for each in candidates:
+        each.score = weigh(model, each.signals)
+    total = sum(math.exp(each.score) for each in candidates)
+    for each in candidates:
+        each.share = math.exp(each.score) / total
+    return sorted(candidates, key=lambda each: -each.score)
+
+
+def _form(question: Question, passage: Passage) -> Signals:
+    """What a passage gains or loses by its kind and its place, whatever it says."""
+    sentences, wants_many = passage.sentences, question.shape != "fact"
+    has_figure = any(term[0].isdigit() for each in sentences for term in each.terms)
+    return {
+        "section": passage.kind == "section",
+        "section for many": wants_many and passage.kind == "section",
+        "items for many": wants_many and passage.kind in ("list", "code"),
+        "row": passage.kind == "row",
+        "figure": question.wants_figure and has_figure,
+        "fragment": all(map(is_fragment, sentences)) or sentences[-1].text.endswith("?"),
+        "reply": sentences[0].block.role == "reply",
+        "opening": 1 / math.log(math.e + sentences[0].position),
+    }
