@@ -14,11 +14,8 @@ from fourgot_research.retrieval.links import cite
 from fourgot_research.retrieval.passages import SECTION_NUMBER
 from fourgot_research.retrieval.sentences import Line, Sentence, joined
 
-TITLE_CHARACTERS = 60
-
 # A page's own [12] would pass for one of our citations.
 FOOTNOTE = regex.compile(r"(?<=[\d%).,;:!?”\"。，])(?:\[\d{1,3}\])+")
-SITE_NAME = regex.compile(r"(?<=.{12}) [-|–—·] .*")
 
 
 @dataclass
@@ -39,9 +36,6 @@ class Quote:
         written = [_block(block) for block in blocks]
         if self.heading and self.heading not in self.sentences:
             written.insert(0, f"**{_inline(SECTION_NUMBER.sub('', self.heading.text))}**")
-        if isinstance(self.sentences[-1].block, Code | Table):  # a citation mark cannot stand in either
-            title = SITE_NAME.sub("", SECTION_NUMBER.sub("", self.source.source.title))
-            written.append(f"— {escape(title[:TITLE_CHARACTERS])}".strip())
         return "\n\n".join(written).replace("\n", "\n> ").replace("\n> \n", "\n>\n")
 
     def append_to(self, answer: Answer) -> None:

@@ -1,4 +1,4 @@
-"""The fitted weights that order passages and say how sure an answer is. `benchmarks/fitting.py` makes them."""
+"""The weights that order passages and say how sure an answer is. `benchmarks/fitting.py` fits them."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""Which passages answer a question, and how sure that is. Words pick candidates; the local models read them."""
+"""Which passages answer a question, and how sure that is. Words pick candidates for the local models."""
 
 import asyncio
 import time

@@ -16,7 +16,7 @@ USED_SHARE = 0.3  # of its weight, a word keeps once the summary has it
 
 
 def key_passages(question: Question, sources: list[IndexedSource]) -> list[Ranked]:
-    """Each source's opening, then in turn the passage that best covers the much-used words not yet covered."""
+    """Each source's opening, then always the passage that adds most of its much-used words."""
     picked = [_key_passages(source, set(terms(question.keywords, source.language))) for source in sources]
     in_turn = sorted(
         ((at, each) for part in picked for at, each in enumerate(part)), key=lambda pair: pair[0]

@@ -1,0 +1,116 @@
+"""The labelled questions in ../shared/data, each with its sources and what a right answer holds."""
+
+import gzip
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from benchmarks.measures import DATA
+from fourgot.documents import Document, Inline, Paragraph
+from fourgot.messages.answers import Source
+from fourgot_research.documents.formats import extract
+from fourgot_research.documents.pages import Download
+from fourgot_research.retrieval.index import IndexedSource
+from fourgot_research.retrieval.question import Question
+
+
+@dataclass(eq=False)
+class Case:
+    question: Question
+    sources: list[IndexedSource]
+    is_answerable: bool
+    group: str  # cases that share a page are of one group
+    language: str = "en"
+    must: list[str] = field(default_factory=list)  # empty where the set does not say what the answer is
+    short: list[str] = field(default_factory=list)  # any of these is the answer in a few words
+
+    def is_held_in(self, text: str) -> bool:
+        return all(plain(wanted) in plain(text) for wanted in self.must)
+
+
+def plain(text: str) -> str:
+    return re.sub(r"[\s\\*_`>|#]", "", text).casefold()
+
+
+def everyday() -> list[Case]:
+    """The everyday and the web questions, with four real pages each."""
+    rows = [*_rows("everyday/questions.jsonl"), *_rows("web/questions.jsonl")]
+    groups: dict[str, set[str]] = {}
+    for row in rows:
+        joined = set(row["pages"]).union(*(groups.get(name, ()) for name in row["pages"]))
+        groups |= dict.fromkeys(joined, joined)
+    return [
+        Case(
+            Question(row["question"], (row["first"],) if "first" in row else ()),
+            [_page(number, name) for number, name in enumerate(row["pages"], 1)],
+            bool(row["must"]),
+            min(groups[row["pages"][0]]),
+            row.get("language", "de" if row["kind"] == "non-English" else "en"),
+            row["must"],
+            row.get("short", []),
+        )
+        for row in rows
+    ]
+
+
+def answerable(name: str) -> list[Case]:
+    """Of "nomiracl" or "clapnq". The passages that have one title are one source."""
+    cases = []
+    for row in _rows(f"answerable/{name}.jsonl.gz"):
+        pages: dict[str, list[str]] = {}
+        for passage in row["passages"]:
+            pages.setdefault(passage["title"], []).append(passage["text"])
+        sources = [_prose(number, *page) for number, page in enumerate(pages.items(), 1)]
+        cases.append(Case(Question(row["question"]), sources, row["answerable"], min(pages), row["language"]))
+    return cases
+
+
+def xquad(language: str) -> Iterator[tuple[Case, Case]]:
+    """Each question with its article between two others, and the same without the answer's paragraph."""
+    (path,) = DATA.glob(f"questions/xquad.{language}.json*")
+    content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    articles = json.loads(content)["data"]
+
+    def page(number: int, at: int, without: object = None) -> IndexedSource:
+        article = articles[at % len(articles)]
+        paragraphs = [each["context"] for each in article["paragraphs"] if each is not without]
+        return _prose(number, article["title"].replace("_", " "), paragraphs)
+
+    for at, article in enumerate(articles):
+        before, whole, after = page(1, at - 1), page(2, at), page(3, at + 1)
+        for paragraph in article["paragraphs"]:
+            cut = page(2, at, without=paragraph)
+            for each in paragraph["qas"]:
+                question, wanted = Question(each["question"]), [each["answers"][0]["text"]]
+                yield (
+                    Case(question, [before, whole, after], True, article["title"], language, wanted, wanted),
+                    Case(question, [before, cut, after], False, article["title"], language),
+                )
+
+
+def _rows(name: str) -> list[dict[str, Any]]:
+    content = (DATA / name).read_bytes()
+    return [
+        json.loads(line)
+        for line in (gzip.decompress(content) if name.endswith(".gz") else content).splitlines()
+    ]
+
+
+def _prose(number: int, title: str, paragraphs: list[str]) -> IndexedSource:
+    blocks = tuple(Paragraph(Inline(each)) for each in paragraphs)
+    return IndexedSource(Source(number, "", title), Document(title, blocks))
+
+
+def _page(number: int, name: str) -> IndexedSource:
+    document = _read(name)
+    return IndexedSource(Source(number, f"https://example.org/{name}", document.title), document)
+
+
+@cache
+def _read(name: str) -> Document:
+    (path,) = [*DATA.glob(f"*/pages/{name}.html.gz"), *DATA.glob(f"articles/{name}*.html.gz")]
+    download = Download(f"https://example.org/{name}", "text/html", None, gzip.decompress(path.read_bytes()))
+    return extract(download).document
