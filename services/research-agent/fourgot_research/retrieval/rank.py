@@ -31,7 +31,7 @@ class Models(Protocol):
     ) -> Sequence[tuple[int, int, float]] | None: ...
 
 
-@dataclass
+@dataclass(repr=False)  # it would spell out every document many times
 class Ranking:
     question: Question
     sources: list[IndexedSource]

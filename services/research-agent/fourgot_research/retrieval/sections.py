@@ -59,7 +59,7 @@ def is_fragment(sentence: Sentence) -> bool:
 def gist(sentences: list[Sentence], section: Section, characters: int) -> list[Sentence]:
     """All of `sentences`, which are from `section`, or as many of the most telling as there is room for."""
     depths = dict(_depths(section, 0)) if section.subsections else {}
-    kept = []
+    kept: list[Sentence] = []
     for sentence in sorted(sentences, key=lambda each: depths.get(each, 0) + _detail(each)):
         characters -= len(sentence.text) + (1 if sentence.start else 6)  # a line is written with marks
         if characters < 0 and kept:
