@@ -1,0 +1,5 @@
+"""Figures computed from every row of a table, never guessed from passages.
+
+`cells` reads numbers and dates, `sheets` finds a source's tables and their data rows, and `query` computes.
+A model writes its own query; with none, `questions` makes one and `answers` words the result.
+"""

@@ -1,0 +1,210 @@
+"""Figures from tables, from a file's bytes to the words that a visitor reads."""
+
+import random
+from decimal import Decimal
+from typing import NamedTuple
+
+import pytest
+from msgspec.structs import replace
+
+from fourgot.documents import Document
+from fourgot.documents.parsing import from_markdown
+from fourgot.messages.answers import Source
+from fourgot_gateway.research.wording import worded
+from fourgot_research.documents.formats import extract
+from fourgot_research.documents.pages import Download
+from fourgot_research.tables.answers import answer_from_tables
+
+INVOICES = """Invoice,Date,Customer,Region,Status,Amount
+1001,2024-02-27,Acme Ltd,North,Paid,100.10
+1002,2024-03-01,Brightside,South,Unpaid,"1,200.20"
+1003,2024-03-15,Acme Ltd,North,Unpaid,0.30
+1004,2024-03-31,Total,South,Paid,45.00
+1005,2024-05-02,Acme Ltd,North,Overdue,1150.00
+Total,,,,,"2,495.60"
+"""
+
+
+class Read(NamedTuple):
+    source: Source
+    document: Document
+
+
+def upload(text, number=1, name="book.csv"):
+    return Read(
+        Source(number, "", name, "upload"), extract(Download("", "text/csv", None, text.encode())).document
+    )
+
+
+def ask(question, *tables):
+    sources = [upload(each) if isinstance(each, str) else each for each in tables or [INVOICES]]
+    answer = answer_from_tables(question, sources)
+    return answer and worded(answer)
+
+
+def figure(question, *tables):
+    answer = ask(question, *tables)
+    assert answer.found, answer.note
+    return answer.text.partition(" is ")[2].partition(". This")[0]
+
+
+def reason(question, *tables):
+    answer = ask(question, *tables)
+    assert (answer.found, answer.text) == (False, "")
+    return answer.note
+
+
+def test_the_answer_names_its_column_filter_and_rows_and_cites_them():
+    answer = ask("What is the total for March?")
+    assert answer.text == (
+        "The total of “Amount” is 1,245.50. This is from 3 of the 5 rows of book.csv, where Date = March. "
+        "The table's own total row is left out."
+    )
+    (claim,) = answer.claims
+    assert (claim.start, claim.end, claim.citations[0].rows) == (0, len(answer.text), "3-5")
+    assert "1003 | 2024-03-15" in claim.citations[0].passage
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("what's the total?", "2,495.60"),
+        ("sum of amount", "2,495.60"),
+        ("total amount march 2024", "1,245.50"),
+        ("total for feb and may", "1,250.10"),
+        ("How much did Acme pay in total?", "1,250.40"),
+        ("total of the unpaid invoices in the south", "1,200.20"),
+        ("what is the total amount excluding Brightside", "1,295.40"),
+        ("total after 2024-03-01", "1,195.30"),
+        ("average amount", "499.12"),
+        ("mean amount for North", "416.80"),
+        ("which is the largest?", "1,200.20"),
+        ("smallest invoice", "0.30"),
+        ("how many are unpaid?", "2"),
+        ("how many invoices aren't paid", "3"),
+        ("How many invoices are there?", "5"),
+        ("how many bills are over 1,000?", "2"),
+        ("how many have an amount of at least 45", "4"),
+        ("how many customers are there", "3"),
+        ("number of rows in 2023", "0"),
+        ("Wie hoch ist die Summe im März?", "1,245.50"),
+        ("Quel est le total pour le mois de mars ?", "1,245.50"),
+        ("¿Cuál es el total de marzo?", "1,245.50"),
+    ],
+)
+def test_plain_questions(question, expected):
+    assert figure(question) == expected
+
+
+def test_the_greatest_shows_its_row_and_a_group_its_sums():
+    answer = ask("Which region has the highest amount?")
+    assert "| 1002 | 2024-03-01 | Brightside | South | Unpaid | 1,200.20 |" in answer.text
+    assert answer.text.endswith("| North | 1,250.40 |\n| South | 1,245.20 |")
+    assert answer.claims[0].citations[0].rows == "3"
+    assert "| 2024-03 | 1,245.50 |\n| 2024-05 | 1,150.00 |" in ask("total per month").text
+
+
+@pytest.mark.parametrize(
+    ("cells", "total"),
+    [
+        (["1.234,50", "0,5"], "1.235,00"),
+        (["$1,200", "($200)", "-$5"], "$995"),
+        (["1 200,50 €", "3,- €"], "1.203,50 €"),
+        (["1'200.50", "−0.50", "7-"], "1,193.00"),
+        (["1.250", "0.375"], "1.625"),
+        (["1,00,000", "1E+3"], "101,000"),
+        (["0.1", "0.2"], "0.3"),
+        (["2 kg", "3 kg", "n/a"], "5 kg"),
+    ],
+)
+def test_numbers_as_people_write_them(cells, total):
+    rows = "".join(f"thing {chr(97 + at)};{cell}\n" for at, cell in enumerate(cells))
+    assert figure("total price", f"Name;Price\n{rows}") == total
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a,x,1\nb,x,2\nSubtotal,,3\nc,y,4\nd,y,5\nSubtotal,,9\nGrand total,,12",
+        "a,x,1\nb,x,2\nx total,x,3\nc,y,4\nd,y,5\nTotal y,y,9\n,,12",
+        "TOTAL,,12\na,x,1\nb,x,2\nc,y,4\nd,y,5",
+        "a,x,1\nb,x,2\nName,Kind,Price\nc,y,4\nd,y,5\n\nSumme:,,99\nAverage,,3",
+        "Total,fuel,1\nb,x,2\nSum insured,y,4\nd,y,5",
+    ],
+)
+def test_a_sheets_own_totals_are_not_counted_twice(rows):
+    table = f"Name,Kind,Price\n{rows}\n"
+    assert (figure("total", table), figure("how many rows", table), figure("max", table)) == ("12", "4", "5")
+
+
+@pytest.mark.parametrize(
+    ("question", "table", "expected"),
+    [
+        ("how many are unpaid", "Who,Paid,Fee\na,yes,1\nb,no,2\nc,,4\n", "2"),
+        ("total fee paid", "Who,Paid,Fee\na,yes,1\nb,no,2\nc,,4\n", "1"),
+        ("how many are unpaid", "Who,Paid on,Fee\na,2024-01-02,1\nb,,2\n", "1"),
+        ("how many unpaid", "Who,Status,Fee\na,paid,1\nb,open,2\nc,late,4\n", "2"),
+        ("total for March", "Item,Feb,Mar\nRent,5,7\nFood,1,2\n", "9"),
+        ("total for March", "Month,Sales\nFeb,5\nMar,7\nMar,2\n", "9"),
+        ("what is the total for March", "Day,Qty,Total\n13/03/2024,1,5\n03/04/2024,2,7\n", "5"),
+        ("how many units did IT order", "Team,Units\nIT,5\nHR,7\nIT,1\n", "6"),
+        ("highest net price", "Item,Net price,Gross price\na,5,6\nb,7,8\n", "7"),
+        ("total from London", "From,To,Fare\nLondon,Paris,5\nParis,London,7\n", "5"),
+    ],
+)
+def test_other_kinds_of_table(question, table, expected):
+    assert figure(question, table) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "table", "said"),
+    [
+        ("what is the total", "Item,Net,Gross\na,5,6\nb,7,8\n", "one of: Net, Gross"),
+        ("total price", "Item,Net price,Gross price\na,5,6\nb,7,8\n", "one of: Net price, Gross price"),
+        ("total", "Item;Price\na;1.234\nb;2.500\n", "in 1.234, the mark"),
+        ("total", "Item;Price\na;1.5\nb;2,5\n", "number format"),
+        ("total for March", "Date,Fee\n03/04/2024,1\n04/05/2024,2\n", "in 03/04/2024, the day or the month"),
+        ("total", "Item,Price\na,$5\nb,€7\n", "several units ($, €)"),
+        ("total", "Item,Price,Currency\na,5,USD\nb,7,EUR\n", "several units (EUR, USD)"),
+        ("total for London", "From,To,Fare\nLondon,Paris,5\nParis,London,7\n", "From, To"),
+        ("how much did I spend", "What,Amount\nPay,90\nRent,-50\nFood,-7\n", "negative amounts"),
+        ("total for this month", INVOICES, "matches “month”"),
+        ("total for Zenith", INVOICES, "matches “Zenith”"),
+        ("total profit", INVOICES, "matches “profit”"),
+        ("how many are cancelled", INVOICES, "matches “cancelled”"),
+        ("total for last month", INVOICES, "matches “last"),
+        ("what is the second largest", INVOICES, "matches “second”"),
+        ("total for June", INVOICES, "No row has Date = June"),
+    ],
+)
+def test_doubt_is_said_instead_of_a_figure(question, table, said):
+    assert said in reason(question, table)
+
+
+def test_the_table_that_the_question_names_is_used():
+    rent, food = upload("Who,Rent\na,5\nb,6\n", 1, "a.csv"), upload("Who,Food\na,1\nb,2\n", 2, "b.csv")
+    assert ask("total food", rent, food).claims[0].citations[0].source == 2
+    assert "one of: a.csv, b.csv" in reason("total", rent, food)
+
+
+def test_a_table_that_was_cut_gives_no_figure():
+    whole = upload(INVOICES)
+    assert "too long" in reason("total", whole._replace(document=replace(whole.document, cut=True)))
+
+
+def test_other_questions_and_other_tables_are_left_to_quotes():
+    assert ask("Who is the customer of invoice 1002?") is None
+    assert ask("What is the minimum order for bolts?", "Part,Minimum order\nBolts,5\nNuts,9\n") is None
+    report = from_markdown("Twelve people came.\n\n| Room | Seats |\n|---|---|\n| Hall | 5 |\n| Den | 2 |")
+    uploaded, on_the_web = Source(1, "", "Report", "upload"), Source(1, "https://one.example/", "Report")
+    assert ask("How many people came?", Read(uploaded, report)) is None
+    assert figure("total seats", Read(uploaded, report)) == "7"
+    assert ask("total seats", Read(on_the_web, report)) is None
+
+
+def test_every_one_of_100_000_rows_counts():
+    chance = random.Random(0)
+    rows = [(at, chance.randint(1, 12), Decimal(chance.randint(1, 10**6)) / 100) for at in range(100_000)]
+    text = "".join(f"order {at},2024-{month:02}-01,{amount}\n" for at, month, amount in rows)
+    expected = sum(amount for _, month, amount in rows if month == 3)
+    assert figure("total for March", f"Name,Date,Amount\n{text}") == f"{expected:,}"
