@@ -39,7 +39,6 @@ async def _examine(data: Path, save_to: Path | None) -> bool:
     from fourgot_mcp import doctor as bridge
     from fourgot_plugins import doctor as plugins
     from fourgot_research import doctor as research
-    from fourgot_research.inference import doctor as local_models
     from fourgot_search import doctor as search
 
     try:
@@ -55,7 +54,7 @@ async def _examine(data: Path, save_to: Path | None) -> bool:
         "MCP servers": bridge.check(config, data),
         "engines": search.check(config, data, save_to),
         "model": research.check(config, data),
-        "local models": local_models.check(config, data),
+        "local models": research.check_local_models(config, data),
     }
     levels: Counter[str] = Counter()
     for subject, diagnostics in checks.items():

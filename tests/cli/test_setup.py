@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 from fourgot.config.load import DEFAULTS, load_config
 from fourgot.errors import OperatorError
+from fourgot.setup.model import ModelServer
 from fourgot_cli.main import app
-from fourgot_cli.setup import discovery
 from tests.harness import free_port
 from tests.harness.model import Model, calls, refuses
 
@@ -28,10 +28,10 @@ def data(tmp_path):
 @pytest.fixture
 def setup(data, model, monkeypatch):
     servers = (
-        discovery.ModelServer("Ollama", "ollama", f"http://127.0.0.1:{free_port()}/v1"),
-        discovery.ModelServer("LM Studio", "custom", model.url),
+        ModelServer("Ollama", "ollama", f"http://127.0.0.1:{free_port()}/v1"),
+        ModelServer("LM Studio", "custom", model.url),
     )
-    monkeypatch.setattr(discovery, "LOCAL_SERVERS", servers)
+    monkeypatch.setattr("fourgot_cli.setup.LOCAL_SERVERS", servers)
 
     def run(*flags, typed=""):
         return CliRunner().invoke(app, ["setup", "--data", str(data), *flags], typed, catch_exceptions=False)

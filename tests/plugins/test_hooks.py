@@ -3,9 +3,11 @@
 import pytest
 
 from fourgot.config.plugins import SandboxSettings
+from fourgot.messages.notices import notice
 from fourgot.messages.operations import METRICS
 from fourgot.messages.plugins import ON_RENDER, ON_RESULT, OnRender
 from fourgot.search.hooks import TOO_SLOW, Hooks
+from fourgot.service.reloading import current_warnings
 from tests.plugins.support import each_result, result
 
 
@@ -146,7 +148,8 @@ async def test_the_operator_has_the_last_word_on_what_is_on(runners):
     assert await runners.on_result() == [result(title="Title b")]
     messages = [line["message"] for line in runners.logged()]
     assert "a ran" not in messages
-    assert 'the settings for plugin "typo_c" match no file; did you mean "typo_d"?' in messages
+    nearly = notice("settings-nearly-match-a-plugin", plugin="typo_c", likely="typo_d")
+    assert await current_warnings(runners.bus) == [nearly]
     assert "result pages are sent whole, not streamed, for the on_render of b" in messages
 
 

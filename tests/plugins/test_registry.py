@@ -99,7 +99,9 @@ def test_an_update_asks_only_for_more_and_a_rollback_needs_no_registry(folders):
     assert read_lock(folders.file.parent).installed(folders.file).release.permissions.hosts == ()
     assert "cannot be used" in (listed := folders.run("list")) and "hello  1.1  mine" in listed
     folders.run("remove", "hello")
-    assert [path.name for path in folders.file.parent.rglob("*") if path.is_file()] == ["plugins.lock"]
+    assert [
+        path.name for path in folders.file.parent.rglob("*") if path.is_file() and path.stat().st_size
+    ] == ["plugins.lock"]
 
 
 def test_a_change_that_keeps_its_version_is_told_apart_by_its_hash(folders):

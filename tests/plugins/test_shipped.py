@@ -22,11 +22,6 @@ async def links(runners, urls):
     return [kept.url for kept in await runners.on_result(*map(result, urls))]
 
 
-def test_the_checkouts_data_folder_has_the_same_plugins():
-    for file in SHIPPED.rglob("*.*"):
-        assert (ROOT / "data/plugins" / file.relative_to(SHIPPED)).read_bytes() == file.read_bytes()
-
-
 async def test_two_are_on_and_two_are_off(runners):
     plugins = await runners.install(**{file.stem: file for file in SHIPPED.glob("*.lua")})
     assert {id: plugin.state for id, plugin in plugins.items()} == {

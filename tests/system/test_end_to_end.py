@@ -1,5 +1,6 @@
 """The real `4got serve`, with the four big engines replaying what they really sent."""
 
+import subprocess
 from urllib.parse import urlsplit
 
 import pytest
@@ -39,6 +40,8 @@ def test_four_engines_give_one_merged_list(web, workers):
         assert "rust" not in (instance.log + instance.request("/metrics").text).lower()
 
 
-def test_the_data_folder_of_a_clone_has_every_shipped_file():
-    # Only the names: an operator may have edited these copies.
-    assert [name for name in SHIPPED if not (ROOT / "data" / name).is_file()] == []
+def test_the_data_folder_of_a_clone_is_what_make_data_writes():
+    # As git has it, since an operator may have edited the files. `4got plugin new` adds the types.
+    for name in (name for name in SHIPPED if "/types/" not in name):
+        tracked = subprocess.run(["git", "show", f":./data/{name}"], cwd=ROOT, capture_output=True).stdout
+        assert (tracked or (ROOT / "data" / name).read_bytes()) == SHIPPED[name].read_bytes(), name

@@ -50,12 +50,13 @@ def read_nodes(path: Path) -> list[Node]:
     return parse_nodes(read_text(path), path)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, newline: str | None = None) -> str:
     """A KDL file; empty if it does not exist."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise OperatorError(f"{path}: is larger than {MAX_FILE_BYTES // 1024} KB")
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig", newline=newline) as file:
+            return file.read()
     except FileNotFoundError:
         return ""
     except OSError as error:

@@ -12,6 +12,7 @@ from pathlib import Path
 from fourgot.config.decode import suggest
 from fourgot.config.plugins import REMOVED
 from fourgot.errors import OperatorError
+from fourgot.setup.files import is_read_only
 from fourgot_plugins.definition.files import MAX_PLUGINS, plugin_files
 from fourgot_plugins.registry.index import sha256, to_file
 from fourgot_plugins.registry.lock import LOCK, Installed, Lock, read_lock
@@ -28,9 +29,7 @@ class PluginFolder:
 
     @property
     def is_read_only(self) -> bool:
-        """Also for root, if the operator has let nobody write to it."""
-        folder = self.path if self.path.exists() else self.path.parent
-        return not (os.access(folder, os.W_OK) and folder.stat().st_mode & 0o222)
+        return is_read_only(self.path if self.path.exists() else self.path.parent)
 
     def file(self, name: str) -> Path:
         files = plugin_files(self.path)

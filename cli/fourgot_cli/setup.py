@@ -1,11 +1,10 @@
-"""The questions, each of which a flag can answer."""
+"""`4got setup`: the questions, each of which a flag can answer."""
 
 import asyncio
 import logging
 import sys
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated, get_args
 
 import typer
 
@@ -14,30 +13,27 @@ from fourgot.config.load import data_folder, load_config
 from fourgot.config.research import Provider
 from fourgot.errors import OperatorError
 from fourgot.service.logs import printable
+from fourgot.setup.files import SettingsFiles
+from fourgot.setup.model import (
+    LOCAL_PROVIDERS,
+    LOCAL_SERVERS,
+    ModelChoice,
+    ModelServer,
+    ProviderOrNone,
+    find_models,
+    set_model,
+)
+from fourgot.tiers import Requirement
 from fourgot_cli.doctor import show
 from fourgot_cli.options import Data
-from fourgot_cli.setup import discovery
-from fourgot_cli.setup.files import SettingsFiles
 
 app = typer.Typer()
-
-Access = Literal["anyone", "user", "deluxe", "admin"]
-ProviderOrNone = Literal["none", Provider]
-LOCAL_PROVIDERS = ("ollama", "custom")
-
-
-@dataclass
-class ModelChoice:
-    provider: ProviderOrNone | None  # None: leave the model as it is
-    model: str | None = None
-    base_url: str | None = None
-    key: str | None = None
 
 
 @app.command()
 def setup(
     require: Annotated[
-        Access | None, typer.Option(case_sensitive=False, help="Who may use it: anyone, or a tier of token.")
+        Requirement | None, typer.Option(case_sensitive=False, help="Who may use it: anyone, or a tier.")
     ] = None,
     contact: Annotated[
         str | None, typer.Option(help="An email address or URL, for engines that ask.")
@@ -64,21 +60,27 @@ def setup(
         contact = _ask_contact(config) if contact is None else contact
         choice = _ask_model(choice, config)
 
-    if require:
+    if require and require != (config.server.require or "anyone"):
+        # Written out, "anyone" would also let strangers spend a paid key, which nobody was asked about.
         files.set("server", "require", None if require == "anyone" else require)
     if contact is not None:
         files.set("search", "contact", contact.strip() or None)
-    names_model = _set_model(files, choice, config)
+    set_model(files, choice)
     new = files.load()
-    fails = names_model and check and not asyncio.run(_model_works(new, folder))
+    is_new_model = new.ai_research.provider and (choice.provider or choice.model or choice.key)
+    fails = is_new_model and check and not asyncio.run(_model_works(choice, folder))
     if fails and not (asks and typer.confirm("Save it all the same?")):
         raise OperatorError("the model did not work, so nothing was saved; --no-check saves it anyway")
     _report(files.save(), new)
 
 
-def _ask_access(config: Config) -> Access:
-    private = typer.confirm("Only people with a token may use it?", default=bool(config.server.require))
-    return (config.server.require or "user") if private else "anyone"
+def _ask_access(config: Config) -> Requirement:
+    tier = _required_tier(config)
+    return (tier or "user") if typer.confirm("Must people sign in to use it?", bool(tier)) else "anyone"
+
+
+def _required_tier(config: Config) -> Requirement | None:
+    return None if config.server.require == "anyone" else config.server.require
 
 
 def _ask_contact(config: Config) -> str:
@@ -98,8 +100,8 @@ def _ask_model(choice: ModelChoice, config: Config) -> ModelChoice:
     if choice.provider not in LOCAL_PROVIDERS and not choice.key:
         choice.key = typer.prompt("Your API key (it is not shown)", hide_input=True)
     if not choice.model and choice.provider in LOCAL_PROVIDERS:
-        url = choice.base_url or discovery.LOCAL_SERVERS[0].base_url
-        found = asyncio.run(discovery.find_models((discovery.ModelServer("", "custom", url),)))
+        url = choice.base_url or LOCAL_SERVERS[0].base_url
+        found = asyncio.run(find_models((ModelServer("", "custom", url),), config.fetch))
         names = [name for _, name in found]
         choice.model = names[_menu("Which model?", names)] if names else typer.prompt("The model's name")
     elif not choice.model:
@@ -111,7 +113,7 @@ def _choose_from_list(given: ModelChoice, config: Config) -> ModelChoice:
     current = config.ai_research
     options = {f"Keep {current.model or current.provider}": given} if current.provider else {}
     options["None: research quotes the pages"] = ModelChoice("none")
-    for server, name in asyncio.run(discovery.find_models(discovery.LOCAL_SERVERS)):
+    for server, name in asyncio.run(find_models(LOCAL_SERVERS, config.fetch)):
         options[f"{name}, in {server.name} on this machine"] = ModelChoice(
             server.provider, name, server.base_url
         )
@@ -130,29 +132,11 @@ def _menu(question: str, labels: list[str]) -> int:
     return chosen - 1
 
 
-def _set_model(files: SettingsFiles, choice: ModelChoice, config: Config) -> bool:
-    """Whether there is a new model to try."""
-    current, key = config.ai_research, (choice.key or "").strip()
-    provider = None if choice.provider == "none" else choice.provider or current.provider
-    if (choice.model or key) and not provider:
-        raise OperatorError("a model or a key needs --provider or --base-url too")
-    # One server's key must not be sent to another.
-    is_other_server = provider != current.provider or choice.base_url not in (None, current.base_url)
-    if is_other_server:
-        files.set_research("api-key", None)
-    for name, value in (("provider", provider), ("model", choice.model), ("base-url", choice.base_url)):
-        if value or is_other_server:
-            files.set_research(name, value or None)
-    if key:
-        files.set_key(key)
-    return bool(provider and (choice.provider or choice.model or key))
-
-
-async def _model_works(config: Config, data: Path) -> bool:
-    from fourgot_research.doctor import check
+async def _model_works(choice: ModelChoice, data: Path) -> bool:
+    from fourgot_research.model_trial import try_model
 
     typer.echo("Trying the model…")
-    diagnostics = [each async for each in check(config, data) if each.subject.startswith("model")]
+    diagnostics = await try_model(data, choice)
     for diagnostic in diagnostics:
         show(diagnostic)
     return all(each.level != "failure" for each in diagnostics)
@@ -161,5 +145,5 @@ async def _model_works(config: Config, data: Path) -> bool:
 def _report(written: list[Path], config: Config) -> None:
     typer.echo(f"Wrote {', '.join(map(str, written))}." if written else "Nothing changed.")
     typer.echo("Start 4got with `4got serve`; if it is running, press Reload in its admin panel.")
-    if config.server.require:
-        typer.echo(f"Give each person a token: `4got token add NAME --tier {config.server.require}`.")
+    if tier := _required_tier(config):
+        typer.echo(f"Invite each person: `4got user add NAME --tier {tier}`.")
