@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import shutil
 from collections import Counter
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -55,6 +56,7 @@ async def _examine(data: Path, save_to: Path | None) -> bool:
         "engines": search.check(config, data, save_to),
         "model": research.check(config, data),
         "local models": research.check_local_models(config, data),
+        "Tesseract": _check_tesseract(),
     }
     levels: Counter[str] = Counter()
     for subject, diagnostics in checks.items():
@@ -99,6 +101,16 @@ async def _check_database(config: Config, data: Path) -> AsyncIterator[Diagnosti
             yield Diagnostic("failure", "database", f"nothing can be saved in {database.place}: {error}", fix)
         else:
             yield Diagnostic("ok", "database", f"{database.place} is up to date, and has room")
+
+
+async def _check_tesseract() -> AsyncIterator[Diagnostic]:
+    if program := shutil.which("tesseract"):
+        yield Diagnostic("ok", "Tesseract", f"{program} reads scans and pictures")
+    else:
+        fix = "install it: apt install tesseract-ocr, or brew install tesseract"
+        yield Diagnostic(
+            "warning", "Tesseract", "is not installed, so scans and pictures cannot be read", fix
+        )
 
 
 def show(diagnostic: Diagnostic) -> None:
