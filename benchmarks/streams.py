@@ -8,6 +8,7 @@ import time
 from statistics import median, quantiles
 
 import aiohttp
+from msgspec import json
 
 from benchmarks.workload import (
     FACT,
@@ -22,6 +23,7 @@ from benchmarks.workload import (
 )
 from fourgot import keys
 from fourgot.bus import Bus
+from fourgot.messages.answers import Answer
 from fourgot.messages.research import ResearchRequest
 from fourgot.messages.search import SearchRequest
 from fourgot.research.runlog import RunLog
@@ -84,7 +86,11 @@ async def publish(logs: list[RunLog]) -> None:
     for number in range(EVENTS):
         for place, log in enumerate(logs):
             await asyncio.sleep(started + number + place / len(logs) - time.perf_counter())
-            await log.append("done" if number == EVENTS - 1 else "delta", f"{number} {time.perf_counter()}")
+            text = f"{number} {time.perf_counter()}"
+            if number == EVENTS - 1:
+                await log.append("done", json.encode(Answer(text)).decode())
+            else:
+                await log.append("delta", text)
 
 
 async def many_streams(product: Product, redis_url: str, count: int) -> None:
