@@ -1,5 +1,11 @@
 FROM python:3.14-slim
 
+# Reads scans and pictures of text.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends \
+        tesseract-ocr tesseract-ocr-deu tesseract-ocr-fra tesseract-ocr-spa \
+    && rm -rf /var/lib/apt/lists/*
+
 COPY pyproject.toml constraints.txt README.md /source/
 COPY shared /source/shared
 COPY services /source/services

@@ -14,7 +14,6 @@ from fourgot_research.documents.formats.csv import read_csv
 from fourgot_research.documents.formats.epub import read_epub
 from fourgot_research.documents.formats.html import decode, read_html_file, read_web_page
 from fourgot_research.documents.formats.mail import read_mail
-from fourgot_research.documents.formats.ocr import PICTURE, read_picture
 from fourgot_research.documents.formats.opendocument import read_opendocument
 from fourgot_research.documents.formats.powerpoint import read_powerpoint
 from fourgot_research.documents.formats.word import read_word
@@ -35,6 +34,7 @@ MAX_NESTED_MAILS = 5
 CSV_TYPES = ("text/csv", "text/tab-separated-values", "application/csv", "application/vnd.ms-excel")
 TEXT_TYPE = re.compile(r"text/.*|application/(?:.*[+-])?(?:(?:nd)?json|xml|yaml|toml|javascript|sql|sh)")
 MAIL = re.compile(rb"(?:Received|Return-Path|Delivered-To|MIME-Version|Message-ID): ", re.IGNORECASE)
+PICTURE = re.compile(rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff|II\*\0|MM\0\*|RIFF....WEBP", re.DOTALL)
 ZIP, RTF = b"PK\3\4", b"{\\rtf"
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also what Office wraps an encrypted file in
 
@@ -68,7 +68,9 @@ def _read_file(download: Download, report: Report, depth: int = 0) -> Document:
             return _read_sheets(body)
         raise Unreadable(notice("file-is-in-an-old-office-format"))
     if PICTURE.match(body):
-        return read_picture(body)
+        from fourgot_research.documents.formats.pdf import read_picture
+
+        return read_picture(body, download.deadline, report)
     if (kind == "message/rfc822" or MAIL.match(body)) and depth < MAX_NESTED_MAILS:
         return read_mail(body, read_attachment)
     if kind in HTML_TYPES:

@@ -42,9 +42,15 @@ def _slide(archive: Archive, part: str) -> Iterator[Block | Item]:
             for body in archive.xml(name).xpath("//sp[.//ph/@type='body']/txBody"):
                 yield from _text(body, {})
         elif "/comments/" in name:
-            for comment in archive.xml(name).xpath("//cm/text | //txBody"):
-                content = cell_of(_text(comment, {})) if len(comment) else plain(comment.text or "")
-                yield Paragraph(content, role="reply")
+            yield from _comments(archive, name)
+
+
+def _comments(archive: Archive, part: str) -> Iterator[Block]:
+    lists = archive.xml("ppt/commentAuthors.xml"), archive.xml("ppt/authors.xml")  # the old kind and the new
+    authors = {author.get("id"): author.get("name") for each in lists for author in each}
+    for comment in archive.xml(part).iter("cm", "reply"):
+        text = comment.findtext("text") or " ".join(comment.xpath("txBody//t/text()"))
+        yield Paragraph(plain(f"{authors.get(comment.get('authorId'), '?')}: {text}"), role="reply")
 
 
 def _shapes(group: Element, archive: Archive, links: dict[str, str]) -> Iterator[Block | Item]:
