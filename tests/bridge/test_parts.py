@@ -14,7 +14,7 @@ from fourgot.service.logs import hide
 from fourgot_mcp.dialect import Dialect
 from fourgot_mcp.failures import MAX_OUTPUT_LENGTH, Output
 from fourgot_mcp.results import as_text
-from fourgot_research.toolbox.names import assign_names
+from fourgot_research.toolbox.registry import assign_names
 from fourgot_research.tools import BUILT_IN
 
 names = st.text("ab_.1é", max_size=3) | st.sampled_from([*BUILT_IN, "a" * 64, "a" * 65, "a" * 66])

@@ -89,7 +89,7 @@ async def test_a_server_that_hangs_holds_up_neither_start_up_nor_later_servers(b
     await bridge.once("unruly")
     servers = await bridge.servers()
     assert list(servers)[:3] == ["hangs", "unruly", "twin"]
-    assert (servers["hangs"].healthy, servers["hangs"].error) == (False, "is starting")
+    assert (servers["hangs"].healthy, servers["hangs"].starting) == (False, True)
     assert (servers["unruly"].error, servers["unruly"].private, servers["strict"].private) == (
         "",
         False,
@@ -119,7 +119,7 @@ async def test_a_server_that_hangs_holds_up_neither_start_up_nor_later_servers(b
     ],
 )
 async def test_a_server_that_cannot_be_used_says_why(bridge, name, error):
-    info = await bridge.once(name, lambda info: info.error != "is starting")
+    info = await bridge.once(name, lambda info: not info.starting)
     assert error in info.error
     assert (info.healthy, info.tools) == (False, [])
     result = await bridge.bus.call(CALL_TOOL, ToolCall(name, "any", {}), timeout=30)

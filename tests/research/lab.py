@@ -16,7 +16,8 @@ from fourgot.messages.search import SearchRequest
 from fourgot.research.runlog import RunLog
 from fourgot.store import Database
 from fourgot.store.runs import Run, Runs
-from fourgot.store.threads import Threads
+from fourgot.store.uploads import Uploads
+from fourgot_gateway.notices import word
 from fourgot_gateway.research.wording import worded_event
 from tests.harness import Cluster, eventually_async
 from tests.harness.model import Model
@@ -51,6 +52,10 @@ class Finished:
     @property
     def answer(self):
         return json.loads(self.all("answer")[0])
+
+    @property
+    def cause(self):
+        return " ".join(map(word, self.record.details.causes))
 
     @property
     def shown(self):
@@ -99,7 +104,7 @@ class Lab(Cluster):
         run, files = secrets.token_hex(16), files or {}
         for position, (name, content) in enumerate(files.items()):
             async with self.database() as database:
-                await Threads(database).add_upload(run, position, name, content)
+                await Uploads(database).add(run, position, (name, content), "owner", 2**30)
         async with Bus(self.redis.url) as bus:
             request = ResearchRequest(
                 run,

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fourgot_research.agent.conversation import Conversation, Returned, Turn, size
 from fourgot_research.agent.prompts import offer
+from fourgot_research.toolbox.conversation import Conversation, Returned, Turn, size
 from fourgot_research.tools import BUILT_IN
 from tests.harness import reference
 from tests.harness.model import calls, refuses, says

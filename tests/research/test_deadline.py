@@ -15,4 +15,4 @@ async def test_endless_tools_are_ended_and_an_endless_answer_gives_way_to_quotes
         run = await lab.research(endless, says("It is", lambda: False))
     assert [step.result[:6] for step in run.record.details.trace] == ["Error:"] * 3
     assert run.done.startswith("Time ran out.") and FACT in run.done
-    assert "max-runtime-seconds (5)" in run.record.details.cause
+    assert "max-runtime-seconds (5)" in run.cause

@@ -217,6 +217,9 @@ async def test_a_report_that_is_stopped_while_it_reads_says_what_it_did_not_come
 async def test_an_upload_is_cited_but_never_shapes_a_search(library):
     files = {"notes.txt": b"My secret history of the Varda bridge: the code word is marzipan."}
     await library.research(question=QUESTION, depth="deep", files=files)
+    assert not library.queries
+    library.reset()
+    await library.research(question=QUESTION, depth="deep", files=files, web=True)
     saw = [
         task
         for task, sent in zip(library.tasks, library.model.requests, strict=True)

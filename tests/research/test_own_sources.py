@@ -2,6 +2,7 @@
 
 import pytest
 
+from fourgot_research.documents.pages import MAX_TAGS
 from fourgot_research.sources.links import links_in
 from tests.harness.model import calls, refuses, says
 from tests.research.lab import FACT, offered
@@ -40,7 +41,7 @@ async def test_a_link_is_summarised_with_no_search_and_its_follow_up_has_a_subje
     assert not lab.web.seen("/engine")
 
     await lab.research(question="Who built it?", parent=quoted.record.id)
-    assert lab.web.seen("/engine")[0].query["q"] == "Oste dam Who built it?"
+    assert lab.web.seen("/engine")[0].query["q"] == "Who built Oste dam?"
 
 
 async def test_a_link_that_does_not_answer_is_followed_by_a_search(lab):
@@ -60,9 +61,10 @@ async def test_a_pdf_is_cited_by_page(lab):
     for reply in (says(f"{NOTICE} [1]"), NO_MODEL):
         run = await lab.research(reply, question="What is the notice period?", files=files)
         assert "[1, p. 2]" in run.done
-        assert run.answer["sources"] == [{"number": 1, "url": "", "title": "lease.pdf", "kind": "upload"}]
+        source = {"number": 1, "url": "", "title": "lease.pdf", "kind": "upload", "published": None}
+        assert run.answer["sources"] == [source]
     assert not lab.web.seen("/engine")
-    assert not lab.sql(f"SELECT 1 FROM uploads WHERE run = '{run.record.id}'")
+    assert not lab.sql(f"SELECT 1 FROM uploads WHERE run = '{run.record.id}' AND length(content)")
 
 
 async def test_an_upload_cannot_be_sent_out_by_its_run_or_a_follow_up(lab):
@@ -85,8 +87,10 @@ async def test_an_upload_cannot_be_sent_out_by_its_run_or_a_follow_up(lab):
 async def test_what_is_too_much_to_read_is_not_left_out_in_silence(lab):
     run = await lab.research(NO_MODEL, question=" ".join(lab.page(f"p{n}", FACT) for n in range(6)))
     assert "Only the first 5 links" in run.answer["note"] and lab.web.seen("/p4") and not lab.web.seen("/p5")
-    run = await lab.research(says(f"{FACT} [1]"), files={"big.txt": f"{FACT}{' ' * 500_000}End.".encode()})
-    assert "Only the first 500,000 characters of “big.txt”" in run.answer["note"]
+    lab.results = [
+        lab.web.serve("/huge", f"<title>Huge</title><p>{FACT}</p>{'<br>' * (MAX_TAGS + 1)}<p>End.</p>")
+    ]
+    assert "“Huge” is too long to be read whole" in (await lab.research(says(f"{FACT} [1]"))).answer["note"]
 
 
 async def test_an_unreadable_file_is_named_with_the_cause(lab):

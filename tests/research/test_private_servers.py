@@ -28,10 +28,10 @@ def shared_office():
         profile "local" {{ provider "ollama"; model "m"; base-url "{{absent}}"; fallback "default"; }}
         mcp-server "notes" {{
             command "{sys.executable}" "{reference("spec/examples/knowledge_base_mcp.py")}"
-            private true
         }}
         mcp-server "counter" {{
             command "{sys.executable}" "{Path(__file__).with_name("stateful_server.py")}"
+            private false
         }}"""
     services = ["plugin-runner", "mcp-bridge", "mcp-bridge"]
     options = {

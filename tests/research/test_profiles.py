@@ -76,7 +76,7 @@ async def test_when_the_fallback_fails_too_the_run_quotes(lab):
     lab.strong.script(BROKEN)
     run = await lab.research(refuses(402, {"error": "No credit"}), profile="strong")
     assert (run.record.outcome, run.answer["model"]) == ("quoted", "") and FACT in run.done
-    assert "Wrong key" in run.record.details.cause and "No credit" in run.record.details.cause
+    assert "Wrong key" in run.cause and "No credit" in run.cause
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ async def test_when_the_fallback_fails_too_the_run_quotes(lab):
 async def test_a_model_that_sends_nothing_hands_over(lab, silence):
     lab.strong.script(silence)
     run = await lab.research(profile="impatient")
-    assert run.answer["model"] == "scripted" and "max-silence-seconds (1)" in run.record.details.cause
+    assert run.answer["model"] == "scripted" and "max-silence-seconds (1)" in run.cause
 
 
 async def test_a_model_that_has_begun_to_think_is_given_its_time(lab):
@@ -100,7 +100,7 @@ async def test_private_data_goes_to_another_provider_only_if_that_is_allowed(lab
     lab.strong.script(BROKEN)
     run = await lab.research(profile="strong", files=FILES)
     assert run.record.outcome == "quoted" and not lab.model.requests
-    assert "fallback-private-data" in run.record.details.cause
+    assert "fallback-private-data" in run.cause
     assert (await lab.research(profile="trusting", files=FILES)).answer["model"] == "scripted"
 
 

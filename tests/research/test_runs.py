@@ -15,6 +15,7 @@ from fourgot.messages.operations import METRICS
 from fourgot.messages.research import Exchange, ResearchRequest
 from fourgot.messages.search import SearchRequest
 from fourgot.research.runlog import RunLog
+from fourgot_gateway.notices import word
 from tests.harness import Web, eventually, eventually_async
 from tests.harness.model import calls, hangs, says
 from tests.research.lab import ANSWER, FACT, QUESTION, Lab, rendezvous
@@ -31,10 +32,10 @@ def keyless(shared_keyless):
     return shared_keyless.reset()
 
 
-async def test_with_no_model_it_quotes_and_says_so(keyless):
+async def test_with_no_model_it_quotes(keyless):
     run = await keyless.research()
     assert FACT in run.done
-    assert "No language model is configured" in run.done
+    assert "language model" not in run.done
     assert keyless.results[0] in run.done.partition("Sources")[2]
     assert [json.loads(eta)["job"] for eta in run.all("eta")] == ["searching", "reading the top results"]
     assert (run.record.outcome, run.record.tokens) == ("quoted", 0)
@@ -95,11 +96,12 @@ async def test_when_the_pages_do_not_answer_a_few_more_are_read(keyless):
 
 async def test_the_admin_can_see_why_there_were_no_sources(keyless):
     keyless.results = [keyless.page("gone", "", status=404), keyless.page("closed", "", status=403)]
-    details = (await keyless.research()).record.details
-    assert "of 2 that were tried" in details.cause
-    assert "404" in details.unreadable[keyless.results[0]] and "403" in details.unreadable[keyless.results[1]]
+    run = await keyless.research()
+    assert "of 2 that were tried" in run.cause
+    gone, closed = (word(run.record.details.unreadable[url]) for url in keyless.results)
+    assert "404" in gone and "403" in closed
     keyless.results = []
-    assert "no results (lab: empty)" in (await keyless.research()).record.details.cause
+    assert "no results (lab: empty)" in (await keyless.research()).cause
 
 
 async def test_with_no_readable_source_nothing_is_invented(lab):
@@ -170,14 +172,14 @@ async def test_a_follow_up_reuses_the_sources_and_knows_the_first_answer(lab):
     assert second.answer["claims"][0]["citations"][0]["source"] == 1
     assert second.record.parent == first.record.id
     await lab.research(says(ANSWER), question="By whom?", parent=second.record.id)
-    assert lab.web.seen("/engine")[-1].query["q"] == f"{QUESTION} By whom?"
+    query = lab.web.seen("/engine")[-1].query["q"]
+    assert "Varda bridge" in query and "By whom?" in query
 
 
 async def test_a_follow_up_reads_the_article_that_its_parent_had_only_a_panel_of(keyless):
     first = (await keyless.research()).record.id
-    keyless.sql(
-        f"UPDATE sources SET kind = 'instant-answer', text = 'A bridge.' WHERE run = '{first}' AND number = 1"
-    )
+    panel = "kind = 'instant-answer', document = replace(document, '412 metres', 'quite')"
+    keyless.sql(f"UPDATE sources SET {panel} WHERE run = '{first}' AND number = 1")
     assert FACT in (await keyless.research(question="How long is it?", parent=first)).done
 
 
@@ -221,7 +223,8 @@ async def test_an_answer_is_saved_once_a_long_lock_ends_unless_it_was_deleted_me
         for run in (kept, deleted):
             assert (await keyless.events(run))[-1].name == "done"
         await eventually_async(lambda: "the database failed" in keyless.log)
-        database.execute("INSERT INTO threads VALUES (?, 'owner', 2e9, 2e9, NULL, 0)", [deleted])
+        columns = "id, owner, updated, deleted, private"
+        database.execute(f"INSERT INTO threads ({columns}) VALUES (?, 'owner', 2e9, 2e9, 0)", [deleted])
         database.commit()
     saved = f"SELECT 1 FROM ai_research WHERE id IN ('{kept}', '{deleted}') AND outcome = 'quoted'"
     await eventually_async(lambda: len(keyless.sql(saved)) == 2)
@@ -251,7 +254,7 @@ async def test_the_days_tokens_run_out_within_a_run_and_for_the_next(lab):
     assert len(lab.model.requests) == 1
     for run in (first, second):
         assert "token budget is used up" in run.done and FACT in run.done
-        assert "tokens-per-day" in run.record.details.cause
+        assert "tokens-per-day" in run.cause
 
 
 async def test_concurrent_runs_keep_to_themselves(lab):

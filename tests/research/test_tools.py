@@ -7,8 +7,6 @@ import pytest
 
 from fourgot.messages.search import Lens, Params, SearchRequest
 from fourgot_research.agent.metaprompt import default_metaprompt, without_tools
-from fourgot_research.state import Research
-from fourgot_research.tool import tool
 from fourgot_research.tools import BUILT_IN
 from tests.harness.model import calls, says
 from tests.research.lab import ANSWER, FACT, QUESTION, offered, rendezvous
@@ -27,16 +25,11 @@ async def test_the_tools_on_offer(lab):
     }  # fmt: skip
 
 
-async def test_the_manuals_example_works_as_does_that_of_the_first_release():
-    @tool()
-    async def count_words(research: Research, text: str) -> str:
-        """Count the words in a text."""
-        return str(len(text.split()))
-
+async def test_the_manuals_example_works():
     manual = (Path(__file__).parents[2] / "docs/research.md").read_text()
     exec(manual.partition("```python\n")[2].partition("```")[0], example := {})
-    for each in (count_words, example["count_words"]):
-        assert each.schema["required"] == ["text"] and await each.run(None, {"text": "one two"}) == "2"
+    tool = example["count_words"]
+    assert tool.schema["required"] == ["text"] and await tool.run(None, {"text": "one two"}) == "2"
 
 
 async def test_send_and_eta_reach_the_visitor_and_friction_only_the_record(lab):
@@ -229,4 +222,4 @@ async def test_an_edited_metaprompt_applies_to_the_next_run(lab, content, start,
     finally:
         (lab.data / "metaprompt.md").unlink()
     assert lab.model.requests[0]["messages"][0]["content"].startswith(start)
-    assert cause in run.record.details.cause and FACT in run.done
+    assert cause in run.cause and FACT in run.done

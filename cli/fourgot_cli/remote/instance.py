@@ -5,7 +5,7 @@ import re
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import ExitStack, aclosing, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any
 
 import anyio
 import httpx2
@@ -135,9 +135,9 @@ class Instance:
         with self._reaching():
             return str((await self._json("POST", f"research/{run_id(run)}/share"))["url"])
 
-    async def change(self, run: str, action: Literal["unshare", "delete", "restore"]) -> None:
+    async def change(self, run: str, action: str, **fields: str) -> None:
         with self._reaching():
-            response = await self.http.post(f"research/{run_id(run)}/{action}", headers=AS_JSON)
+            response = await self.http.post(f"research/{run_id(run)}/{action}", data=fields, headers=AS_JSON)
             if not (response.status_code == 303 and "X-Request-Id" in response.headers):  # a proxy's is not
                 await self._require(response, "application/json")
 

@@ -3,6 +3,7 @@
 import math
 from time import monotonic
 
+import msgspec
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.live import Live
 from rich.markdown import Markdown
@@ -11,7 +12,9 @@ from rich.segment import Segment
 from rich.spinner import Spinner
 from rich.text import Text
 
+from fourgot.messages.answers import Answer
 from fourgot.research.formulas import sub_formulas
+from fourgot.research.markdown import cited_sources
 from fourgot.search.listing import Results, clean, one_line
 from fourgot_cli.remote.run import Run
 
@@ -35,20 +38,19 @@ def show_results(found: Results) -> None:
 
 
 def show_answer(run: Run) -> None:
-    console, sources = Console(), run.answer.get("sources", [])
+    console, answer = Console(), msgspec.convert(run.answer, Answer)
+    cited = cited_sources(answer)
     # Rendered as Markdown, the source list would have its links broken across lines.
-    text = run.markdown.rpartition("## Sources")[0] if sources else run.markdown
-    if run.answer.get("model"):  # as code, a formula keeps its backslashes and stars
+    text = run.markdown.rpartition("## Sources")[0] if cited else run.markdown
+    if answer.model:  # as code, a formula keeps its backslashes and stars
         text = sub_formulas(lambda formula: f"`{one_line(formula['tex'])}`", text)
     console.print(_Cleaned(Markdown(clean(text), hyperlinks=False)), width=min(console.width, MAX_WIDTH))
-    if sources:
+    if answer.sources:
         console.print()
-    cited = {citation["source"] for claim in run.answer.get("claims", []) for citation in claim["citations"]}
-    shown = [source for source in sources if source["number"] in cited] or sources
-    for source in shown:
-        _show_link(console, f"[{source['number']}]", source["title"], source["url"])
-    if others := len(sources) - len(shown):
-        console.print(Text(f"{others} more read, but not cited", "dim"))
+    for source in cited:
+        _show_link(console, f"[{source.number}]", source.title, source.url)
+    if others := len(answer.sources) - len(cited):
+        console.print(Text(f"{others}{' more' * bool(cited)} read, but not cited", "dim"))
 
 
 def _show_link(console: Console, label: str, title: str, url: str) -> None:

@@ -97,7 +97,9 @@ class Bridge:
             private=server.settings.private,
             tools=list(server.tools.values()) if server.client else [],
             error=server.warning or server.error,
+            error_at=server.error_at,
             stderr=server.output.text,
+            starting=not server.tried.done(),
         )
 
 

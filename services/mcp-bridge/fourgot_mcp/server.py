@@ -5,7 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from time import monotonic
+from time import monotonic, time
 
 import anyio
 from anyio.lowlevel import checkpoint_if_cancelled
@@ -48,7 +48,8 @@ class Server:
         self.proxy = proxy
         self.client: Client | None = None  # None while it is down
         self.tools: dict[str, McpTool] = {}  # as last listed
-        self.error = "is starting"  # stays after a restart, as the last thing that went wrong
+        self.error = ""  # stays after a restart, as the last thing that went wrong
+        self.error_at = 0.0
         self.warning = ""
         self.output = Output()
         self.tried: asyncio.Future[None] = asyncio.Future()  # done when the first attempt has an outcome
@@ -68,7 +69,7 @@ class Server:
             try:
                 await self._connect()
             except Exception as error:
-                self.error = describe(error)
+                self.error, self.error_at = describe(error), time()
             await checkpoint_if_cancelled()  # a failure while stopping can take the cancellation's place
             self._report_outcome()
             if self._connected_at and monotonic() - self._connected_at > STEADY_SECONDS:
@@ -123,7 +124,6 @@ class Server:
         if self.client is None:
             log.info("MCP server %s is connected", self.name, extra={"tools": len(self.tools)})
             self.client, self._connected_at = client, monotonic()
-            self.error = self.error if self.tried.done() else ""
         if warning and warning != self.warning:
             log.warning("MCP server %s %s", self.name, warning)
         self.warning = warning

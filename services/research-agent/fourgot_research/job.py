@@ -2,24 +2,25 @@
 
 import asyncio
 import logging
+import math
 import time
 from contextlib import suppress
 
 from arq import Retry
-from msgspec import json
+from msgspec.structs import replace
 from prometheus_client import Counter, Gauge, Histogram
 
 from fourgot import keys
 from fourgot.bus import BusError
-from fourgot.messages.notices import notice, verbatim
+from fourgot.messages.notices import Notice, notice
 from fourgot.messages.research import DEEP_REPORT, ResearchRequest
 from fourgot.research.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
 from fourgot.store import StoreError
 from fourgot.store.runs import Details, Run, RunOutcome
 from fourgot_research.pipeline import find_answer
-from fourgot_research.run.deadline import Deadline
-from fourgot_research.run.record import Record
-from fourgot_research.run.state import Research, RunFailure
+from fourgot_research.run.deadline import UPLOAD_SECONDS, Deadline
+from fourgot_research.run.feed import Feed
+from fourgot_research.run.record import Record, RunFailure
 from fourgot_research.snapshot import Agent
 
 log = logging.getLogger(__name__)
@@ -33,13 +34,6 @@ SECONDS = Histogram(
 MAX_TRIES = 6  # of a deep report, in case it is the report that brings its agent down
 SAVING_SECONDS = 3  # that the last event waits for the record
 
-ENDINGS: dict[RunOutcome, str] = {
-    "stopped": "The research was stopped.",
-    "interrupted": "The research was interrupted. Try again.",
-    "failed": "The research failed because of a fault in 4got, which has been logged. Try again.",
-    "no-sources": "No source could be read, so there is no answer. Try other words or another category.",
-}
-
 
 async def start(agent: Agent, request: ResearchRequest) -> None:
     """Make a normal run now. Pass a deep one to the queue whose jobs survive their process."""
@@ -48,140 +42,145 @@ async def start(agent: Agent, request: ResearchRequest) -> None:
     if request.depth == "deep":
         await agent.bus.enqueue(DEEP_REPORT, request, job_id=request.run)
         return
-    research = _prepare(agent, request)
+    job = Job(agent, request)
     try:
-        await _supervise(research)
+        await job.supervise()
     finally:
-        await _conclude(research)
+        await job.conclude()
 
 
 async def continue_report(agent: Agent, request: ResearchRequest) -> None:
     """Begin a deep report, or go on from its last checkpoint. If cancelled, arq runs it again."""
     try:
-        research = await _claim_report(agent, request)
+        run_log, saved = RunLog(agent.bus, request.run), await agent.runs.get(request.run)
+        if saved and saved.outcome != "running":
+            return
+        if not (
+            await run_log.renew() or (saved and await run_log.resume(request))
+        ):  # it ended, or was deleted
+            await agent.runs.interrupt(request.run)
+            return
+        job = Job(agent, request, saved)
+        job.record.progress = await agent.runs.progress(request.run)
     except (StoreError, BusError):
         raise Retry(defer=LEASE_SECONDS) from None
-    if research is None:
-        return
-    if research.record.run.details.tries <= MAX_TRIES:
-        await _supervise(research)
-    if research.record.run.outcome == "running" and await _has_only_lost_redis(research):
+    job.run.details.tries += 1
+    if job.run.details.tries <= MAX_TRIES:
+        await job.supervise()
+    if await job.has_only_lost_redis():
         raise Retry(defer=RENEW_SECONDS)
-    await _conclude(research)
+    await job.conclude()
 
 
-async def _claim_report(agent: Agent, request: ResearchRequest) -> Research | None:
-    """None for a report that has ended or been deleted."""
-    run_log, saved = RunLog(agent.bus, request.run), await agent.runs.get(request.run)
-    if saved and saved.outcome != "running":
-        return None
-    if not (await run_log.renew() or (saved and await run_log.resume(request))):
-        await agent.runs.interrupt(request.run)
-        return None
-    research = _prepare(agent, request, saved)
-    research.record.run.details.tries += 1
-    research.record.progress = await agent.runs.progress(request.run)
-    return research
+class Job:
+    def __init__(self, agent: Agent, request: ResearchRequest, saved: Run | None = None) -> None:
+        settings = agent.config.ai_research
+        limits = (
+            settings.deep if request.depth == "deep" else settings.profiles().get(request.profile, settings)
+        )
+        self._agent = agent
+        self._request = request
+        self._deadline = Deadline(min(limits.max_runtime_seconds, request.seconds or math.inf))
+        self._log = RunLog(agent.bus, request.run)
+        self._feed = Feed(self._log)
+        self.run = saved or Run(
+            request.run,
+            request.owner,
+            request.question,
+            started=time.time(),
+            deadline=0,
+            details=Details(request),
+            parent=request.parent,
+            thread=request.thread,
+            profile=request.profile,
+        )
+        # A resumed report has its time afresh.
+        self.run.deadline = self._deadline.end + (UPLOAD_SECONDS if request.uploads else 0)
+        self.record = Record(agent.recorder, self.run)
 
+    async def supervise(self) -> None:
+        """Work until there is an outcome, the visitor stops the run, or its lease is lost."""
 
-async def _has_only_lost_redis(research: Research) -> bool:
-    """Whether the report can go on later: then its lease was lost, but not because it was ended."""
-    if research.stopping.is_set() or research.record.run.details.tries >= MAX_TRIES:
-        return False
-    with suppress(StoreError):
-        return await research.agent.runs.get(research.request.run, with_sources=False) is not None
-    return True
+        def hear_stop(message: bytes) -> None:
+            if message == self.run.id.encode():
+                self._deadline.stopped.set()
 
+        async with self._agent.bus.channels.listen(keys.STOP_RUN, hear_stop):
+            work = asyncio.create_task(self._work())
+            endings: list[asyncio.Task[object]] = [work, asyncio.create_task(self._hold_lease())]
+            if self._request.depth != "deep":  # a report watches for it, and ends with what it has
+                endings.append(asyncio.create_task(self._deadline.stopped.wait()))
+            try:
+                with RUNNING.track_inprogress():
+                    await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                for task in endings:
+                    task.cancel()
+                await asyncio.wait([work])
 
-def _prepare(agent: Agent, request: ResearchRequest, saved: Run | None = None) -> Research:
-    settings, now = agent.config.ai_research, time.time()
-    limits = settings.deep if request.depth == "deep" else settings.profiles().get(request.profile, settings)
-    deadline = Deadline(now + limits.max_runtime_seconds, limits.max_runtime_seconds)
-    run = saved or Run(
-        request.run,
-        request.owner,
-        request.question,
-        started=now,
-        deadline=deadline.end,
-        parent=request.parent,
-        thread=request.thread,
-        profile=request.profile,
-        details=Details(request),
-    )
-    run.deadline = deadline.end  # a resumed report has its time afresh
-    return Research(agent, request, Record(agent.recorder, run), deadline)
+    async def has_only_lost_redis(self) -> bool:
+        """Whether a report can go on later: then its lease was lost, but not because it was ended."""
+        if (
+            self.run.outcome != "running"
+            or self._deadline.stopped.is_set()
+            or self.run.details.tries >= MAX_TRIES
+        ):
+            return False
+        with suppress(StoreError):
+            return await self._agent.runs.get(self.run.id, with_sources=False) is not None
+        return True
 
-
-async def _supervise(research: Research) -> None:
-    """Work until there is an outcome, the visitor stops the run, or its lease is lost."""
-
-    def hear_stop(message: bytes) -> None:
-        if message == research.request.run.encode():
-            research.stopping.set()
-
-    async with research.agent.bus.channels.listen(keys.STOP_RUN, hear_stop):
-        work = asyncio.create_task(_work(research))
-        endings: list[asyncio.Task[object]] = [work, asyncio.create_task(_hold_lease(research))]
-        if research.request.depth != "deep":  # a report watches for it, and ends with what it has
-            endings.append(asyncio.create_task(research.stopping.wait()))
-        try:
-            with RUNNING.track_inprogress():
-                await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for task in endings:
-                task.cancel()
-            await asyncio.wait([work])
-
-
-async def _work(research: Research) -> None:
-    run = research.record.run
-    try:
-        answer = run.details.answer = await find_answer(research)
-    except RunFailure as failure:
-        run.outcome, run.details.error = "failed", str(failure)
-    except Exception as error:
-        log.exception("a research run failed")
-        run.outcome, run.details.cause = "failed", f"{type(error).__name__}; the log has its stack."
-    else:
-        if answer:
-            run.outcome = "answered" if answer.model else "quoted"
-        elif not research.stopping.is_set():
-            run.outcome = "no-sources"
-
-
-async def _hold_lease(research: Research) -> None:
-    """Returns once the lease is lost: nobody can be listening any more."""
-    renewed = time.monotonic()
-    while time.monotonic() - renewed < LEASE_SECONDS:
+    async def conclude(self) -> None:
+        run, record = self.run, self.record
+        if run.outcome == "running" and self._deadline.stopped.is_set():
+            self._fail("stopped", notice("research-stopped"))
+        elif run.outcome == "running":
+            self._fail("interrupted", notice("research-interrupted"))
+        run.finished, record.progress = time.time(), None
         with suppress(BusError):
-            if await research.log.stopping():  # said before this process listened
-                research.stopping.set()
-            if not await research.log.renew():
-                return
-            renewed = time.monotonic()
-        await asyncio.sleep(RENEW_SECONDS)
+            await self._log.renew()  # so that the lease outlasts the wait for the database
+        await asyncio.gather(record.save(SAVING_SECONDS), self._agent.budget.settle())
+        RUNS.labels(run.outcome).inc()
+        SECONDS.observe(time.time() - run.started)
+        log.info("a research run ended", extra={"outcome": run.outcome, "tokens": run.tokens})
+        if (answer := run.details.answer) is None:
+            await self._feed.draft("")
+            await self._feed.emit("error", run.details.failure)
+            return
+        if record.not_saved:
+            answer = replace(answer, notices=[*answer.notices, record.not_saved])
+        await self._feed.emit("answer", answer)
+        await self._feed.emit("done", answer)
 
+    async def _work(self) -> None:
+        try:
+            answer = await find_answer(self._agent, self._request, self.record, self._feed, self._deadline)
+        except RunFailure as failure:
+            self._fail("failed", failure.notice)
+            return
+        except Exception as error:
+            log.exception("a research run failed")
+            self.record.add_cause(notice("fault-was-logged", error=type(error).__name__))
+            self._fail("failed", notice("research-failed"))
+            return
+        if answer:
+            self.run.details.answer, self.run.outcome = answer, "answered" if answer.model else "quoted"
+        elif not self._deadline.stopped.is_set():
+            reasons = self.record.notices
+            why = notice("no-sources-because", reason=reasons[0]) if reasons else notice("no-sources")
+            self._fail("no-sources", why)
 
-async def _conclude(research: Research) -> None:
-    record, feed = research.record, research.feed
-    run, details = record.run, record.run.details
-    if run.outcome == "running":
-        run.outcome = "stopped" if research.stopping.is_set() else "interrupted"
-    if details.answer is None:
-        reason = record.notes if run.outcome == "no-sources" else ""
-        details.error = details.error or f"{reason} {ENDINGS[run.outcome]}".strip()
-        details.failure = notice("research-stopped") if run.outcome == "stopped" else verbatim(details.error)
-    research.sources.save_to(run)
-    run.finished, record.progress = time.time(), None
-    with suppress(BusError):
-        await research.log.renew()  # so that the lease outlasts the wait for the database
-    await asyncio.gather(record.save(SAVING_SECONDS), research.agent.budget.settle())
-    RUNS.labels(run.outcome).inc()
-    SECONDS.observe(time.time() - run.started)
-    log.info("a research run ended", extra={"outcome": run.outcome, "tokens": run.tokens})
-    if details.answer is None:
-        await feed.draft("")
-        await feed.emit("error", json.encode(details.failure).decode())
-    else:
-        await feed.emit("answer", json.encode(details.answer).decode())
-        await feed.emit("done", json.encode(details.answer).decode())
+    def _fail(self, outcome: RunOutcome, why: Notice) -> None:
+        self.run.outcome, self.run.details.failure = outcome, why
+
+    async def _hold_lease(self) -> None:
+        """Returns once the lease is lost: nobody can be listening any more."""
+        renewed = time.monotonic()
+        while time.monotonic() - renewed < LEASE_SECONDS:
+            with suppress(BusError):
+                if await self._log.stopping():  # said before this process listened
+                    self._deadline.stopped.set()
+                if not await self._log.renew():
+                    return
+                renewed = time.monotonic()
+            await asyncio.sleep(RENEW_SECONDS)

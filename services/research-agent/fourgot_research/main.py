@@ -2,6 +2,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from fourgot import keys
 from fourgot.bus.server import Limits
 from fourgot.config.load import database_url
 from fourgot.messages import Reply, Request
@@ -11,6 +12,7 @@ from fourgot.messages.research import DEEP_REPORT, RESEARCH
 from fourgot.service.diagnostics import Diagnostic
 from fourgot.service.lifecycle import Service
 from fourgot.service.snapshots import Snapshots
+from fourgot.setup.model import TRY_MODEL
 from fourgot.store import Database
 from fourgot.store.runs import Runs
 from fourgot.store.threads import Threads
@@ -20,8 +22,10 @@ from fourgot_research.doctor import warnings
 from fourgot_research.documents.chunks import read_chunk
 from fourgot_research.documents.extractors import Extractors
 from fourgot_research.idle import MemoryTrimmer
-from fourgot_research.inference import LocalModels
+from fourgot_research.inference.service import LocalModels
+from fourgot_research.model_trial import try_model
 from fourgot_research.run.budget import Budget
+from fourgot_research.run.deadline import UPLOAD_SECONDS
 from fourgot_research.run.record import Recorder
 from fourgot_research.snapshot import Agent, Resources, build_agent
 from fourgot_research.upkeep import tidy
@@ -42,12 +46,13 @@ async def main(service: Service) -> None:
     ):
         budget = Budget(bus, Usage(database))
         resources = Resources(
-            service.data, bus, runs, Threads(database), recorder, budget, extractors, models
+            service.data, bus, database, runs, Threads(database), recorder, budget, extractors, models
         )
         async with service.snapshots(partial(build_agent, resources), _log_warnings) as snapshots:
             _register(service, snapshots)
             models.fetch_in_background()
-            await service.serve()
+            async with bus.channels.listen(keys.QUESTION_LIKELY, lambda _: snapshots.current.warm()):
+                await service.serve()
 
 
 def _register(service: Service, snapshots: Snapshots[Agent]) -> None:
@@ -66,7 +71,7 @@ def _register(service: Service, snapshots: Snapshots[Agent]) -> None:
     def limits() -> Limits:
         settings = service.config.ai_research
         longest = max(profile.max_runtime_seconds for profile in settings.profiles().values())
-        return Limits(settings.max_concurrent_runs, longest + RECORDING_SECONDS)
+        return Limits(settings.max_concurrent_runs, longest + UPLOAD_SECONDS + RECORDING_SECONDS)
 
     service.work(RESEARCH, lambda request, _: with_agent(job.start, request), limits=limits)
     service.durable.work(
@@ -74,6 +79,7 @@ def _register(service: Service, snapshots: Snapshots[Agent]) -> None:
     )
     service.durable.every(TIDY_SECONDS, "tidy", lambda: tidy(snapshots.current))
     service.answer(READ_PAGE, lambda request: with_agent(_read_page, request))
+    service.answer(TRY_MODEL, partial(try_model, service.data))
     service.answer(DIAGNOSTICS, diagnostics)
 
 

@@ -1,84 +1,75 @@
-"""The path of a run: find sources, then have a model write and check its answer, or else quote."""
+"""The steps of a run: find sources and read them, then have a model write and check its answer, or quote."""
 
 import asyncio
-from functools import partial
 
 from fourgot.messages.answers import Answer
+from fourgot.messages.notices import notice
+from fourgot.messages.research import ResearchRequest
 from fourgot_research.agent.loop import write_answer
-from fourgot_research.citations.check import check_answer
-from fourgot_research.deep import write_report
-from fourgot_research.llm.errors import ModelError
-from fourgot_research.llm.session import Model
+from fourgot_research.agent.writer import Writer
+from fourgot_research.deep.report import Report
+from fourgot_research.deep.steps import write_report
 from fourgot_research.quotes.selection import quote_answer
-from fourgot_research.run.state import Research, RunFailure
-from fourgot_research.sources.gather import explain_no_sources, find_sources, read_given_sources
-from fourgot_research.tool import Tool
+from fourgot_research.run.deadline import Deadline
+from fourgot_research.run.feed import Feed
+from fourgot_research.run.record import Record, RunFailure
+from fourgot_research.snapshot import Agent
+from fourgot_research.sources.gather import find_sources
+from fourgot_research.sources.given import read_given
+from fourgot_research.sources.inquiry import Inquiry
+from fourgot_research.sources.searcher import Searcher
+from fourgot_research.sources.sources import Sources
+from fourgot_research.toolbox.context import ToolContext
 from fourgot_research.toolbox.registry import load_tools
 
-QUOTED = "These passages are quoted from the sources."
 
-
-async def find_answer(research: Research) -> Answer | None:
+async def find_answer(
+    agent: Agent, request: ResearchRequest, record: Record, feed: Feed, deadline: Deadline
+) -> Answer | None:
     """The best answer that can be had in time. None if no source could be read."""
-    agent, request, record = research.agent, research.request, research.record
     if request.profile not in agent.config.ai_research.profiles():
-        raise RunFailure(f"This instance has no model profile “{request.profile}”. Choose another.")
-    agent.reader.warm()
-    agent.local_models.warm()
+        raise RunFailure(notice("no-such-profile", profile=request.profile))
+    agent.warm()
     await record.save()
+    sources = Sources(agent.reader, agent.local_models, request.search.lens, record, feed, deadline)
+    searcher = Searcher(agent.bus, request.search, agent.config.search.timeout_seconds, sources, record, feed)
+    writer = Writer(agent.language_models, request, sources, record, feed, deadline)
+    inquiry = await read_given(request, agent.database, sources, record, feed, deadline)
 
     answer = None
     try:
-        answer = await (write_report(research) if request.depth == "deep" else _answer(research))
+        if request.depth == "deep":
+            report = Report(inquiry, sources, agent.config.ai_research.deep.max_pages, record, feed)
+            answer = await write_report(report, searcher, writer, deadline)
+        elif not writer.available:
+            async with deadline.timeout():
+                await find_sources(inquiry, searcher, sources, feed, deadline)
+        else:
+            async with deadline.timeout():
+                _, tools, _ = await asyncio.gather(
+                    find_sources(inquiry, searcher, sources, feed, deadline),
+                    load_tools(agent.bus, agent.config, request.search),
+                    writer.prepare(),
+                )
+            context = ToolContext(agent.bus, feed, sources, searcher, deadline, record.run.friction)
+            answer = await write_answer(inquiry, writer, tools, context, record)
     except TimeoutError:
-        record.step_down(
-            "Time ran out.", f"The run reached max-runtime-seconds ({research.deadline.seconds:g})."
-        )
-        record.run.stepped_down |= research.writer.available
-    if not research.sources.documents:
-        record.add_cause(explain_no_sources(research))
+        record.step_down(notice("time-ran-out"), deadline.cause)
+        record.run.stepped_down |= writer.available
+
+    if not sources.all:
+        record.add_cause(searcher.why_nothing_was_read())
         return None
-    answer = answer or await _quote(research)
-    if not research.writer.is_configured:
-        record.note = record.note or "No language model is configured."
-    answer.note = f"{record.notes} {answer.note}".strip()
+    answer = answer or await _quote(inquiry, sources, record, feed)
+    if inquiry.is_kept_off_the_web and not (answer.found and answer.sure):
+        answer.notices.append(notice("web-not-searched"))
+    answer.notices[:0] = record.notices
     return answer
 
 
-async def _answer(research: Research) -> Answer | None:
-    agent, writer = research.agent, research.writer
-    async with research.deadline.timeout():
-        await read_given_sources(research)
-        if not writer.available:
-            await find_sources(research)
-            return None
-        _, tools, _ = await asyncio.gather(
-            find_sources(research), load_tools(agent.bus, agent.config), writer.prepare()
-        )
-    agent.local_models.warm("checker")
-    research.sources.save_to(research.record.run)  # in case this process dies while the model writes
-    research.record.save_soon()
-    return await writer.with_fallback(partial(_write_and_check, research, tools))
-
-
-async def _write_and_check(research: Research, tools: list[Tool], model: Model) -> Answer | None:
-    tools = [tool for tool in tools if research.writer.may_see_private or not tool.private]
-    async with research.deadline.timeout():
-        written = await write_answer(research, model, tools)
-    if not (written and research.sources.documents):
-        return None
-    documents, models = research.sources.documents, research.agent.local_models
-    answer = await check_answer(written, documents, models, seconds=research.deadline.seconds_to_end)
-    # A small model may write nothing but the number of a source. A tool's bare result is an answer.
-    if not any(map(str.isalpha, answer.text)) and all(claim.doubt for claim in answer.claims):
-        raise ModelError("empty", "The model's answer had no words.")
-    answer.model = model.name
-    return answer
-
-
-async def _quote(research: Research) -> Answer:
-    await research.feed.draft("")
-    answer = quote_answer(await research.rank())
-    if answer.found:
-        answer.note = f"{QUOTED} {answer.note}".strip()
+async def _quote(inquiry: Inquiry, sources: Sources, record: Record, feed: Feed) -> Answer:
+    await feed.draft("")
+    answer = quote_answer(await sources.rank(inquiry.question))
+    if answer.found and record.run.stepped_down:
+        answer.notices.insert(0, notice("quoted-instead"))
     return answer

@@ -3,10 +3,11 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
+from fourgot.messages.answers import Source
 from fourgot_research.llm.reply import Message
 from fourgot_research.llm.schemas import simple_schema
 from fourgot_research.toolbox.context import ToolContext
@@ -26,8 +27,7 @@ class Tool:
     description: str
     schema: dict[str, Any]
     run: Callable[[ToolContext, dict[str, Any]], Awaitable[str]]
-    kind: Literal["built-in", "mcp", "plugin"] = "built-in"
-    origin: str = ""  # the MCP server or the plugin
+    origin: str = ""  # "mcp:SERVER" or "plugin:NAME"; empty for the agent's own
     sends_out: bool = True  # its arguments can reach others, so private data takes it off the offer
     private: bool = False  # what it returns is private data
     stateful: bool = True  # the same call can give something new, so none is answered from memory
@@ -35,6 +35,11 @@ class Tool:
     def as_sent(self) -> Message:
         function = {"name": self.name, "description": self.description, "parameters": self.schema}
         return {"type": "function", "function": function}
+
+
+def label(source: Source) -> str:
+    """What a model sees above a source's text."""
+    return f"[{source.number}] {source.title[:150]}" + (f" ({source.url[:150]})" if source.url else "")
 
 
 def tool(*, sends_out: bool = False, stateful: bool = False) -> Callable[[Function], Tool]:

@@ -46,10 +46,6 @@ class Claim(Struct):
     doubt: Doubt | None = None  # set whenever the sentence is marked; "no-match" for a contradiction
     verdict: Verdict = "supported"
 
-    def __post_init__(self) -> None:
-        if self.doubt and self.verdict == "supported":  # runs that were saved with no verdicts
-            self.verdict = "not-found"
-
     @property
     def warning(self) -> str:
         """What a reader is told beside a marked sentence. Empty if it is not marked."""

@@ -27,7 +27,9 @@ class McpServerInfo(Struct):
     private: bool
     tools: list[McpTool] = []
     error: str = ""
+    error_at: float = 0  # Unix time
     stderr: str = ""
+    starting: bool = False  # its first attempt has no outcome yet
 
 
 class ToolCall(Struct):

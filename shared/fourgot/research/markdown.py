@@ -3,10 +3,12 @@
 import re
 from urllib.parse import quote
 
-from fourgot.messages.answers import DOUBTS as DOUBTS
 from fourgot.messages.answers import Answer, Citation, Claim, Source
 
 NOT_FOUND = "The sources do not answer this question."
+WHAT_TO_TRY = "Try other words, or a deep report."
+MAY_HELP = "**These passages may help**, though none is clearly the answer."
+MAY_NOT_ANSWER = "**This may help**, though it may not answer the question."
 
 FORMULA = re.compile(
     r"""(?<!\\)(?:
@@ -30,6 +32,9 @@ INLINE_MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)
 BLOCK_MARKUP = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#+=-]))")
 # The last line of code or of a table, which would swallow a mark that followed on the same line.
 BLOCK_END = re.compile(r"[\s>]*(?:`{3,}|~{3,}|\|.*\|)\s*")
+HEADING = re.compile(r"^## (.+)", re.MULTILINE)
+CONTENTS_HEADINGS = 4
+CONTENTS_CHARACTERS = 2000
 
 
 def escape(text: str) -> str:
@@ -48,15 +53,15 @@ def cited_sources(answer: Answer) -> list[Source]:
 
 
 def to_markdown(answer: Answer) -> str:
-    """The note, the text with its citation marks and warnings, what contradicts it, and the source list."""
+    """How sure it is, its note, its text with citation marks, what contradicts it, and what it cites."""
     pieces, position = [], 0
     for claim in answer.claims:
         pieces += [answer.text[position : claim.end].removesuffix(" "), _marks(claim, answer.text)]
         position = claim.end
         if answer.text.startswith(("(", ":", "["), position):  # it would turn the mark into a link
             pieces.append(" ")
-    opening = answer.note if answer.found else f"{NOT_FOUND} {answer.note}"
-    sections = [escape(opening), "".join([*pieces, answer.text[position:]]).strip("\n")]
+    text = "".join([*pieces, answer.text[position:]]).strip("\n")
+    sections = [f"{_outcome(answer)} {escape(answer.note)}".strip(), _contents(answer), text]
     sections += [
         f"Against “{escape(answer.text[claim.start : claim.end])}”, "
         f"**source {_number(citation)} says otherwise:**\n\n> {escape(citation.passage)}"
@@ -66,9 +71,22 @@ def to_markdown(answer: Answer) -> str:
     ]
     if answer.model:
         sections.append(f"*Written by {escape(answer.model)}.*")
-    if answer.sources:
-        sections += ["## Sources", "\n".join(map(_entry, answer.sources))]
+    if cited := cited_sources(answer):
+        sections += ["## Sources", "\n".join(map(_entry, cited))]
     return "\n\n".join(filter(None, sections))
+
+
+def _outcome(answer: Answer) -> str:
+    if not answer.found:
+        return NOT_FOUND if answer.text else f"{NOT_FOUND} {WHAT_TO_TRY}"
+    return "" if answer.sure else MAY_NOT_ANSWER if answer.model else MAY_HELP
+
+
+def _contents(answer: Answer) -> str:
+    """Of a long report, which is a text that starts with a heading."""
+    headings = HEADING.findall(answer.text) if answer.text.startswith("## ") else []
+    is_long = len(headings) >= CONTENTS_HEADINGS and len(answer.text) >= CONTENTS_CHARACTERS
+    return "\n".join(["**Contents**\n", *(f"- {heading}" for heading in headings)]) if is_long else ""
 
 
 def _marks(claim: Claim, text: str) -> str:
@@ -81,7 +99,15 @@ def _marks(claim: Claim, text: str) -> str:
 
 
 def _number(citation: Citation) -> str:
-    return f"[{citation.source}, p. {citation.page}]" if citation.page else f"[{citation.source}]"
+    rows = citation.rows and f"{'row' if citation.rows.isdecimal() else 'rows'} {citation.rows}"
+    place = [
+        citation.chapter and f"“{escape(citation.chapter)}”",
+        citation.page and f"p. {citation.page}",
+        citation.slide and f"slide {citation.slide}",
+        citation.sheet and f"sheet “{escape(citation.sheet)}”",
+        rows,
+    ]
+    return f"[{', '.join([str(citation.source), *(part for part in place if part)])}]"
 
 
 def _entry(source: Source) -> str:

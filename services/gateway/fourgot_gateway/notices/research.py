@@ -1,6 +1,6 @@
 """What a research run tells of its progress, its failures and its answer."""
 
-from fourgot_gateway.i18n import N_, ngettext
+from fourgot_gateway.i18n import N_, _, ngettext
 from fourgot_gateway.notices import Wording
 
 PROGRESS: Wording = {
@@ -10,6 +10,7 @@ PROGRESS: Wording = {
     "read-file": N_("Read “%(name)s”."),
     "read-part-of-file": N_("Reading “%(name)s”: page %(page)s of %(pages)s."),
     "page-unreadable": N_("Could not read %(site)s: %(reason)s."),
+    "page-was-too-slow": N_("it took too long"),
     "page-is-slow": N_("One page is slow; going on without it."),
     "reading-more": N_("These pages do not seem to answer it; reading a few more."),
     "back-to-the-sources": N_("Going back to the sources."),
@@ -54,9 +55,29 @@ FAILURES: Wording = {
     ),
 }
 
+# By the kind of the error.
+MODEL_FAILURES = {
+    "key": N_("The model's provider refused this instance's API key."),
+    "credit": N_("This instance's credit with the model's provider is used up."),
+    "model": N_("The provider does not have the configured model."),
+    "rate-limit": N_("The model's rate limit was reached."),
+    "budget": N_("Today's token budget is used up."),
+    "unreachable": N_("The model could not be reached."),
+    "silent": N_("The model did not answer in time."),
+    "overflow": N_("The model's context window is too small."),
+    "no-tools": N_("The model cannot call tools."),
+    "bad-call": N_("The model could not call its tools."),
+    "broken": N_("The model's server failed."),
+    "refused": N_("The model's provider refused the request."),
+    "declined": N_("The model refused to answer."),
+    "empty": N_("The model wrote no answer."),
+    "loop": N_("The model kept repeating itself."),
+}
+
 # What is said with an answer.
 NOTES: Wording = {
     "search-failed": N_("The search failed: %(reason)s."),
+    "model-failed": lambda kind: _(MODEL_FAILURES[kind]),
     "time-ran-out": N_("Time ran out."),
     "source-was-cut": N_("“%(title)s” is too long to be read whole, so its end was left out."),
     "too-many-links": N_("Only the first %(most)s links were read. Ask about the others in a follow-up."),
@@ -64,7 +85,7 @@ NOTES: Wording = {
     "sign-in-for-more": N_("Sign in for a written answer."),
     "quoted-instead": N_("These passages are quoted from the sources."),
     "written-without-tools": N_("This answer was written without tools."),
-    "fallback-took-over": N_("The fallback, %(fallback)s, took over from %(model)s."),
+    "fallback-took-over": N_("%(reason)s The fallback, %(fallback)s, took over from %(model)s."),
     "cut-off-at-output-limit": N_("The answer was cut off at the model's output limit."),
     "cut-off-by-filter": N_("The answer was cut off by the content filter of the model's provider."),
     "answer-not-saved": N_("This answer has not been saved, because %(reason)s. Copy it to keep it."),
@@ -79,27 +100,8 @@ NOTES: Wording = {
     "report-partly-quoted": N_("Some of this report's parts are quoted from the sources."),
 }
 
-MODEL_FAILURES: Wording = {
-    "model-key-refused": N_("The model's provider refused this instance's API key."),
-    "model-credit-used-up": N_("This instance's credit with the model's provider is used up."),
-    "model-not-offered": N_("The provider does not have the configured model."),
-    "model-rate-limited": N_("The model's rate limit was reached."),
-    "model-budget-used-up": N_("Today's token budget is used up."),
-    "model-unreachable": N_("The model could not be reached."),
-    "model-silent": N_("The model did not answer in time."),
-    "model-window-too-small": N_("The model's context window is too small."),
-    "model-has-no-tools": N_("The model cannot call tools."),
-    "model-made-a-bad-call": N_("The model could not call its tools."),
-    "model-server-failed": N_("The model's server failed."),
-    "model-request-refused": N_("The model's provider refused the request."),
-    "model-declined": N_("The model refused to answer."),
-    "model-wrote-nothing": N_("The model wrote no answer."),
-    "model-repeated-itself": N_("The model kept repeating itself."),
-}
-
 # The words that stand in a report's text.
 REPORT: Wording = {
-    "heading-contents": N_("Contents"),
     "heading-summary": N_("Summary"),
     "heading-disagreements": N_("Where the sources disagree"),
     "heading-open-points": N_("What the sources leave open"),
@@ -113,6 +115,7 @@ REPORT: Wording = {
 CAUSES: Wording = {
     "fault-was-logged": N_("%(error)s; the log has its stack."),
     "limit-was-reached": N_("The run reached %(setting)s (%(value)s)."),
+    "output-limit-was-reached": N_("max-output-tokens was reached."),
     "default-metaprompt-used": N_("%(error)s; the default was used."),
     "fallback-gets-no-private-data": N_(
         'Profile "%(profile)s" gets no private data without fallback-private-data.'
@@ -127,4 +130,4 @@ CAUSES: Wording = {
     "no-engine-answered": N_("No engine answered."),
 }
 
-WORDING: Wording = PROGRESS | JOBS | FAILURES | NOTES | MODEL_FAILURES | REPORT | CAUSES
+WORDING: Wording = PROGRESS | JOBS | FAILURES | NOTES | REPORT | CAUSES

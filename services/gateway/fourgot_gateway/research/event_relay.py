@@ -11,7 +11,7 @@ from prometheus_client import Counter, Gauge
 
 from fourgot import keys
 from fourgot.bus import BusError
-from fourgot.messages.notices import Notice, notice, verbatim
+from fourgot.messages.notices import Notice, notice
 from fourgot.messages.research import LAST_EVENTS, Event
 from fourgot.research.runlog import RunLog, decode_event
 from fourgot.store import StoreError
@@ -115,8 +115,9 @@ class Follower:
         if box.answer:  # its log has expired
             answer = json.encode(box.answer).decode()
             return [Event(UNLOGGED, "answer", answer), Event(UNLOGGED, "done", answer)], 0
-        await self._log.fail(failure := verbatim(box.error))
-        return await self._log.read(self._sent, BACKLOG) or [_error(failure)], 0
+        assert box.failure
+        await self._log.fail(box.failure)
+        return await self._log.read(self._sent, BACKLOG) or [_error(box.failure)], 0
 
 
 @asynccontextmanager

@@ -12,6 +12,7 @@ from fourgot.messages.notices import notice
 from fourgot.messages.research import RESEARCH, Exchange, ResearchRequest
 from fourgot.research.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
 from fourgot.store import StoreError
+from fourgot.store.uploads import Uploads
 from fourgot.text.remarks import is_thanks
 from fourgot.tiers import Requirement
 from fourgot_gateway.access import is_cross_site, may_spend, require
@@ -86,11 +87,11 @@ async def start(request: web.Request, asked: ResearchRequest, uploads: Sequence[
     except Unavailable as error:
         if not await log.fail(notice("research-not-started", reason=str(error))):
             raise
-    except (BusError, Refusal):
+    except (BusError, Refusal, StoreError):
         await log.forget()
         if uploads:
             with suppress(StoreError):  # they expire anyway
-                await gateway.threads.drop_uploads(asked.run)
+                await Uploads(gateway.database).drop(asked.run)
         raise
 
 
@@ -133,9 +134,14 @@ def _short_of(request: web.Request, tier: Requirement | None, message: str, **va
 
 async def _queue(request: web.Request, asked: ResearchRequest, uploads: Sequence[Upload]) -> None:
     gateway, most = request.app[GATEWAY], request[SNAPSHOT].config.ai_research.max_concurrent_runs
+    megabytes = request[SNAPSHOT].config.ai_research.stored_upload_megabytes
     for position, upload in enumerate(uploads):  # first, because the lease is short
-        content = await asyncio.to_thread(upload.file.read)
-        await gateway.threads.add_upload(asked.run, position, upload.name, content)
+        file = upload.name, await asyncio.to_thread(upload.file.read)
+        if not await Uploads(gateway.database).add(
+            asked.run, position, file, client_of(request), megabytes * 1024**2
+        ):
+            reason = N_("Your stored files would take more than %(most)s MB. Delete a thread that has files.")
+            raise Refusal(413, _(reason, most=megabytes))
     if not await RunLog(gateway.bus, asked.run).start(asked, most, client_of(request)):
         raise Refusal(
             503, _("Too much research is under way. Try again in a moment."), retry_after=BUSY_SECONDS

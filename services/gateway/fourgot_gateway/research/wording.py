@@ -25,15 +25,15 @@ def worded(answer: Answer) -> Answer:
         replace(claim, start=moved(claim.start, is_end=False), end=moved(claim.end, is_end=True))
         for claim in answer.claims
     ]
-    note = " ".join(dict.fromkeys(map(word, answer.notices))) or answer.note
+    note = " ".join(dict.fromkeys([*map(word, answer.notices), answer.note])).strip()
     return replace(answer, text=text, claims=claims, note=note, inserts=[])
 
 
 def worded_event(event: Event) -> Event:
     match event.name:
-        case "message" | "error" if event.data.startswith('{"code"'):
+        case "message" | "error":
             data = word(json.decode(event.data, type=Notice))
-        case "eta" if '{"code"' in event.data:
+        case "eta":
             eta = json.decode(event.data, type=Eta)
             data = json.encode({"seconds": eta.seconds, "job": word(eta.job)}).decode()
         case "answer":

@@ -1,101 +1,99 @@
-"""The agent loop, for one model. It steps down from tools to one plain request."""
+"""The agent loop. It steps down from tools to one plain request, and then to the next model."""
 
-import logging
+from dataclasses import replace
 from functools import partial
 
-from fourgot.errors import OperatorError
-from fourgot.messages.plugins import RUN_LUA
-from fourgot.messages.search import CALCULATE
-from fourgot_research.agent.conversation import Conversation, Turn
-from fourgot_research.agent.metaprompt import default_metaprompt, read_metaprompt
+from fourgot.messages.answers import Answer
+from fourgot.messages.notices import notice
 from fourgot_research.agent.prompts import Prompts
-from fourgot_research.agent.reasons import CUT_OFF
+from fourgot_research.agent.writer import Writer
+from fourgot_research.citations.check import check_answer
 from fourgot_research.llm.errors import ModelError
 from fourgot_research.llm.reply import Reply
 from fourgot_research.llm.session import Model
-from fourgot_research.run.state import Research
-from fourgot_research.tool import REPLY_SECONDS, Tool
+from fourgot_research.run.record import Record
+from fourgot_research.sources.inquiry import Inquiry
+from fourgot_research.tool import Tool
 from fourgot_research.toolbox.calls import Toolbox
 from fourgot_research.toolbox.context import ToolContext
-
-log = logging.getLogger(__name__)
+from fourgot_research.toolbox.conversation import Conversation, Turn
 
 LAST_SHARE_OF_TIME = 1 / 3  # is for writing the answer
 WRITING_SECONDS = 8
-CALCULATE_SECONDS = 10
 MAY_WORK_WITHOUT_TOOLS = ("overflow", "no-tools", "bad-call", "broken", "refused", "empty", "loop")
 
 
-async def write_answer(research: Research, model: Model, tools: list[Tool]) -> str | None:
-    """The model's answer in Markdown; None if it had no source to go by. Raises ModelError."""
-    # Each model begins its own conversation: another's turns hold what only that provider may see.
-    prompts = Prompts(_metaprompt(research), research.request.question, research.earlier, Conversation())
-    record, feed = research.record, research.feed
-    await feed.say("Working on the answer.")
+async def write_answer(
+    inquiry: Inquiry, writer: Writer, tools: list[Tool], context: ToolContext, record: Record
+) -> Answer | None:
+    """The checked answer of the first model that gives one. None if none does, or no source was read."""
+    sources, deadline = context.sources, context.deadline
+    sources.models.warm("checker")
+    record.save_soon()  # in case this process dies while the model writes
+
+    async def write_and_check(model: Model) -> Answer | None:
+        # Each model begins its own conversation: another's turns hold what only that provider may see.
+        allowed = [tool for tool in tools if writer.may_see_private or not tool.private]
+        toolbox = Toolbox(allowed, replace(context, conversation=Conversation()), record.run.details.trace)
+        async with deadline.timeout():
+            written = await _write(inquiry, writer, model, toolbox, record)
+        if not written:
+            return None
+        answer = await check_answer(written, sources.all, sources.models, deadline.seconds_to_end)
+        # A small model may write nothing but the number of a source. A tool's bare result is an answer.
+        if not any(map(str.isalpha, answer.text)) and all(claim.doubt for claim in answer.claims):
+            raise ModelError("empty", "The model's answer had no words.")
+        answer.model = model.name
+        return answer
+
+    return await writer.with_fallback(write_and_check)
+
+
+async def _write(
+    inquiry: Inquiry, writer: Writer, model: Model, toolbox: Toolbox, record: Record
+) -> str | None:
+    """The model's Markdown, or ModelError."""
+    feed, sources = toolbox.context.feed, toolbox.context.sources
+    prompts = Prompts(writer.metaprompt(), inquiry, toolbox.context.conversation)
+    await feed.say(notice("working-on-the-answer"))
     reply, lost_tools = None, False
     try:
-        reply = await _with_tools(research, model, prompts, tools)
+        reply = await _with_tools(writer, model, prompts, toolbox)
     except ModelError as error:
         if error.kind not in MAY_WORK_WITHOUT_TOOLS:
             raise
         lost_tools = True
-        research.writer.step_down(error)
-        await feed.say(f"{record.note} Answering from the pages that were read.")
-    if not research.sources.documents:
+        await feed.say(notice("going-on-without-tools", reason=writer.step_down(error)))
+    if not sources.all:
         return None
     if reply is None:
-        await feed.eta(WRITING_SECONDS, "writing the answer")
-        prompt = partial(prompts.plain, await research.rank())
-        reply = await research.writer.ask(model, prompt, [tool.name for tool in tools])
-        record.note += " This answer was written without tools." if lost_tools else ""
-    if reply.finish_reason in CUT_OFF:
-        note, cause = CUT_OFF[reply.finish_reason]
-        record.step_down(f"{record.note} {note}".strip(), cause)
+        await feed.eta(WRITING_SECONDS, notice("job-writing"))
+        prompt = partial(prompts.plain, await sources.rank(inquiry.question))
+        reply = await writer.ask(model, prompt, toolbox.names)
+    if lost_tools:
+        record.reasons.append(notice("written-without-tools"))
+    writer.report_cut_off(reply)
     await feed.draft(reply.text)
     return reply.text
 
 
-async def _with_tools(research: Research, model: Model, prompts: Prompts, tools: list[Tool]) -> Reply | None:
+async def _with_tools(writer: Writer, model: Model, prompts: Prompts, toolbox: Toolbox) -> Reply | None:
     """None when steps or time run low before the model has answered."""
     if not model.calls_tools:
         raise ModelError("no-tools", "The model's server has said that it cannot call tools.")
-    conversation, deadline = prompts.conversation, research.deadline
-    context = _tool_context(research, conversation)
-    toolbox = Toolbox(tools, context, research.record.run.details.trace)
-    ranking = await research.rank()  # what is read later comes to the model as a tool's result
+    context = toolbox.context
+    turns, deadline = context.conversation.turns, context.deadline
+    ranking = await context.sources.rank(prompts.inquiry.question)  # later pages come as tools' results
     for _ in range(model.settings.max_steps - 1):  # the last step is the plain request
         if toolbox.is_stuck or deadline.seconds_left < deadline.seconds * LAST_SHARE_OF_TIME:
             break
-        await research.feed.eta(WRITING_SECONDS, "asking the model")
-        prompt = partial(prompts.with_tools, ranking, research.sources.unread, toolbox.offered)
-        reply = await research.writer.ask(model, prompt, [tool.name for tool in tools])
+        await context.feed.eta(WRITING_SECONDS, notice("job-asking-the-model"))
+        prompt = partial(prompts.with_tools, ranking, context.sources.unread, toolbox.offered)
+        reply = await writer.ask(model, prompt, toolbox.names)
         if not reply.calls:
             return reply
-        await research.feed.draft("")
-        if not conversation.turns:  # the window is known by now, and chunks must not move later
+        await context.feed.draft("")
+        if not turns:  # the window is known by now, and chunks must not move later
             context.chunk_bytes = min(context.chunk_bytes, model.prompt_bytes // 4)
-        conversation.turns.append(Turn(reply.as_sent(), await toolbox.run(reply.calls)))
+        turns.append(Turn(reply.as_sent(), await toolbox.run(reply.calls)))
     return None
-
-
-def _tool_context(research: Research, conversation: Conversation) -> ToolContext:
-    bus = research.agent.bus
-    return ToolContext(
-        research.feed,
-        research.sources,
-        research.searcher,
-        conversation,
-        research.deadline,
-        research.record.run.friction,
-        calculate=lambda expression: bus.call(CALCULATE, expression, timeout=CALCULATE_SECONDS),
-        run_lua=lambda request: bus.call(RUN_LUA, request, timeout=request.seconds + REPLY_SECONDS),
-    )
-
-
-def _metaprompt(research: Research) -> str:
-    try:
-        return read_metaprompt(research.agent.data)
-    except OperatorError as error:
-        log.error("using the default metaprompt", extra={"reason": str(error)})
-        research.record.add_cause(f"{error}; the default was used.")
-        return default_metaprompt()

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from fourgot.messages.research import Exchange
+from fourgot.messages.research import ResearchRequest
 from fourgot.messages.search import Result
-from fourgot_research.agent.conversation import Conversation, size
 from fourgot_research.agent.excerpts import select_passages
 from fourgot_research.agent.metaprompt import without_tools
 from fourgot_research.llm.errors import ModelError
 from fourgot_research.llm.reply import Message
-from fourgot_research.retrieval.documents import Document
 from fourgot_research.retrieval.ranking import Ranking
-from fourgot_research.tool import Tool
+from fourgot_research.sources.inquiry import Inquiry
+from fourgot_research.tool import Tool, label
+from fourgot_research.toolbox.conversation import Conversation, size
 
 MAX_TOOLS = 128
 # More would be slower and dearer for little gain: the model can fetch a whole page.
@@ -33,9 +33,12 @@ class Prompts:
     """Each method gives the messages and the tools that fit into `budget` bytes."""
 
     metaprompt: str
-    question: str
-    earlier: list[Exchange]
+    inquiry: Inquiry
     conversation: Conversation
+
+    @property
+    def _question(self) -> str:
+        return self.inquiry.request.question
 
     def with_tools(
         self, ranking: Ranking, unread: list[tuple[int, Result]], tools: list[Tool], budget: int
@@ -43,7 +46,7 @@ class Prompts:
         system, offered = self._system(self.metaprompt), offer(tools, budget // 2)
         listed = [f"[{n}] {result.title[:80]} ({result.url[:100]})" for n, result in unread[:UNREAD_RESULTS]]
         closing = _join(
-            "\n".join(["Results not read yet:", *listed]) if listed else "", ASKING + self.question
+            "\n".join(["Results not read yet:", *listed]) if listed else "", ASKING + self._question
         )
         room = _room(budget, system, closing, offered)
         history = self.conversation.history(room * 3 // 4)
@@ -52,26 +55,34 @@ class Prompts:
 
     def plain(self, ranking: Ranking, budget: int) -> tuple[list[Message], list[Message]]:
         """With no tools and no history."""
-        system, closing = self._system(without_tools(self.metaprompt)), ASKING + self.question
+        system, closing = self._system(without_tools(self.metaprompt)), ASKING + self._question
         passages = _passages(ranking, _room(budget, system, closing))
         return [system, {"role": "user", "content": _join(passages, closing)}], []
 
     def _system(self, metaprompt: str) -> Message:
         parts = [metaprompt.strip(), f"## This run\n\nToday is {datetime.now(UTC):%Y-%m-%d}."]
-        for exchange in self.earlier[-EARLIER_QUESTIONS:]:
+        parts += wishes(self.inquiry.request)
+        earlier = self.inquiry.earlier
+        for exchange in earlier[-EARLIER_QUESTIONS:]:
             parts.append(f"The user asked earlier: {exchange.question[:EARLIER_QUESTION_CHARACTERS]}")
-        if self.earlier and self.earlier[-1].answer:
-            parts.append(f"The answer was: {self.earlier[-1].answer[:EARLIER_ANSWER_CHARACTERS]}")
+        if earlier and earlier[-1].answer:
+            parts.append(f"The answer was: {earlier[-1].answer[:EARLIER_ANSWER_CHARACTERS]}")
         # The question stands here too: on overflow, Ollama drops the oldest messages but this one.
-        parts.append(f"The user's question: {self.question}")
+        parts.append(f"The user's question: {self._question}")
         if pins := self.conversation.pins:
             parts.append("\n- ".join(["Your pinned notes:", *pins]))
         return {"role": "system", "content": _join(*parts)}
 
 
-def heading(document: Document) -> str:
-    source = document.source
-    return f"[{source.number}] {source.title[:150]}" + (f" ({source.url[:150]})" if source.url else "")
+def wishes(request: ResearchRequest) -> list[str]:
+    """What the person's preferences ask of every written answer."""
+    parts = [f"The user's standing instructions: {request.instructions}"] if request.instructions else []
+    if request.answer_language:
+        from babel import Locale
+
+        name = Locale("en").languages.get(request.answer_language.partition("-")[0], request.answer_language)
+        parts.append(f"Write in {name}, whatever the language of the question and the sources.")
+    return parts
 
 
 def offer(tools: list[Tool], room: int) -> list[Message]:
@@ -79,7 +90,7 @@ def offer(tools: list[Tool], room: int) -> list[Message]:
     offered: list[Message] = []
     for tool in tools:
         needed = size(tool.as_sent())
-        if tool.kind == "built-in" or needed <= room:
+        if not tool.origin or needed <= room:
             offered.append(tool.as_sent())
             room -= needed
     return offered[:MAX_TOOLS]
@@ -107,7 +118,7 @@ def _passages(ranking: Ranking, room: int) -> str:
     pages = [d for d in documents if all(d is not output for output in outputs)]
     while characters > 0:
         chosen = [*select_passages(ranking, pages, characters), *outputs]
-        text = _join("Sources:", *(f"{heading(d)}\n{d.text}" for d in chosen))
+        text = _join("Sources:", *(f"{label(d.source)}\n{d.text}" for d in chosen))
         if size(text) <= room:
             return text
         characters = characters * room // size(text) - 50  # a character can take several bytes

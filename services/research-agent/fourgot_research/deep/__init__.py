@@ -3,7 +3,3 @@
 Every step first looks at the saved progress and does only what is left, so a report that was
 interrupted goes on by simply being run again.
 """
-
-from fourgot_research.deep.steps import write_report
-
-__all__ = ["write_report"]

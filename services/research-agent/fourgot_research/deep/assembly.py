@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from fourgot.messages.answers import Answer
+from fourgot.messages.notices import notice
 from fourgot.research.markdown import escape
 from fourgot_research.deep import prompts
 from fourgot_research.deep.disagreements import find_disagreements
@@ -43,7 +44,7 @@ async def assemble(report: Report, seconds: float) -> Answer:
 
 
 def _join(report: Report, rankings: list[Ranking]) -> Answer:
-    answer = Answer("", sources=[document.source for document in report.research.sources.documents])
+    answer = Answer("", sources=[document.source for document in report.sources.all])
     quoted: list[Quote] = []
     written: list[Section] = []
     silent, has_quotes = [], False
@@ -75,9 +76,11 @@ def _join(report: Report, rankings: list[Ranking]) -> Answer:
     _add_disagreements(answer, report.progress.disagreements, rankings)
     _add_open_points(answer, silent, [each.title for each in report.subtopics if each.state in UNREAD])
     answer.model = ", ".join(dict.fromkeys(section.model for section in written))
-    notes = [note for each in written if each.checked for note in (each.note, each.checked.note)]
-    notes.append(DIGEST if not written else PARTLY_QUOTED if has_quotes else "")
-    answer.note = " ".join(filter(None, dict.fromkeys(notes)))
+    answer.note = " ".join(
+        dict.fromkeys(each.checked.note for each in written if each.checked and each.checked.note)
+    )
+    if has_quotes:
+        answer.notices.append(notice("report-partly-quoted") if written else notice("report-is-a-digest"))
     return answer
 
 

@@ -4,17 +4,17 @@ import asyncio
 
 import regex
 
+from fourgot_research.agent.writer import Writer
 from fourgot_research.deep import prompts
-from fourgot_research.deep.reading import read_results
 from fourgot_research.deep.report import Report, Topic
 from fourgot_research.deep.subjects import find_subjects
 from fourgot_research.deep.subtopics import find_subtopics
 from fourgot_research.language.words import terms
 from fourgot_research.llm.reply import Reply
+from fourgot_research.retrieval.ranking import Ranking
 
 MAX_TOPICS = 5
 MAX_FURTHER_TOPICS = 2
-MORE_PAGES = 2  # for a topic that its pages do not answer
 MAX_TITLE_CHARACTERS = 200
 
 # Models answer with a list, with JSON or with bare lines, and often with a sentence before and after.
@@ -25,12 +25,10 @@ LINE = regex.compile(r"(?m)^(.+[^\s:.!])\s*$")
 IS_JSON = regex.compile(r'(?m)^\s*[\[{]\s*["{]')
 
 
-async def plan(report: Report) -> list[Topic]:
+async def plan(report: Report, writer: Writer) -> list[Topic]:
     """With no model, or one that gives no plan, the first pages say what there is to know."""
-    research, main = report.research, report.main
-    await research.feed.say("Planning the report.")
-    ranking = await report.rank(main, report.plan_sources)
-    reply = await research.writer.complete(lambda room: prompts.plan(main, ranking, MAX_TOPICS, room))
+    ranking = await report.rank(report.main, report.plan_sources)
+    reply = await writer.complete(lambda room: prompts.plan(report, ranking, MAX_TOPICS, room))
     if topics := _new_topics(report, reply)[:MAX_TOPICS]:
         return topics
     # The words of "summarise this" are no subject, and all of its pages count.
@@ -38,25 +36,16 @@ async def plan(report: Report) -> list[Topic]:
     titles = await asyncio.to_thread(find_subtopics, ranking, subjects, MAX_TOPICS)
     questions = {title: report.question_for(title) for title in titles}
     return [
-        Topic(title, each.keywords if each.side else f"{each.earlier} {title}")
+        _topic(report, title, each.keywords if each.side else f"{each.earlier} {title}")
         for title, each in questions.items()
     ]
 
 
-async def look_again(report: Report) -> list[Topic]:
-    """Read more for the topics that have no answer yet, and ask the model what else is missing."""
-    research = report.research
-    await research.feed.say("Looking for what is missing.")
-    rankings = [await report.rank(topic, report.plan_sources) for topic in report.progress.topics]
-    async with asyncio.TaskGroup() as group:
-        for topic, ranking in zip(report.progress.topics, rankings, strict=True):
-            if not ranking.found:
-                group.create_task(read_results(report, topic, MORE_PAGES))
-    if report.pages_left <= 0 or not (report.may_search and report.plan_sources):
+async def further_topics(report: Report, writer: Writer, rankings: list[Ranking]) -> list[Topic]:
+    """What the model still misses, once it has seen what was found for each topic."""
+    if report.pages_left <= 0 or not (report.may_search_its_plan and report.plan_sources):
         return []
-    reply = await research.writer.complete(
-        lambda room: prompts.look_again(report.main, rankings, MAX_FURTHER_TOPICS, room)
-    )
+    reply = await writer.complete(lambda room: prompts.look_again(report, rankings, MAX_FURTHER_TOPICS, room))
     return _new_topics(report, reply)[:MAX_FURTHER_TOPICS]
 
 
@@ -73,6 +62,10 @@ def _new_topics(report: Report, reply: Reply | None) -> list[Topic]:
         words = set(terms(question))
         if len(words) > 1 and words not in known and len(question) <= MAX_TITLE_CHARACTERS:
             known.append(words)
-            # A search takes "!" and ":" for a bang and a language.
-            topics.append(Topic(question, regex.sub(r"(?<!\S)[!:]+", "", question)))
+            topics.append(_topic(report, question, question))
     return topics
+
+
+def _topic(report: Report, title: str, query: str) -> Topic:
+    # A search takes "!" and ":" for a bang and a language.
+    return Topic(title, regex.sub(r"(?<!\S)[!:]+", "", query) if report.may_search_its_plan else "")

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from fourgot_research.agent.conversation import size
 from fourgot_research.agent.excerpts import select_passages
-from fourgot_research.agent.prompts import heading
-from fourgot_research.deep.report import Topic
+from fourgot_research.agent.prompts import wishes
+from fourgot_research.deep.report import Report, Topic
 from fourgot_research.llm.errors import ModelError
 from fourgot_research.llm.reply import Message
 from fourgot_research.retrieval.documents import Document
 from fourgot_research.retrieval.ranking import Ranking
+from fourgot_research.tool import label
+from fourgot_research.toolbox.conversation import size
 
 MAX_MATERIAL_CHARACTERS = 14_000
 MIN_MATERIAL_CHARACTERS = 300
@@ -44,14 +45,14 @@ DISAGREEMENTS = (
 )
 
 
-def plan(main: Topic, ranking: Ranking, count: int, room: int) -> list[Message]:
+def plan(report: Report, ranking: Ranking, count: int, room: int) -> list[Message]:
     def first_findings(length: int) -> str:
         return f"Sources:\n\n{_passages([ranking], min(length, PLAN_CHARACTERS))}"
 
-    return _fit(main, PLAN.format(count=count), first_findings, room)
+    return _fit(report, PLAN.format(count=count), first_findings, room)
 
 
-def look_again(main: Topic, rankings: list[Ranking], count: int, room: int) -> list[Message]:
+def look_again(report: Report, rankings: list[Ranking], count: int, room: int) -> list[Message]:
     def findings(length: int) -> str:
         each_length = min(FINDING_CHARACTERS, length // len(rankings))
         return "\n\n".join(
@@ -59,28 +60,28 @@ def look_again(main: Topic, rankings: list[Ranking], count: int, room: int) -> l
             for each in rankings
         )
 
-    return _fit(main, LOOK_AGAIN.format(count=count), findings, room)
+    return _fit(report, LOOK_AGAIN.format(count=count), findings, room)
 
 
-def section(main: Topic, topic: Topic, ranking: Ranking, room: int) -> list[Message]:
+def section(report: Report, topic: Topic, ranking: Ranking, room: int) -> list[Message]:
     task = SECTION.format(title=topic.title)
-    return _fit(main, task, lambda length: f"Sources:\n\n{_passages([ranking], length)}", room)
+    return _fit(report, task, lambda length: f"Sources:\n\n{_passages([ranking], length)}", room)
 
 
-def summary(main: Topic, drafts: dict[str, str], room: int) -> list[Message]:
+def summary(report: Report, drafts: dict[str, str], room: int) -> list[Message]:
     def sections(length: int) -> str:
         return "\n\n".join(f"## {title}\n{draft[: length // len(drafts)]}" for title, draft in drafts.items())
 
-    return _fit(main, SUMMARY, sections, room)
+    return _fit(report, SUMMARY, sections, room)
 
 
-def disagreements(main: Topic, rankings: list[Ranking], room: int) -> list[Message]:
-    return _fit(main, DISAGREEMENTS, lambda length: f"Sources:\n\n{_passages(rankings, length)}", room)
+def disagreements(report: Report, rankings: list[Ranking], room: int) -> list[Message]:
+    return _fit(report, DISAGREEMENTS, lambda length: f"Sources:\n\n{_passages(rankings, length)}", room)
 
 
 def _passages(rankings: list[Ranking], length: int) -> str:
     chosen = (page for each in rankings for page in _best_pages(each, length // len(rankings)))
-    return "\n\n".join(f"{heading(page)}\n{page.text}" for page in chosen)
+    return "\n\n".join(f"{label(page.source)}\n{page.text}" for page in chosen)
 
 
 def _best_pages(ranking: Ranking, length: int) -> list[Document]:
@@ -89,9 +90,17 @@ def _best_pages(ranking: Ranking, length: int) -> list[Document]:
     return select_passages(ranking, best[: max(MIN_PAGES, length // PAGE_CHARACTERS)], length)
 
 
-def _fit(main: Topic, task: str, material: Callable[[int], str], room: int) -> list[Message]:
+def _fit(report: Report, task: str, material: Callable[[int], str], room: int) -> list[Message]:
     """`material` is given a number of characters, which shrinks until the request fits in `room` bytes."""
-    system = SYSTEM.format(today=f"{datetime.now(UTC):%Y-%m-%d}", question=main.title)
+    asked = report.inquiry
+    question = (
+        f"Summarise {report.main.title}"
+        if asked.question.wants_summary and report.sources.given
+        else report.main.title
+    )
+    system = "\n".join(
+        [SYSTEM.format(today=f"{datetime.now(UTC):%Y-%m-%d}", question=question), *wishes(asked.request)]
+    )
     length = min(room, MAX_MATERIAL_CHARACTERS)
     while length >= MIN_MATERIAL_CHARACTERS:
         messages: list[Message] = [

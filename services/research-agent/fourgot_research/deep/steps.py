@@ -4,32 +4,37 @@ import asyncio
 from contextlib import suppress
 
 from fourgot.messages.answers import Answer
+from fourgot.messages.notices import notice
+from fourgot_research.agent.writer import Writer
 from fourgot_research.deep.assembly import assemble
-from fourgot_research.deep.planning import look_again, plan
-from fourgot_research.deep.reading import read_enough, read_for
-from fourgot_research.deep.report import UNREAD, Report
+from fourgot_research.deep.planning import further_topics, plan
+from fourgot_research.deep.report import UNREAD, Report, Topic
 from fourgot_research.deep.writing import write_sections
-from fourgot_research.run.state import Research
-from fourgot_research.sources.gather import read_given_sources
+from fourgot_research.run.deadline import Deadline
+from fourgot_research.sources.gather import read_results
+from fourgot_research.sources.searcher import Searcher
 
+RESULTS = 20  # of each search
 OVERVIEW_PAGES = 6
+TOPIC_PAGES = 4
+MORE_PAGES = 2  # for a topic that is not sure of its answer
+MIN_PAGES = 10
+PACED_SECONDS = 30  # a report's searches come all at once, which is more than a paced engine takes
+STRAGGLER_SECONDS = 15
 READING_SHARE = 0.5  # of the time that the first pages leave; a model needs the rest to write
 ASSEMBLY_SHARE = 0.1
 ASSEMBLY_SECONDS = 20
 STOPPING_SECONDS = 2
 
-STOPPED = "The report was stopped early. This is what it had found."
 
-
-async def write_report(research: Research) -> Answer | None:
+async def write_report(
+    report: Report, searcher: Searcher, writer: Writer, deadline: Deadline
+) -> Answer | None:
     """None if no source could be read."""
-    async with research.deadline.timeout():
-        await read_given_sources(research)
-    report = Report(research)
-    reserved = min(ASSEMBLY_SECONDS, research.deadline.seconds * ASSEMBLY_SHARE)
-    work, stop = asyncio.create_task(_work(report)), asyncio.create_task(research.stopping.wait())
+    work = asyncio.create_task(_work(report, searcher, writer, deadline))
+    stop = asyncio.create_task(deadline.stopped.wait())
     try:
-        seconds = research.deadline.seconds_left - reserved
+        seconds = deadline.seconds_left - min(ASSEMBLY_SECONDS, deadline.seconds * ASSEMBLY_SHARE)
         done, _ = await asyncio.wait([work, stop], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
     finally:
         work.cancel()
@@ -38,47 +43,83 @@ async def write_report(research: Research) -> Answer | None:
     if work in done:
         work.result()
     elif stop in done:
-        research.record.note = f"{research.record.note} {STOPPED}".strip()
+        report.record.remark(notice("report-stopped-early"))
     else:
-        limit = f"The report reached its max-runtime-seconds ({research.deadline.seconds:g})."
-        research.record.step_down("Time ran out before the report was complete.", limit)
-    if not research.sources.documents:
+        report.record.step_down(notice("report-out-of-time"), deadline.cause)
+    if not report.sources.all:
         return None
 
     seconds = STOPPING_SECONDS if stop in done else ASSEMBLY_SECONDS
-    answer = await assemble(report, min(seconds, research.deadline.seconds_left))
+    answer = await assemble(report, min(seconds, deadline.seconds_left))
     report.progress.stage = "done"
-    for topic in report.progress.topics:
+    for topic in report.topics:
         topic.state = "waiting" if topic.state in UNREAD else "done"
     await report.show()
     return answer
 
 
-async def _work(report: Report) -> None:
-    research, progress = report.research, report.progress
+async def _work(report: Report, searcher: Searcher, writer: Writer, deadline: Deadline) -> None:
     await report.save()
-    if progress.stage != "writing":
-        await read_for(report, [report.main], OVERVIEW_PAGES)
-        seconds = research.deadline.seconds_left * READING_SHARE if research.writer.available else None
+    if report.progress.stage != "writing":
+        await _read_for(report, searcher, [report.main], OVERVIEW_PAGES)
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await _plan_and_read(report)
-        progress.stage = "writing"
+            async with asyncio.timeout(deadline.seconds_left * READING_SHARE if writer.available else None):
+                await _plan_and_read(report, searcher, writer)
+        report.progress.stage = "writing"
         await report.save()
-    if research.sources.documents:
-        await write_sections(report)
+    if report.sources.all and writer.available:
+        await write_sections(report, writer)
 
 
-async def _plan_and_read(report: Report) -> None:
+async def _plan_and_read(report: Report, searcher: Searcher, writer: Writer) -> None:
     progress = report.progress
     if progress.stage == "planning":
-        progress.topics += await plan(report)
+        await report.feed.say(notice("planning-the-report"))
+        progress.topics += await plan(report, writer)
         progress.stage = "reading"
         await report.save()
-    await read_for(report, report.subtopics)
+    await _read_for(report, searcher, report.subtopics, TOPIC_PAGES)
     if not progress.has_looked_again:
-        progress.topics += await look_again(report)
+        await report.feed.say(notice("looking-for-gaps"))
+        rankings = [await report.rank(topic, report.plan_sources) for topic in report.topics]
+        async with asyncio.TaskGroup() as group:
+            for topic, ranking in zip(report.topics, rankings, strict=True):
+                group.create_task(_read(report, topic, 0 if ranking.found else MORE_PAGES))
+        progress.topics += await further_topics(report, writer, rankings)
         progress.has_looked_again = True
         await report.save()
-    await read_for(report, report.subtopics)
-    await read_enough(report)
+    await _read_for(report, searcher, report.subtopics, TOPIC_PAGES)
+    for topic in report.topics:  # they may share their results, or have few that can be read
+        await _read(report, topic, MIN_PAGES - report.pages)
+
+
+async def _read_for(report: Report, searcher: Searcher, topics: list[Topic], pages: int) -> None:
+    """Read `pages` for each topic that has not had its turn, or fewer, to leave some for later."""
+    waiting = [topic for topic in topics if topic.state in UNREAD]
+    share = max(1, min(pages, report.pages_left // (len(waiting) + 1)))
+
+    async def search_and_read(topic: Topic) -> None:
+        topic.state = "reading"
+        if topic.query and topic.results is None:
+            await report.show()
+            await report.feed.say(notice("searching-for", query=topic.query))
+            topic.results = await searcher.find(topic.query, RESULTS, patience=PACED_SECONDS)
+            await report.save()
+        await _read(report, topic, share - topic.pages)
+        topic.state = "read"
+        await report.save()
+
+    async with asyncio.TaskGroup() as group:
+        for topic in waiting:
+            group.create_task(search_and_read(topic))
+
+
+async def _read(report: Report, topic: Topic, count: int) -> None:
+    async def count_page() -> None:
+        topic.pages += 1
+        await report.save()
+
+    with report.reserve(count) as allowed:
+        await read_results(
+            report.sources, topic.results or [], allowed, patience=STRAGGLER_SECONDS, after_each=count_page
+        )

@@ -1,18 +1,26 @@
+"""When a run must end: at its time limit, or when the visitor stops it."""
+
 import asyncio
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fourgot.messages.notices import notice
 
 MAX_RESERVED_SECONDS = 2
 RESERVED_SHARE = 0.1
 TOOLS_SHARE = 0.75
+UPLOAD_SECONDS = 300  # that reading a run's files may take, besides the run's own time
 
 
-@dataclass(frozen=True)
 class Deadline:
-    """When a run must end. Its last moments are reserved for checking or quoting what there is."""
+    """Its last moments are reserved for checking or quoting what there is."""
 
-    end: float  # Unix seconds
-    seconds: float  # the run's whole time
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.end = time.time() + seconds
+        self.stopped = asyncio.Event()
+        self.cause = notice("limit-was-reached", setting="max-runtime-seconds", value=f"{seconds:g}")
 
     @property
     def seconds_to_end(self) -> float:
@@ -30,3 +38,9 @@ class Deadline:
 
     def timeout(self) -> asyncio.Timeout:
         return asyncio.timeout(self.seconds_left)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        began = time.time()
+        yield
+        self.end += time.time() - began

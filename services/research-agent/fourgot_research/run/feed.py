@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
-from msgspec import json
+from msgspec import Struct, json
 
 from fourgot.bus import BusError
-from fourgot.messages.research import EventName
+from fourgot.messages.notices import Notice
+from fourgot.messages.research import Eta, EventName
 from fourgot.research.runlog import RunLog
 
 # Text that is soon followed by a tool call or by `</think>` was not the answer, so the first words wait.
@@ -20,16 +21,19 @@ class Feed:
         self._log = log
         self._drafted = ""
 
-    async def emit(self, name: EventName, data: str) -> None:
+    async def is_empty(self) -> bool:
+        return not await self._log.read(0, 1)
+
+    async def emit(self, name: EventName, data: str | Struct | None) -> None:
         # Progress is not worth failing a run for. If Redis stays away, the lease ends the run.
         with suppress(BusError):
-            await self._log.append(name, data)
+            await self._log.append(name, data if isinstance(data, str) else json.encode(data).decode())
 
-    async def say(self, text: str) -> None:
-        await self.emit("message", text)
+    async def say(self, message: Notice) -> None:
+        await self.emit("message", message)
 
-    async def eta(self, seconds: int, job: str) -> None:
-        await self.emit("eta", json.encode({"seconds": seconds, "job": job}).decode())
+    async def eta(self, seconds: int, job: Notice) -> None:
+        await self.emit("eta", Eta(seconds, job))
 
     async def draft(self, text: str) -> None:
         """Make `text` the answer so far."""

@@ -7,7 +7,9 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Self
 
+from fourgot.messages.notices import Notice, notice
 from fourgot.store import StoreError
+from fourgot.store.database import DISK_FULL, LOCKED
 from fourgot.store.runs import Run, Runs
 
 log = logging.getLogger(__name__)
@@ -17,37 +19,45 @@ GIVE_UP_SECONDS = 120  # well under the time that a deletion is remembered, so n
 SHUTDOWN_SECONDS = 10
 
 
+class RunFailure(Exception):
+    """Ends a run without an answer. The notice tells the visitor why, and what to do next."""
+
+    def __init__(self, why: Notice) -> None:
+        self.notice = why
+
+
 class Record:
     """Change `run`, then call `save`."""
 
     def __init__(self, recorder: "Recorder", run: Run) -> None:
         self.run = run
         self.progress: bytes | None = None  # of a deep report
-        self.note = ""  # why the run stepped down, for the visitor
-        self._omissions: list[str] = []
+        self.reasons: list[Notice] = []  # why the run last stepped down, and to what
+        self.not_saved: Notice | None = None  # while the database refuses
+        self._remarks: list[Notice] = []
         self._recorder = recorder
         self._inserted = False
         self._changed = False
         self._writing: asyncio.Task[None] | None = None
 
-    def step_down(self, note: str, cause: str) -> None:
-        """`note` is for the visitor, and replaces any earlier one. The admin sees every `cause`."""
-        self.note = note
-        self.add_cause(cause)
-
-    def leave_out(self, note: str, cause: str) -> None:
-        """Some of what the visitor gave was not read. They are told so, whatever happens later."""
-        self._omissions.append(note)
-        self.add_cause(cause)
-
     @property
-    def notes(self) -> str:
-        return " ".join([*self._omissions, self.note]).strip()
+    def notices(self) -> list[Notice]:
+        """What the visitor is told with the answer."""
+        return [*self._remarks, *self.reasons]
 
-    def add_cause(self, cause: str) -> None:
-        details = self.run.details
-        if cause not in details.cause:
-            details.cause = f"{details.cause.removesuffix('.')}. Then: {cause}" if details.cause else cause
+    def step_down(self, reason: Notice, cause: Notice) -> None:
+        """`reason` is for the visitor, and replaces any earlier one. The admin sees every `cause`."""
+        self.reasons = [reason]
+        self.add_cause(cause)
+
+    def remark(self, remark: Notice) -> None:
+        """The visitor is told this whatever happens later, as when something was not read."""
+        if remark not in self._remarks:
+            self._remarks.append(remark)
+
+    def add_cause(self, cause: Notice) -> None:
+        if cause not in self.run.details.causes:
+            self.run.details.causes.append(cause)
 
     def save_soon(self) -> asyncio.Task[None]:
         self._changed = True
@@ -66,10 +76,17 @@ class Record:
             await keep_trying(self._write_once)
 
     async def _write_once(self) -> None:
-        if not self._inserted:
-            await self._recorder.runs.start(self.run)
-            self._inserted = True
-        await self._recorder.runs.save(self.run, self.progress)
+        try:
+            if not self._inserted:
+                await self._recorder.runs.start(self.run)
+                self._inserted = True
+            await self._recorder.runs.save(self.run, self.progress)
+        except StoreError as error:
+            reason = notice("store-busy") if str(error) == LOCKED else notice("store-failed")
+            reason = notice("store-disk-full") if DISK_FULL in str(error) else reason
+            self.not_saved = notice("answer-not-saved", reason=reason)
+            raise
+        self.not_saved = None
 
 
 class Recorder:

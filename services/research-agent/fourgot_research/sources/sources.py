@@ -3,136 +3,167 @@
 import asyncio
 from collections import defaultdict
 
-from msgspec import json
-
+from fourgot.documents import Document
+from fourgot.documents.parsing import from_text
+from fourgot.documents.writing import to_markdown
 from fourgot.messages.answers import Source, SourceKind
+from fourgot.messages.notices import Notice, notice
 from fourgot.messages.search import Lens, Result
 from fourgot.store.runs import Run, SavedSource
 from fourgot.web.urls import host
 from fourgot_research.documents.pages import Unreadable
-from fourgot_research.retrieval.documents import Document
+from fourgot_research.inference.service import LocalModels
+from fourgot_research.retrieval.documents import Document as IndexedSource
+from fourgot_research.retrieval.questions import Question
+from fourgot_research.retrieval.ranking import Ranking, rank_passages
+from fourgot_research.run.deadline import Deadline
 from fourgot_research.run.feed import Feed
-from fourgot_research.sources.reader import Reader
+from fourgot_research.run.record import Record
+from fourgot_research.sources.reader import READ_SECONDS, Reader
 
-KEPT_SOURCES = 60  # besides uploads, which are all kept whole
-KEPT_CHARACTERS = 200_000
+INHERITED_SOURCES = 60  # the latest, besides all uploads
 KEPT_URLS = 200
+MAX_RANKING_SECONDS = 10
 
 
 class Sources:
-    def __init__(self, reader: Reader, feed: Feed, lens: Lens) -> None:
-        self._reader = reader
-        self._feed = feed
-        self._lens = lens
-        self._numbers: dict[str, int] = {}  # of pages, by URL
-        self._documents: dict[int, Document] = {}
-        self._reading: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+    """Whatever is added here is announced to the visitor, and entered in the run's record."""
+
+    def __init__(
+        self, reader: Reader, models: LocalModels, lens: Lens, record: Record, feed: Feed, deadline: Deadline
+    ) -> None:
+        self.reader = reader
+        self.models = models
+        self.given: list[IndexedSource] = []  # the files and pages that came with the question
         self.results: dict[str, Result] = {}  # by URL: what searches gave, and the visitor's own links
-        self.unreadable: dict[str, str] = {}  # why, by URL
-        self.private_servers: set[str] = set()  # those that have returned data
+        self._lens = lens
+        self._record = record
+        self._details = record.run.details
+        self._feed = feed
+        self._deadline = deadline
+        self._numbers: dict[str, int] = {}  # of pages, by URL
+        self._read: dict[int, IndexedSource] = {}
+        self._reading: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @property
-    def documents(self) -> list[Document]:
-        return [document for _, document in sorted(self._documents.items())]
+    def all(self) -> list[IndexedSource]:
+        return [each for _, each in sorted(self._read.items())]
 
     @property
     def unread(self) -> list[tuple[int, Result]]:
-        """The search results that have not been tried, with their numbers."""
-        numbered = ((self._numbers[url], result) for url, result in self.results.items())
-        return [(n, r) for n, r in numbered if n not in self._documents and r.url not in self.unreadable]
+        """The results that have not been tried, with their numbers."""
+        return [(self._numbers[url], result) for url, result in self.results.items() if self.is_untried(url)]
 
     @property
-    def private(self) -> bool:
-        return not self.may_send_to(None)
+    def unreadable(self) -> dict[str, Notice]:
+        """Why, by URL."""
+        return self._details.unreadable
 
-    def may_send_to(self, server: str | None) -> bool:
-        """Private data may go back to the MCP server that it came from, and nowhere else."""
-        has_uploads = any(document.source.kind == "upload" for document in self._documents.values())
-        return not has_uploads and self.private_servers <= {server}
+    @property
+    def private_origins(self) -> set[str]:
+        return self._details.private_origins
+
+    def may_send_to(self, origin: str) -> bool:
+        """Private data may go back to the MCP server or the plugin that it came from, and nowhere else."""
+        return self.private_origins <= {origin}
+
+    def is_untried(self, url: str) -> bool:
+        return not (
+            self._numbers.get(url) in self._read or url in self.unreadable or self._reading[url].locked()
+        )
+
+    def numbered(self, number: int) -> IndexedSource | str | None:
+        """The source if it has been read, or else its URL."""
+        return self._read.get(number) or next((url for url, n in self._numbers.items() if n == number), None)
 
     def list_result(self, result: Result) -> int:
+        if result.url not in self.results and len(self.results) < KEPT_URLS:
+            self._details.result_urls.append(result.url)
         self.results.setdefault(result.url, result)
         return self._number(result.url)
 
-    def url_of(self, number: int) -> str | None:
-        return next((url for url, known in self._numbers.items() if known == number), None)
+    async def rank(
+        self,
+        question: Question,
+        among: list[IndexedSource] | None = None,
+        seconds: float = MAX_RANKING_SECONDS,
+    ) -> Ranking:
+        """A summary is of what came with the question, or else of the thread's files."""
+        among = self.all if among is None else among
+        if question.wants_summary:
+            given = [each for each in among if each in self.given]
+            among = given or [each for each in among if each.source.kind == "upload"] or among
+        seconds = min(seconds, self._deadline.seconds_to_end / 2)
+        return await rank_passages(question, among, self.models, seconds=seconds)
 
-    def document(self, number: int) -> Document | None:
-        return self._documents.get(number)
-
-    async def read(self, url: str) -> Document:
-        """The page, or Unreadable. Either way the visitor is told."""
+    async def read(self, url: str, seconds: float = READ_SECONDS) -> IndexedSource:
+        """The page, as far as `seconds` take it, or Unreadable. Either way the visitor is told."""
         async with self._reading[url]:
-            if document := self._documents.get(self._numbers.get(url, 0)):
-                return document
-            if url not in self.results and self.private:
-                raise Unreadable("this run has seen private data, so it can fetch only its search results")
-            if url not in self.results and not self._lens.admits(url):
-                raise Unreadable("its site is outside the lens that the user chose")
+            if known := self._read.get(self._numbers.get(url, 0)):
+                return known
             try:
-                page = await self._reader.read(url)
+                page = await self.reader.read(url, min(seconds, self._deadline.seconds_left / 2))
             except Unreadable as error:
-                self.unreadable[url] = str(error)
-                await self._feed.say(f"Could not read {site(url)}: {error}.")
+                self.unreadable[url] = error.notice
+                await self._feed.say(notice("page-unreadable", site=host(url), reason=error.notice))
                 raise
             self.unreadable.pop(url, None)
-            title = page.title or (self.results[url].title if url in self.results else site(url))
-            await self._feed.say(f"Read “{title}” on {site(page.url)}.")
-            return await self._add(Source(self._number(url), page.url, title), page.text)
+            title = page.document.title or (self.results[url].title if url in self.results else host(url))
+            await self._feed.say(notice("read-page", title=title, site=host(page.url)))
+            if page.url != url:
+                self._details.redirected[url] = self._number(url)
+            return await self._add(SavedSource(self._number(url), "page", page.url, title, page.document))
 
-    async def add_text(self, kind: SourceKind, title: str, text: str, url: str = "") -> Document:
+    def forbids(self, url: str) -> str:
+        """Why a model may not open this address, in words for the model. Empty if it may."""
+        if url in self.results or url in self._numbers:
+            return ""
+        if self.private_origins:
+            return "this run has seen private data, so it can fetch only its search results"
+        return "" if self._lens.admits(url) else "its site is outside the lens that the user chose"
+
+    async def add(self, kind: SourceKind, title: str, document: Document, url: str = "") -> IndexedSource:
         """Make a source of something that is not a page, so that the answer can cite it."""
-        for document in self._documents.values():
-            if (document.source.kind, document.source.title, document.text) == (kind, title, text):
-                return document
-        return await self._add(Source(self._next_number(), url, title, kind), text)
+        for each in self._read.values():
+            if (each.source.kind, each.source.title, each.text) == (
+                kind,
+                title,
+                to_markdown(document.blocks),
+            ):
+                return each
+        return await self._add(SavedSource(self._next_number(), kind, url, title, document))
 
-    async def restore_from(self, run: Run, *, announce: bool = True) -> None:
+    async def add_text(self, kind: SourceKind, title: str, text: str, url: str = "") -> IndexedSource:
+        return await self.add(kind, title, await asyncio.to_thread(from_text, text), url)
+
+    async def inherit(self, run: Run, *, announce: bool = True) -> None:
         """Start from what a saved run had read, and under the same restrictions."""
-        self.private_servers.update(run.details.private_servers)
+        self.private_origins.update(run.details.private_origins)
+        self._details.redirected |= run.details.redirected
         self._numbers |= run.details.redirected
-        for saved in run.sources:
+        uploads = [each for each in run.sources if each.kind == "upload"]
+        for saved in uploads + [each for each in run.sources if each.kind != "upload"][-INHERITED_SOURCES:]:
             if saved.kind == "page":  # an instant answer links to a page, but is not that page
                 self._numbers[saved.url] = saved.number
-            source = Source(saved.number, saved.url, saved.title, saved.kind)
-            self._documents[source.number] = Document(source, saved.text)
-            if announce:
-                await self._announce(source)
-        for url in run.details.result_urls:
-            self.list_result(Result(url, site(url)))
-
-    def save_to(self, run: Run) -> None:
-        uploads = [each for each in self.documents if each.source.kind == "upload"]
-        others = [each for each in self.documents if each.source.kind != "upload"][-KEPT_SOURCES:]
-        run.sources = [_saved(each, None) for each in uploads] + [
-            _saved(each, KEPT_CHARACTERS) for each in others
-        ]
-        final_urls = {saved.number: saved.url for saved in run.sources}
-        details = run.details
-        details.redirected = {url: n for url, n in self._numbers.items() if final_urls.get(n, url) != url}
-        details.unreadable = dict(list(self.unreadable.items())[:KEPT_URLS])
-        details.private, details.private_servers = self.private, sorted(self.private_servers)
-        details.result_urls = list(self.results)[:KEPT_URLS] if self.private else []
+            await self._index(saved, announce=announce)
+        for url in list(run.details.result_urls) if self.private_origins else []:
+            self.list_result(Result(url, host(url)))
 
     def _number(self, url: str) -> int:
         return self._numbers.setdefault(url, self._next_number())
 
     def _next_number(self) -> int:
-        return max([0, *self._numbers.values(), *self._documents]) + 1
+        return max([0, *self._numbers.values(), *self._read]) + 1
 
-    async def _add(self, source: Source, text: str) -> Document:
-        document = self._documents[source.number] = Document(source, text)
-        await self._announce(source)
-        return document
+    async def _add(self, saved: SavedSource) -> IndexedSource:
+        self._record.run.sources.append(saved)
+        return await self._index(saved, announce=True)
 
-    async def _announce(self, source: Source) -> None:
-        await self._feed.emit("source", json.encode(source).decode())
-
-
-def site(url: str) -> str:
-    return host(url) or "a page"
-
-
-def _saved(document: Document, characters: int | None) -> SavedSource:
-    source = document.source
-    return SavedSource(source.number, source.kind, source.url, source.title, document.text[:characters])
+    async def _index(self, saved: SavedSource, *, announce: bool) -> IndexedSource:
+        source = Source(saved.number, saved.url, saved.title, saved.kind, saved.document.published)
+        indexed = self._read[saved.number] = IndexedSource(source, to_markdown(saved.document.blocks))
+        if saved.document.cut:
+            self._record.remark(notice("source-was-cut", title=saved.title))
+        if announce:
+            await self._feed.emit("source", source)
+        return indexed

@@ -9,10 +9,10 @@ from prometheus_client import Counter
 
 from fourgot.bus import BusError
 from fourgot.store.runs import Step
-from fourgot_research.agent.conversation import Returned
 from fourgot_research.llm.reply import Call
 from fourgot_research.tool import REPLY_SECONDS, Tool, ToolError
 from fourgot_research.toolbox.context import ToolContext
+from fourgot_research.toolbox.conversation import Returned
 
 log = logging.getLogger(__name__)
 
@@ -26,20 +26,20 @@ TRACED_CHARACTERS = 500
 class Toolbox:
     def __init__(self, tools: list[Tool], context: ToolContext, trace: list[Step]) -> None:
         self._tools = {tool.name: tool for tool in tools}
-        self._context = context
+        self.context = context
         self._trace = trace
         self._memory: dict[tuple[str, bytes], asyncio.Task[str]] = {}
         self._seen: set[tuple[str, str, str]] = set()  # each call, with its result
         self._idle_turns = 0
 
     @property
+    def names(self) -> list[str]:
+        return list(self._tools)
+
+    @property
     def offered(self) -> list[Tool]:
-        may_send_to = self._context.sources.may_send_to
-        return [
-            tool
-            for tool in self._tools.values()
-            if not tool.sends_out or may_send_to(tool.origin if tool.kind == "mcp" else None)
-        ]
+        may_send_to = self.context.sources.may_send_to
+        return [tool for tool in self._tools.values() if not tool.sends_out or may_send_to(tool.origin)]
 
     @property
     def is_stuck(self) -> bool:
@@ -71,7 +71,7 @@ class Toolbox:
             text, outcome = "Error: the tool failed; go on without it", "failed"
         step.result, step.seconds = text[:TRACED_CHARACTERS], time.monotonic() - started
         tool = self._tools.get(call.name)
-        label = "unknown" if tool is None else tool.name if tool.kind == "built-in" else tool.kind
+        label = "unknown" if tool is None else tool.origin.partition(":")[0] or tool.name
         CALLS.labels(label, outcome).inc()
         return Returned(call.id, text)
 
@@ -91,7 +91,7 @@ class Toolbox:
 
     async def _in_time(self, tool: Tool, arguments: dict[str, object]) -> str:
         try:
-            async with asyncio.timeout(self._context.deadline.seconds_for_tools + REPLY_SECONDS):
-                return await tool.run(self._context, arguments)
+            async with asyncio.timeout(self.context.deadline.seconds_for_tools + REPLY_SECONDS):
+                return await tool.run(self.context, arguments)
         except TimeoutError:
             raise ToolError("it took too long; answer with what you have") from None

@@ -1,24 +1,22 @@
 """All that a tool can reach."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from fourgot.messages.plugins import LuaOutput, RunLua
-from fourgot_research.agent.conversation import Conversation
+from fourgot.bus import Bus
 from fourgot_research.run.deadline import Deadline
 from fourgot_research.run.feed import Feed
 from fourgot_research.sources.searcher import Searcher
 from fourgot_research.sources.sources import Sources
+from fourgot_research.toolbox.conversation import Conversation
 
 
 @dataclass
 class ToolContext:
+    bus: Bus
     feed: Feed
     sources: Sources
     searcher: Searcher
-    conversation: Conversation
     deadline: Deadline
     friction: list[str]
-    calculate: Callable[[str], Awaitable[str]]
-    run_lua: Callable[[RunLua], Awaitable[LuaOutput]]
+    conversation: Conversation = field(default_factory=Conversation)
     chunk_bytes: int = 100_000  # of a fetched page; less in a small window

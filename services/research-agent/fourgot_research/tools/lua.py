@@ -1,5 +1,5 @@
-from fourgot.messages.plugins import RunLua
-from fourgot_research.tool import ToolError, tool
+from fourgot.messages.plugins import RUN_LUA, RunLua
+from fourgot_research.tool import REPLY_SECONDS, ToolError, tool
 from fourgot_research.toolbox.context import ToolContext
 
 
@@ -7,8 +7,10 @@ from fourgot_research.toolbox.context import ToolContext
 async def lua(context: ToolContext, code: str) -> str:
     """Run Lua and get what it prints. It has string, table, math, json_decode, json_encode, http_get."""
     sources, seconds = context.sources, context.deadline.seconds_for_tools
-    only_urls = list(sources.results) if sources.private else None
-    output = await context.run_lua(RunLua(code, seconds, only_urls))
+    only_urls = list(sources.results) if sources.private_origins else None
+    output = await context.bus.call(
+        RUN_LUA, RunLua(code, seconds, only_urls), timeout=seconds + REPLY_SECONDS
+    )
     if output.error:
         raise ToolError(f"{output.error}\n{output.printed}".strip())
     if not output.printed.strip():

@@ -1,5 +1,6 @@
 from typing import Literal
 
+from fourgot.messages.notices import notice
 from fourgot.messages.search import MAX_QUERY_LENGTH
 from fourgot_research.llm.thinking import without_thinking
 from fourgot_research.tool import ToolError, tool
@@ -16,7 +17,7 @@ async def search(context: ToolContext, query: str, category: Category = "general
     query = " ".join(without_thinking(query).split())
     if not 0 < len(query) <= MAX_QUERY_LENGTH:
         raise ToolError(f"the query must have 1 to {MAX_QUERY_LENGTH} characters")
-    await context.feed.say(f"Searching for “{query}”.")
+    await context.feed.say(notice("searching-for", query=query))
     lines = [
         f"[{number}] {result.title} ({result.url})\n{result.snippet[:SNIPPET_CHARACTERS]}"
         for number, result in await context.searcher.search(query, category)
