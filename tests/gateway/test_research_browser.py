@@ -22,6 +22,7 @@ ANSWER = "Titan has a diameter of 3,200 miles [1]."
 NOTE = "The Titan reading group meets on Thursdays in the library."
 ARTICLES = {"titan": "359fee228518", "delhi": "16c30add7e96", "jets": "374ac9a59a85"}
 HOSTILE = '<img src=x onerror="window.hacked=1"><script>window.hacked=1</script>'
+LISTED = ".runs li > div > a"
 
 expect.set_options(timeout=30_000)
 
@@ -97,6 +98,11 @@ def search_twice(page, url):
 def expect_answer(page):
     expect(page.get_by_role("heading", name="Answer", exact=True)).to_be_visible()
     return page.locator("section.oracle-box:not(.live)")
+
+
+def choose(page, action, role="button", menu="More"):
+    page.get_by_label(menu, exact=True).last.click()
+    page.get_by_role(role, name=action, exact=True).click()
 
 
 def serious_findings(page):
@@ -292,7 +298,7 @@ def test_an_answer_is_copied_exported_followed_up_listed_and_deleted(site, page)
     link = page.url
     page.get_by_role("button", name="Copy").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="Export").click()
+        choose(page, "Export", "link")
     assert download.value.suggested_filename == "what-is-the-diameter-of-titan.md"
     exported = download.value.path().read_text()
     assert exported.startswith(f"# {QUESTION}\n\nTitan has a diameter of 3,200 miles")
@@ -302,20 +308,41 @@ def test_an_answer_is_copied_exported_followed_up_listed_and_deleted(site, page)
     page.get_by_label("Follow-up question").fill("Is it larger than Mercury?")
     page.keyboard.press("Enter")
     expect(page.locator("#oracle-slot .cite")).to_contain_text("planet Mercury")
-    page.locator("summary", has_text=QUESTION).click()
-    expect(page.locator("details .prose")).to_be_visible()
+    expect(page.locator(".question")).to_have_text([QUESTION, "Is it larger than Mercury?"])
+    expect(page.locator(".question").last).to_be_in_viewport()
     assert serious_findings(page) == []
 
     page.get_by_role("link", name="Your research").first.click()
-    expect(page.locator(".runs a")).to_have_text([QUESTION])
+    expect(page.locator(LISTED)).to_have_text([QUESTION])
     assert serious_findings(page) == []
-    page.get_by_role("button", name=f"Delete: {QUESTION}").click()
-    expect(page.locator(".runs a")).to_have_count(0)
+    choose(page, "Delete", menu=f"Options for {QUESTION}")
+    expect(page.locator(LISTED)).to_have_count(0)
     assert serious_findings(page) == []
     assert page.request.get(link).status == 404
     page.get_by_role("button", name="Undo").click()
     page.get_by_role("link", name=QUESTION).click()
     expect(page.locator(".prose:visible")).to_have_count(2)
+
+
+def test_a_thread_is_renamed_and_pinned_and_shows_a_passage_beside_its_answer(site, scriptless):
+    page = scriptless
+    press_research(page, site.url, QUESTION)
+    prose = expect_answer(page).locator(".prose").bounding_box()
+    page.locator(".cite > a").hover()
+    for beside in (".passage", ".cited"):
+        assert page.locator(beside).bounding_box()["x"] > prose["x"] + prose["width"]
+    choose(page, "Rename", "link")
+    page.get_by_label("Name of the thread").fill("  Saturn's   moons ")
+    page.keyboard.press("Enter")
+    expect(page).to_have_title(re.compile("^Saturn's moons"))
+    choose(page, "Pin")
+    press_research(page, site.url, "How wide is Titan?")
+    expect_answer(page)
+    others = page.get_by_label("Earlier threads").get_by_role("listitem")
+    expect(others).to_have_text(["Saturn's moons", "How wide is Titan?"])
+    page.goto(f"{site.url}/research")
+    choose(page, "Unpin", menu="Options for Saturn's moons")
+    expect(page.locator(LISTED)).to_have_text(["How wide is Titan?", "Saturn's moons"])
 
 
 def test_on_a_phone_one_tap_shows_the_passage_and_the_next_opens_it(site, browser):
@@ -324,7 +351,7 @@ def test_on_a_phone_one_tap_shows_the_passage_and_the_next_opens_it(site, browse
         search_twice(page, site.url)
         for target in expect_answer(page).locator(".cite, .cite > a").all():
             assert min(target.bounding_box()[side] for side in ("width", "height")) >= 24
-        for menu in page.locator(".ask-menu").all():
+        for menu in page.locator(".ask .menu").all():
             menu.locator("summary").tap()
             expect(menu.get_by_role("button", name="Deep report")).to_be_in_viewport(ratio=1)
             menu.locator("summary").tap()
@@ -402,7 +429,7 @@ def test_hostile_questions_titles_and_answers_run_nothing_and_load_nothing(site,
         site.web.url
     }
     page.goto(f"{site.url}/research")
-    expect(page.locator(".runs a")).to_contain_text(HOSTILE)
+    expect(page.locator(LISTED)).to_contain_text(HOSTILE)
     assert page.evaluate("window.hacked") is None
     assert [url for url in asked if not url.startswith(site.url)] == complaints == []
 
@@ -445,20 +472,20 @@ def test_a_double_click_asks_once_and_deletes_one(site, request, kind):
     double_click(page, page.locator("#research"))
     expect_answer(page).get_by_label("Follow-up question").fill("Is it larger than Mercury?")
     double_click(page, page.get_by_role("button", name="Ask", exact=True))
-    expect(page.locator("h1")).to_contain_text("Mercury")
+    expect(page.locator("h2.question")).to_contain_text("Mercury")
     expect_answer(page)
     assert started(site, page) == 2
 
     press_research(page, site.url, "How wide is Titan?")
     expect_answer(page)
     page.goto(f"{site.url}/research")
-    at = page.get_by_role("button", name="Delete: How wide").bounding_box()
+    page.get_by_label("Options for How wide").click()
+    at = page.get_by_role("button", name="Delete").bounding_box()
     with page.expect_navigation():
         page.mouse.click(at["x"] + 9, at["y"] + 9)
-    assert page.locator(".runs .delete").bounding_box()["y"] > at["y"] + at["height"]
     page.mouse.click(at["x"] + 9, at["y"] + 9)
-    page.reload()
-    expect(page.locator(".runs a")).to_have_text([QUESTION])
+    page.goto(f"{site.url}/research")
+    expect(page.locator(LISTED)).to_have_text([QUESTION])
 
 
 def test_the_answer_is_above_the_results_again_when_a_restart_has_emptied_redis(site, page):
@@ -482,14 +509,20 @@ def test_stop_says_when_it_could_not_and_try_again_keeps_the_filters(site, page)
     expect(page.get_by_role("alert")).to_contain_text("Could not stop")
     page.context.set_offline(False)
     page.get_by_role("button", name="Stop").click()
-    page.get_by_role("link", name="This research").click()
+    page.get_by_role("link", name="Open the thread").click()
     site.model.script(says(ANSWER))
     page.get_by_role("button", name="Try again").click()
     expect_answer(page)
     search = msgpack.decode(site.redis.client.hget(keys.run_state(page.url[-32:]), "request"))["search"]
     assert (search["categories"], search["params"]["time_range"]) == (["news"], "year")
     page.goto(f"{site.url}/research")
-    expect(page.locator(".runs a")).to_have_count(1)
+    expect(page.locator(".runs small")).not_to_contain_text(re.compile("questions|stopped"))
+    page.locator(LISTED).click()
+    expect_answer(page)
+    expect(page.locator(".question")).to_have_text(["Titan"])
+    expect(page.get_by_label("Follow-up question")).to_be_visible()
+    choose(page, "Share")
+    expect(page.get_by_role("button", name="Stop sharing")).to_be_visible()
 
 
 def test_a_file_is_asked_about_with_a_chosen_model_that_is_remembered(site, scriptless):
@@ -535,13 +568,15 @@ def test_with_no_model_and_a_tier_a_stranger_gets_a_hint_and_a_member_gets_passa
     expect(box).to_contain_text("tier deluxe")
     assert started(site, page) == 0
     assert serious_findings(page) == []
+    form = page.request.get(f"http://127.0.0.1:{port}/research/new").text()
+    assert "tier deluxe" in form and 'type="file"' not in form
 
     box.get_by_role("link", name="Sign in").click()
     page.fill("#token", site.token("member", "deluxe"))
     with page.expect_navigation():
         page.keyboard.press("Enter")
     submit(page)
-    expect(expect_answer(page).locator(".prose")).to_contain_text("3,200 miles")
-    expect(box.locator(".sources a").first).to_have_attribute("href", f"{site.web.url}/titan")
-    expect(box).to_contain_text("No language model")
+    expect(box.locator(".prose")).to_contain_text("3,200 miles")
+    expect(box.locator(".attribution a").first).to_have_attribute("href", re.compile(f"{site.web.url}/titan"))
+    expect(box).not_to_contain_text("language model")
     assert site.model.requests == []

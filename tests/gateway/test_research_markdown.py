@@ -3,13 +3,18 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser
 
 from fourgot.messages.answers import Answer, Citation, Claim, Source
-from fourgot_gateway.research.pages.markdown import TAGS, to_html
+from fourgot_gateway.research.pages.markdown import TAGS, show_answer
 
 SOURCE = Source(1, "https://a.example/", 'A "<b>title</b>"')
 CITATION = Citation(1, "<img src=x> said so", "https://a.example/#:~:text=said")
+
+
+def to_html(answer):
+    return show_answer(answer, "").html
 
 
 def shown(text, sentence=None, **claim):
@@ -38,7 +43,7 @@ def test_marks_leave_the_markdown_around_them_intact(text, sentence, place):
 
 def test_a_passage_and_its_title_stay_text():
     passage = shown("It is long.").css_first(".passage")
-    assert passage.text() == f"Matching passage in {SOURCE.title} {CITATION.passage}"
+    assert passage.text() == f"Matching passage {CITATION.passage} {SOURCE.title} a.example"
 
 
 def test_a_citation_without_a_web_link_or_a_passage_says_so():
@@ -67,6 +72,52 @@ def test_a_quote_keeps_its_list_code_and_table():
         "y",
     ]
     assert len(page.css(".cite")) == 1
+
+
+def quoted(markdown, source=SOURCE, sure=True, **citation):
+    claim = Claim(2, 2 + len(markdown), [replace(CITATION, **citation)])
+    return LexborHTMLParser(to_html(Answer(f"> {markdown}", [claim], [source], sure=sure)))
+
+
+@pytest.mark.parametrize(
+    ("markdown", "words"),
+    [
+        ("In 1412 it was 412 m long.", "412"),
+        (r"Set \*max\_size\* to \[1\].", "*max_size* to [1]"),
+        ("```\n> git reset --soft HEAD~1\n> ```", "--soft HEAD~1"),
+        ("| a |\n> |---|\n> | 5 kg |", "5 kg"),
+        ("東京タワーは333メートルです。", "333メートル"),
+    ],
+)
+def test_the_answering_words_are_highlighted_only_in_a_sure_quote(markdown, words):
+    page, unsure = quoted(markdown, highlight=words), quoted(markdown, highlight=words, sure=False)
+    assert [mark.text() for mark in page.css("blockquote mark")] == [words]
+    assert "1<mark" not in page.html and not unsure.css("mark")
+    assert page.text() == unsure.text()
+
+
+@pytest.mark.parametrize(
+    ("place", "words"),
+    [
+        ({"page": 3}, "p. 3"),
+        ({"slide": 2}, "slide 2"),
+        ({"sheet": "March", "rows": "2-9, 14"}, "March, rows 2-9, 14"),
+        ({"rows": "4"}, "row 4"),
+        ({"chapter": "<i>Loomings"}, "<i>Loomings"),
+    ],
+)
+def test_a_quote_and_a_citation_name_their_place(place, words):
+    below = quoted("It is long.", replace(SOURCE, published="2024-06-16"), **place).css_first(".attribution")
+    assert below.text().startswith(SOURCE.title)
+    assert below.text().endswith(f"a.example · 16 Jun 2024 · {words}")
+    cited = shown("It is long.", citations=[replace(CITATION, **place)])
+    assert cited.css_first(".cite > a").text() == f"1, {words}"
+
+
+def test_headings_lead_to_their_sections():
+    html, headings, *_ = show_answer(Answer("# One *thing*\n\na\n\n### `Two`", model="a model"), "")
+    assert [LexborHTMLParser(html).css_first(f"#{id}").text() for id, _ in headings] == ["One thing", "Two"]
+    assert [words for _, words in headings] == ["One thing", "Two"]
 
 
 def written(text, *claims):
@@ -113,7 +164,7 @@ def test_whatever_a_model_writes_and_wherever_a_claim_falls_nothing_loads_or_run
     start, end = sorted(data.draw(st.tuples(*[st.integers(0, len(text))] * 2)))
     html = str(to_html(Answer(text, [Claim(start, end, [CITATION], "no-match")], [SOURCE])))
     for node in LexborHTMLParser(html).css("body *"):
-        assert node.tag in [*TAGS.split(), "mark", "span", "small", "bdi", "q"]
+        assert node.tag in [*TAGS.split(), "mark", "span", "small", "bdi", "q", "i"]
         assert not [name for name in node.attributes if name.startswith(("on", "src", "style"))]
         assert re.match("https?:", node.attributes.get("href", "https:"))
         assert not re.search(r"\{[0-9a-f]{17,}\}", node.text() or "")

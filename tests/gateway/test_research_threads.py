@@ -229,6 +229,62 @@ def test_an_upload_is_cited_by_page_and_makes_its_thread_private(lab, me):
     assert (lab.request(link).status, act(lab, first, "share", me).status) == (404, 409)
 
 
+def test_an_unreadable_attachment_leaves_the_shared_link_working(lab, me):
+    first = ask(lab, me).json()["id"]
+    link = act(lab, first, "share", me).json()["url"].removeprefix(lab.url)
+    failed = upload(lab, {"locked.pdf": ENCRYPTED}, me, q="What notice is due?", parent=first).json()["id"]
+    shared, own = lab.request(link), lab.request(f"/research/{failed}", headers=me).text
+    assert (shared.status, "412 metres" in shared.text, "locked.pdf" in shared.text) == (200, True, False)
+    assert "Choose other files" in own and "Try again</button>" not in own
+
+
+def test_a_second_file_with_the_same_name_and_question_gets_its_own_run(lab, me):
+    lab.model.script(hangs())
+    first, again, other = (
+        upload(lab, {"rent.txt": text}, me, "/research", q="What is the rent?").headers["Location"][-32:]
+        for text in (b"The rent is 500 crowns.", b"The rent is 500 crowns.", b"The rent is 900 crowns.")
+    )
+    assert first == again != other
+    for run in (first, other):
+        act(lab, run, "stop", me)
+
+
+def test_the_results_page_shows_the_latest_answer_and_no_page_forks_its_thread(lab, me):
+    def send(**form):
+        run = lab.request("/research", form=form, headers=me).headers["Location"][-32:]
+        eventually(lambda: lab.sql(f"SELECT 1 FROM ai_research WHERE id = '{run}' AND finished"))
+        return run
+
+    first = send(q=QUESTION)
+    lab.model.script(says(OPENED))
+    second = send(q=FOLLOW_UP, parent=first)
+    results = lab.request("/search", {"q": QUESTION}, headers=me).text
+    assert "1987" in results and f'name="parent" value="{second}"' in results
+    assert asked_for(lab, send(q="In which year?", parent=first))["parent"] == second
+    assert send(q="Thanks!", parent=second) == second
+    assert listed(lab, me)["threads"][0]["questions"] == 3
+
+
+def test_only_its_owner_names_and_pins_a_thread(lab, me):
+    def rename(title, headers=me):
+        return lab.request(f"/research/{first}/rename", form={"title": title}, headers=headers).status
+
+    first, stranger = ask(lab, me).json()["id"], {"Cookie": "4got_owner=other"}
+    assert (rename("a", stranger), act(lab, first, "pin", stranger).status, rename("a" * 201)) == (
+        404,
+        404,
+        400,
+    )
+    assert (rename("<b>Crossings</b>\0"), act(lab, first, "pin", me).status) == (303, 303)
+    ask(lab, me)
+    [found] = listed(lab, me, q="crossings varda")["threads"]
+    assert (found["title"], found["pinned"]) == ("<b>Crossings</b>", True)
+    assert listed(lab, me)["threads"][0] == found
+    assert "<b>" not in lab.request("/research", headers=me).text
+    rename(" ")
+    assert listed(lab, me, q="crossings")["threads"] == []
+
+
 def test_five_files_of_five_types_are_read_and_nothing_is_searched_for(lab):
     files = {
         "a.docx": word_file("<p><r><t>The Word toll is one crown.</t></r></p>"),

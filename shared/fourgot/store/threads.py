@@ -1,5 +1,6 @@
 """Threads: a question with its follow-ups and uploads, which its owner lists, shares and deletes as one."""
 
+import re
 import secrets
 import time
 from collections.abc import Collection
@@ -7,7 +8,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import ColumnElement, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, delete, func, insert, select, union_all, update
 
 from fourgot.store.database import Database
 from fourgot.store.runs import NOT_DELETED, SUMMARY, Run, RunOutcome, run_from_row
@@ -16,6 +17,10 @@ from fourgot.store.tables.threads import threads
 
 UNDO_SECONDS = 10 * 60
 ORPHAN_SECONDS = 3600  # for an upload whose run was never recorded
+MAX_TITLE_LENGTH = 200
+MAX_PINNED = 500
+MAX_SEARCH_WORDS = 20
+ANSWERED = ("answered", "quoted")
 
 IS_KEPT = threads.c.deleted.is_(None)
 
@@ -26,18 +31,26 @@ class Thread(Struct):
     deleted: float | None
     share: str | None
     private: bool
+    title: str | None
+    pinned: bool
 
 
-class ListedThread(Struct):
-    id: str
+class ListedThread(Thread):
+    updated: float
     first_run: str
     question: str  # the first
-    questions: int
-    updated: float
-    share: str | None
-    private: bool
+    answers: int
     last_run: str
     last_outcome: RunOutcome
+
+    @property
+    def name(self) -> str:
+        return self.title or self.question
+
+    @property
+    def questions(self) -> int:
+        """Attempts that failed do not count, unless one is the last."""
+        return self.answers + (self.last_outcome not in ANSWERED)
 
 
 class Threads:
@@ -59,7 +72,7 @@ class Threads:
     async def runs(self, thread: str) -> list[Run]:
         """Oldest first, without their sources."""
         found = select(*SUMMARY, ai_research.c.details).where(ai_research.c.thread == thread, NOT_DELETED)
-        return [run_from_row(row) for row in await self._rows(found.order_by(ai_research.c.started))]
+        return [run_from_row(row) for row in await self._database.rows(found.order_by(ai_research.c.started))]
 
     async def first_questions(self, owners: Collection[str], since: float) -> dict[str, str]:
         """By run, newest first: the questions that the owners have lately asked, follow-ups apart."""
@@ -67,35 +80,60 @@ class Threads:
         found = select(run.id, run.question).where(
             run.owner.in_(owners), run.started > since, run.parent.is_(None), NOT_DELETED
         )
-        return {row.id: row.question for row in await self._rows(found.order_by(run.started.desc()))}
+        return {row.id: row.question for row in await self._database.rows(found.order_by(run.started.desc()))}
 
     async def search(
-        self, owners: Collection[str], words: Collection[str], *, limit: int, offset: int
+        self, owners: Collection[str], query: str, *, limit: int, offset: int = 0
     ) -> list[ListedThread]:
-        """The owners' threads that hold all the words in their questions or answers, latest first."""
-        run = ai_research.c
-        in_thread = run.thread == threads.c.id
+        """The owners' threads that hold all the words of `query`: the pinned first, then the latest."""
+        if not owners:
+            return []
+        run, thread = ai_research.c, threads.c
+        in_thread, order = run.thread == thread.id, (thread.pinned.desc(), thread.updated.desc())
 
         def of_one_run(column: Any, order: Any) -> Any:
             return select(column).where(in_thread).order_by(order).limit(1).scalar_subquery()
 
-        holds = [run.searchable.contains(word.casefold(), autoescape=True) for word in words]
+        words = re.findall(r'[^\s"\0]+', query.casefold())[:MAX_SEARCH_WORDS]
+        holds = [select(run.id).where(in_thread, run.searchable.contains(w, autoescape=True)) for w in words]
+        matching = select(thread.id).where(IS_KEPT, select(run.id).where(in_thread).exists())
+        matching = matching.where(*(word.exists() for word in holds)).order_by(*order).limit(offset + limit)
+        # One owner's threads come from the index in order. Those of two would all have to be sorted.
+        candidates = union_all(*(select(matching.filter_by(owner=owner).subquery()) for owner in owners))
         listed = select(
             threads,
             of_one_run(run.id, run.started).label("first_run"),
             of_one_run(run.question, run.started).label("question"),
             of_one_run(run.id, run.started.desc()).label("last_run"),
             of_one_run(run.outcome, run.started.desc()).label("last_outcome"),
-            select(func.count()).where(in_thread).scalar_subquery().label("questions"),
-        ).where(threads.c.owner.in_(owners), IS_KEPT, select(run.id).where(in_thread).exists())
-        listed = listed.where(*(select(run.id).where(in_thread, word).exists() for word in holds))
-        rows = await self._rows(listed.order_by(threads.c.updated.desc()).limit(limit).offset(offset))
-        return msgspec.convert(rows, list[ListedThread], from_attributes=True)
+            select(func.count())
+            .where(in_thread, run.outcome.in_(ANSWERED))
+            .scalar_subquery()
+            .label("answers"),
+        )
+        listed = listed.where(thread.id.in_(candidates)).order_by(*order).limit(limit).offset(offset)
+        return msgspec.convert(await self._database.rows(listed), list[ListedThread], from_attributes=True)
+
+    async def rename(self, thread: str, title: str | None) -> None:
+        await self._update(thread, title=title)
+
+    async def pin(self, thread: Thread) -> bool:
+        """False if its owner has pinned as many as one may."""
+        others = threads.alias()
+        pinned = (
+            select(func.count()).select_from(others).filter_by(owner=thread.owner, pinned=True, deleted=None)
+        )
+        change = update(threads).filter_by(id=thread.id).where(pinned.scalar_subquery() < MAX_PINNED)
+        return bool(await self._database.rows(change.values(pinned=True).returning(threads.c.id)))
+
+    async def unpin(self, thread: str) -> None:
+        """Its days count from now, or an old one would be erased at once."""
+        await self._update(thread, pinned=False, restored=time.time())
 
     async def share(self, thread: str) -> str:
         """The secret of its link. A thread that is shared already keeps the one that it has."""
         secret = func.coalesce(threads.c.share, secrets.token_urlsafe(18))
-        [row] = await self._rows(
+        [row] = await self._database.rows(
             update(threads).filter_by(id=thread).values(share=secret).returning(threads.c.share)
         )
         return str(row.share)
@@ -109,22 +147,22 @@ class Threads:
         new = self._database.upsert(threads).values(
             id=thread, owner=owner, updated=now, private=False, deleted=now
         )
-        await self._execute(new.on_conflict_do_update(index_elements=["id"], set_={"deleted": now}))
+        await self._database.execute(new.on_conflict_do_update(index_elements=["id"], set_={"deleted": now}))
 
     async def restore(self, thread: str) -> None:
         await self._update(thread, deleted=None)
 
     async def add_upload(self, run: str, position: int, name: str, content: bytes) -> None:
         row = {"run": run, "position": position, "name": name, "content": content, "created": time.time()}
-        await self._execute(insert(uploads).values(row))
+        await self._database.execute(insert(uploads).values(row))
 
     async def uploads(self, run: str) -> list[tuple[str, bytes]]:
         """The name and content of each file that came with a run."""
         found = select(uploads.c.name, uploads.c.content).filter_by(run=run).order_by(uploads.c.position)
-        return [(row.name, row.content) for row in await self._rows(found)]
+        return [(row.name, row.content) for row in await self._database.rows(found)]
 
     async def drop_uploads(self, run: str) -> None:
-        await self._execute(delete(uploads).filter_by(run=run))
+        await self._database.execute(delete(uploads).filter_by(run=run))
 
     async def tidy(self, keep_days: int) -> None:
         """Erase the threads that were deleted, or last added to `keep_days` ago, with all that they hold."""
@@ -135,7 +173,7 @@ class Threads:
         is_orphan = (uploads.c.created < now - ORPHAN_SECONDS) & uploads.c.run.not_in(
             select(ai_research.c.id)
         )
-        await self._execute(
+        await self._database.execute(
             delete(sources).where(sources.c.run.in_(runs)),
             delete(uploads).where(uploads.c.run.in_(runs) | is_orphan),
             delete(ai_research).where(in_one),
@@ -143,17 +181,8 @@ class Threads:
         )
 
     async def _find(self, *conditions: ColumnElement[bool]) -> Thread | None:
-        rows = await self._rows(select(threads).where(*conditions))
+        rows = await self._database.rows(select(threads).where(*conditions))
         return msgspec.convert(rows[0], Thread, from_attributes=True) if rows else None
 
     async def _update(self, thread: str, **values: object) -> None:
-        await self._execute(update(threads).filter_by(id=thread).values(values))
-
-    async def _rows(self, statement: Any) -> list[Any]:
-        async with self._database.transaction() as connection:
-            return list(await connection.execute(statement))
-
-    async def _execute(self, *statements: Any) -> None:
-        async with self._database.transaction() as connection:
-            for statement in statements:
-                await connection.execute(statement)
+        await self._database.execute(update(threads).filter_by(id=thread).values(values))

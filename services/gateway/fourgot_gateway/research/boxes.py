@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from aiohttp import web
-from markupsafe import Markup
 
 from fourgot.messages.answers import Answer
 from fourgot.messages.notices import Notice, notice
@@ -19,20 +18,20 @@ from fourgot.store import StoreError
 from fourgot.store.runs import Run
 from fourgot.store.threads import Thread
 from fourgot_gateway.context import GATEWAY, Gateway
+from fourgot_gateway.i18n import N_, _
 from fourgot_gateway.notices import word
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.deletions import is_deleted
 from fourgot_gateway.research.owners import owns
-from fourgot_gateway.research.pages.markdown import to_html
 from fourgot_gateway.research.wording import worded
 
 RUN_ID = r"[0-9a-f]{32}"
 PAUSE_SECONDS = 24 * 3600  # how long past its deadline a deep report waits for an agent
 STOPPED = notice("research-stopped")
 INTERRUPTED = notice("research-interrupted")
-NO_SUCH_RUN = (
-    "There is no such research. It has expired, was deleted, or belongs to another browser or token."
-)
+NO_SUCH_RUN = N_("There is no such research. It has expired, was deleted, or belongs to someone else.")
+# The box has a button or a link for each of these, in place of its sentence.
+OFFERS = ("web-not-searched", "sign-in-for-more")
 
 
 @dataclass
@@ -44,7 +43,7 @@ class Box:
     plan: Plan | None = None
     paused: bool = False  # a deep report that has lost its agent, and goes on when one takes it up
     stopping: bool = False  # a deep report that is ending early
-    sharing: Thread | None = None  # the thread's record, which says if it is shared or private
+    record: Thread | None = None  # of its thread, which has the name, the pin and the shared link
 
     @property
     def run(self) -> str:
@@ -75,18 +74,21 @@ class Box:
         return word(self.failure) if self.failure else ""
 
     @property
-    def cited(self) -> set[int]:
-        """The numbers of the sources that the answer draws on."""
-        claims = self.answer.claims if self.answer else []
-        return {citation.source for claim in claims for citation in claim.citations}
+    def can_try_again(self) -> bool:
+        return self.failure is not None and self.failure.code not in ("upload-unreadable", "uploads-are-gone")
 
     @property
-    def html(self) -> Markup:
-        return to_html(self.answer) if self.answer else Markup()
+    def note(self) -> str:
+        if self.answer and self.answer.notices:
+            return " ".join(dict.fromkeys(word(n) for n in self.answer.notices if n.code not in OFFERS))
+        return self.answer.note if self.answer else ""
 
     @property
     def markdown(self) -> str:
         return f"# {escape(self.question)}\n\n{to_markdown(self.answer)}\n" if self.answer else ""
+
+    def has_notice(self, code: str) -> bool:
+        return self.answer is not None and any(each.code == code for each in self.answer.notices)
 
 
 async def load_box(gateway: Gateway, run: str) -> Box | None:
@@ -95,10 +97,10 @@ async def load_box(gateway: Gateway, run: str) -> Box | None:
     with suppress(StoreError):  # a failing database must not cost the visitor an answer that the log holds
         record = await gateway.runs.get(run, with_sources=False)
         thread = await gateway.threads.get(record.thread) if record else None
-    box = await _from_record(gateway, record) if record else await _from_log(RunLog(gateway.bus, run))
+    box = await box_of(gateway, record) if record else await _from_log(RunLog(gateway.bus, run))
     if box is None or await is_deleted(gateway, box.thread):
         return None
-    box.sharing = thread
+    box.record = thread
     return box
 
 
@@ -111,11 +113,18 @@ async def find_box(request: web.Request, run: str) -> Box | None:
 async def require_box(request: web.Request, run: str) -> Box:
     if box := await find_box(request, run):
         return box
-    raise Refusal(404, NO_SUCH_RUN)
+    raise Refusal(404, _(NO_SUCH_RUN))
+
+
+async def require_saved_thread(request: web.Request) -> Thread:
+    """The caller's thread that holds the run in the path."""
+    if thread := (await require_box(request, request.match_info["run"])).record:
+        return thread
+    raise Refusal(409, _("This research has not been saved. Export it instead."))
 
 
 async def recorded_boxes(gateway: Gateway, thread: str) -> list[Box]:
-    return [await _from_record(gateway, record) for record in await gateway.threads.runs(thread)]
+    return [await box_of(gateway, record) for record in await gateway.threads.runs(thread)]
 
 
 async def thread_of(gateway: Gateway, box: Box) -> list[Box]:
@@ -126,7 +135,14 @@ async def thread_of(gateway: Gateway, box: Box) -> list[Box]:
     return boxes if any(other.run == box.run for other in boxes) else [*boxes, box]
 
 
-async def _from_record(gateway: Gateway, record: Run) -> Box:
+async def turns_of(gateway: Gateway, box: Box) -> list[Box]:
+    """The thread as it is shown: its answers and its last run. An earlier attempt is not a question."""
+    *earlier, last = await thread_of(gateway, box)
+    last.record = box.record
+    return [*(each for each in earlier if each.answer), last]
+
+
+async def box_of(gateway: Gateway, record: Run) -> Box:
     details = record.details
     asked = details.request or ResearchRequest(
         record.id, record.owner, record.question, SearchRequest(record.question), record.parent, record.thread

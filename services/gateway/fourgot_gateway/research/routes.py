@@ -1,23 +1,29 @@
 from aiohttp import web
 
-from fourgot.research.markdown import NOT_FOUND
-from fourgot.web.urls import host
+from fourgot_gateway.access import may_spend
 from fourgot_gateway.pages import templates
 from fourgot_gateway.research import api, uploads
 from fourgot_gateway.research.event_relay import release_followers, watch_tokens
 from fourgot_gateway.research.owners import new_seed
-from fourgot_gateway.research.pages import ask_form, live_page, sharing, threads
+from fourgot_gateway.research.pages import ask_form, history, sharing, threads
 from fourgot_gateway.research.pages.double_search import form_salt
+from fourgot_gateway.research.pages.markdown import show_answer
 from fourgot_gateway.research.profiles import chosen_profile, may_use
+from fourgot_gateway.research.starting import refusal_for
 
 templates.globals.update(
-    form_salt=form_salt, new_seed=new_seed, chosen_profile=chosen_profile, may_use=may_use
+    chosen_profile=chosen_profile,
+    form_salt=form_salt,
+    may_spend=may_spend,
+    may_use=may_use,
+    new_seed=new_seed,
+    refusal_for=refusal_for,
+    show_answer=show_answer,
+    uploads=uploads,
 )
-templates.globals.update(uploads=uploads, NOT_FOUND=NOT_FOUND)
-templates.filters.update(host=host)
 
 
 def mount(app: web.Application) -> None:
     app.cleanup_ctx.append(watch_tokens)
     app.on_shutdown.append(release_followers)
-    app.add_routes([*api.routes, *ask_form.routes, *threads.routes, *sharing.routes, *live_page.routes])
+    app.add_routes([*api.routes, *ask_form.routes, *history.routes, *threads.routes, *sharing.routes])

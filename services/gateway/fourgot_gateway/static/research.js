@@ -2,6 +2,7 @@
 // Text from pages and models only ever enters the document as text.
 
 const slot = document.getElementById("oracle-slot");
+const words = slot.dataset;
 const researchButton = document.getElementById("research");
 const RETRY_MILLISECONDS = 2000;
 const STOP_MILLISECONDS = 8000;
@@ -24,13 +25,13 @@ async function load(url, options) {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const box = page.querySelector("#oracle-slot > section");
   if (!box && response.status === 404) return slot.replaceChildren(); // it has been deleted
-  if (!box && response.status === 401) return complain("You have been signed out. Sign in again.");
+  if (!box && response.status === 401) return complain(words.signedOut);
   if (!box) throw new Error(`no box in a response with status ${response.status}`);
   box.querySelector("noscript")?.remove();
   const hadFocus = slot.contains(document.activeElement);
   slot.replaceChildren(box);
   // Back may bring this page from the browser's cache, without the box.
-  if (response.ok) history.replaceState({ research: response.url.replace(/(\/box)?$/, "/box") }, "");
+  if (response.ok) history.replaceState({ research: response.url.replace(/(\/box.*)?$/, "/box?latest") }, "");
   if (hadFocus) box.querySelector("h2").focus();
   followBox();
 }
@@ -44,7 +45,7 @@ async function start(button) {
   try {
     await load(button.getAttribute("formaction") ?? button.form.action, { method: "POST", body });
   } catch {
-    complain("The server did not answer. Check your connection, and press Research again.");
+    complain(words.unreachable);
   }
   researchButton.disabled = false;
 }
@@ -53,13 +54,12 @@ async function stop(form) {
   const [box, button] = [form.closest("section"), form.querySelector("button")];
   const label = button.textContent;
   box.querySelector(".not-stopped")?.remove();
-  Object.assign(button, { textContent: "Stopping…", ariaDisabled: true });
+  Object.assign(button, { textContent: words.stopping, ariaDisabled: true });
   const options = { method: "POST", redirect: "manual", signal: AbortSignal.timeout(STOP_MILLISECONDS) };
   const response = await fetch(form.action, options).catch(() => null);
   if (response?.type === "opaqueredirect") return;
   Object.assign(button, { textContent: label, ariaDisabled: false });
-  const text = "Could not stop the research, so it may go on. Check your connection, and try again.";
-  box.querySelector("header").after(element("p", { className: "not-stopped", role: "alert" }, text));
+  box.querySelector(".body").prepend(element("p", { className: "not-stopped", role: "alert" }, words.notStopped));
 }
 
 function followBox() {
@@ -75,7 +75,7 @@ function follow(box) {
 
   function tick() {
     const left = Math.ceil((due - Date.now()) / 1000);
-    if (lost) return eta.replaceChildren("Reconnecting");
+    if (lost) return eta.replaceChildren(words.reconnecting);
     eta.replaceChildren(element("bdi", {}, job));
     if (left > 0) eta.append(element("span", {}, `${left} s`));
   }
@@ -88,7 +88,7 @@ function follow(box) {
   function finish() {
     unfollow();
     load(box.dataset.box).catch(() => {
-      eta.textContent = "Reconnecting";
+      eta.textContent = words.reconnecting;
       if (box.isConnected) setTimeout(finish, RETRY_MILLISECONDS);
     });
   }
@@ -104,7 +104,7 @@ function follow(box) {
       tick();
     },
     plan(data) {
-      plan.replaceChildren(...JSON.parse(data).steps.map(planLine));
+      plan.replaceChildren(...JSON.parse(data).steps.map((step) => planLine(step, plan.dataset)));
     },
     source(data) {
       const line = sourceLine(JSON.parse(data));
@@ -130,14 +130,14 @@ function follow(box) {
   };
 }
 
-function planLine({ question, state, pages }) {
-  const read = pages ? `, ${pages} page${pages === 1 ? "" : "s"}` : "";
-  return element("li", { className: state }, element("bdi", {}, question), " ", element("small", {}, state + read));
+function planLine({ question, state, pages }, labels) {
+  const about = JSON.parse(labels.states)[state] + (pages ? ` · ${labels.pages.replace("{}", pages)}` : "");
+  return element("li", { className: state }, element("bdi", {}, question), " ", element("small", {}, about));
 }
 
 function sourceLine({ number, url, title }) {
   const line = element("li", { value: number });
-  if (!/^https?:\/\//i.test(url)) line.append(title);
+  if (!/^https?:\/\//i.test(url)) line.append(element("bdi", {}, title));
   else {
     const link = element("a", { href: url, dir: "auto" }, title || url);
     line.append(link, " ", element("small", {}, link.hostname.replace(/^www\./, "")));
@@ -177,5 +177,6 @@ document.addEventListener("submit", (event) => {
 
 followBox();
 const arrival = performance.getEntriesByType("navigation")[0].type;
+if (arrival === "navigate" && !location.hash) document.querySelector(".question[autofocus]")?.scrollIntoView();
 if (arrival === "navigate" && "unlessBack" in slot.dataset) start(researchButton);
 if (arrival === "back_forward" && history.state?.research && !slot.querySelector("section")) load(history.state.research);

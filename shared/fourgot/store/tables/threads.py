@@ -15,6 +15,6 @@ threads = Table(
     Column("private", Boolean, nullable=False),  # it holds uploads or a private server's data
     Column("title", Text),  # what its owner named it
     Column("pinned", Boolean, nullable=False, server_default=false()),  # it does not expire
-    Column("restored", Double),  # when it came back from a backup
+    Column("restored", Double),  # when it came back from a backup, or was unpinned
     Index("ix_threads_history", "owner", "pinned", "updated"),
 )

@@ -28,7 +28,7 @@ async def panel(request: web.Request, response: web.StreamResponse, search: Sear
     wants, box, refusal = await note_search(request, response, search), None, None
     with suppress(BusError):
         box = await recent_box(request, search) if search.params.page == 1 else None
-        if wants is not WantsResearch.NO and (box is None or box.error):
+        if wants is not WantsResearch.NO and _is_vacant(box):
             try:
                 admit(request)
                 if wants is WantsResearch.YES:
@@ -37,11 +37,16 @@ async def panel(request: web.Request, response: web.StreamResponse, search: Sear
                 box, refusal = None, refused
     if box:
         response.headers["Cache-Control"] = "no-store"  # a deleted answer must not come back with Back
-    unless_back = wants is WantsResearch.UNLESS_BACK and not refusal and (box is None or box.error)
+    unless_back = wants is WantsResearch.UNLESS_BACK and not refusal and _is_vacant(box)
     back = f"/search?{urlencode({'q': search.query})}"
     return Markup(
         render(request, "research/slot.html", box=box, refusal=refusal, back=back, unless_back=unless_back)
     )
+
+
+def _is_vacant(box: Box | None) -> bool:
+    """A thread that has an answer, or may yet have one, is not replaced by another."""
+    return box is None or (box.failure is not None and not box.asked.parent)
 
 
 async def _start(request: web.Request, response: web.StreamResponse, search: SearchRequest) -> Box:

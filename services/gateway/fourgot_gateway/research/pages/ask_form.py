@@ -9,14 +9,15 @@ from msgspec.structs import replace
 from fourgot.research.runlog import RunLog
 from fourgot.store.uploads import Uploads
 from fourgot_gateway.context import GATEWAY, VISITOR
+from fourgot_gateway.i18n import _
 from fourgot_gateway.pages import page, redirect
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.boxes import STOPPED, Box, require_box
 from fourgot_gateway.research.owners import enrol
 from fourgot_gateway.research.pages.recent import start_once
 from fourgot_gateway.research.profiles import remember_profile
-from fourgot_gateway.research.questions import new_run_id, read_question
-from fourgot_gateway.research.starting import admit
+from fourgot_gateway.research.questions import Thanks, new_run_id, read_question
+from fourgot_gateway.research.starting import admit, refusal_for
 from fourgot_gateway.research.uploads import Upload, read_body
 
 routes = web.RouteTableDef()
@@ -25,7 +26,8 @@ routes = web.RouteTableDef()
 @routes.get("/research/new")
 async def new_question(request: web.Request) -> web.Response:
     """The form with every choice. The search form, or a result's menu, fills it."""
-    return page(request, "research/new.html", sent=request.query, refusal=None)
+    refusal = refusal_for(request)
+    return page(request, "research/new.html", sent=request.query, refusal=refusal, back=request.raw_path)
 
 
 @routes.post("/research")
@@ -42,6 +44,8 @@ async def ask(request: web.Request) -> web.Response:
             else:
                 asked = await read_question(request, sent, uploads, owner, for_program=False)
                 box = await start_once(request, asked, uploads)
+    except Thanks:
+        return redirect(request, f"/research/{sent['parent'].strip()}")
     except Refusal as refusal:
         return _refused(request, refusal, sent)
     if "profile" in sent:
@@ -66,7 +70,9 @@ async def _try_again(request: web.Request, failed: Box) -> Box:
     """The same question in the same thread, with the same filters, choices and files."""
     saved = await Uploads(request.app[GATEWAY].database).files(failed.run) if failed.asked.uploads else []
     if len(saved) < len(failed.asked.uploads):
-        raise Refusal(409, "The files of this question are no longer here. Ask it anew, and add them again.")
+        raise Refusal(
+            409, _("The files of this question are no longer here. Ask it anew, and add them again.")
+        )
     search = replace(failed.asked.search, tier=request[VISITOR].tier)
     asked = replace(failed.asked, run=new_run_id(), thread=failed.thread, search=search)
     return await start_once(request, asked, [Upload(name, BytesIO(content)) for name, content in saved])

@@ -2,13 +2,17 @@
 
 import re
 import secrets
+import zlib
+from typing import NamedTuple
 
 import nh3
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from fourgot.messages.answers import Answer
+from fourgot.messages.answers import Answer, Claim, Source
 from fourgot.research.formulas import sub_formulas
+from fourgot.research.markdown import cited_sources
+from fourgot.web.urls import host
 from fourgot_gateway.pages import templates
 from fourgot_gateway.research.pages.formulas import to_mathml
 
@@ -19,11 +23,12 @@ _converter = MarkdownIt("commonmark", {"html": False}).enable(["table", "striket
 # A link keeps only its address, which is percent-encoded, so a placeholder can only ever stand in text.
 _cleaner = nh3.Cleaner(
     tags=set(TAGS.split()),
-    attributes={"*": set(), "a": {"href"}, "ol": {"start"}},
+    attributes={"*": set(), "a": {"href"}, "ol": {"start"}, "h3": {"id"}},
     url_schemes={"http", "https"},
     url_relative="deny",
 )
 templates.tests["web_link"] = lambda url: url.lower().startswith(("http://", "https://"))
+templates.filters["host"] = host
 
 
 class Placeholders:
@@ -42,34 +47,62 @@ class Placeholders:
         return self.pattern.sub(lambda found: self._html[int(found[1])], cleaned)
 
 
-def to_html(answer: Answer) -> Markup:
+class Shown(NamedTuple):
+    html: Markup
+    headings: list[tuple[str, str]]  # the id and the words of each
+    cited: list[Source]
+    uncited: list[Source]
+
+
+def show_answer(answer: Answer, root: str) -> Shown:
     placeholders = Placeholders()
-    markdown = _with_marks(answer, placeholders)
+    markdown = _with_marks(answer, placeholders, root)
     if answer.model:  # a quote is shown as its page has it
         markdown = _with_formulas(markdown, placeholders)
-    tokens = _converter.parse(markdown)
-    for token in tokens:
-        if token.type in ("heading_open", "heading_close"):
-            token.tag = "h3"  # below the box's own heading, whatever level the model chose
+    tokens, headings = _converter.parse(markdown), list[tuple[str, str]]()
+    # From the text, so that a link to a section lasts and two answers on a page do not share one.
+    prefix = f"section-{zlib.crc32(answer.text.encode(errors='replace')):x}"
+    for opening, inline, closing in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if opening.type == "heading_open":
+            opening.tag = closing.tag = "h3"  # below the box's own heading, whatever level the model chose
+            opening.attrs["id"] = anchor = f"{prefix}-{len(headings) + 1}"
+            words = "".join(child.content for child in inline.children or ())
+            headings.append((anchor, placeholders.pattern.sub("", words)))
     html = _cleaner.clean(_converter.renderer.render(tokens, _converter.options, {}))
     # What scrolls sideways must be within reach of the keyboard.
-    return Markup(placeholders.fill(re.sub("<(pre|table)>", r'<\1 tabindex="0">', html)))
+    html = placeholders.fill(re.sub("<(pre|table)>", r'<\1 tabindex="0">', html))
+    cited = cited_sources(answer)
+    return Shown(Markup(html), headings, cited, [source for source in answer.sources if source not in cited])
 
 
-def _with_marks(answer: Answer, placeholders: Placeholders) -> str:
+def _with_marks(answer: Answer, placeholders: Placeholders, root: str) -> str:
     marks = templates.get_template("research/marks.html")
-    sources = {source.number: source for source in answer.sources}
+    common = {"sources": {source.number: source for source in answer.sources}, "root": root}
     text, pieces, position = answer.text, [], 0
     for claim in sorted(answer.claims, key=lambda claim: claim.start):
+        prefix = BLOCK_PREFIX.match(text, claim.start, claim.end)
+        start = max(position, prefix.end() if prefix else claim.start)
+        words = text[start : claim.end]
+        is_quote = not (answer.model or claim.warning) and text.endswith("> ", 0, claim.start)
         if claim.warning:
-            prefix = BLOCK_PREFIX.match(text, claim.start, claim.end)
-            start = prefix.end() if prefix else claim.start
-            pieces += [text[position:start], placeholders.add(f'<mark class="{claim.verdict}">')]
-            position = start
-        after = marks.render(claim=claim, sources=sources, id=f"passage-{secrets.token_hex(4)}")
-        pieces += [text[position : claim.end], placeholders.add(after)]
-        position = claim.end
+            words = placeholders.add(f'<mark class="{claim.verdict}">') + words
+        elif is_quote:
+            words = _highlighted(words, claim, placeholders) if answer.sure else words
+            words += "\n>\n> "  # its source gets a line of its own, also after a list, code or a table
+        values = {"claim": claim, "is_quote": is_quote, "id": f"passage-{secrets.token_hex(4)}"}
+        pieces += [text[position:start], words, placeholders.add(marks.render(common | values))]
+        position = max(position, claim.end)
     return "".join([*pieces, text[position:]])
+
+
+def _highlighted(quote: str, claim: Claim, placeholders: Placeholders) -> str:
+    """The quote is Markdown, so any character of the answering words may have a backslash before it."""
+    words = next((each.highlight.split() for each in claim.citations if each.highlight), [])
+    pattern = r"\s+".join("".join(rf"\\?{re.escape(letter)}" for letter in word) for word in words)
+    if not words or not (found := re.search(rf"(?<!\w){pattern}(?!\w)", quote) or re.search(pattern, quote)):
+        return quote
+    opening, closing = placeholders.add('<mark class="answering">'), placeholders.add("</mark>")
+    return quote[: found.start()] + opening + found[0] + closing + quote[found.end() :]
 
 
 def _with_formulas(markdown: str, placeholders: Placeholders) -> str:

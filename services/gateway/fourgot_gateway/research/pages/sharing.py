@@ -3,9 +3,10 @@
 from aiohttp import web
 
 from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.i18n import _
 from fourgot_gateway.pages import page, redirect
 from fourgot_gateway.refusals import Refusal
-from fourgot_gateway.research.boxes import Box, recorded_boxes, require_box
+from fourgot_gateway.research.boxes import Box, box_of, require_saved_thread
 from fourgot_gateway.research.deletions import is_deleted
 from fourgot_gateway.research.pages.threads import as_download
 from fourgot_gateway.research.responses import page_url, wants_json
@@ -15,22 +16,20 @@ routes = web.RouteTableDef()
 
 @routes.post("/research/{run}/share")
 async def share(request: web.Request) -> web.Response:
-    box = await require_box(request, request.match_info["run"])
-    if box.sharing is None:
-        raise Refusal(409, "This research has not been saved, so it cannot be shared. Export it instead.")
-    if box.sharing.private:
-        raise Refusal(409, "This thread holds your files or a private server's data, so it cannot be shared.")
-    secret = await request.app[GATEWAY].threads.share(box.thread)
+    thread = await require_saved_thread(request)
+    if thread.private:
+        raise Refusal(409, _("It holds private data, so it cannot be shared."))
+    secret = await request.app[GATEWAY].threads.share(thread.id)
     if wants_json(request):
         return web.json_response({"url": page_url(request, f"/shared/{secret}")})
-    return redirect(request, f"/research/{box.run}#share")
+    return redirect(request, f"/research/{request.match_info['run']}#share")
 
 
 @routes.post("/research/{run}/unshare")
 async def unshare(request: web.Request) -> web.Response:
-    box = await require_box(request, request.match_info["run"])
-    await request.app[GATEWAY].threads.unshare(box.thread)
-    return redirect(request, f"/research/{box.run}")
+    thread = await require_saved_thread(request)
+    await request.app[GATEWAY].threads.unshare(thread.id)
+    return redirect(request, f"/research/{request.match_info['run']}")
 
 
 @routes.get(r"/shared/{secret:[\w-]+}")
@@ -46,11 +45,10 @@ async def export(request: web.Request) -> web.Response:
 async def _shared_answers(request: web.Request) -> list[Box]:
     gateway = request.app[GATEWAY]
     thread = await gateway.threads.shared_as(request.match_info["secret"])
-    boxes = (
-        await recorded_boxes(gateway, thread.id)
-        if thread and not await is_deleted(gateway, thread.id)
-        else []
+    runs = (
+        await gateway.threads.runs(thread.id) if thread and not await is_deleted(gateway, thread.id) else []
     )
-    if answered := [box for box in boxes if box.answer]:
-        return answered
-    raise Refusal(404, "This link leads nowhere now. Its owner has stopped sharing it, or it has expired.")
+    # By each run's own record, since a thread becomes private only when a private answer is saved.
+    if boxes := [await box_of(gateway, run) for run in runs if run.details.answer and not run.private]:
+        return boxes
+    raise Refusal(404, _("This link leads nowhere now. Its owner has stopped sharing it, or it has expired."))
