@@ -99,7 +99,7 @@ def test_a_sign_in_lasts_until_its_token_is_revoked(site):
     assert "phone" in listed
     assert secret not in listed
     assert fourgot("token", "revoke", "phone", "--data", site.data).returncode == 0
-    assert site.request("/", headers=cookie_of(response)).status == 401
+    eventually(lambda: site.request("/", headers=cookie_of(response)).status == 401)
 
 
 @pytest.mark.parametrize("target", ["//other.example", "/\\other.example", "https://other.example", "/\t/x"])
@@ -115,9 +115,10 @@ def test_another_site_cannot_send_a_form(site, headers):
 
 
 def test_the_first_start_prints_a_link_that_signs_an_admin_in_once(site):
-    link = re.search(r"/login\?invitation=\S+", site.log)[0]
-    assert site.request("/admin", headers=cookie_of(site.request(link))).status == 200
-    assert site.request(link).status == 401
+    form = {"invitation": re.search(r"/login\?invitation=(\S+)", site.log)[1]}
+    assert site.request("/login", form).status == 200
+    assert site.request("/admin", headers=cookie_of(site.request("/login", form=form))).status == 200
+    assert site.request("/login", form=form).status == 401
 
 
 def test_metrics_take_their_own_token(site):

@@ -4,15 +4,15 @@ import time
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import select, text
+from sqlalchemy import text
 
 from fourgot.errors import OperatorError
 from fourgot.messages.answers import Answer, Source
 from fourgot.store import Database, tables
 from fourgot.store.runs import Details, Run, Runs, SavedSource, Step
 from fourgot.store.threads import Threads
-from fourgot.store.tokens import Tokens, digest_of, signing_key
 from fourgot.store.usage import Usage
+from fourgot_gateway.signing import signing_key
 from tests.harness import free_port
 from tests.harness.postgres import postgres_server
 
@@ -43,11 +43,18 @@ def a_run(name, *, age=0, owner="owner", **fields):
     return Run(name, owner, f"question {name}", started, started + 60, **fields)
 
 
+def is_declared(name, *_):
+    """Each kind of database has a full-text index of its own, which only a migration describes."""
+    return not (name or "").startswith("full_text")
+
+
 async def test_the_migrations_build_today_s_tables(database):
     assert tables.all_tables()
     async with database.transaction() as connection:
         differences = await connection.run_sync(
-            lambda sync: compare_metadata(MigrationContext.configure(sync), tables.metadata)
+            lambda sync: compare_metadata(
+                MigrationContext.configure(sync, opts={"include_name": is_declared}), tables.metadata
+            )
         )
         assert await connection.scalar(text("SELECT version_num FROM alembic_version")) == tables.REVISION
     assert differences == []
@@ -72,28 +79,6 @@ async def test_an_unreachable_database_is_one_line_without_the_password():
     with pytest.raises(OperatorError, match="cannot open the database") as raised:
         await Database(f"postgresql://me:hunter22@127.0.0.1:{free_port()}/db").__aenter__()
     assert "hunter22" not in str(raised.value)
-
-
-async def test_a_token_is_stored_hashed_and_can_be_revoked(database):
-    tokens = Tokens(database)
-    secret = await tokens.add("laptop", "deluxe")
-    with pytest.raises(OperatorError, match="exists"):
-        await tokens.add("laptop", "admin")
-    assert (await tokens.find(digest_of(secret))).tier == "deluxe"
-    async with database.transaction() as connection:
-        assert secret not in str((await connection.execute(select(tables.people.tokens))).all())
-    assert await tokens.revoke("laptop")
-    assert await tokens.find(digest_of(secret)) is None
-
-
-async def test_an_invitation_works_once_and_only_until_there_is_an_admin(database):
-    tokens = Tokens(database)
-    invitation = await tokens.invite_first_admin()
-    assert await tokens.find(digest_of(invitation)) is None
-    assert (await tokens.accept_invitation(invitation)).tier == "admin"
-    assert await tokens.accept_invitation(invitation) is None
-    assert await tokens.find(digest_of(invitation)) is None
-    assert await tokens.invite_first_admin() is None
 
 
 async def test_a_run_comes_back_whole(database):
@@ -144,6 +129,6 @@ async def test_friction_is_found_by_text_and_time(database):
 
 async def test_tokens_spent_add_up(database):
     usage = Usage(database)
-    await asyncio.gather(*(usage.add(["token:a"] * (n % 2), runs=1, tokens=7) for n in range(5)))
+    await asyncio.gather(*(usage.add(["person:a"] * (n % 2), runs=1, tokens=7) for n in range(5)))
     assert await usage.tokens_today() == 35
-    assert await usage.by_account_today() == {"token:a": (2, 14)}
+    assert await usage.by_account_today() == {"person:a": (2, 14)}

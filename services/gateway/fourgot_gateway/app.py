@@ -2,12 +2,12 @@
 
 from aiohttp import web
 
-from fourgot_gateway import login, monitoring
+from fourgot_gateway import monitoring, pages
+from fourgot_gateway.accounts import routes as accounts
 from fourgot_gateway.admin import routes as admin
 from fourgot_gateway.admission import HEADER_SECONDS, MAX_IN_FLIGHT, Room
 from fourgot_gateway.context import GATEWAY, Gateway
 from fourgot_gateway.middleware import Front, add_headers
-from fourgot_gateway.pages import STATIC
 from fourgot_gateway.preferences import routes as preferences
 from fourgot_gateway.programs import routes as programs
 from fourgot_gateway.research import routes as research
@@ -30,7 +30,7 @@ def build_app(gateway: Gateway, room: int = MAX_IN_FLIGHT) -> web.Application:
     )
     app[GATEWAY] = gateway
     app.on_response_prepare.append(add_headers)
-    app.add_routes([*monitoring.routes, *login.routes, web.static("/static", STATIC)])
-    for part in (search, research, programs, preferences, admin):
+    app.add_routes([*monitoring.routes, *pages.routes, web.static("/static", pages.STATIC)])
+    for part in (accounts, search, research, programs, preferences, admin):
         part.mount(app)
     return app

@@ -11,7 +11,7 @@ from fourgot import keys
 from fourgot.bus import BusError
 from fourgot.rate_limit import refund, reserve
 from fourgot.store import StoreError
-from fourgot.store.usage import Spent, Usage, token_account
+from fourgot.store.usage import Usage, person_account
 from fourgot_gateway.context import GATEWAY, VISITOR
 from fourgot_gateway.refusals import Refusal
 
@@ -19,10 +19,10 @@ DAY = 86400
 
 
 def client_of(request: web.Request) -> str:
-    """A name for the caller that gives nothing away. Behind one address, each token has its own."""
+    """A name for the caller that gives nothing away. Behind one address, each person has their own."""
     visitor = request[VISITOR]
     return request.app[GATEWAY].signer.sign(
-        "client", visitor.token.digest if visitor.token else visitor.network
+        "client", visitor.person.id if visitor.person else visitor.network
     )
 
 
@@ -54,24 +54,24 @@ async def allowance(
 
 @asynccontextmanager
 async def daily_run(request: web.Request) -> AsyncIterator[None]:
-    """Count a run against the caller's token, or refuse it. Nothing is spent if the block raises."""
-    token, usage = request[VISITOR].token, Usage(request.app[GATEWAY].database)
-    if token is None:
+    """Count a run against the caller's allowance, or refuse it. Nothing is spent if the block raises."""
+    person, usage = request[VISITOR].person, Usage(request.app[GATEWAY].database)
+    if person is None:
         yield
         return
-    account = token_account(token.name)
+    account = person_account(person.id)
     # Counted first and then compared, so that runs which start together cannot all pass.
     try:
         await usage.add([account], runs=1)
     except StoreError:
-        if token.runs_per_day:
+        if person.runs_per_day:
             raise
     try:
-        spent = (await usage.by_account_today()).get(account, Spent())
-        if token.runs_per_day and spent.runs > token.runs_per_day:
-            raise _used_up(f"research runs ({token.runs_per_day:,})")
-        if token.tokens_per_day and spent.tokens >= token.tokens_per_day:
-            raise _used_up(f"model tokens ({token.tokens_per_day:,})")
+        spent = await usage.of_person_today(person.id)
+        if person.runs_per_day and spent.runs > person.runs_per_day:
+            raise _used_up(f"research runs ({person.runs_per_day:,})")
+        if person.tokens_per_day and spent.tokens >= person.tokens_per_day:
+            raise _used_up(f"model tokens ({person.tokens_per_day:,})")
         yield
     except (BusError, Refusal):
         with suppress(StoreError):

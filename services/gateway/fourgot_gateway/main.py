@@ -16,11 +16,11 @@ from fourgot.service.lifecycle import Service
 from fourgot.store import Database, StoreError
 from fourgot.store.plugins import PluginStore
 from fourgot.store.runs import Runs
-from fourgot.store.tokens import Tokens, signing_key
+from fourgot_gateway.accounts.directory import Directory
 from fourgot_gateway.admission import MAX_IN_FLIGHT
 from fourgot_gateway.app import build_app
 from fourgot_gateway.context import Gateway
-from fourgot_gateway.signing import Signer
+from fourgot_gateway.signing import Signer, signing_key
 from fourgot_gateway.snapshot import build_snapshot
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ async def main(service: Service) -> None:
     ):
         server, signer = snapshots.current.config.server, Signer(await signing_key(database))
         gateway = Gateway(
-            snapshots, service.bus, service.data, database, Tokens(database), Runs(database), signer
+            snapshots, service.bus, service.data, database, Directory(database), Runs(database), signer
         )
         store = PluginStore(database)
         service.answer(STORE_GET, store.get)
@@ -61,7 +61,7 @@ async def _listen(runner: web.AppRunner, gateway: Gateway, server: ServerSetting
     except OSError as error:
         raise cannot_listen(server.host, server.port, error) from None
     try:
-        if invitation := await gateway.tokens.invite_first_admin():
+        if invitation := await gateway.directory.credentials.link_for_first_admin():
             print(f"Sign in as admin, once: {server.address}/login?invitation={invitation}", flush=True)
     except StoreError as error:
         log.error("nothing can be saved: %s", error)

@@ -12,20 +12,20 @@ from fourgot.bus import BusError
 from fourgot.service.logs import request_id
 from fourgot.store import StoreError
 from fourgot.store.database import SQLITE_CAUSES
-from fourgot_gateway.access import identify, is_cross_site, require
+from fourgot_gateway.access import is_cross_site, require
+from fourgot_gateway.accounts.identify import identify
 from fourgot_gateway.admission import RETRY_SECONDS, Room, watch_body
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.forms import fields
-from fourgot_gateway.i18n import language
+from fourgot_gateway.i18n import choose_language, language
 from fourgot_gateway.pages import redirect
 from fourgot_gateway.preferences import read_preferences
-from fourgot_gateway.preferences.language import interface_language
-from fourgot_gateway.refusals import API_PATHS, Refusal
+from fourgot_gateway.refusals import Refusal, is_for_programs
 
 log = logging.getLogger(__name__)
 
-UNGUARDED = ("/healthz", "/readyz", "/static")  # no sign-in, so no database
-OWN_RULES = ("/login", "/logout", "/metrics")
+UNGUARDED = ("/healthz", "/readyz", "/static", "/manifest.webmanifest")  # no sign-in, so no database
+OWN_RULES = ("/login", "/login/oidc", "/login/oidc/callback", "/logout", "/metrics")
 READING_POSTS = ("/", "/search", "/autocompleter")  # these change nothing, so any site may send them
 
 FOREIGN_HOST = (
@@ -81,9 +81,8 @@ class Front:
         return response
 
     async def _admit(self, request: web.Request, handler: Handler, route: str) -> web.StreamResponse:
-        visitor = request[VISITOR]
-        with self._room.enter(visitor.network):
-            visitor.token = await identify(request)
+        with self._room.enter(request[VISITOR].network):
+            await identify(request)
             language.set(await _language_of(request, route))
             if route not in OWN_RULES:
                 require(request, request[SNAPSHOT].config.server.require)
@@ -98,9 +97,9 @@ class Front:
 
 async def _language_of(request: web.Request, route: str) -> str:
     sent = await fields(request) if route in READING_POSTS else request.query
-    if request.path.startswith(API_PATHS) or sent.get("format", "").strip().lower() not in ("", "html"):
+    if is_for_programs(request) or sent.get("format", "").strip().lower() not in ("", "html"):
         return "en"  # programs match on what they are told
-    return interface_language(read_preferences(request).interface, request.headers.get("Accept-Language", ""))
+    return choose_language(read_preferences(request).interface, request.headers.get("Accept-Language", ""))
 
 
 def _answer_to(error: Exception, request: web.Request, route: str) -> web.StreamResponse:

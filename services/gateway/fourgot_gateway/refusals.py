@@ -34,6 +34,9 @@ class Refusal(Exception):
             response = page(request, "error.html", status=self.status, code=self.status, reason=self.on_page)
         else:
             response = web.json_response({"error": self.reason}, status=self.status)
+        return self.with_headers(response)
+
+    def with_headers(self, response: web.Response) -> web.Response:
         if self.retry_after is not None:
             response.headers["Retry-After"] = str(max(1, math.ceil(self.retry_after)))
         if self.status == 401:
@@ -44,6 +47,10 @@ class Refusal(Exception):
         usual = "server_error" if self.status >= 500 else "invalid_request_error"
         kind, code = OPENAI_ERRORS.get(self.status, (usual, None))
         return {"error": {"message": self.reason, "type": kind, "param": None, "code": code}}
+
+
+def is_for_programs(request: web.Request) -> bool:
+    return request.path.startswith(API_PATHS)
 
 
 def _wants_page(request: web.Request) -> bool:

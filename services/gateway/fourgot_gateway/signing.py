@@ -1,7 +1,14 @@
 """Keyed hashes, with the key that all gateways of an instance share."""
 
 import hmac
+import secrets
 from base64 import urlsafe_b64encode
+
+from sqlalchemy import select
+
+from fourgot.errors import OperatorError
+from fourgot.store import Database, StoreError
+from fourgot.store.tables.people import signing_keys
 
 
 class Signer:
@@ -16,3 +23,16 @@ class Signer:
 
     def verify(self, purpose: str, text: str, signature: str) -> bool:
         return signature.isascii() and hmac.compare_digest(self.sign(purpose, text), signature)
+
+
+async def signing_key(database: Database) -> bytes:
+    """Made by the first gateway to ask."""
+    stored = select(signing_keys.c.key).filter_by(name="gateway")
+    new = database.upsert(signing_keys).values(name="gateway", key=secrets.token_bytes(32))
+    try:
+        if not await database.rows(stored):
+            await database.execute(new.on_conflict_do_nothing())
+        [row] = await database.rows(stored)
+    except StoreError as error:
+        raise OperatorError(f"cannot keep a signing key in {database.place}: {error}") from None
+    return bytes(row.key)

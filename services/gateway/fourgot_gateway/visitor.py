@@ -1,7 +1,10 @@
 """Who is calling. A request has it as `request[VISITOR]`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from fourgot.config.preferences import Locks
+from fourgot.store.credentials import Credential
+from fourgot.store.people import Person
 from fourgot.store.tokens import Token
 from fourgot.tiers import Tier
 
@@ -12,8 +15,16 @@ class Visitor:
     origin: str  # as the browser sees it: "https://example.com"
     root: str  # the sub-path that begins every link: "" or "/4got"
     is_local: bool  # at the machine that 4got runs on
-    token: Token | None = None
+    person: Person | None = None  # None for a guest
+    credential: Credential | None = None  # what the person was recognised by
+    locks: Locks = field(default_factory=dict)
 
     @property
     def tier(self) -> Tier | None:
-        return self.token.tier if self.token else None
+        return self.person.tier if self.person else None
+
+    @property
+    def token(self) -> Token | None:
+        if self.person and self.credential:
+            return Token(self.person.name, self.credential.digest, self.person.tokens_per_day)
+        return None

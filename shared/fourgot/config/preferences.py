@@ -1,8 +1,9 @@
 """What a visitor can choose, and the operator can choose for them: preferences and lenses."""
 
-from typing import Annotated, Literal
+from collections.abc import Collection
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta
+from msgspec import Meta, ValidationError, convert
 from msgspec.structs import force_setattr
 
 from fourgot.config.values import Section
@@ -11,8 +12,12 @@ from fourgot.text.languages import locale
 from fourgot.web.sites import site_pattern
 
 MAX_INSTRUCTIONS = 2000
+MAX_LOCKED_SITES = 1000
 
-SafeSearch = Annotated[int, Meta(ge=0, le=2)]  # off, moderate, strict
+# By name, the preferences that someone cannot change; also a "lens", and the sites to "block".
+Locks = dict[str, Any]
+SafeSearch = Annotated[int, Meta(ge=0, le=2)]
+SAFE_SEARCH = {"off": 0, "moderate": 1, "strict": 2}
 
 
 class PreferenceSettings(Section, frozen=True):
@@ -45,6 +50,30 @@ class LensSettings(Section, frozen=True):
         force_setattr(self, "sites", tuple(map(site_pattern, self.sites)))
         force_setattr(self, "without_sites", tuple(map(site_pattern, self.without_sites)))
         force_setattr(self, "language", self.language and _language(self.language))
+
+
+def read_setting(name: str, value: object) -> Any:
+    """One preference, from JSON or from text. Raises ValueError."""
+    if name not in PreferenceSettings.__struct_fields__:
+        raise ValueError(f"there is no preference {name[:80]}")
+    try:
+        return getattr(convert({name.replace("_", "-"): value}, PreferenceSettings, strict=False), name)
+    except ValidationError as error:
+        raise ValueError(f"{name}: {str(error).partition(' - at ')[0]}") from None
+
+
+def read_lock(name: str, text: str, lenses: Collection[str]) -> Any:
+    """The value that a lock holds. Raises ValueError."""
+    if name == "block":
+        sites = list(dict.fromkeys(map(site_pattern, text.replace(",", " ").split())))
+        if not 0 < len(sites) <= MAX_LOCKED_SITES:
+            raise ValueError(f"block takes 1 to {MAX_LOCKED_SITES:,} sites")
+        return sites
+    if name == "lens":
+        if lens := next((lens for lens in lenses if lens.casefold() == text.casefold()), None):
+            return lens
+        raise ValueError(f"the settings have no lens “{text[:80]}”")
+    return read_setting(name, SAFE_SEARCH.get(text.lower(), text) if name == "safesearch" else text)
 
 
 def _language(written: str) -> str:

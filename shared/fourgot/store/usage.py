@@ -19,8 +19,11 @@ def today() -> str:
     return datetime.now(UTC).date().isoformat()
 
 
-def token_account(name: str) -> str:
-    return f"token:{name}"
+def person_account(person: str) -> str:
+    return f"person:{person}"
+
+
+token_account = person_account
 
 
 def profile_account(name: str) -> str:
@@ -49,10 +52,13 @@ class Usage:
                 )
 
     async def tokens_today(self) -> int:
-        async with self._database.transaction() as connection:
+        async with self._database.reading() as connection:
             return await connection.scalar(select(token_usage.c.tokens).filter_by(day=today())) or 0
 
     async def by_account_today(self) -> dict[str, Spent]:
-        async with self._database.transaction() as connection:
-            found = await connection.execute(select(account_usage).filter_by(day=today()))
+        found = await self._database.rows(select(account_usage).filter_by(day=today()))
         return {row.account: Spent(row.runs, row.tokens) for row in found}
+
+    async def of_person_today(self, person: str) -> Spent:
+        own = select(account_usage).filter_by(day=today(), account=person_account(person))
+        return next((Spent(row.runs, row.tokens) for row in await self._database.rows(own)), Spent())

@@ -1,4 +1,4 @@
-"""Preferences, and the texts that hold them in cookies or a link: `theme:dark|off:bing:yahoo`."""
+"""The texts that hold preferences in cookies or a link: `theme:dark|off:bing:yahoo`."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -9,23 +9,15 @@ from aiohttp import web
 from msgspec import ValidationError, convert, to_builtins
 from msgspec.structs import asdict
 
-from fourgot.config.preferences import LensSettings, PreferenceSettings
-from fourgot.messages.search import SiteRule
+from fourgot.config.preferences import LensSettings, PreferenceSettings, read_setting
 from fourgot_gateway.context import SNAPSHOT, set_cookie
+from fourgot_gateway.i18n import _
+from fourgot_gateway.preferences.model import SETTINGS, Preferences
 from fourgot_gateway.preferences.sites import RULES, is_site
 
 KEEP_SECONDS = 400 * 86400  # the longest that browsers allow
 # Browsers drop a cookie over 4 KB in silence, and nginx allows that much for all of a response's headers.
 MAX_BYTES = 3200
-SETTINGS = PreferenceSettings.__struct_fields__
-
-
-class Preferences(PreferenceSettings, frozen=True):
-    # Only where the visitor differs from the operator, so that engines added later are asked.
-    engines_on: tuple[str, ...] = ()
-    engines_off: tuple[str, ...] = ()
-    sites: dict[str, SiteRule] = {}
-    lenses: dict[str, LensSettings] = {}
 
 
 class Packed(NamedTuple):
@@ -35,33 +27,19 @@ class Packed(NamedTuple):
 
 
 COOKIES = Packed("4got_preferences", "4got_sites", "4got_lenses")
-READ = web.RequestKey("preferences", Preferences)
 
 
-class CookiesFull(Exception):
-    def __init__(self) -> None:
-        super().__init__(
-            "Your preferences live in cookies, and those are full, so nothing was changed. "
-            "Remove some site rules or lenses in Preferences to make room."
-        )
+def read_cookies(request: web.Request) -> Preferences:
+    packed = Packed(*(request.cookies.get(name, "") for name in COOKIES))
+    return unpack(packed, request[SNAPSHOT].config.preferences)
 
 
-def read_preferences(request: web.Request) -> Preferences:
-    if READ not in request:
-        packed = Packed(*(request.cookies.get(name, "") for name in COOKIES))
-        request[READ] = unpack(packed, request[SNAPSHOT].config.preferences)
-    return request[READ]
-
-
-def lenses_of(request: web.Request) -> dict[str, LensSettings]:
-    """The operator's, then the visitor's own."""
-    return request[SNAPSHOT].config.lens | read_preferences(request).lenses
-
-
-def save_preferences(request: web.Request, response: web.StreamResponse, preferences: Preferences) -> None:
+def write_cookies(request: web.Request, response: web.StreamResponse, preferences: Preferences) -> None:
     packed = pack(preferences, request[SNAPSHOT].config.preferences)
     if sum(map(len, packed)) > MAX_BYTES:
-        raise CookiesFull
+        raise ValueError(
+            _("Your cookies are full, so nothing was changed. Remove some site rules or lenses, or sign in.")
+        )
     for name, text in zip(COOKIES, packed, strict=True):
         set_cookie(request, response, name, text, KEEP_SECONDS if text else 0)
 
@@ -102,9 +80,8 @@ def settings_from(written: Mapping[str, str], defaults: PreferenceSettings) -> d
     """The valid settings in `written`, and the defaults for the rest."""
     settings = asdict(defaults)
     for name in written.keys() & settings.keys():
-        with suppress(ValidationError):
-            read = convert({name.replace("_", "-"): written[name]}, PreferenceSettings, strict=False)
-            settings[name] = getattr(read, name)
+        with suppress(ValueError):
+            settings[name] = read_setting(name, written[name])
     return settings
 
 

@@ -9,13 +9,13 @@ from msgspec.structs import asdict
 from fourgot.config.preferences import LensSettings, PreferenceSettings
 from fourgot.messages.search import SiteRule
 from fourgot.search.engine_list import EngineList
-from fourgot_gateway.preferences.cookies import MAX_BYTES, SETTINGS, CookiesFull, Preferences, settings_from
+from fourgot_gateway.i18n import _
+from fourgot_gateway.preferences.cookies import settings_from
+from fourgot_gateway.preferences.model import MAX_LENSES, SETTINGS, Preferences
 from fourgot_gateway.preferences.sites import RULES, as_list, listed_sites
 
 Value = TypeVar("Value")
 
-MAX_LENSES = 20
-MAX_NAME_LENGTH = 40
 SWITCHES = [name for name, value in asdict(PreferenceSettings()).items() if isinstance(value, bool)]
 
 
@@ -64,22 +64,16 @@ class Typed(NamedTuple):
         return cls({rule: form.get(rule, "") for rule in RULES}, [row for row in rows if any(row)])
 
     def read(self, engines: EngineList, before: Preferences) -> dict[str, Any]:
-        """Its fields of Preferences. Raises ValueError or CookiesFull."""
-        if len(str(self)) > 10 * MAX_BYTES:
-            raise CookiesFull
+        """Its fields of Preferences. Raises ValueError."""
         rules: dict[str, SiteRule] = {}
         for rule, text in self.lists.items():
             for site in listed_sites(text):
                 if rules.setdefault(site, rule) != rule:
-                    raise ValueError(
-                        f"{site} is under both {rules[site].title()} and {rule.title()}. Keep one."
-                    )
+                    raise ValueError(_("%(site)s is in two of the lists. Keep it in one.", site=site))
         lenses: dict[str, LensSettings] = {}
         for row in self.lenses:
-            if not (row.name.isprintable() and 0 < len(row.name) <= MAX_NAME_LENGTH):
-                raise ValueError(f"Give each lens a name of at most {MAX_NAME_LENGTH} characters.")
             if row.name.casefold() in map(str.casefold, lenses):
-                raise ValueError(f"Two lenses are called “{row.name}”. Rename one.")
+                raise ValueError(_("Two lenses are called “%(name)s”. Rename one.", name=row.name))
             lenses[row.name] = _lens(row, engines, before)
         return {"sites": rules, "lenses": lenses}
 
@@ -92,8 +86,11 @@ def chosen(
     ticked = {name for name in shown if f"engine:{name}" in form}
     on = [name for name in shown if name in ticked and not shown[name].default]
     off = [name for name in shown if name not in ticked and shown[name].default]
+    settings = settings_from({**form, **{name: str(name in form) for name in SWITCHES}}, defaults)
+    # As typed, so that a text which is too long is refused and not dropped.
+    settings["instructions"] = form.get("instructions", "").replace("\r\n", "\n").strip()
     return Preferences(
-        **settings_from({**form, **{name: str(name in form) for name in SWITCHES}}, defaults),
+        **settings,
         engines_on=(*on, *(name for name in before.engines_on if name not in shown)),
         engines_off=(*off, *(name for name in before.engines_off if name not in shown)),
     )
@@ -124,7 +121,9 @@ def _lens(row: LensRow, engines: EngineList, before: Preferences) -> LensSetting
         elif any(written in lens.engines for lens in before.lenses.values()):  # it may only be away for now
             named.append(written)
         else:
-            raise ValueError(f"There is no engine “{written[:80]}”. Put commas between the names.")
+            raise ValueError(
+                _("There is no engine “%(name)s”. Put commas between the names.", name=written[:80])
+            )
     fields = {
         "sites": listed_sites(row.sites),
         "without-sites": listed_sites(row.without_sites),

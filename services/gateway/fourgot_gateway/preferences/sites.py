@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import get_args
 
 from fourgot.messages.search import SiteRule
 from fourgot.web.sites import HOST, site_pattern
+from fourgot_gateway.i18n import _
 
 RULES: tuple[SiteRule, ...] = get_args(SiteRule)
 DONE = {"pin": "pinned", "raise": "raised", "lower": "lowered", "block": "blocked"}
+SITE_OPERATOR = re.compile(r"(?:^|(?<=[\s,;])|\bOR\s+)-?(?i:site):\s*")  # as in a query
 SEPARATOR = re.compile(r"[,;]*(?:\s+|$)")
 
 
@@ -19,13 +22,20 @@ def is_site(pattern: str) -> bool:
 def listed_sites(text: str) -> list[str]:
     """The sites in a pasted list. Lines that begin with # are comments."""
     lines = (line for line in text.replace("\ufeff", "").splitlines() if not line.lstrip().startswith("#"))
+    lines = (SITE_OPERATOR.sub(" ", line) for line in lines)
     words = [word for line in lines for part in SEPARATOR.split(line) for word in _split_hosts(part) if word]
-    for word in words:
-        if re.fullmatch(r"[\w-]+", word):  # a rule for "pinterest" would be saved, and match nothing
-            raise ValueError(
-                f"“{word[:80]}” is not a site. Write one like example.com, or an ending like .gov."
-            )
-    return [site_pattern(word) for word in words]
+    return [one_site(word) for word in words]
+
+
+def one_site(written: str) -> str:
+    """Its pattern. Raises ValueError."""
+    word = SITE_OPERATOR.sub("", written)
+    with suppress(ValueError):
+        if not re.fullmatch(r"[\w-]+", word):  # a rule for "pinterest" would be saved, and match nothing
+            return site_pattern(word)
+    raise ValueError(
+        _("“%(text)s” is not a site. Write one like example.com, or an ending like .gov.", text=written[:80])
+    )
 
 
 def as_list(sites: Iterable[str]) -> str:

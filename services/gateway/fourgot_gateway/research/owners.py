@@ -1,21 +1,22 @@
-"""Whose a thread is: a token's, a browser's, or that of whoever knows its id."""
+"""Whose a thread is: a person's, a browser's, or that of whoever knows its id."""
 
 import secrets
 
 from aiohttp import web
 
-from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR, set_cookie
+from fourgot_gateway.context import GATEWAY, VISITOR, set_cookie
 
 OWNER_COOKIE = "4got_owner"
 # The owner of what a program starts with neither token nor cookie. The unguessable id is its only key.
 HOLDER_OF_ID = "holder-of-id"
 SEED_LENGTH = 24
+COOKIE_SECONDS = 400 * 86400  # the longest that browsers allow; a pinned thread does not expire
 
 
 def identities(request: web.Request) -> list[str]:
-    """The caller's owner names, the token's first. Signing in keeps what the browser had before."""
-    token, cookie = request[VISITOR].token, request.cookies.get(OWNER_COOKIE)
-    names = [token and _name(request, "token", token.digest), cookie and _name(request, "browser", cookie)]
+    """The caller's owner names, the person's first. Signing in keeps what the browser had before."""
+    person, cookie = request[VISITOR].person, request.cookies.get(OWNER_COOKIE)
+    names = [person and person.id, cookie and _browser_name(request, cookie)]
     return [name for name in names if name]
 
 
@@ -34,14 +35,13 @@ def new_seed() -> str:
 
 def enrol(request: web.Request, response: web.StreamResponse, seed: str = "") -> str:
     """The owner name for a run that a browser starts. Only those who research get the cookie."""
-    if request[VISITOR].token:
-        return identities(request)[0]
+    if person := request[VISITOR].person:
+        return person.id
     seed = seed if len(seed) == SEED_LENGTH else new_seed()
     secret = request.cookies.get(OWNER_COOKIE) or request.app[GATEWAY].signer.sign("owner-cookie", seed)
-    keep_days = request[SNAPSHOT].config.ai_research.keep_days
-    set_cookie(request, response, OWNER_COOKIE, secret, keep_days * 86400)
-    return _name(request, "browser", secret)
+    set_cookie(request, response, OWNER_COOKIE, secret, COOKIE_SECONDS)
+    return _browser_name(request, secret)
 
 
-def _name(request: web.Request, kind: str, secret: str) -> str:
-    return request.app[GATEWAY].signer.sign(f"owner-{kind}", secret)
+def _browser_name(request: web.Request, secret: str) -> str:
+    return request.app[GATEWAY].signer.sign("owner-browser", secret)

@@ -1,27 +1,51 @@
 """Who may sign in, and what they have spent."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, String, Table
+from sqlalchemy import BigInteger, Column, Double, Integer, LargeBinary, String, Table, Text
 
 from fourgot.store.tables import metadata
 
-tokens = Table(
-    "tokens",
+# In any table, a column named `person` holds one of these ids. Its rows are exported and removed with them.
+people = Table(
+    "people",
     metadata,
-    Column("name", String, primary_key=True),
-    Column("digest", String, nullable=False, unique=True),
+    Column("id", String, primary_key=True),  # also the owner of their threads
+    Column("name", String, nullable=False),
+    Column("folded_name", String, nullable=False, unique=True),
     Column("tier", String, nullable=False),
     Column("created", Double, nullable=False),
-    Column("invitation", Boolean, nullable=False),  # nobody has used it yet
-    Column("link", String),  # the digest of a secret that is good for one sign-in
     Column("runs_per_day", Integer),
     Column("tokens_per_day", BigInteger),
+    Column("password", String),  # its Argon2 hash
+    Column("preferences", Text),  # JSON: those that differ from the operator's
+    Column("locks", Text, nullable=False),  # JSON
 )
 
-ended_sessions = Table(
-    "ended_sessions",
+credentials = Table(
+    "credentials",
     metadata,
-    Column("token", String, primary_key=True),  # its digest
-    Column("id", String, primary_key=True),
+    Column("digest", String, primary_key=True),  # of its secret
+    Column("kind", String, nullable=False),
+    Column("person", String, index=True),  # none for a link that makes the first admin
+    Column("name", String, nullable=False),  # of the token, the browser or the provider
+    Column("created", Double, nullable=False),
+    Column("used", Double),
+    Column("token", String),  # the digest of the token that it ends with
+)
+
+# What was ended on purpose, so that a backup does not bring it back.
+revocations = Table(
+    "revocations",
+    metadata,
+    Column("digest", String, primary_key=True),  # of a secret, a password's hash or a person's id
+    Column("time", Double, nullable=False),
+)
+
+# One row.
+access = Table(
+    "access",
+    metadata,
+    Column("version", String, primary_key=True),  # new with each change to people or credentials
+    Column("guest_locks", Text, nullable=False),  # JSON
 )
 
 signing_keys = Table(
@@ -39,12 +63,12 @@ token_usage = Table(
     Column("tokens", BigInteger, nullable=False),
 )
 
-# The same for each access token and each model profile, which can have allowances of their own.
+# The same for each person and each model profile, which can have allowances of their own.
 account_usage = Table(
     "account_usage",
     metadata,
     Column("day", String, primary_key=True),
-    Column("account", String, primary_key=True),  # "token:NAME" or "profile:NAME"
+    Column("account", String, primary_key=True),  # "person:ID" or "profile:NAME"
     Column("runs", Integer, nullable=False),
     Column("tokens", BigInteger, nullable=False),
 )

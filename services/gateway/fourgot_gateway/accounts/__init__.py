@@ -1,0 +1,1 @@
+"""Signing in, and what people can do with their own accounts."""

@@ -1,0 +1,58 @@
+"""All that is kept of a person, as one ZIP file."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from aiohttp import web
+from msgspec import json
+
+from fourgot.store.people import Person
+from fourgot.store.usage import Usage
+from fourgot_gateway.access import signed_in
+from fourgot_gateway.context import GATEWAY, Gateway
+from fourgot_gateway.limits import limit
+from fourgot_gateway.preferences import own_preferences
+from fourgot_gateway.preferences.model import to_json
+from fourgot_gateway.research.boxes import recorded_boxes
+
+DOWNLOADS_PER_HOUR = 10
+SHOWN = ("name", "tier", "created", "runs_per_day", "tokens_per_day", "locks")
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/account/export", allow_head=False)
+async def export(request: web.Request) -> web.Response:
+    gateway, person = request.app[GATEWAY], signed_in(request)
+    await limit(request, "downloads", allowed=DOWNLOADS_PER_HOUR, per_seconds=3600)
+    account = {name: getattr(person, name) for name in SHOWN}
+    account["spent_today"] = (await Usage(gateway.database).of_person_today(person.id))._asdict()
+    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        archive.writestr("account.json", _readable(account))
+        archive.writestr("preferences.json", _readable(to_json(own_preferences(request))))
+        async for name, content in _files(gateway, person):
+            await asyncio.to_thread(archive.writestr, name, content)
+    file.seek(0)
+    headers = {"Content-Disposition": 'attachment; filename="4got.zip"'}
+    return web.Response(body=file, content_type="application/zip", headers=headers)
+
+
+async def _files(gateway: Gateway, person: Person) -> AsyncIterator[tuple[str, bytes]]:
+    for thread in await gateway.directory.people.threads_of(person.id):
+        boxes = await recorded_boxes(gateway, thread)
+        text = "\n\n".join(f"# {box.asked.question}\n\n{box.markdown if box.answer else ''}" for box in boxes)
+        yield f"threads/{thread}.md", text.encode(errors="replace")
+        for box in boxes:
+            if (run := await gateway.runs.get(box.run)) and run.sources:
+                yield f"threads/{thread}/sources-{run.id}.json", _readable(run.sources)
+    number = 0
+    async for table, row in gateway.directory.people.rows_of(person.id):
+        number += 1
+        yield f"{table}/{number}.json", _readable(row)
+
+
+def _readable(value: object) -> bytes:
+    return json.format(json.encode(value))
