@@ -20,6 +20,7 @@ from fourgot_cli import (
     setup,
     threads,
     token,
+    user,
 )
 
 app = typer.Typer(
@@ -38,6 +39,7 @@ app.add_typer(ask.app)
 app.add_typer(threads.app, name="threads")
 app.add_typer(engines.app, name="engines")
 app.add_typer(engines.import_app, name="import")
+app.add_typer(user.app, name="user")
 app.add_typer(token.app, name="token")
 app.add_typer(plugin.app, name="plugin")
 app.add_typer(local_models.app, name="local-models")

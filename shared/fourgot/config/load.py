@@ -21,6 +21,7 @@ from fourgot.config.preferences import LensSettings, PreferenceSettings
 from fourgot.config.research import ResearchSettings
 from fourgot.config.search import SearchSettings
 from fourgot.config.server import ServerSettings
+from fourgot.config.sign_in import SignInSettings
 from fourgot.config.syntax import parse_nodes, read_text
 from fourgot.config.values import Secret, Section
 from fourgot.errors import OperatorError
@@ -34,6 +35,7 @@ Texts = dict[str, str]  # of the settings files, by name
 
 class Config(Section, frozen=True):
     server: ServerSettings = ServerSettings()
+    sign_in: SignInSettings = SignInSettings()
     search: SearchSettings = SearchSettings()
     engine: dict[str, EngineSettings] = {}
     oracle: dict[str, OracleSettings] = {}

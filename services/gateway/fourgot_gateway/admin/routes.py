@@ -4,7 +4,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from fourgot_gateway.access import require
-from fourgot_gateway.admin import friction, overview, plugins, runs, tokens
+from fourgot_gateway.admin import friction, overview, people, plugins, runs
 
 
 def mount(app: web.Application) -> None:
@@ -19,9 +19,7 @@ def mount(app: web.Application) -> None:
         ("GET", "/admin/runs/{run}", runs.show_run),
         ("GET", "/admin/friction", friction.list_reports),
         ("GET", "/admin/friction.csv", friction.export_reports),
-        ("GET", "/admin/tokens", tokens.list_tokens),
-        ("POST", "/admin/tokens", tokens.add_token),
-        ("POST", "/admin/tokens/revoke", tokens.revoke_token),
+        *people.ROUTES,
     ):
         app.router.add_route(method, path, _for_admins(handler))
 
