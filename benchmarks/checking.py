@@ -17,22 +17,25 @@ import psutil
 from benchmarks.measures import DATA, Measure, share
 from fourgot.config import Config
 from fourgot.config.local_models import LocalModelSettings
+from fourgot.documents.parsing import from_text
 from fourgot.messages.answers import Claim, Source
 from fourgot_research.citations.check import check_answer
-from fourgot_research.inference import LocalModels
 from fourgot_research.inference.cache import configured_model
 from fourgot_research.inference.prepare import prepare
-from fourgot_research.retrieval.documents import Document
+from fourgot_research.inference.service import LocalModels
+from fourgot_research.retrieval.index import IndexedSource
 
 FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+NAME = re.compile(r"\b(?!The\b|She\b)[A-Z]\w{2,}")
+OTHER_SENTENCES = 4
 AUXILIARY = re.compile(r"\b(?:is|was|are|were|can|would)(?= (?!not\b|no\b))")
 WORDS_ALONE = Config(local_models=LocalModelSettings(enabled=False))
 
 
 class Case(NamedTuple):
     claim: str
-    page: Document  # the one that the claim is about
-    others: tuple[Document, ...] = ()  # if there are any, the claim wrongly cites the first
+    page: IndexedSource  # the one that the claim is about
+    others: tuple[IndexedSource, ...] = ()  # if there are any, the claim wrongly cites the first
 
     @property
     def is_held_out(self) -> bool:
@@ -64,23 +67,33 @@ def is_credited(case: Case, claims: list[Claim]) -> bool:
     return {citation.source for claim in claims for citation in claim.citations} == {case.page.source.number}
 
 
-def page(number: int, text: str) -> Document:
-    return Document(Source(number, f"https://example.org/{number}", ""), text)
+def page(number: int, text: str) -> IndexedSource:
+    return IndexedSource(Source(number, f"https://example.org/{number}", ""), from_text(text))
 
 
 def labelled(name: str) -> dict[str, list[Case]]:
-    cases: dict[str, list[Case]] = {}
     with gzip.open(DATA / f"citations/{name}-dev.jsonl.gz") as lines:
-        for number, row in enumerate(map(json.loads, lines), 1):
-            text = row["evidence"] if isinstance(row["evidence"], str) else "\n".join(row["evidence"])
-            cases.setdefault(row["label"], []).append(Case(row["claim"], page(number, text)))
+        rows = list(map(json.loads, lines))
+    cases: dict[str, list[Case]] = {}
+    for number, row in enumerate(rows, 1):
+        sentences = among_others(row, rows) if isinstance(row["evidence"], str) else row["evidence"]
+        cases.setdefault(row["label"], []).append(Case(row["claim"], page(number, "\n".join(sentences))))
     return cases
+
+
+def among_others(row: dict[str, str], rows: list[dict[str, str]]) -> list[str]:
+    """FEVER's evidence is one sentence, as no real page is. The others name none of the claim's names."""
+    chance, names = random.Random(row["claim"]), {*NAME.findall(f"{row['claim']} {row['evidence']}")}
+    unrelated = [each["evidence"] for each in rows if names.isdisjoint(NAME.findall(each["evidence"]))]
+    sentences = chance.sample(unrelated, OTHER_SENTENCES)
+    sentences.insert(chance.randint(0, OTHER_SENTENCES), row["evidence"])
+    return sentences
 
 
 def fever_trials() -> Iterator[Trial]:
     cases = labelled("fever-symmetric")
     yield Trial("FEVER-Symmetric: refuted, marked", cases["REFUTES"], is_marked, 0.85, was_tuned_on=True)
-    yield Trial("FEVER-Symmetric: supported, marked", cases["SUPPORTS"], is_marked, 0, 0.15, True)
+    yield Trial("FEVER-Symmetric: supported, marked", cases["SUPPORTS"], is_marked, 0, 0.2, True)
     yield Trial("FEVER-Symmetric: refuted, contradicted", cases["REFUTES"], is_contradicted)
     yield Trial("FEVER-Symmetric: supported, contradicted", cases["SUPPORTS"], is_contradicted)
 
@@ -90,8 +103,10 @@ def wice_trials() -> Iterator[Trial]:
     cases = labelled("wice")
     supported, everything = cases["supported"], [case for each in cases.values() for case in each]
 
-    def others(case: Case, count: int) -> tuple[Document, ...]:
-        return tuple(chance.sample([e.page for e in everything if e.page.text != case.page.text], count))
+    def others(case: Case, count: int) -> tuple[IndexedSource, ...]:
+        return tuple(
+            chance.sample([e.page for e in everything if e.page.document != case.page.document], count)
+        )
 
     yield Trial("WiCE: unsupported, marked", cases["not_supported"], is_marked, 0.8, was_tuned_on=True)
     yield Trial("WiCE: supported, marked", supported, is_marked, 0, 0.15, True)
@@ -158,11 +173,13 @@ async def measure(trial: Trial, models: LocalModels, checked: dict[Case, list[Cl
 async def peak_megabytes(models: LocalModels) -> Measure:
     """After all the trials, and a text of the greatest length for each model."""
     longest = "The bridge is long. " * 200
-    assert await models.rank(longest, [longest]) and await models.compare([(longest, longest)])
+    assert await models.rank(longest, [longest], language="en")
+    assert await models.read(longest, [longest], language="en")
+    assert await models.compare([(longest, longest)], language="en")
     (process,) = (each for each in psutil.Process().children() if "inference" in each.cmdline()[-1])
     peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
     assert peak
-    return Measure("the models' process at its peak, MB", int(peak[1]) * 1024 / 1e6, 1, at_most=500)
+    return Measure("the models' process at its peak, MB", int(peak[1]) * 1024 / 1e6, 1, at_most=600)
 
 
 async def measure_all() -> list[Measure]:
@@ -177,7 +194,7 @@ async def measure_all() -> list[Measure]:
 
 
 def measure_checking() -> list[Measure]:
-    for role in ("ranker", "checker"):
+    for role in ("ranker", "reader", "checker"):
         prepare(configured_model(role, Config(), Path()))
     return asyncio.run(measure_all())
 

@@ -8,19 +8,25 @@ from markdown_it import MarkdownIt
 
 from fourgot.config import Config
 from fourgot.config.local_models import LocalModelSettings
+from fourgot.documents.parsing import from_text
 from fourgot.messages.answers import Answer, Source
-from fourgot.research.markdown import NOT_FOUND, link_target, to_markdown
-from fourgot_research.citations.check import FORMULAS, MAX_CLAIMS, OTHER_LANGUAGE, OUT_OF_TIME, check_answer
-from fourgot_research.inference import LocalModels
-from fourgot_research.retrieval.documents import Document
+from fourgot.research.markdown import link_target, to_markdown
+from fourgot_research.citations.check import MAX_CLAIMS, check_answer
+from fourgot_research.inference.service import LocalModels
+from fourgot_research.retrieval.index import IndexedSource
 
-BRIDGE = Document(
+
+def indexed(source, text):
+    return IndexedSource(source, from_text(text))
+
+
+BRIDGE = indexed(
     Source(1, "https://bridges.example/varda", "The Varda bridge"),
     "The Varda bridge is 412 metres long. It opened to traffic in 1987.\n"
     'Its engineer called it "a ribbon thrown across the water". Repairs in 1991 closed one lane.\n'
     "The toll office answers at http://localhost:8080 on weekdays.",
 )
-RIVER = Document(
+RIVER = indexed(
     Source(2, "https://rivers.example/oste_(river)", "Oste *river*"),
     "The Oste river floods each spring. Its delta shelters 3,480 herons.",
 )
@@ -29,8 +35,14 @@ WORDS_ALONE = LocalModels(lambda: Config(local_models=LocalModelSettings(enabled
 RENDERER = MarkdownIt("commonmark").enable("table")
 
 
-def check(markdown, *documents):
-    return asyncio.run(check_answer(markdown, list(documents) or [BRIDGE, RIVER], WORDS_ALONE))
+def check(markdown, *sources, question=""):
+    return asyncio.run(
+        check_answer(markdown, list(sources) or [BRIDGE, RIVER], WORDS_ALONE, question=question)
+    )
+
+
+def codes(answer):
+    return [each.code for each in answer.notices]
 
 
 def claims(markdown, *documents):
@@ -41,7 +53,7 @@ def claims(markdown, *documents):
 
 
 def page(text, url="https://one.example/"):
-    return Document(Source(1, url, ""), text)
+    return indexed(Source(1, url, ""), text)
 
 
 def test_a_sentence_gets_its_passage_and_a_link_that_scrolls_to_it():
@@ -102,12 +114,12 @@ def test_a_missing_wrong_invented_or_idle_number_is_put_right(mark):
 
 
 def test_the_models_choice_stands_between_sources_that_agree():
-    mirror = Document(Source(3, "https://mirror.example/", ""), "At 412 metres, the Varda bridge is long.")
+    mirror = indexed(Source(3, "https://mirror.example/", ""), "At 412 metres, the Varda bridge is long.")
     assert claims(f"{LENGTH} [3].", BRIDGE, mirror) == [(f"{LENGTH}.", [3], None)]
 
 
 def test_a_figure_moves_the_number_to_the_source_that_has_it():
-    older = Document(Source(3, "https://old.example/", ""), "The Varda bridge is 380 metres long.")
+    older = indexed(Source(3, "https://old.example/", ""), "The Varda bridge is 380 metres long.")
     assert claims(f"{LENGTH} [3].", BRIDGE, older) == [(f"{LENGTH}.", [1], None)]
 
 
@@ -219,6 +231,97 @@ def test_fractions_powers_and_counts_in_words(stated, same, different):
     assert claims(f"The region is shared by {different} nations [1].", source)[0][2] == "figure"
 
 
+@pytest.mark.parametrize(
+    ("stated", "changed", "verdict"),
+    [
+        ("The medicine is safe for children.", "The medicine is not safe for children.", "unchecked"),
+        ("The medicine isn't safe for children.", "The medicine is safe for children.", "unchecked"),
+        ("Dogs are allowed, but cats are not allowed.", "Cats are allowed.", "unchecked"),
+        ("The medicine is safe for children.", "The medicine is unsafe for children.", "unchecked"),
+        ("Unemployment fell to 4% in May.", "Unemployment rose to 4% in May.", "unchecked"),
+        ("Take the tablet before a meal.", "Take the tablet after a meal.", "unchecked"),
+        ("Brazil beat Germany in the final.", "Germany beat Brazil in the final.", "unchecked"),
+        ("The oil freezes at -40 °C.", "The oil freezes at 40 °C.", "not-found"),
+        ("The oil freezes at 40 °C.", "The oil freezes at −40 °C.", "not-found"),
+        ("The oil freezes at 40 °C.", "The oil freezes at 40 °F.", "not-found"),
+        ("The daily dose is 5 mg.", "The daily dose is 5 g.", "not-found"),
+        ("The daily dose is 5mg.", "The daily dose is five grams.", "not-found"),
+        ("The yearly fee is $50.", "The yearly fee is €50.", "not-found"),
+        ("The old bridge is 412 metres long.", "The old bridge is 412 miles long.", "not-found"),
+        ("Das Mittel ist für Kinder geeignet.", "Das Mittel ist für Kinder nicht geeignet.", "unchecked"),
+        ("Das Mittel hat keine Nebenwirkungen.", "Das Mittel hat Nebenwirkungen.", "unchecked"),
+        ("Die alte Brücke ist 412 Meter lang.", "Die alte Brücke ist 412 Meter hoch.", "unchecked"),
+        ("Die alte Brücke ist 412 Meter lang.", "Die alte Brücke ist 412 Meilen lang.", "not-found"),
+        (
+            "Das Öl gefriert bei -40 Grad und ist klar.",
+            "Das Öl gefriert bei 40 Grad und ist klar.",
+            "not-found",
+        ),
+        ("Die Brücke hat sieben Bögen aus Stein.", "Die Brücke hat zwanzig Bögen aus Stein.", "not-found"),
+        ("Le sirop convient pour les enfants.", "Le sirop ne convient pas pour les enfants.", "unchecked"),
+        (
+            "Lääke on turvallinen, kun sitä ottaa vain vähän.",
+            "Lääke ei ole turvallinen, kun sitä ottaa vain vähän.",
+            "unchecked",
+        ),
+        ("这种药对儿童是安全的。", "这种药对儿童是不安全的。", "unchecked"),
+    ],
+)
+def test_words_alone_never_vouch_for_what_they_cannot_see(stated, changed, verdict):
+    assert [claim.verdict for claim in check(f"{stated} [1]", page(stated)).claims] == ["supported"]
+    answer = check(f"{changed} [1]", page(stated))
+    assert [claim.verdict for claim in answer.claims] == [verdict]
+    assert codes(answer) == ["check-by-words"] * (verdict == "unchecked")
+
+
+@pytest.mark.parametrize(
+    ("stated", "same"),
+    [
+        ("The old bridge is 412 metres long.", "The old bridge is 412 m long."),
+        ("The old bridge, which is not lit, is 412 metres long.", "The old bridge is 412 metres long."),
+        ("The oil freezes at 40 degrees below zero.", "The oil freezes at -40 degrees."),
+        ("The daily dose is 5-10 mg.", "The daily dose is 5 to 10 milligrams."),
+        ("The yearly fee is $3 million.", "The yearly fee is 3 million dollars."),
+        ("Dogs are not allowed in the flat.", "No, dogs aren't allowed in the flat."),
+        ("Die Brücke wurde 1987 für den Verkehr eröffnet.", "Die Brücke wurde im Jahr 1987 eröffnet."),
+    ],
+)
+def test_words_alone_vouch_for_the_same_thing_in_another_form(stated, same):
+    assert [claim.verdict for claim in check(f"{same} [1]", page(stated)).claims] == ["supported"]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("The second element is arr[1].", "The second element is arr[1]."),
+        ("Use colours[1] for the second one [2].", "Use colours[1] for the second one."),
+        ("It is in sys.argv[1], or grid[0][1] [2].", "It is in sys.argv[1], or grid[0][1]."),
+        ("Call split()[1] and m[i][2] here.", "Call split()[1] and m[i][2] here."),
+        (f"{LENGTH}[1].", f"{LENGTH}."),
+        (f"{LENGTH}[1][2], and it opened in 1987[1].", f"{LENGTH}, and it opened in 1987."),
+    ],
+)
+def test_an_index_is_no_citation(written, shown):
+    assert check(written).text == shown
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "found", "verdicts"),
+    [
+        ("Does it have a bill of rights?", "There is no bill of rights in it.", True, ["supported"]),
+        ("How does it differ?", "The constitution has no bill of rights.", True, ["supported"]),
+        ("Does it have a bill of rights?", "It sets up a parliament and courts.", True, ["unchecked"]),
+        ("What is in its bill of rights?", "It sets up a parliament and courts.", False, []),
+    ],
+)
+def test_what_a_document_lacks_can_be_the_answer(question, text, found, verdicts):
+    answer = check("The document does not contain a bill of rights [1].", page(text), question=question)
+    assert (answer.found, [claim.verdict for claim in answer.claims]) == (found, verdicts)
+    assert not check(
+        "The document does not contain information on that.", page(text), question=question
+    ).found
+
+
 def test_a_count_of_the_writers_own_is_not_doubted():
     assert claims("Two facts: the Varda bridge is 412 metres long [1].")[0][2] is None
 
@@ -235,7 +338,7 @@ def test_an_answer_in_another_language_is_unchecked_with_one_note(written):
     answer = check(written)
     assert {(claim.verdict, claim.doubt) for claim in answer.claims} == {("unchecked", None)}
     assert answer.claims[0].citations[0].source == 1
-    assert answer.note == OTHER_LANGUAGE
+    assert codes(answer) == ["check-other-language"]
 
 
 def test_english_words_that_are_also_foreign_do_not_excuse_a_claim():
@@ -248,7 +351,7 @@ def test_a_count_in_words_is_compared_with_its_scale():
 
 
 def test_one_foreign_source_does_not_excuse_an_invention():
-    german = Document(Source(3, "https://drei.example/", ""), "Die Brücke ist lang, und der Fluss ist kalt.")
+    german = indexed(Source(3, "https://drei.example/", ""), "Die Brücke ist lang, und der Fluss ist kalt.")
     answer = check(
         "Napoleon designed it for his elephants. It is cold in the water [3].", BRIDGE, RIVER, german
     )
@@ -275,7 +378,7 @@ def test_one_foreign_source_does_not_excuse_an_invention():
 def test_a_refusal_finds_nothing_and_cites_nothing(written):
     answer = check(written)
     assert (answer.found, answer.claims) == (False, [])
-    assert to_markdown(answer).startswith(NOT_FOUND)
+    assert not answer.sure
 
 
 def test_what_stands_beside_a_refusal_is_still_checked():
@@ -305,7 +408,7 @@ def test_a_formula_is_not_vouched_for_by_the_word_that_introduces_it(mark, cited
     answer = check(rf"The delta is \(b^2 - 4ac\){mark}.")
     (claim,) = answer.claims
     assert [each.source for each in claim.citations] == cited
-    assert (claim.verdict, answer.note) == ("unchecked", FORMULAS)
+    assert (claim.verdict, codes(answer)) == ("unchecked", ["check-formulas"])
 
 
 def test_a_formula_over_several_lines_is_kept_and_prices_are_figures():
@@ -315,7 +418,8 @@ def test_a_formula_over_several_lines_is_kept_and_prices_are_figures():
 
 async def test_what_there_was_no_time_for_is_unchecked():
     answer = await check_answer(f"{LENGTH} [2].", [BRIDGE, RIVER], WORDS_ALONE, seconds=0)
-    assert (answer.text, answer.claims[0].verdict, answer.note) == (f"{LENGTH}.", "unchecked", OUT_OF_TIME)
+    assert (answer.text, answer.claims[0].verdict) == (f"{LENGTH}.", "unchecked")
+    assert codes(answer) == ["check-out-of-time"]
 
 
 def test_a_quotation_in_chinese():
@@ -411,7 +515,7 @@ def test_markdown_ends_with_the_sources_and_their_titles_stay_text():
 
 def test_an_endless_answer_is_checked_up_to_a_limit_and_says_so():
     answer = check(f"{LENGTH} [1]. " * (MAX_CLAIMS + 1))
-    assert len(answer.claims) == MAX_CLAIMS and str(MAX_CLAIMS) in answer.note
+    assert len(answer.claims) == MAX_CLAIMS and codes(answer) == ["check-too-long"]
     assert answer.text.count(LENGTH) == MAX_CLAIMS + 1
 
 

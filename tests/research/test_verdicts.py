@@ -6,17 +6,23 @@ import pytest
 import pytest_asyncio
 
 from fourgot.config import Config
+from fourgot.documents.parsing import from_text
 from fourgot.messages.answers import Source
 from fourgot.research.markdown import to_markdown
 from fourgot_research.citations.check import check_answer
-from fourgot_research.inference import LocalModels
 from fourgot_research.inference.cache import configured_model
 from fourgot_research.inference.prepare import prepare
-from fourgot_research.retrieval.documents import Document
+from fourgot_research.inference.service import LocalModels
+from fourgot_research.retrieval.index import IndexedSource
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
-PAGE = Document(
+
+def indexed(source, text):
+    return IndexedSource(source, from_text(text))
+
+
+PAGE = indexed(
     Source(1, "https://one.example/", "Notes"),
     """# Amazon rainforest
 
@@ -47,7 +53,9 @@ async def test_the_scores_are_those_of_the_original_models(models):
         ("The bridge opened in 1987.", "The river floods each spring."): (0.0, 0.02),
         ("The river floods each spring. " * 40 + passages[1], passages[1]): (0.954, 0.029),
     }
-    for found, expected in zip(await models.compare(list(references)), references.values(), strict=True):
+    for found, expected in zip(
+        await models.compare(list(references), language="en"), references.values(), strict=True
+    ):
         assert found == pytest.approx(expected, abs=0.05)
 
 
@@ -89,6 +97,6 @@ async def test_other_verdicts(models, sentence, verdict):
 
 
 async def test_where_sources_disagree_the_number_moves_to_the_one_that_agrees(models):
-    other = Document(Source(2, "https://two.example/", ""), "The medicine is safe for children.")
+    other = indexed(Source(2, "https://two.example/", ""), "The medicine is safe for children.")
     (claim,) = (await check_answer("The medicine is safe for children [1].", [PAGE, other], models)).claims
     assert (claim.verdict, [citation.source for citation in claim.citations]) == ("supported", [2])

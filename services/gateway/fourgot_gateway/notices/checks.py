@@ -11,7 +11,6 @@ WORDING: Wording = {
     ),
     "check-formulas": N_("Formulas were not compared with the sources."),
     "check-by-words": N_("Some sentences could be compared only by their words, which did not settle them."),
-    "check-off-question": N_("This may not answer the question."),
     "table-sum": N_("The total of “%(column)s” is %(value)s."),
     "table-mean": N_("The mean of “%(column)s” is %(value)s."),
     "table-min": N_("The least value of “%(column)s” is %(value)s."),

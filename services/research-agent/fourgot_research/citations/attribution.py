@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fourgot.messages.answers import Doubt
-from fourgot_research.citations.matching import MATCH_SCORE, Match, Statement, find_doubt, match
-from fourgot_research.retrieval.documents import Document
+from fourgot_research.citations.matching import MATCH_SCORE, Evidence, Statement, find_doubt, match
+from fourgot_research.retrieval.index import IndexedSource
 
 ALTERNATIVES = 3
 NEW_SHARE = 0.25  # of the terms, and two at least, is what a further source must add
@@ -14,16 +14,16 @@ DOUBT_COST = 0.3
 
 
 class Attribution(NamedTuple):
-    matches: list[Match]
+    matches: list[Evidence]
     doubt: Doubt | None
-    runners_up: list[Match]  # the closest sources, however poorly they match: those cited first
+    runners_up: list[Evidence]  # the closest sources, however poorly they match: those cited first
 
 
-def attribute(statement: Statement, cited: set[int], documents: list[Document]) -> Attribution:
-    matches = sorted((match(statement, document) for document in documents), key=lambda each: -each.score)
+def attribute(statement: Statement, cited: set[int], sources: list[IndexedSource]) -> Attribution:
+    matches = sorted((match(statement, page) for page in sources), key=lambda each: -each.score)
     matching = [each for each in matches if each.score >= MATCH_SCORE][:ALTERNATIVES]
     groups = [
-        _contributing(statement, [each for each in matches if each.document.source.number in cited]),
+        _contributing(statement, [each for each in matches if each.page.source.number in cited]),
         *([each] for each in matching),
     ]
     # A second source is added only for a figure or a quotation. Adding one for its words would lend
@@ -32,12 +32,12 @@ def attribute(statement: Statement, cited: set[int], documents: list[Document]) 
         groups += [_contributing(statement, [matching[0], other]) for other in matches[1:ALTERNATIVES]]
 
     def merit(option: Attribution) -> float:
-        changes = sum(each.document.source.number not in cited for each in option.matches)
+        changes = sum(each.page.source.number not in cited for each in option.matches)
         return (
             joint_score(statement, option.matches) - CHANGE_COST * changes - DOUBT_COST * bool(option.doubt)
         )
 
-    runners_up = sorted(matches, key=lambda each: each.document.source.number not in cited)[:ALTERNATIVES]
+    runners_up = sorted(matches, key=lambda each: each.page.source.number not in cited)[:ALTERNATIVES]
     options = [
         Attribution(group, find_doubt(statement, group), runners_up)
         for group in groups
@@ -46,9 +46,9 @@ def attribute(statement: Statement, cited: set[int], documents: list[Document]) 
     return max(options, key=merit, default=Attribution([], "no-match", runners_up))
 
 
-def _contributing(statement: Statement, matches: list[Match]) -> list[Match]:
+def _contributing(statement: Statement, matches: list[Evidence]) -> list[Evidence]:
     """Those that match the whole sentence, or a part of it that the better ones lack."""
-    kept: list[Match] = []
+    kept: list[Evidence] = []
     found: set[str] = set()
     for each in matches:
         if each.score >= MATCH_SCORE or len(each.found - found) >= max(2, NEW_SHARE * len(statement.terms)):
@@ -57,7 +57,7 @@ def _contributing(statement: Statement, matches: list[Match]) -> list[Match]:
     return kept
 
 
-def joint_score(statement: Statement, group: Sequence[Match]) -> float:
+def joint_score(statement: Statement, group: Sequence[Evidence]) -> float:
     """The best match's score, as it would be if its passage and page held the others' terms too."""
     added = {term for each in group[1:] for term in each.found} - group[0].found
     return group[0].score + 2 / 3 * len(added) / max(1, len(statement.terms))

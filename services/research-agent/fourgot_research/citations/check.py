@@ -2,27 +2,24 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fourgot.messages.answers import Answer, Claim
+from fourgot.messages.notices import Notice, notice
 from fourgot_research.citations.attribution import Attribution, attribute
 from fourgot_research.citations.claims import WrittenSentence, read_answer
 from fourgot_research.citations.matching import Statement, match
-from fourgot_research.citations.refusals import after_refusal
+from fourgot_research.citations.refusals import after_refusal, missing_thing
+from fourgot_research.citations.relevance import addresses
 from fourgot_research.citations.verification import Finding, by_words, verify
-from fourgot_research.inference import LocalModels
+from fourgot_research.inference.service import LocalModels
 from fourgot_research.language.detection import language_of
-from fourgot_research.retrieval.documents import Document
-from fourgot_research.retrieval.fragments import cite
+from fourgot_research.retrieval.index import IndexedSource
+from fourgot_research.retrieval.links import cite
 
 MAX_CLAIMS = 200
 CLAIM_TERMS = 3  # an uncited sentence with fewer is too slight to doubt
 COPIED_SCORE = 0.9
-
-TOO_LONG = f"Only the first {MAX_CLAIMS} sentences were compared with the sources."
-OUT_OF_TIME = "Time ran out before every sentence was compared with the sources."
-OTHER_LANGUAGE = "What is written in another language than its sources was not checked against them."
-FORMULAS = "Formulas were not compared with the sources."
 
 UNCHECKED = Finding("unchecked", None, [])
 
@@ -33,67 +30,83 @@ class Check:
 
     sentence: WrittenSentence
     finding: Finding | None = UNCHECKED  # None if it claims nothing
-    note: str = OUT_OF_TIME
+    why_unchecked: Notice | None = field(default_factory=lambda: notice("check-out-of-time"))
     is_refusal: bool = False
     compared: tuple[Statement, Attribution] | None = None
 
 
 async def check_answer(
-    markdown: str, documents: list[Document], models: LocalModels, seconds: float = 60
+    markdown: str,
+    sources: list[IndexedSource],
+    models: LocalModels,
+    seconds: float = 60,
+    *,
+    question: str = "",
 ) -> Answer:
-    """The answer without its citation marks. Words are compared first; the checker gets the time left."""
+    """The answer without its citation marks. Words are compared first; the models get the time left."""
     deadline = asyncio.get_running_loop().time() + seconds
-    text, sentences = await asyncio.to_thread(read_answer, markdown, documents)
+    text, sentences = await asyncio.to_thread(read_answer, markdown, sources)
     checks = [Check(sentence) for sentence in sentences[:MAX_CLAIMS]]
+    is_on_question = True
     with suppress(TimeoutError):
         async with asyncio.timeout_at(deadline):
-            foreign = await asyncio.to_thread(_in_other_languages, sentences, documents)
-            for number, check in enumerate(checks):
-                checks[number] = await asyncio.to_thread(_by_words, check.sentence, documents, foreign)
+            language = await asyncio.to_thread(language_of, " ".join(each.says for each in sentences))
+            for at, check in enumerate(checks):
+                checks[at] = await asyncio.to_thread(_by_words, check.sentence, language, sources, question)
             for check in checks:
                 if check.compared and not check.sentence.is_row:  # the checker reads only prose
                     check.finding = await verify(*check.compared, models)
+            if question and _is_found(checks):
+                is_on_question = await addresses(text, question, models)
 
-    notes = [TOO_LONG] * (len(sentences) > MAX_CLAIMS) + [check.note for check in checks if check.note]
-    return Answer(
-        text,
-        [_claim(check.sentence, check.finding, documents) for check in checks if check.finding],
-        [document.source for document in documents],
-        " ".join(dict.fromkeys(notes)),
-        found=_is_found(checks),
-    )
-
-
-def _in_other_languages(sentences: list[WrittenSentence], documents: list[Document]) -> set[int]:
-    """The numbers of the sources whose language is not the answer's."""
-    language = language_of(" ".join(sentence.says for sentence in sentences))
-    others = (each for each in documents if language and language_of(each.text) not in (language, None))
-    return {document.source.number for document in others}
+    claims = [_claim(check.sentence, check.finding, sources) for check in checks if check.finding]
+    notices = [notice("check-too-long", count=MAX_CLAIMS)] * (len(sentences) > MAX_CLAIMS)
+    reasons = (each.why_unchecked for each in checks if each.finding and each.finding.verdict == "unchecked")
+    notices += {reason.code: reason for reason in reasons if reason}.values()
+    found, marked = _is_found(checks), sum(bool(claim.doubt) for claim in claims)
+    sure = found and is_on_question and 2 * marked <= len(claims)
+    return Answer(text, claims, [each.source for each in sources], found=found, sure=sure, notices=notices)
 
 
-def _by_words(sentence: WrittenSentence, documents: list[Document], foreign: set[int]) -> Check:
-    statement = Statement(sentence.says)
-    rest = after_refusal(statement.text)
-    is_refusal = rest is not None and not any(_is_copied(statement, each) for each in documents)
-    if is_refusal:
-        statement = Statement(rest or "")
+def _by_words(
+    sentence: WrittenSentence, written_in: str | None, sources: list[IndexedSource], question: str
+) -> Check:
+    language = _language(sentence.says, written_in, sources)
+    comparable = [each for each in sources if each.language == language]
+    statement = Statement(sentence.says, language)
+    missing, rest = missing_thing(statement.text, question), after_refusal(statement.text)
+    is_refusal = rest is not None and not missing and _best_score(statement, comparable) < COPIED_SCORE
+    if missing or is_refusal:
+        statement = Statement(f"There is no {missing}" if missing else rest or "", language)
     has_substance = bool(statement.figures) or len(statement.terms) >= CLAIM_TERMS
     if sentence.has_formula and not has_substance:  # "Its volume is" would match any page that has the word
-        return Check(sentence, UNCHECKED, FORMULAS, is_refusal)
-    comparable = [e for e in documents if e.source.number not in foreign or _is_copied(statement, e)]
+        return Check(sentence, UNCHECKED, notice("check-formulas"), is_refusal)
     attribution = attribute(statement, sentence.cited, comparable)
+    if missing and not attribution.matches:  # no passage can show that something is absent
+        return Check(sentence, UNCHECKED, None)
     is_slight = not (sentence.cited or has_substance)
     if not attribution.matches and (is_slight or (is_refusal and not statement.terms)):
-        return Check(sentence, None, "", is_refusal)
-    rests_on_foreign = sentence.cited & foreign if sentence.cited else 2 * len(foreign) >= len(documents) > 0
+        return Check(sentence, None, None, is_refusal)
+    foreign = {each.source.number for each in sources if each.language != language}
+    rests_on_foreign = sentence.cited & foreign if sentence.cited else 2 * len(foreign) >= len(sources) > 0
     if attribution.doubt and rests_on_foreign:
-        return Check(sentence, UNCHECKED, OTHER_LANGUAGE, is_refusal)
-    return Check(sentence, by_words(attribution), "", is_refusal, (statement, attribution))
+        return Check(sentence, UNCHECKED, notice("check-other-language"), is_refusal)
+    finding = by_words(statement, attribution)
+    return Check(sentence, finding, notice("check-by-words"), is_refusal, (statement, attribution))
 
 
-def _is_copied(statement: Statement, document: Document) -> bool:
-    """A page may itself report that "the documents do not say", or have a part in another language."""
-    return match(statement, document).score >= COPIED_SCORE
+def _language(text: str, written_in: str | None, sources: list[IndexedSource]) -> str:
+    """The answer's, unless its words tell none, or the sentence is copied from a source in another."""
+    scores = {
+        language: _best_score(Statement(text, language), [e for e in sources if e.language == language])
+        for language in dict.fromkeys(each.language for each in sources if each.language != written_in)
+    }
+    closest = max(scores, key=scores.__getitem__, default="en")
+    return closest if not written_in or scores.get(closest, 0) >= COPIED_SCORE else written_in
+
+
+def _best_score(statement: Statement, sources: list[IndexedSource]) -> float:
+    return max((match(statement, each).score for each in sources), default=0)
 
 
 def _is_found(checks: list[Check]) -> bool:
@@ -102,8 +115,8 @@ def _is_found(checks: list[Check]) -> bool:
     return not (first and first.is_refusal)
 
 
-def _claim(sentence: WrittenSentence, finding: Finding, documents: list[Document]) -> Claim:
-    citations = [cite(each.document, each.passage) for each in finding.matches]
-    citations = citations or [cite(each, []) for each in documents if each.source.number in sentence.cited]
+def _claim(sentence: WrittenSentence, finding: Finding, sources: list[IndexedSource]) -> Claim:
+    citations = [cite(each.page, each.passage) for each in finding.matches]
+    citations = citations or [cite(each, []) for each in sources if each.source.number in sentence.cited]
     citations.sort(key=lambda citation: citation.source)
     return Claim(sentence.start, sentence.end, citations, finding.doubt, finding.verdict)

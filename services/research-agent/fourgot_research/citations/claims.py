@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import regex
 
 from fourgot.research.markdown import FORMULA
-from fourgot_research.citations.markdown import LINE_START, Block, split_blocks
+from fourgot_research.citations.markdown import LINE_START, Lines, split_blocks
 from fourgot_research.citations.marks import CODE, REMOVED, Marks, cited_numbers, unpin
 from fourgot_research.citations.matching import QUOTATION
 from fourgot_research.language.sentences import Span, split_sentences
-from fourgot_research.retrieval.documents import Document
+from fourgot_research.retrieval.index import IndexedSource
 
 MAX_ANSWER_CHARACTERS = 100_000
 
@@ -31,11 +31,11 @@ class WrittenSentence:
     has_formula: bool
 
 
-def read_answer(markdown: str, documents: list[Document]) -> tuple[str, list[WrittenSentence]]:
+def read_answer(markdown: str, sources: list[IndexedSource]) -> tuple[str, list[WrittenSentence]]:
     """The text without its citation marks, and the sentences that cite or claim something."""
-    text, marks = "", Marks(documents)
+    text, marks = "", Marks(markdown[:MAX_ANSWER_CHARACTERS], sources)
     sentences: list[WrittenSentence] = []
-    for block in split_blocks(markdown[:MAX_ANSWER_CHARACTERS], [each.source for each in documents]):
+    for block in split_blocks(markdown[:MAX_ANSWER_CHARACTERS], [each.source for each in sources]):
         if block.kind == "code":
             text += "\n".join(block.lines) + "\n"
         else:
@@ -43,7 +43,7 @@ def read_answer(markdown: str, documents: list[Document]) -> tuple[str, list[Wri
     return text.rstrip(), [sentence for sentence in sentences if sentence.cited or sentence.is_claim]
 
 
-def _take_prose(block: Block, marks: Marks, offset: int, sentences: list[WrittenSentence]) -> str:
+def _take_prose(block: Lines, marks: Marks, offset: int, sentences: list[WrittenSentence]) -> str:
     """The block as it will be shown, at `offset` in the answer. Its sentences are added to `sentences`."""
     in_table = block.kind in ("row", "heading")
     cells = (CELL_BORDER.split(line) if in_table else [line] for line in block.lines)

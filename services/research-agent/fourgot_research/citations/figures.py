@@ -2,13 +2,15 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 import regex
 
+from fourgot.text.terms import terms
 from fourgot.text.words import fold
-from fourgot_research.language.words import terms
+from fourgot_research.language.numbers import with_digits
 
 ROUNDING = 0.05  # how far a round figure may lie from the exact one
 MAX_FIGURES = 40  # in a sentence
@@ -17,6 +19,7 @@ SETTING_CHARACTERS = 50
 
 SCALES = {
     1e1: r"decades\b",
+    12: r"dozen\b",
     1e2: r"hundred\b|centuries\b",
     1e3: r"thousand\b|tausend\b|mille?\b|тыс|[千천]",
     1e4: r"[万萬만]",
@@ -48,22 +51,28 @@ SPELLED = regex.compile(
 )
 FIRST_OF_TWO_YEARS = regex.compile(r"(?<=\b(1\d|20)\d\d[-–/])\d\d\b")
 
-ONES = "one two three four five six seven eight nine"
-TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
-TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-COUNTING = (
-    f"zero {ONES} {TEENS}",
-    "zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth",
-    "null eins zwei drei vier funf sechs sieben acht neun zehn elf zwolf",
-    "zero une deux trois quatre cinq six sept huit neuf dix onze douze",
-    "cero uno dos tres cuatro cinco seis siete ocho nueve diez",
-    "零 一 二 三 四 五 六 七 八 九 十",
-)
-WORDS = {word: value for words in COUNTING for value, word in enumerate(words.split())}
-WORDS |= {word: 10 * value for value, word in enumerate(TENS.split(), 2)} | {"dozen": 12}
-CARDINALS = {*f"{ONES} {TEENS} {TENS}".split()}
-NUMBER_WORD = regex.compile(
-    r"(?:\b(?:(\L<tens>)[- ])?(\L<words>)\b|([一二三四五六七八九十])) ?", tens=TENS.split(), words=WORDS
+SCALED_DIGITS = regex.compile(r"(\d[\d.,]*+(?:[ -]?\p{L}+)?)")
+HAN_DIGIT = regex.compile(r"(?<![一二三四五六七八九十百])[一二三四五六七八九十](?![一二三四五六七八九十百])")
+ORDINAL = regex.compile(r"\d+(?:\p{L}|\. )")
+# Not the dash of a range, or of a name such as COVID-19.
+MINUS = regex.compile(r"(?:(?<![\w)%°]|\d\W?[cf]? )[-–]|(?<!\d ?)−|(?<!plus or )\bminus )[$€£]?$")
+BELOW_ZERO = regex.compile(r"[^\d.,]{0,20}(?:(?:below|unter|bajo|sous) (?:0\b|zero|null|cero|freezing))")
+
+# The names of each unit, in lower case and without accents.
+UNITS = r"""
+    mm|millimet\w+|milimetros?; cm|[cz]entimet\w+; m|met(?:er|re|ro)[sn]?; km|kilomet\w+
+    mi|miles?|meilen?|millas?; ft|feet|foot|fuss|pieds?; inch(?:es)?|zoll; yards?|yd; acres?; ha|he[ck]tar\w*
+    mph; km/h|kph; tons?|tonnes?|tonnen?|toneladas?
+    mcg|μg|mi[ck]rogram\w*; mg|mill?igram\w*; g|gram\w*; kg|kilos?|kilogram\w*
+    oz|ounces?; ml|mill?ilit\w+; l|lit(?:er|re|ro)[sn]?; gallons?; tsp|teaspoons?; tbsp|tablespoons?; cups?
+    ° ?c|(?:\w+ )?celsius; ° ?f|(?:\w+ )?fahrenheit; %|per ?cent|prozent|pour cent|por ciento
+    sec|se[ckg][ou]nd(?:s|en?|es|os?)?; mins?|minut\w+; h|hrs?|hours?|stunden?|heures?|horas?
+    days?|tag(?:en?)?|jours?|dias?; weeks?|wochen?|semaines?|semanas?; months?|monat\w*|mois|mes(?:es)?
+    years?|jahr(?:en?)?|ans?|anos?; v|volts?; w|watts?; kw|kilowatts?; mw|megawatts?; kwh; kb; mb; gb; tb
+    \$|usd|dollars?|dolares; €|eur|euros?; £|gbp|lbs?|pounds?|pfund; ¥|yen|yuan; cents?
+"""
+UNIT = regex.compile(
+    "(?:" + "|".join(f"({names.strip()})" for names in regex.split(r"[;\n]", UNITS.strip())) + r")(?![\w/])"
 )
 
 
@@ -79,37 +88,46 @@ class Figure(NamedTuple):
     readings: list[Reading]  # the likeliest first
     setting: set[str]  # the terms on either side of it
     counted: str  # the term that follows it, and its scale
+    is_negative: bool
+    unit: int | None  # its place among the UNITS
 
     @property
     def value(self) -> float:
         return self.readings[0].value
 
-    def reports(self, stated: "Figure") -> bool:
+    def has_digits_of(self, stated: "Figure") -> bool:
         return any(
             ours.low <= theirs.value <= ours.high for ours in self.readings for theirs in stated.readings
         )
 
+    def reports(self, stated: "Figure") -> bool:
+        same_unit = self.unit == stated.unit or not (self.unit and stated.unit)
+        return same_unit and self.is_negative == stated.is_negative and self.has_digits_of(stated)
 
-def claimed_figures(text: str) -> list[Figure]:
-    return [_figure(number, _readings(number)) for number in _find(NUMBER, fold(text))]
+
+def claimed_figures(text: str, language: str = "en") -> list[Figure]:
+    return [_figure(number, _readings(number), language) for number in _find(NUMBER, fold(text))]
 
 
-def counts_in_words(text: str) -> list[Figure]:
+def counts_in_words(text: str, language: str) -> list[Figure]:
     """Those from two up, since "one" and "second" are seldom counts."""
-    words = [word for word in _find(NUMBER_WORD, fold(text)) if word[2] in CARDINALS]
-    return [count for count in map(_in_words, words) if count.value > 1]
+    counts = claimed_figures(ORDINAL.sub("", _in_digits(SCALED_DIGITS.sub("", text), language)), language)
+    exact = [each._replace(readings=[Reading(*[each.value] * 3)]) for each in counts]
+    return [count for count in exact if count.value > 1]
 
 
-def stated_figures(text: str) -> list[Figure]:
+@lru_cache(maxsize=2000)
+def stated_figures(text: str, language: str = "en") -> list[Figure]:
     """The figures of a source's sentence, in digits or words, with every value that they can mean."""
-    folded, found = fold(with_decimals(text)), []
-    for number in _find(NUMBER, folded):
+    found = []
+    text = HAN_DIGIT.sub(lambda digit: f"{unicodedata.numeric(digit[0]):g}", text)
+    for number in _find(NUMBER, fold(_in_digits(with_decimals(text), language))):
         parts = [number["digits"]]  # without its scale: the 5 of "3 to 5 million"
         if " " in parts[0] or parts[0].count(".") > 1:  # a row, a date or a version
             parts += regex.split("[ .]", parts[0])
         bare = [Reading(value, value, value) for part in parts for value, _ in _unscaled(part)]
-        found.append(_figure(number, [*_readings(number), *bare]))
-    return [*found, *map(_in_words, _find(NUMBER_WORD, folded))]
+        found.append(_figure(number, [*_readings(number), *bare], language))
+    return found
 
 
 def with_decimals(text: str) -> str:
@@ -141,22 +159,36 @@ def _power_in_full(power: regex.Match[str]) -> str:
     return f"{float(power['factor'] or 1) * 10 ** int(exponent):.15g}"
 
 
-def _in_words(word: regex.Match[str]) -> Figure:
-    count = sum(WORDS[part] for part in word.groups() if part)
-    values = (count * _scale(word.string, word.end()), count)
-    return _figure(word, [Reading(value, value, value) for value in values])
+def _in_digits(text: str, language: str) -> str:
+    """The library would make two numbers of "3 million", so it gets only what lies between such."""
+    parts = SCALED_DIGITS.split(text.encode(errors="replace").decode())
+    parts[::2] = [with_digits(part, language) for part in parts[::2]]
+    return "".join(parts)
 
 
 def _find(pattern: regex.Pattern[str], text: str) -> Iterator[regex.Match[str]]:
     return islice(pattern.finditer(text), MAX_FIGURES)
 
 
-def _figure(found: regex.Match[str], readings: Iterable[Reading]) -> Figure:
+def _figure(found: regex.Match[str], readings: Iterable[Reading], language: str) -> Figure:
     text, (start, end) = found.string, found.span()
     before, after = text[max(0, start - SETTING_CHARACTERS) : start], text[end : end + SETTING_CHARACTERS]
-    following = terms(after)[:SETTING_TERMS]
+    following = terms(after, language)[:SETTING_TERMS]
     counted = following[1:] if SCALE.match(after) else following[:1]
-    return Figure(list(readings), {*terms(before)[-SETTING_TERMS:], *following}, "".join(counted))
+    setting = {*terms(before, language)[-SETTING_TERMS:], *following}
+    is_negative = bool(MINUS.search(before) or BELOW_ZERO.match(after))
+    return Figure(list(readings), setting, "".join(counted), is_negative, _unit(found))
+
+
+def _unit(number: regex.Match[str]) -> int | None:
+    """A sign of a currency before it, or a word after it and its scale."""
+    after = number.string[number.end("digits") :][:SETTING_CHARACTERS].lstrip(" -")
+    if SCALE.match(after):
+        after = after.partition(" ")[2]
+    currency = regex.search(r"(?<!\d ?)[$€£¥](?= ?$)", number.string, endpos=number.start())
+    may_be_scale = number["letter"] and not number[0].endswith(" m")  # as in 3.5m
+    unit = UNIT.match(currency[0] if currency else "" if may_be_scale else after)
+    return unit.lastindex if unit else None
 
 
 def _readings(number: regex.Match[str]) -> Iterator[Reading]:

@@ -11,8 +11,8 @@ from fourgot.messages.answers import Source
 from fourgot.research.markdown import FORMULA
 from fourgot_research.citations.marks import MARK, SOURCE
 
-Kind = Literal["code", "paragraph", "heading", "row", "other"]
-KINDS: dict[str, Kind] = {
+BlockKind = Literal["code", "paragraph", "heading", "row", "other"]
+KINDS: dict[str, BlockKind] = {
     "fence": "code",
     "code_block": "code",
     "paragraph_open": "paragraph",
@@ -28,15 +28,15 @@ SOURCES_LINE = regex.compile(rf"(?i)\W*+{SOURCE}[*_]*[:：](?:\[[^\[\]]*+\]|http
 URL = regex.compile(r"https?://\S+")
 
 
-class Block(NamedTuple):
-    kind: Kind
+class Lines(NamedTuple):
+    kind: BlockKind
     lines: list[str]
 
 
-def split_blocks(markdown: str, sources: list[Source]) -> Iterator[Block]:
+def split_blocks(markdown: str, sources: list[Source]) -> Iterator[Lines]:
     """Every line, but for the model's own source list, whose place ours takes."""
     lines = regex.split(r"\r\n?|\n", markdown.rstrip())
-    owners: list[tuple[Kind, int]] = [("other", 0)] * len(lines)
+    owners: list[tuple[BlockKind, int]] = [("other", 0)] * len(lines)
     tokens = PARSER.parse("\n".join(lines) + "\n")
     for index, token in enumerate(tokens):
         if token.type in KINDS and token.map:
@@ -52,7 +52,7 @@ def split_blocks(markdown: str, sources: list[Source]) -> Iterator[Block]:
     listed = set(_source_list(prose, [source.title.casefold() for source in sources if source.title]))
     for (kind, _), numbers in groupby(range(len(lines)), key=owners.__getitem__):
         if kept := [lines[number] for number in numbers if number not in listed]:
-            yield Block(kind, _with_whole_formulas(kept) if kind == "paragraph" else kept)
+            yield Lines(kind, _with_whole_formulas(kept) if kind == "paragraph" else kept)
 
 
 def _with_whole_formulas(lines: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import regex
 
 from fourgot.research.markdown import FORMULA, link_target
-from fourgot_research.retrieval.documents import Document
+from fourgot_research.retrieval.index import IndexedSource
 
 FIRST_PIN = 0xF0000
 NO_SOURCE = chr(FIRST_PIN)  # stands where something was taken out
@@ -42,6 +42,12 @@ PIECE = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
+INDEX = regex.compile(
+    r"(?<=(?<![\w.])(?P<name>[A-Za-z_][A-Za-z\d_.]{0,40}(?<!\.))(?:\(\)|\[\w{1,9}\]){0,4})"
+    r"(?:\[\d{1,3}\])++(?P<ends_clause>[*_]*(?:[.,;:!?](?!\w)|\s*$))?"
+)
+CODE_NAME = regex.compile(r"[a-z]\d?|arr|array|arg[sv]|lst|nums|vec|buf|dp|.*(?:_|\w\.\w|\p{Ll}\p{Lu}).*")
+DETACHED_MARK = regex.compile(r"[ .]\[\d{1,3}\]")
 
 PINS = r"\p{Co}(?:(?:[ ,;，、]{0,3}|,? and )\p{Co})*+"
 PIN_GROUP = regex.compile(
@@ -70,10 +76,11 @@ def unpin(pinned: str) -> str:
 
 
 class Marks:
-    def __init__(self, documents: list[Document]) -> None:
-        self._documents = documents
-        self._numbers = {document.source.number for document in documents}
-        self._by_url = {_page(each.source.url): each.source for each in documents if each.source.url}
+    def __init__(self, answer: str, sources: list[IndexedSource]) -> None:
+        self._answer = answer
+        self._sources = sources
+        self._numbers = {page.source.number for page in sources}
+        self._by_url = {_page(each.source.url): each.source for each in sources if each.source.url}
 
     def pin(self, line: str) -> str:
         """The line with pins for marks. What remains links only to pages that were read, and has no HTML."""
@@ -87,12 +94,23 @@ class Marks:
         if piece["label"] is not None:
             return self._link(piece)
         if piece["mark"]:
-            return self._mark(piece) or piece[0]
+            return piece[0] if self._is_index(piece) else self._mark(piece) or piece[0]
         if piece["url"]:
             return self._bare_url(piece["url"], _in_parentheses(piece))
         if piece["tag"]:
             return NO_SOURCE + " " * piece[0].lower().startswith("<br")
         return "\\" + piece[0] if piece["markup"] else piece[0]
+
+    def _is_index(self, mark: regex.Match[str]) -> bool:
+        """Whether it is as in arr[1]. A mark that is kept by mistake still reads well, so doubt keeps it."""
+        index = INDEX.match(mark.string, mark.start())
+        if not index:
+            return False
+        is_code = CODE_NAME.fullmatch(index["name"]) or self._sources_have(index["name"] + mark[0])
+        return bool(is_code or not index["ends_clause"] or DETACHED_MARK.search(self._answer))
+
+    def _sources_have(self, text: str) -> bool:
+        return any(text in sentence.text for page in self._sources for sentence in page.sentences)
 
     def _mark(self, mark: regex.Match[str]) -> str:
         numbers = [int(number) for number in mark.captures("n")]
@@ -119,7 +137,7 @@ class Marks:
         if source := self._by_url.get(_page(url)):
             return ("" if is_aside else f"<{link_target(source.url)}>") + _pin(source.number)
         # An address that a source gives, such as that of a local server, may be what was asked for.
-        if any(url in document.text for document in self._documents):
+        if self._sources_have(url):
             return f"`{url}`"
         return NO_SOURCE if is_aside else REMOVED
 

@@ -2,6 +2,8 @@
 
 import regex
 
+from fourgot.text.terms import terms
+
 SOURCES = (
     r"(?:sources?|documents?|pages?|passages?|texts?|excerpts?|context|information|(?:search )?results"
     r"|articles?|materials?)"
@@ -40,6 +42,22 @@ FOREIGN_REFUSAL = regex.compile(
     r"|^.{0,10}(?:来源|资料|文档)中?(?:并|均|都)?(?:没有|未)(?:提|说明|给出|包含)"
 )
 GOES_ON = regex.compile(r"(?i)[,;] (?:but|though|although|however,?|only that|aber|mais|pero) ")
+# A document can itself be the subject, as a constitution or a lease is.
+LACKS = regex.compile(
+    rf"(?i)\W*(?:no, )?(?:the|this) (?:document|text|page|article) (?:does{NOT} (?:contain|include|have|offer"
+    r"|provide(?: for)?)|lacks|(?:has|contains|includes) no) (?:an? |any |the )?"
+    """What a document is said to lack. That is an answer, unless the thing itself was asked for."""
+)
+ASKS_WHETHER = regex.compile(r"(?i)\W*(?:is|are|was|were|do|does|did|has|have|can|could|may|must|will)\b")
+
+
+def missing_thing(sentence: str, question: str) -> str | None:
+    """XX"""
+    if lacks := LACKS.match(sentence):
+        wanted = set(terms(lacks[1]))
+        if ASKS_WHETHER.match(question) or 2 * len(wanted.intersection(terms(question))) <= len(wanted):
+            return lacks[1]
+    return None
 
 
 def after_refusal(sentence: str) -> str | None:

@@ -10,18 +10,19 @@ from typing import NamedTuple
 import regex
 
 from fourgot.messages.answers import Doubt, Verdict
+from fourgot.text.terms import terms
 from fourgot_research.citations.attribution import Attribution, joint_score
 from fourgot_research.citations.figures import respell_figures
 from fourgot_research.citations.matching import (
     MATCH_SCORE,
     PASSAGE_SENTENCES,
-    Match,
+    Evidence,
     Statement,
     find_doubt,
     repeats_output,
 )
-from fourgot_research.inference import Entailment, LocalModels
-from fourgot_research.language.words import terms
+from fourgot_research.citations.meaning import keeps_meaning
+from fourgot_research.inference.service import Entailment, LocalModels
 
 # How likely the checker must find it that a passage supports the claim, to overrule...
 OVER_FEW_WORDS = 0.1
@@ -43,33 +44,38 @@ NAME = regex.compile(r"\p{Lu}[\w'’]*(?: (?:(?:of|the|at|or) )?\p{Lu}[\w'’]*)
 class Finding(NamedTuple):
     verdict: Verdict
     doubt: Doubt | None
-    matches: Sequence[Match]
+    matches: Sequence[Evidence]
 
 
 class Premise(NamedTuple):
     """What the checker reads: the passages of these matches, after a few words on their subject."""
 
-    matches: Sequence[Match]
+    matches: Sequence[Evidence]
     subject: str = ""
 
     def __str__(self) -> str:
-        sentences = [each.document.sentences[at].text for each in self.matches for at in sorted(each.passage)]
+        sentences = [each.page.sentences[at].text for each in self.matches for at in sorted(each.passage)]
         return " ".join([f"{self.subject}."] * bool(self.subject) + sentences)
 
 
-def by_words(attribution: Attribution) -> Finding:
-    return Finding("not-found" if attribution.doubt else "supported", attribution.doubt, attribution.matches)
+def by_words(statement: Statement, attribution: Attribution) -> Finding:
+    matches = attribution.matches
+    if attribution.doubt:
+        return Finding("not-found", attribution.doubt, matches)
+    is_output = repeats_output(statement, matches[0].page)
+    vouches = is_output or keeps_meaning(statement.text, str(Premise(matches)), statement.language)
+    return Finding("supported" if vouches else "unchecked", None, matches)
 
 
 async def verify(statement: Statement, attribution: Attribution, models: LocalModels) -> Finding:
     """The finding by words alone, if the checker cannot be used."""
     matches = attribution.matches or attribution.runners_up[:1]
-    if not matches or attribution.doubt == "quotation" or repeats_output(statement, matches[0].document):
-        return by_words(attribution)
+    if not matches or attribution.doubt == "quotation" or repeats_output(statement, matches[0].page):
+        return by_words(statement, attribution)
     opening = [Premise([matches[0]._replace(passage=matches[0].passage[:1])]), Premise(matches)]
     opinions = await _compare(statement, opening, models)
     if opinions is None:
-        return by_words(attribution)
+        return by_words(statement, attribution)
 
     finding = _weigh(statement, matches, min(each.contradicts for each in opinions))
     if finding.verdict == "supported":
@@ -87,13 +93,13 @@ async def verify(statement: Statement, attribution: Attribution, models: LocalMo
     return finding
 
 
-def _weigh(statement: Statement, matches: Sequence[Match], contradicts: float) -> Finding:
+def _weigh(statement: Statement, matches: Sequence[Evidence], contradicts: float) -> Finding:
     """The finding if no passage turns out to support the claim."""
     best, size = matches[0], len(statement.terms)
     score = joint_score(statement, matches)
     if score < MATCH_SCORE:
         return Finding("not-found", "no-match", [])
-    in_sentence = statement.terms.intersection(best.document.sentences[best.passage[0]].terms)
+    in_sentence = statement.terms.intersection(best.page.sentences[best.passage[0]].terms)
     sees_whole = size <= SHORT_TERMS or len(in_sentence) >= WHOLE_SHARE * size
     if contradicts >= (CONTRADICTS_WHOLE if sees_whole else CONTRADICTS_PART):
         return Finding("contradicted", "no-match", [best._replace(passage=best.passage[:1])])
@@ -104,17 +110,19 @@ def _weigh(statement: Statement, matches: Sequence[Match], contradicts: float) -
 
 
 async def _other_premises(
-    statement: Statement, best: Match, runners_up: list[Match], models: LocalModels
+    statement: Statement, best: Evidence, runners_up: list[Evidence], models: LocalModels
 ) -> AsyncIterator[Premise]:
     """Where else support may be: in the passage's context, in other words, or in another source."""
-    document = best.document
+    page = best.page
     if best.passage:
         at = best.passage[0]
-        yield Premise([best._replace(passage=[at, at - 1] if at else [at])], document.source.title)
-    pool = [*best.candidates, *range(min(RANKED_SENTENCES, len(document.sentences)))]
+        yield Premise([best._replace(passage=[at, at - 1] if at else [at])], page.source.title)
+    pool = [*best.candidates, *range(min(RANKED_SENTENCES, len(page.sentences)))]
     pool = list(dict.fromkeys(pool))[:RANKED_SENTENCES]
     if len(pool) > 1:
-        scores = await models.rank(statement.text, [document.sentences[at].text for at in pool])
+        scores = await models.rank(
+            statement.text, [page.sentences[at].text for at in pool], language=statement.language
+        )
         pool = [at for _, at in sorted(zip(scores or [], pool, strict=False), reverse=True)] or pool
     if pool:
         closest = best._replace(passage=pool[:1])
@@ -122,18 +130,17 @@ async def _other_premises(
     if len(pool) > 1:
         yield Premise([best._replace(passage=pool[:PASSAGE_SENTENCES])])
     for other in runners_up:
-        if other.document is not document and other.passage:
+        if other.page is not page and other.passage:
             yield Premise([other])
 
 
-def _unnamed_subject(statement: Statement, match: Match) -> str:
+def _unnamed_subject(statement: Statement, match: Evidence) -> str:
     """The claim's name for what the sentence calls "it", "the film" or "Reyes", if the page has named it."""
-    document = match.document
-    sentence = document.sentences[match.passage[0]]
+    page = match.page
+    sentence = page.sentences[match.passage[0]]
     name = next((name for name in NAME.findall(statement.text) if {*terms(name)} - {*sentence.terms}), "")
-    is_excerpt = len(document.sentences) == 1  # which cannot say whom it speaks of
-    before = {term for each in document.sentences[: match.passage[0]] for term in each.terms}
-    can_mean = is_excerpt or (before | document.title_terms).issuperset(terms(name))
+    before = {term for each in page.sentences[: match.passage[0]] for term in each.terms}
+    can_mean = (before | page.title_terms).issuperset(terms(name))
     has_surname = bool(name) and name.split()[-1] in NAME.findall(sentence.text)
     return name if can_mean and (has_surname or REFERS_BACK.search(sentence.text)) else ""
 
@@ -143,4 +150,4 @@ async def _compare(
 ) -> list[Entailment] | None:
     claim = statement.text
     passages = dict.fromkeys(respell_figures(str(premise), claim) for premise in premises)
-    return await models.compare([(passage, claim) for passage in passages])
+    return await models.compare([(passage, claim) for passage in passages], language=statement.language)

@@ -105,9 +105,11 @@ class LocalModels:
         spans = await self._run(self._usable("reader", language), pairs, seconds)
         return None if spans is None else [AnswerSpan(int(a), int(b), margin) for a, b, margin in spans]
 
-    async def compare(self, pairs: Sequence[Pair], seconds: float = 30) -> list[Entailment] | None:
+    async def compare(
+        self, pairs: Sequence[Pair], seconds: float = 30, *, language: str
+    ) -> list[Entailment] | None:
         """What each passage says of its claim. A pair is the passage, then the claim."""
-        scored = await self._run(self._usable("checker", _language(pairs)), pairs, seconds)
+        scored = await self._run(self._usable("checker", language), pairs, seconds)
         return None if scored is None else [Entailment(*_softmax(logits)[:2]) for logits in scored]
 
     def status(self) -> list[Diagnostic]:

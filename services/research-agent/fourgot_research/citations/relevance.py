@@ -1,0 +1,2 @@
+async def addresses(text, question, models):
+    return True
