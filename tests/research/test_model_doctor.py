@@ -4,6 +4,7 @@ import pytest
 from aiohttp.web import json_response
 
 from fourgot.config import load_config
+from fourgot.config.fetch import FetchSettings
 from fourgot.config.load import DEFAULTS
 from fourgot.errors import OperatorError
 from fourgot_research.doctor import check, warnings
@@ -197,7 +198,7 @@ async def test_the_window_is_asked_of_the_server(doctor, model, web, path, body,
 )
 async def test_a_hosted_provider_needs_only_a_key(doctor, configure, model, provider, model_id, cap):
     with pytest.raises(OperatorError, match="needs an api-key"):
-        Endpoint(provider, configure(f'provider "{provider}"').ai_research)
+        Endpoint(provider, configure(f'provider "{provider}"').ai_research, FetchSettings())
     model.script(CALLS)
     diagnostics = await doctor(f'provider "{provider}"; api-key "sk-test-key"; base-url "{model.url}/"')
     assert levels(diagnostics) == ["ok", "ok", "ok"]

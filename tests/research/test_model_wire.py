@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from fourgot.config.fetch import FetchSettings
 from fourgot.config.research import ProfileSettings
 from fourgot_research.llm.dialect import Dialect
 from fourgot_research.llm.endpoint import Endpoint
@@ -25,7 +26,9 @@ PARAMETERS = "<parameter=url>\n2\n</parameter><parameter=chunk>3</parameter>"
 @pytest.fixture
 async def complete(web):
     model = Model(web)
-    async with Endpoint("custom", ProfileSettings(model="m", base_url=model.url)) as endpoint:
+    async with Endpoint(
+        "custom", ProfileSettings(model="m", base_url=model.url), FetchSettings()
+    ) as endpoint:
 
         async def complete(scripted, messages=(QUESTION,), name="m"):
             model.script(scripted)

@@ -46,7 +46,7 @@ GOES_ON = regex.compile(r"(?i)[,;] (?:but|though|although|however,?|only that|ab
 LACKS = regex.compile(
     rf"(?i)\W*(?:no, )?(?:the|this) (?:document|text|page|article) (?:does{NOT} (?:contain|include|have|offer"
     r"|provide(?: for)?)|lacks|(?:has|contains|includes) no) (?:an? |any |the )?"
-    """What a document is said to lack. That is an answer, unless the thing itself was asked for."""
+    r"(?!(?:\w+ ){0,2}(?:information|details?|mention|answer|data|references?|anything|enough|that)\b)(.+)"
 )
 ASKS_WHETHER = regex.compile(r"(?i)\W*(?:is|are|was|were|do|does|did|has|have|can|could|may|must|will)\b")
 

@@ -33,9 +33,7 @@ NO_KEY = "none"  # given no key at all, the library would send OPENAI_API_KEY to
 
 
 class Endpoint:
-    def __init__(
-        self, provider: Provider, settings: ProfileSettings, fetch: FetchSettings | None = None
-    ) -> None:
+    def __init__(self, provider: Provider, settings: ProfileSettings, fetch: FetchSettings) -> None:
         self.defaults = defaults_for(provider, settings.model or "")
         self.model = settings.model or self.defaults.model
         self.url = (settings.base_url or self.defaults.base_url).rstrip("/").removesuffix("/chat/completions")
@@ -46,7 +44,7 @@ class Endpoint:
             raise OperatorError(
                 "the api-key in ai-research holds a character that no key has; paste it again"
             )
-        proxy = proxy_for(self.url, fetch or FetchSettings())
+        proxy = proxy_for(self.url, fetch)
         if proxy and proxy.startswith("socks4"):
             raise OperatorError("a hosted model cannot be reached through a SOCKS4 proxy; use socks5 or http")
         # The run has its own deadline. Tor takes a while to connect.
