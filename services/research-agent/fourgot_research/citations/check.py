@@ -18,6 +18,7 @@ from fourgot_research.inference.service import LocalModels
 from fourgot_research.language.detection import language_of
 from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.retrieval.links import cite
+from fourgot_research.retrieval.question import Question
 
 MAX_CLAIMS = 200
 CLAIM_TERMS = 3  # an uncited sentence with fewer is too slight to doubt
@@ -62,7 +63,7 @@ async def check_answer(
                 if check.compared and not check.sentence.is_row:  # the checker reads only prose
                     check.finding = await verify(*check.compared, models)
             if question and _is_found(checks):
-                is_on_question = await addresses(text, question, models)
+                is_on_question = await addresses(text, Question(question), models)
 
     claims = [_claim(check.sentence, check.finding, sources) for check in checks if check.finding]
     notices = [notice("check-too-long", count=MAX_CLAIMS)] * (len(sentences) > MAX_CLAIMS)
