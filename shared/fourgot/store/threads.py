@@ -1,6 +1,5 @@
 """Threads: a question with its follow-ups and uploads, which its owner lists, shares and deletes as one."""
 
-import re
 import secrets
 import time
 from collections.abc import Collection
@@ -8,20 +7,22 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import ColumnElement, delete, func, insert, select, union_all, update
+from sqlalchemy import ColumnElement, Select, delete, func, insert, select, union_all, update
 
 from fourgot.store.database import Database
+from fourgot.store.revocations import digest_of, record
 from fourgot.store.runs import NOT_DELETED, SUMMARY, Run, RunOutcome, run_from_row
 from fourgot.store.tables.runs import ai_research, sources, uploads
 from fourgot.store.tables.threads import threads
+from fourgot.store.thread_words import index_thread, threads_with
 
 UNDO_SECONDS = 10 * 60
 ORPHAN_SECONDS = 3600  # for an upload whose run was never recorded
 MAX_TITLE_LENGTH = 200
 MAX_PINNED = 500
-MAX_SEARCH_WORDS = 20
 ANSWERED = ("answered", "quoted")
 
+COLUMNS = [column for column in threads.c if column.name != "words"]
 IS_KEPT = threads.c.deleted.is_(None)
 
 
@@ -85,23 +86,27 @@ class Threads:
     async def search(
         self, owners: Collection[str], query: str, *, limit: int, offset: int = 0
     ) -> list[ListedThread]:
-        """The owners' threads that hold all the words of `query`: the pinned first, then the latest."""
+        """The latest of the owners' threads that hold all the words. With no query, the pinned come first."""
         if not owners:
             return []
         run, thread = ai_research.c, threads.c
-        in_thread, order = run.thread == thread.id, (thread.pinned.desc(), thread.updated.desc())
+        in_thread = run.thread == thread.id
 
         def of_one_run(column: Any, order: Any) -> Any:
             return select(column).where(in_thread).order_by(order).limit(1).scalar_subquery()
 
-        words = re.findall(r'[^\s"\0]+', query.casefold())[:MAX_SEARCH_WORDS]
-        holds = [select(run.id).where(in_thread, run.searchable.contains(w, autoescape=True)) for w in words]
-        matching = select(thread.id).where(IS_KEPT, select(run.id).where(in_thread).exists())
-        matching = matching.where(*(word.exists() for word in holds)).order_by(*order).limit(offset + limit)
-        # One owner's threads come from the index in order. Those of two would all have to be sorted.
-        candidates = union_all(*(select(matching.filter_by(owner=owner).subquery()) for owner in owners))
+        def first(ids: Select[Any]) -> Select[Any]:
+            has_runs = select(run.id).where(in_thread).exists()
+            return select(ids.where(IS_KEPT, has_runs).limit(offset + limit).subquery())
+
+        if query:
+            order = [thread.updated.desc()]
+            candidates = [first(threads_with(self._database, owners, query))]
+        else:  # one owner's threads come from an index in order; those of two would all have to be sorted
+            order = [thread.pinned.desc(), thread.updated.desc()]
+            candidates = [first(select(thread.id).filter_by(owner=each).order_by(*order)) for each in owners]
         listed = select(
-            threads,
+            *COLUMNS,
             of_one_run(run.id, run.started).label("first_run"),
             of_one_run(run.question, run.started).label("question"),
             of_one_run(run.id, run.started.desc()).label("last_run"),
@@ -111,11 +116,15 @@ class Threads:
             .scalar_subquery()
             .label("answers"),
         )
-        listed = listed.where(thread.id.in_(candidates)).order_by(*order).limit(limit).offset(offset)
+        listed = (
+            listed.where(thread.id.in_(union_all(*candidates))).order_by(*order).limit(limit).offset(offset)
+        )
         return msgspec.convert(await self._database.rows(listed), list[ListedThread], from_attributes=True)
 
     async def rename(self, thread: str, title: str | None) -> None:
-        await self._update(thread, title=title)
+        async with self._database.transaction() as connection:
+            await connection.execute(update(threads).filter_by(id=thread).values(title=title))
+            await index_thread(connection, thread)
 
     async def pin(self, thread: Thread) -> bool:
         """False if its owner has pinned as many as one may."""
@@ -139,7 +148,11 @@ class Threads:
         return str(row.share)
 
     async def unshare(self, thread: str) -> None:
-        await self._update(thread, share=None)
+        """It is recorded, so that restoring an earlier backup does not bring the link back."""
+        async with self._database.transaction() as connection:
+            if secret := await connection.scalar(select(threads.c.share).filter_by(id=thread)):
+                await record(connection, [digest_of(secret)])
+                await connection.execute(update(threads).filter_by(id=thread).values(share=None))
 
     async def delete(self, thread: str, owner: str) -> None:
         """Hide it at once, even if the agent has yet to record it. `tidy` erases it."""
@@ -181,7 +194,7 @@ class Threads:
         )
 
     async def _find(self, *conditions: ColumnElement[bool]) -> Thread | None:
-        rows = await self._database.rows(select(threads).where(*conditions))
+        rows = await self._database.rows(select(*COLUMNS).where(*conditions))
         return msgspec.convert(rows[0], Thread, from_attributes=True) if rows else None
 
     async def _update(self, thread: str, **values: object) -> None:

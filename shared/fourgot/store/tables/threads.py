@@ -1,6 +1,6 @@
 """Threads of runs."""
 
-from sqlalchemy import Boolean, Column, Double, Index, String, Table, Text, false
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, String, Table, Text, false
 
 from fourgot.store.tables import metadata
 
@@ -16,5 +16,7 @@ threads = Table(
     Column("title", Text),  # what its owner named it
     Column("pinned", Boolean, nullable=False, server_default=false()),  # it does not expire
     Column("restored", Double),  # when it came back from a backup, or was unpinned
+    Column("serial", BigInteger, index=True),  # its number in the index of words
+    Column("words", Text),  # of its name, its questions and its answers
     Index("ix_threads_history", "owner", "pinned", "updated"),
 )
