@@ -10,7 +10,7 @@ from fourgot_cli.client import LOCAL, Json, Token, Url, run_on_instance
 if TYPE_CHECKING:
     from fourgot_cli.remote.instance import Instance
 
-app = typer.Typer(help="List, export, share and delete your research.", no_args_is_help=True)
+app = typer.Typer(help="List, export, share, name, pin and delete your research.", no_args_is_help=True)
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="The id or address of any run of the thread.")]
 
@@ -32,7 +32,13 @@ def list_threads(
             print_json(listed)
             return
         for thread in listed["threads"]:
-            print(*map(one_line, (thread["id"], thread["updated"][:10], thread["question"])), sep="  ")
+            print(
+                *map(
+                    one_line,
+                    (thread["id"], thread["updated"][:10], thread.get("title") or thread["question"]),
+                ),
+                sep="  ",
+            )
         if listed["more"]:
             typer.echo(f"There are more: add --page {page + 1}.", err=True)
         elif not listed["threads"]:
@@ -68,6 +74,24 @@ def share(run: RunId, url: Url = LOCAL, token: Token = "") -> None:
 def unshare(run: RunId, url: Url = LOCAL, token: Token = "") -> None:
     """Revoke a thread's link."""
     run_on_instance(url, token, lambda instance: instance.change(run, "unshare"))
+
+
+@app.command()
+def rename(run: RunId, title: str, url: Url = LOCAL, token: Token = "") -> None:
+    """Name a thread. With an empty title, it goes by its first question again."""
+    run_on_instance(url, token, lambda instance: instance.change(run, "rename", title=title))
+
+
+@app.command()
+def pin(run: RunId, url: Url = LOCAL, token: Token = "") -> None:
+    """Keep a thread from expiring."""
+    run_on_instance(url, token, lambda instance: instance.change(run, "pin"))
+
+
+@app.command()
+def unpin(run: RunId, url: Url = LOCAL, token: Token = "") -> None:
+    """Let a thread expire again."""
+    run_on_instance(url, token, lambda instance: instance.change(run, "unpin"))
 
 
 @app.command()

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Select, delete, func, insert, select, union_all, update
+from sqlalchemy import ColumnElement, Select, delete, func, select, union_all, update
 
 from fourgot.store.database import Database
 from fourgot.store.revocations import digest_of, record
@@ -164,18 +164,6 @@ class Threads:
 
     async def restore(self, thread: str) -> None:
         await self._update(thread, deleted=None)
-
-    async def add_upload(self, run: str, position: int, name: str, content: bytes) -> None:
-        row = {"run": run, "position": position, "name": name, "content": content, "created": time.time()}
-        await self._database.execute(insert(uploads).values(row))
-
-    async def uploads(self, run: str) -> list[tuple[str, bytes]]:
-        """The name and content of each file that came with a run."""
-        found = select(uploads.c.name, uploads.c.content).filter_by(run=run).order_by(uploads.c.position)
-        return [(row.name, row.content) for row in await self._database.rows(found)]
-
-    async def drop_uploads(self, run: str) -> None:
-        await self._database.execute(delete(uploads).filter_by(run=run))
 
     async def tidy(self, keep_days: int) -> None:
         """Erase the threads that were deleted, or last added to `keep_days` ago, with all that they hold."""

@@ -11,7 +11,6 @@ from fourgot.messages.answers import Answer
 from fourgot.messages.notices import Notice, notice
 from fourgot.messages.reports import Plan
 from fourgot.messages.research import ResearchRequest
-from fourgot.messages.search import SearchRequest
 from fourgot.research.markdown import escape, to_markdown
 from fourgot.research.runlog import RunLog
 from fourgot.store import StoreError
@@ -144,10 +143,8 @@ async def turns_of(gateway: Gateway, box: Box) -> list[Box]:
 
 async def box_of(gateway: Gateway, record: Run) -> Box:
     details = record.details
-    asked = details.request or ResearchRequest(
-        record.id, record.owner, record.question, SearchRequest(record.question), record.parent, record.thread
-    )
-    box = Box(asked, record.started, details.answer and worded(details.answer), details.failure, details.plan)
+    answer = details.answer and worded(details.answer)
+    box = Box(details.request, record.started, answer, details.failure, details.plan)
     if record.outcome == "running":
         log = RunLog(gateway.bus, record.id)
         box.stopping = box.deep and await log.stopping()
