@@ -14,7 +14,7 @@ from fourgot.research.runlog import RunLog
 from fourgot.service.snapshots import Snapshots
 from fourgot.store import Database
 from fourgot.store.runs import Runs
-from fourgot.store.tokens import Tokens
+from fourgot_gateway.accounts.directory import Directory
 from fourgot_gateway.app import build_app
 from fourgot_gateway.context import Gateway
 from fourgot_gateway.research import event_relay
@@ -32,7 +32,7 @@ async def client(bus, tmp_path):
     snapshots = Snapshots(partial(build_snapshot, tmp_path))
     snapshots.swap(await snapshots.prepare(Config()))
     async with Database(f"sqlite:///{tmp_path}/4got.db") as database:
-        stores = database, Tokens(database), Runs(database)
+        stores = database, Directory(database), Runs(database)
         app = build_app(Gateway(snapshots, bus, tmp_path, *stores, Signer(b"key")))
         async with TestClient(TestServer(app)) as connected:
             yield connected

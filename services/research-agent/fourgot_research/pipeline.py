@@ -9,7 +9,8 @@ from fourgot_research.agent.loop import write_answer
 from fourgot_research.agent.writer import Writer
 from fourgot_research.deep.report import Report
 from fourgot_research.deep.steps import write_report
-from fourgot_research.quotes.selection import quote_answer
+from fourgot_research.quotes.answer import quote_answer
+from fourgot_research.quotes.follow_ups import suggest_follow_ups
 from fourgot_research.run.deadline import Deadline
 from fourgot_research.run.feed import Feed
 from fourgot_research.run.record import Record, RunFailure
@@ -19,6 +20,7 @@ from fourgot_research.sources.given import read_given
 from fourgot_research.sources.inquiry import Inquiry
 from fourgot_research.sources.searcher import Searcher
 from fourgot_research.sources.sources import Sources
+from fourgot_research.tables.answers import answer_from_tables
 from fourgot_research.toolbox.context import ToolContext
 from fourgot_research.toolbox.registry import load_tools
 
@@ -41,35 +43,51 @@ async def find_answer(
         if request.depth == "deep":
             report = Report(inquiry, sources, agent.config.ai_research.deep.max_pages, record, feed)
             answer = await write_report(report, searcher, writer, deadline)
-        elif not writer.available:
-            async with deadline.timeout():
-                await find_sources(inquiry, searcher, sources, feed, deadline)
         else:
-            async with deadline.timeout():
-                _, tools, _ = await asyncio.gather(
-                    find_sources(inquiry, searcher, sources, feed, deadline),
-                    load_tools(agent.bus, agent.config, request.search),
-                    writer.prepare(),
-                )
             context = ToolContext(agent.bus, feed, sources, searcher, deadline, record.run.friction)
-            answer = await write_answer(inquiry, writer, tools, context, record)
+            answer = await _answer(agent, inquiry, writer, context, record)
     except TimeoutError:
         record.step_down(notice("time-ran-out"), deadline.cause)
         record.run.stepped_down |= writer.available
-
     if not sources.all:
         record.add_cause(searcher.why_nothing_was_read())
         return None
-    answer = answer or await _quote(inquiry, sources, record, feed)
-    if inquiry.is_kept_off_the_web and not (answer.found and answer.sure):
+
+    if answer is None:
+        await feed.draft("")
+        answer = await _compute(inquiry, sources) or await _quote(inquiry, sources, record)
+    if inquiry.is_kept_off_the_web and not answer.sure:
         answer.notices.append(notice("web-not-searched"))
     answer.notices[:0] = record.notices
     return answer
 
 
-async def _quote(inquiry: Inquiry, sources: Sources, record: Record, feed: Feed) -> Answer:
-    await feed.draft("")
-    answer = quote_answer(await sources.rank(inquiry.question))
+async def _answer(
+    agent: Agent, inquiry: Inquiry, writer: Writer, context: ToolContext, record: Record
+) -> Answer | None:
+    """Gather sources, and have a model write from them. None leaves the answer to quotes."""
+    sources, deadline = context.sources, context.deadline
+    computed = await _compute(inquiry, sources)
+    async with deadline.timeout(), asyncio.TaskGroup() as group:
+        if not computed:
+            group.create_task(find_sources(inquiry, context.searcher, sources, context.feed, deadline))
+        model = await writer.prepare()
+        tools = await load_tools(agent.bus, agent.config, inquiry.request.search) if model else []
+    if model is None or (computed and not model.calls_tools):  # it would guess the figure from a few rows
+        return computed
+    if answer := await write_answer(inquiry, writer, tools, context, record):
+        answer.follow_ups = suggest_follow_ups(sources.last_ranking) if sources.last_ranking else []
+    return computed if computed and not model.calls_tools else answer
+
+
+async def _compute(inquiry: Inquiry, sources: Sources) -> Answer | None:
+    return await asyncio.to_thread(answer_from_tables, inquiry.request.question, sources.all)
+
+
+async def _quote(inquiry: Inquiry, sources: Sources, record: Record) -> Answer:
+    ranking = await sources.rank(inquiry.question)
+    answer = quote_answer(ranking, brief=inquiry.wants_shorter)
+    answer.follow_ups = suggest_follow_ups(ranking)
     if answer.found and record.run.stepped_down:
         answer.notices.insert(0, notice("quoted-instead"))
     return answer

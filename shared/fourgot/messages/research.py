@@ -56,7 +56,7 @@ class ResearchRequest(Struct, omit_defaults=True):
     quotes_only: bool = False  # the caller may not use the operator's language model or tools
     barred_profiles: tuple[str, ...] = ()  # nor these, as fallbacks
     seconds: float | None = None  # can shorten the configured deadline
-    token: str | None = None  # the name of the access token whose allowance it spends
+    token: str | None = None  # the id of the person whose allowance it spends
     tokens_per_day: int | None = None  # that allowance
     tier: Tier | None = None  # the caller's, which decides the fallbacks that it may use
 

@@ -78,7 +78,7 @@ def to_markdown(answer: Answer) -> str:
 
 def _outcome(answer: Answer) -> str:
     if not answer.found:
-        return NOT_FOUND if answer.text else f"{NOT_FOUND} {WHAT_TO_TRY}"
+        return NOT_FOUND if answer.text or answer.note else f"{NOT_FOUND} {WHAT_TO_TRY}"
     return "" if answer.sure else MAY_NOT_ANSWER if answer.model else MAY_HELP
 
 

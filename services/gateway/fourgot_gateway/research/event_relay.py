@@ -15,7 +15,7 @@ from fourgot.messages.notices import Notice, notice
 from fourgot.messages.research import LAST_EVENTS, Event
 from fourgot.research.runlog import RunLog, decode_event
 from fourgot.store import StoreError
-from fourgot.store.tokens import Token
+from fourgot.store.credentials import Credential
 from fourgot_gateway.context import GATEWAY, VISITOR, Gateway
 from fourgot_gateway.research.boxes import load_box
 from fourgot_gateway.research.wording import worded_event
@@ -24,7 +24,7 @@ BACKLOG = 64  # events held for one client; the replay log has the others
 QUIET_SECONDS = 3
 RETRY_SECONDS = 2  # after Redis has failed once; a second failure ends the stream
 WRITE_SECONDS = 10
-TOKEN_CHECK_SECONDS = 2
+CHECK_SECONDS = 0.5
 STREAM_HEADERS = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
 
 UNLOGGED = -1  # the sequence number of an event that the gateway makes, and that is in no log
@@ -46,8 +46,8 @@ OPEN_STREAMS.set_function(lambda: len(_followers))
 
 
 class Follower:
-    def __init__(self, gateway: Gateway, run: str, after: int, token: Token | None) -> None:
-        self.token = token
+    def __init__(self, gateway: Gateway, run: str, after: int, credential: Credential | None) -> None:
+        self.credential = credential
         self.revoked = False
         self._gateway = gateway
         self._run = run
@@ -122,9 +122,9 @@ class Follower:
 
 @asynccontextmanager
 async def follow(request: web.Request, run: str, after: int = 0) -> AsyncIterator[AsyncIterator[list[Event]]]:
-    """Give a run's events in batches, as `Follower.batches` does, while the caller's token is valid."""
+    """Give a run's events in batches, as `Follower.batches` does, while the caller is signed in."""
     gateway = request.app[GATEWAY]
-    follower = Follower(gateway, run, after, request[VISITOR].token)
+    follower = Follower(gateway, run, after, request[VISITOR].credential)
     _followers.add(follower)
     try:
         async with gateway.bus.channels.listen(keys.run_events(run), follower.hear):
@@ -158,18 +158,17 @@ async def write(request: web.Request, response: web.StreamResponse, data: bytes)
 
 
 async def watch_tokens(app: web.Application) -> AsyncIterator[None]:
-    """Ends the streams of revoked tokens, with one query for all streams."""
+    """Ends the streams of those who have been signed out or removed."""
+    directory = app[GATEWAY].directory
 
     async def watch() -> None:
         while True:
-            await asyncio.sleep(TOKEN_CHECK_SECONDS)
-            if digests := {each: each.token.digest for each in _followers if each.token}:
-                with suppress(StoreError):
-                    valid = {token.digest for token in await app[GATEWAY].tokens.all()}
-                    for follower, digest in digests.items():
-                        if digest not in valid:
-                            follower.revoked = True
-                            follower.wake.set()
+            await asyncio.sleep(CHECK_SECONDS)
+            with suppress(StoreError):
+                for follower in list(_followers):
+                    if (held := follower.credential) and not await directory.find(held.digest, held.kind):
+                        follower.revoked = True
+                        follower.wake.set()
 
     task = asyncio.create_task(watch())
     yield

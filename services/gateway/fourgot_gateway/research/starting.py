@@ -20,6 +20,7 @@ from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.i18n import N_, _
 from fourgot_gateway.limits import allowance, client_of, daily_run
 from fourgot_gateway.preferences import read_preferences
+from fourgot_gateway.preferences.locks import locked
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.owners import program_owner
 from fourgot_gateway.research.questions import Thanks, read_question
@@ -104,8 +105,9 @@ def _for_caller(request: web.Request, asked: ResearchRequest) -> ResearchRequest
     return replace(
         asked,
         tier=visitor.tier,
-        token=visitor.token.name if visitor.token else None,
-        tokens_per_day=visitor.token.tokens_per_day if visitor.token else None,
+        search=locked(request, asked.search),  # a follow-up may have its parent's lens
+        token=visitor.person.id if visitor.person else None,
+        tokens_per_day=visitor.person.tokens_per_day if visitor.person else None,
         quotes_only=asked.profile in barred,
         barred_profiles=tuple(barred),
         answer_language=None if preferences.answer_language == "auto" else preferences.answer_language,

@@ -25,7 +25,7 @@ def worded(answer: Answer) -> Answer:
         replace(claim, start=moved(claim.start, is_end=False), end=moved(claim.end, is_end=True))
         for claim in answer.claims
     ]
-    note = " ".join(dict.fromkeys([*map(word, answer.notices), answer.note])).strip()
+    note = " ".join(dict.fromkeys(map(word, answer.notices)))
     return replace(answer, text=text, claims=claims, note=note, inserts=[])
 
 

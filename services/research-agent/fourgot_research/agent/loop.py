@@ -13,6 +13,7 @@ from fourgot_research.llm.reply import Reply
 from fourgot_research.llm.session import Model
 from fourgot_research.run.record import Record
 from fourgot_research.sources.inquiry import Inquiry
+from fourgot_research.tables.sheets import has_table
 from fourgot_research.tool import Tool
 from fourgot_research.toolbox.calls import Toolbox
 from fourgot_research.toolbox.context import ToolContext
@@ -34,12 +35,19 @@ async def write_answer(
     async def write_and_check(model: Model) -> Answer | None:
         # Each model begins its own conversation: another's turns hold what only that provider may see.
         allowed = [tool for tool in tools if writer.may_see_private or not tool.private]
+        allowed = [tool for tool in allowed if tool.name != "table" or has_table(sources.all)]
         toolbox = Toolbox(allowed, replace(context, conversation=Conversation()), record.run.details.trace)
         async with deadline.timeout():
             written = await _write(inquiry, writer, model, toolbox, record)
         if not written:
             return None
-        answer = await check_answer(written, sources.all, sources.models, deadline.seconds_to_end)
+        answer = await check_answer(
+            written,
+            sources.all,
+            sources.models,
+            deadline.seconds_to_end,
+            question=inquiry.question.standalone,
+        )
         # A small model may write nothing but the number of a source. A tool's bare result is an answer.
         if not any(map(str.isalpha, answer.text)) and all(claim.doubt for claim in answer.claims):
             raise ModelError("empty", "The model's answer had no words.")

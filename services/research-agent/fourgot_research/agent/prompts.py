@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from fourgot.documents.writing import to_markdown
 from fourgot.messages.research import ResearchRequest
 from fourgot.messages.search import Result
-from fourgot_research.agent.excerpts import select_passages
+from fourgot_research.agent.excerpts import Excerpt, select_excerpts
 from fourgot_research.agent.metaprompt import without_tools
 from fourgot_research.llm.errors import ModelError
 from fourgot_research.llm.reply import Message
-from fourgot_research.retrieval.ranking import Ranking
+from fourgot_research.retrieval.rank import Ranking
 from fourgot_research.sources.inquiry import Inquiry
 from fourgot_research.tool import Tool, label
 from fourgot_research.toolbox.conversation import Conversation, size
@@ -105,20 +106,16 @@ def _room(budget: int, *fixed: object) -> int:
 
 
 def _passages(ranking: Ranking, room: int) -> str:
-    documents = ranking.documents
-    if not documents:
+    if not ranking.sources:
         return "No source has been read yet."
     room = characters = min(room, MAX_PASSAGE_BYTES)
-    outputs = [
-        d
-        for d in documents
-        if d.source.kind in ("tool-result", "instant-answer") and len(d.text) <= SHORT_OUTPUT
-    ]
-    outputs = outputs[-max(1, room // (4 * SHORT_OUTPUT)) :]
-    pages = [d for d in documents if all(d is not output for output in outputs)]
+    outputs = [each for each in ranking.sources if each.source.kind in ("tool-result", "instant-answer")]
+    whole = [Excerpt(each.source, to_markdown(each.document.blocks)) for each in outputs]
+    whole = [each for each in whole if len(each.text) <= SHORT_OUTPUT][-max(1, room // (4 * SHORT_OUTPUT)) :]
+    pages = [each for each in ranking.sources if all(each.source != shown.source for shown in whole)]
     while characters > 0:
-        chosen = [*select_passages(ranking, pages, characters), *outputs]
-        text = _join("Sources:", *(f"{label(d.source)}\n{d.text}" for d in chosen))
+        chosen = [*select_excerpts(ranking, pages, characters), *whole]
+        text = _join("Sources:", *(f"{label(each.source)}\n{each.text}" for each in chosen))
         if size(text) <= room:
             return text
         characters = characters * room // size(text) - 50  # a character can take several bytes

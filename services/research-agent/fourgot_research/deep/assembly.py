@@ -7,84 +7,73 @@ from itertools import islice
 from msgspec.structs import replace
 
 from fourgot.messages.answers import Answer
-from fourgot.messages.notices import notice
+from fourgot.messages.notices import Notice, notice
 from fourgot.research.markdown import escape
 from fourgot_research.deep import prompts
 from fourgot_research.deep.disagreements import find_disagreements
-from fourgot_research.deep.report import UNREAD, Report, Section
+from fourgot_research.deep.report import UNREAD, Report, Section, Topic
 from fourgot_research.deep.writing import check
-from fourgot_research.quotes.quote import Quote
-from fourgot_research.quotes.selection import choose_quotes, closest_passage
-from fourgot_research.retrieval.ranking import Ranking
+from fourgot_research.quotes.answer import choose_quotes
+from fourgot_research.quotes.writing import Quote
+from fourgot_research.retrieval.rank import Ranking
 
 SUMMARY_QUOTES = 2
 MAX_DISAGREEMENTS = 4
 
-DIGEST = "This report is a digest of passages that are quoted from the sources."
-PARTLY_QUOTED = "Some of its parts are quoted from the sources."
-NO_SUMMARY = "No passage answers the question as a whole. The sections give what was found on its parts."
-DISAGREE = "Where the sources disagree"
-NO_DISAGREEMENT = "No disagreement was noticed in the passages that were compared."
-SILENT = "What the sources leave open"
-NOT_ANSWERED = "The pages that were read do not answer:"
-NOT_REACHED = "The report ended before it had read the pages for:"
-NOTHING_OPEN = "Something was found for every part of the plan."
-
 
 async def assemble(report: Report, seconds: float) -> Answer:
-    progress = report.progress
-    sections = [
-        each for each in (*(topic.section for topic in progress.topics), progress.disagreements) if each
-    ]
+    sections = [*(topic.section for topic in report.topics), report.progress.disagreements]
     await asyncio.gather(*(check(report, section, seconds / 3) for section in sections))
     deadline, rankings = time.monotonic() + seconds * 2 / 3, []
-    for left, topic in zip(range(len(progress.topics), 0, -1), progress.topics, strict=True):
+    for left, topic in zip(range(len(report.topics), 0, -1), report.topics, strict=True):
         rankings.append(await report.rank(topic, seconds=(deadline - time.monotonic()) / left))
     return await asyncio.to_thread(_join, report, rankings)
 
 
 def _join(report: Report, rankings: list[Ranking]) -> Answer:
-    answer = Answer("", sources=[document.source for document in report.sources.all])
-    quoted: list[Quote] = []
-    written: list[Section] = []
-    silent, has_quotes = [], False
-    for topic, ranking in zip(report.progress.topics, rankings, strict=True):
-        is_summary = topic is report.main
-        title = "Summary" if is_summary else topic.title
-        checked = _told(topic.section)
-        if topic.section and checked and checked.found:
+    answer = Answer("", sources=[each.source for each in report.sources.all])
+    quotes, models, unanswered = _quotes(report, rankings), [], []
+    for topic, ranking in zip(report.topics, rankings, strict=True):
+        title = notice("heading-summary") if topic is report.main else topic.title
+        if topic.section and (written := _written(topic.section)) and written.found:
             _add_heading(answer, title)
-            _add_checked(answer, checked)
-            written.append(topic.section)
-        elif (checked or not ranking.found) and (is_summary or topic.state not in UNREAD):
-            silent.append(topic.title)
-            if is_summary:
-                _add_heading(answer, title)
-                answer.text += f"\n\n{NO_SUMMARY}"
-        elif ranking.found:
-            # The summary may repeat the sections, but they do not repeat each other.
-            quotes = choose_quotes(ranking, quoted)
-            if not is_summary:
-                quoted += quotes
-            elif report.subtopics and not ranking.question.wants_summary:
-                quotes = quotes[:SUMMARY_QUOTES]
-            _add_quotes(answer, title, quotes)
-            has_quotes |= bool(quotes)
-    if not (written or has_quotes):
-        return closest_passage(rankings[0])
+            _add_written(answer, written)
+            models.append(topic.section.model)
+        elif quotes.get(topic.title):
+            _add_heading(answer, title)
+            for quote in quotes[topic.title]:
+                quote.append_to(answer)
+        elif (
+            topic.is_asked and topic.state not in UNREAD and (_written(topic.section) or not ranking.passages)
+        ):
+            unanswered.append(topic)
+    if not answer.text:
+        return replace(answer, found=False, sure=False)
 
     _add_disagreements(answer, report.progress.disagreements, rankings)
-    _add_open_points(answer, silent, [each.title for each in report.subtopics if each.state in UNREAD])
-    answer.model = ", ".join(dict.fromkeys(section.model for section in written))
-    answer.note = " ".join(
-        dict.fromkeys(each.checked.note for each in written if each.checked and each.checked.note)
+    _add_open_points(
+        answer, unanswered, [each for each in report.topics if each.is_asked and each.state in UNREAD]
     )
-    if has_quotes:
-        answer.notices.append(notice("report-partly-quoted") if written else notice("report-is-a-digest"))
+    if any(quotes.values()):
+        answer.notices.append(notice("report-partly-quoted") if models else notice("report-is-a-digest"))
+    answer.model = ", ".join(dict.fromkeys(models))
+    answer.sure = bool(models) or rankings[0].sure or any(quotes.get(each.title) for each in report.subtopics)
     return answer
 
 
-def _told(section: Section | None) -> Answer | None:
+def _quotes(report: Report, rankings: list[Ranking]) -> dict[str, list[Quote]]:
+    """By title, for the topics that no model has written. None repeats another; asked parts go first."""
+    chosen: dict[str, list[Quote]] = {}
+    topics = zip(report.topics, rankings, strict=True)
+    for topic, ranking in sorted(topics, key=lambda pair: (not pair[0].is_asked, pair[0] is report.main)):
+        if ranking.passages and not _written(topic.section):
+            quotes = choose_quotes(ranking, [quote for each in chosen.values() for quote in each])
+            is_brief = topic is report.main and report.subtopics and not ranking.question.wants_summary
+            chosen[topic.title] = quotes[:SUMMARY_QUOTES] if is_brief else quotes
+    return chosen
+
+
+def _written(section: Section | None) -> Answer | None:
     """The checked section, unless the model wrote only "NONE", or a source's number."""
     checked = section.checked if section else None
     words = "".join(filter(str.isalpha, checked.text)) if checked else ""
@@ -92,43 +81,44 @@ def _told(section: Section | None) -> Answer | None:
 
 
 def _add_disagreements(answer: Answer, section: Section | None, rankings: list[Ranking]) -> None:
-    _add_heading(answer, DISAGREE)
-    checked = _told(section)
-    if checked and checked.found and any(claim.citations for claim in checked.claims):
-        return _add_checked(answer, checked)
-    pairs = list(islice(find_disagreements(rankings), MAX_DISAGREEMENTS))
-    for first, second in pairs:
-        answer.text += "\n\nOne source says:"
-        first.append_to(answer)
-        answer.text += "\n\nBut another says:"
-        second.append_to(answer)
-    if not pairs:
-        answer.text += f"\n\n{NO_DISAGREEMENT}"
-    return None
+    written = _written(section)
+    if written and written.found and any(claim.citations for claim in written.claims):
+        _add_heading(answer, notice("heading-disagreements"))
+        _add_written(answer, written)
+    elif pairs := list(islice(find_disagreements(rankings), MAX_DISAGREEMENTS)):
+        _add_heading(answer, notice("heading-disagreements"))
+        for first, second in pairs:
+            _add_paragraph(answer, notice("one-source-says"))
+            first.append_to(answer)
+            _add_paragraph(answer, notice("another-source-says"))
+            second.append_to(answer)
 
 
-def _add_open_points(answer: Answer, silent: list[str], unread: list[str]) -> None:
-    _add_heading(answer, SILENT)
-    for lead, titles in ((NOT_ANSWERED, silent), (NOT_REACHED, unread)):
-        if titles:
-            answer.text += f"\n\n{lead}\n\n" + "\n".join(f"- {escape(title)}" for title in titles)
-    if not (silent or unread):
-        answer.text += f"\n\n{NOTHING_OPEN}"
+def _add_open_points(answer: Answer, unanswered: list[Topic], unread: list[Topic]) -> None:
+    if unanswered or unread:
+        _add_heading(answer, notice("heading-open-points"))
+    for lead, topics in ((notice("parts-not-answered"), unanswered), (notice("parts-not-reached"), unread)):
+        if topics:
+            _add_paragraph(answer, lead)
+            answer.text += "\n\n" + "\n".join(f"- {escape(topic.title)}" for topic in topics)
 
 
-def _add_heading(answer: Answer, title: str) -> None:
-    answer.text = f"{answer.text}\n\n## {escape(title)}".lstrip()
+def _add_heading(answer: Answer, title: str | Notice) -> None:
+    answer.text += "\n\n## " if answer.text else "## "
+    if isinstance(title, Notice):
+        answer.append_notice(title)
+    else:
+        answer.text += escape(title)
 
 
-def _add_quotes(answer: Answer, title: str, quotes: list[Quote]) -> None:
-    if quotes:
-        _add_heading(answer, title)
-    for quote in quotes:
-        quote.append_to(answer)
+def _add_paragraph(answer: Answer, words: Notice) -> None:
+    answer.text += "\n\n"
+    answer.append_notice(words)
 
 
-def _add_checked(answer: Answer, part: Answer) -> None:
+def _add_written(answer: Answer, part: Answer) -> None:
     answer.text += "\n\n"
     offset = len(answer.text)
     answer.text += part.text
     answer.claims += [replace(each, start=each.start + offset, end=each.end + offset) for each in part.claims]
+    answer.notices += part.notices

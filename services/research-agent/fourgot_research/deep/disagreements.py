@@ -5,10 +5,11 @@ from itertools import combinations
 
 import regex
 
+from fourgot.text.terms import terms
 from fourgot_research.citations.figures import Figure, claimed_figures
-from fourgot_research.language.words import NAME, terms
-from fourgot_research.quotes.quote import Quote
-from fourgot_research.retrieval.ranking import Ranking
+from fourgot_research.deep.outline import NAME
+from fourgot_research.quotes.writing import Quote
+from fourgot_research.retrieval.rank import Ranking
 
 PASSAGES = 10  # the best of each topic
 MIN_WORDS = 3
@@ -22,24 +23,24 @@ def find_disagreements(rankings: list[Ranking]) -> Iterator[tuple[Quote, Quote]]
     used: list[set[str]] = []
     for ranking in rankings:
         quotes = [
-            Quote(each.document, sentence, {each.passage.block: [sentence]})
+            Quote(each.source, [sentence])
             for each in ranking.passages[:PASSAGES]
-            if each.passage.block.is_prose
+            if each.passage.is_prose
             for sentence in each.passage.sentences
         ]
         worded = [(quote, {term for term in quote.terms if not term[0].isdigit()}) for quote in quotes]
         for (first, words), (second, others) in combinations(worded, 2):
-            if first.document is second.document or len(words & others) < MIN_WORDS:
+            if first.source is second.source or len(words & others) < MIN_WORDS:
                 continue
             is_new = all(_likeness(words, earlier) < SAME_SHARE for earlier in used)
-            if is_new and _conflict(first.target.text, second.target.text, words, others):
+            if is_new and _conflict(first.sentences[0].text, second.sentences[0].text, words, others):
                 used.append(words)
                 yield first, second
 
 
 def _conflict(first: str, second: str, words: set[str], others: set[str]) -> bool:
     likeness = _likeness(words, others)
-    names = terms(" ".join(NAME.findall(f"{first} {second}")))
+    names = terms(" ".join(filter(str.isalpha, NAME.findall(f"{first} {second}"))))
     if likeness < SAME_SHARE or not (words & others).issuperset(names):
         return False
     if bool(NEGATION.search(first)) != bool(NEGATION.search(second)):

@@ -1,19 +1,20 @@
 """A report's sub-questions: the first ones, and those that a second look finds missing."""
 
 import asyncio
+from itertools import islice
 
 import regex
 
+from fourgot.text.terms import terms
 from fourgot_research.agent.writer import Writer
 from fourgot_research.deep import prompts
+from fourgot_research.deep.outline import asked_parts, find_subjects, page_parts
 from fourgot_research.deep.report import Report, Topic
-from fourgot_research.deep.subjects import find_subjects
-from fourgot_research.deep.subtopics import find_subtopics
-from fourgot_research.language.words import terms
 from fourgot_research.llm.reply import Reply
-from fourgot_research.retrieval.ranking import Ranking
+from fourgot_research.retrieval.rank import Ranking
 
 MAX_TOPICS = 5
+MAX_ASKED_TOPICS = 12
 MAX_FURTHER_TOPICS = 2
 MAX_TITLE_CHARACTERS = 200
 
@@ -26,18 +27,21 @@ IS_JSON = regex.compile(r'(?m)^\s*[\[{]\s*["{]')
 
 
 async def plan(report: Report, writer: Writer) -> list[Topic]:
-    """With no model, or one that gives no plan, the first pages say what there is to know."""
-    ranking = await report.rank(report.main, report.plan_sources)
+    """With no model, or one that gives no plan, the question and the first pages make the outline."""
+    ranking = await report.sources.rank(report.inquiry.question, report.plan_sources)
     reply = await writer.complete(lambda room: prompts.plan(report, ranking, MAX_TOPICS, room))
-    if topics := _new_topics(report, reply)[:MAX_TOPICS]:
-        return topics
+    return _new_topics(report, reply)[:MAX_TOPICS] or await asyncio.to_thread(outline, report, ranking)
+
+
+def outline(report: Report, ranking: Ranking) -> list[Topic]:
     # The words of "summarise this" are no subject, and all of its pages count.
-    subjects = report.progress.subjects = [] if ranking.question.wants_summary else find_subjects(ranking)
-    titles = await asyncio.to_thread(find_subtopics, ranking, subjects, MAX_TOPICS)
-    questions = {title: report.question_for(title) for title in titles}
+    is_summary = ranking.question.wants_summary and bool(report.sources.given)
+    subjects = report.progress.subjects = [] if is_summary else find_subjects(ranking)
+    asked = [] if is_summary else asked_parts(ranking.question, subjects)[:MAX_ASKED_TOPICS]
+    suggested = islice(page_parts(ranking, subjects, asked), max(0, MAX_TOPICS - len(asked)))
     return [
-        _topic(report, title, each.keywords if each.side else f"{each.earlier} {title}")
-        for title, each in questions.items()
+        _topic(report, title, report.question_for(title).keywords, is_asked=title in asked)
+        for title in (*asked, *suggested)
     ]
 
 
@@ -66,6 +70,6 @@ def _new_topics(report: Report, reply: Reply | None) -> list[Topic]:
     return topics
 
 
-def _topic(report: Report, title: str, query: str) -> Topic:
+def _topic(report: Report, title: str, query: str, *, is_asked: bool = True) -> Topic:
     # A search takes "!" and ":" for a bang and a language.
-    return Topic(title, regex.sub(r"(?<!\S)[!:]+", "", query) if report.may_search_its_plan else "")
+    return Topic(title, regex.sub(r"(?<!\S)[!:]+", "", query) if report.may_search_its_plan else "", is_asked)

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from fourgot_research.agent.excerpts import select_passages
+from fourgot_research.agent.excerpts import Excerpt, select_excerpts
 from fourgot_research.agent.prompts import wishes
 from fourgot_research.deep.report import Report, Topic
 from fourgot_research.llm.errors import ModelError
 from fourgot_research.llm.reply import Message
-from fourgot_research.retrieval.documents import Document
-from fourgot_research.retrieval.ranking import Ranking
+from fourgot_research.retrieval.rank import Ranking
 from fourgot_research.tool import label
 from fourgot_research.toolbox.conversation import size
 
@@ -56,7 +55,8 @@ def look_again(report: Report, rankings: list[Ranking], count: int, room: int) -
     def findings(length: int) -> str:
         each_length = min(FINDING_CHARACTERS, length // len(rankings))
         return "\n\n".join(
-            f"{each.question.text}\n{_passages([each], each_length) if each.found else 'Nothing was found.'}"
+            f"{each.question.text}\n"
+            + (_passages([each], each_length) if each.passages else "Nothing was found.")
             for each in rankings
         )
 
@@ -84,10 +84,10 @@ def _passages(rankings: list[Ranking], length: int) -> str:
     return "\n\n".join(f"{label(page.source)}\n{page.text}" for page in chosen)
 
 
-def _best_pages(ranking: Ranking, length: int) -> list[Document]:
+def _best_pages(ranking: Ranking, length: int) -> list[Excerpt]:
     """Whole passages from a few pages say more than one sentence from each of forty."""
-    best = list(dict.fromkeys([*(each.document for each in ranking.passages), *ranking.documents]))
-    return select_passages(ranking, best[: max(MIN_PAGES, length // PAGE_CHARACTERS)], length)
+    best = list(dict.fromkeys([*(each.source for each in ranking.passages), *ranking.sources]))
+    return select_excerpts(ranking, best[: max(MIN_PAGES, length // PAGE_CHARACTERS)], length)
 
 
 def _fit(report: Report, task: str, material: Callable[[int], str], room: int) -> list[Message]:

@@ -3,18 +3,19 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from msgspec import Struct, msgpack
 
 from fourgot.messages.answers import Answer
 from fourgot.messages.reports import Plan, PlanStep, Stage, State
 from fourgot.messages.search import Result
-from fourgot_research.deep.subjects import pages_about
-from fourgot_research.deep.subtopics import side_name
-from fourgot_research.language.words import terms
-from fourgot_research.retrieval.documents import Document as IndexedSource
-from fourgot_research.retrieval.questions import Question
-from fourgot_research.retrieval.ranking import Ranking
+from fourgot.text.terms import terms
+from fourgot_research.deep.outline import ADVERTISING, pages_about, title_of
+from fourgot_research.retrieval.candidates import Ranked
+from fourgot_research.retrieval.index import IndexedSource
+from fourgot_research.retrieval.question import Question
+from fourgot_research.retrieval.rank import Ranking
 from fourgot_research.run.feed import Feed
 from fourgot_research.run.record import Record
 from fourgot_research.sources.inquiry import Inquiry
@@ -34,6 +35,7 @@ class Section(Struct):
 class Topic(Struct):
     title: str  # a sub-question or, with no model, a few words
     query: str  # empty if it is not searched for
+    is_asked: bool = True  # false for a heading that the pages suggested
     state: State = "waiting"
     results: list[Result] | None = None  # once it has been searched for
     pages: int = 0  # read for it
@@ -43,7 +45,7 @@ class Topic(Struct):
 class Progress(Struct):
     topics: list[Topic]  # the first is the question itself, and its section is the summary
     stage: Stage = "planning"
-    subjects: list[str] = []  # of a plan that no model made; its topics are about these
+    subjects: list[str] = []  # of an outline that no model made; its topics are about these
     has_looked_again: bool = False
     disagreements: Section | None = None
 
@@ -107,23 +109,28 @@ class Report:
 
     def question_for(self, title: str) -> Question:
         """A topic's title, with the subject that it leaves unsaid."""
-        sides = {side_name(side): side for side in self.inquiry.question.sides}
-        return sides.get(title) or Question(title, " ".join(self.progress.subjects) or self.main.query)
+        question, subject = self.inquiry.question, " ".join(self.progress.subjects)
+        parts = {title_of(part): part for part in question.sides or question.clauses}
+        return parts.get(title) or Question(f"{subject} {title}".strip())
 
     async def rank(
         self, topic: Topic, among: list[IndexedSource] | None = None, seconds: float = MAX_RANKING_SECONDS
     ) -> Ranking:
-        subjects, among = self.progress.subjects, self.sources.all if among is None else among
-        if topic is self.main:
-            return await self.sources.rank(self.inquiry.question, among, seconds)
-        on_subject = await asyncio.to_thread(pages_about, subjects, among)
-        ranking = await self.sources.rank(self.question_for(topic.title), on_subject, seconds)
-        # Every page is about the report's subject, so a passage on the topic must have one of its own words.
-        if own := set(terms(topic.title)) - set(terms(" ".join(subjects) or self.main.query)):
-            on_topic = [each for each in ranking.passages if own & each.match.held.keys()]
-            is_paraphrased = not on_topic and ranking.confidence is not None
-            ranking.passages = ranking.passages if is_paraphrased else on_topic
-        return ranking
+        """With only the passages that are worth quoting for the topic, which may be none."""
+        subjects = self.progress.subjects
+        among = await asyncio.to_thread(pages_about, subjects, self.sources.all if among is None else among)
+        question = self.inquiry.question if topic is self.main else self.question_for(topic.title)
+        ranking = await self.sources.rank(question, among, seconds)
+        passages = [each for each in ranking.passages if not _is_advertising(each, question)]
+        # A heading or a subject is no question that the ranker could find answered, so its words decide.
+        is_question = not subjects or topic.title.endswith("?")
+        if is_question and not ranking.found:
+            passages = []
+        elif not is_question:
+            on_topic = [each for each in passages if _is_on_topic(each, topic.title, " ".join(subjects))]
+            passages = on_topic or (passages if ranking.sure else [])
+        total = sum(each.share for each in passages) or 1
+        return replace(ranking, passages=[replace(each, share=each.share / total) for each in passages])
 
     async def show(self) -> None:
         steps = [PlanStep(topic.title, topic.state, topic.pages) for topic in self.topics]
@@ -135,6 +142,18 @@ class Report:
         self.record.progress = msgpack.encode(self.progress)
         await self.record.save()
         await self.show()
+
+
+def _is_advertising(ranked: Ranked, question: Question) -> bool:
+    shown = " ".join([*ranked.passage.headings, ranked.passage.text])
+    return any(words.lower() not in question.text.lower() for words in ADVERTISING.findall(shown))
+
+
+def _is_on_topic(ranked: Ranked, title: str, subject: str) -> bool:
+    """Every page is about the subject, so a passage on a topic must have half of the topic's own words."""
+    language, passage = ranked.source.language, ranked.passage
+    own = set(terms(title, language)) - set(terms(subject, language))
+    return 2 * len(own.intersection(terms(" ".join([*passage.headings, passage.text]), language))) >= len(own)
 
 
 def _main_topic(inquiry: Inquiry, given: list[IndexedSource]) -> Topic:

@@ -7,7 +7,7 @@ from fourgot.messages.answers import Answer
 from fourgot.messages.notices import notice
 from fourgot_research.agent.writer import Writer
 from fourgot_research.deep.assembly import assemble
-from fourgot_research.deep.planning import further_topics, plan
+from fourgot_research.deep.planning import further_topics, outline, plan
 from fourgot_research.deep.report import UNREAD, Report, Topic
 from fourgot_research.deep.writing import write_sections
 from fourgot_research.run.deadline import Deadline
@@ -50,6 +50,9 @@ async def write_report(
         return None
 
     seconds = STOPPING_SECONDS if stop in done else ASSEMBLY_SECONDS
+    if report.progress.stage == "planning":  # so that it can name the parts that it did not come to
+        ranking = await report.sources.rank(report.inquiry.question, seconds=0)
+        report.progress.topics += await asyncio.to_thread(outline, report, ranking)
     answer = await assemble(report, min(seconds, deadline.seconds_left))
     report.progress.stage = "done"
     for topic in report.topics:
@@ -84,7 +87,7 @@ async def _plan_and_read(report: Report, searcher: Searcher, writer: Writer) -> 
         rankings = [await report.rank(topic, report.plan_sources) for topic in report.topics]
         async with asyncio.TaskGroup() as group:
             for topic, ranking in zip(report.topics, rankings, strict=True):
-                group.create_task(_read(report, topic, 0 if ranking.found else MORE_PAGES))
+                group.create_task(_read(report, topic, 0 if ranking.sure else MORE_PAGES))
         progress.topics += await further_topics(report, writer, rankings)
         progress.has_looked_again = True
         await report.save()

@@ -10,7 +10,7 @@ from fourgot import keys
 from fourgot.bus import Bus
 from fourgot.config.research import DEFAULT_PROFILE, ResearchSettings
 from fourgot.messages.research import ResearchRequest
-from fourgot.store.usage import Usage, profile_account, today, token_account
+from fourgot.store.usage import Usage, person_account, profile_account, today
 from fourgot_research.llm.errors import ModelError
 from fourgot_research.run.record import keep_trying, logging_store_errors
 
@@ -27,7 +27,7 @@ def allowances_for(settings: ResearchSettings, profile: str, request: ResearchRe
     if profile != DEFAULT_PROFILE:
         allowances[profile_account(profile)] = settings.profile[profile].tokens_per_day
     if request.token:
-        allowances[token_account(request.token)] = request.tokens_per_day
+        allowances[person_account(request.token)] = request.tokens_per_day
     return allowances
 
 

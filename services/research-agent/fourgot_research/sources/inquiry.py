@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fourgot.messages.research import Exchange, ResearchRequest
 from fourgot.store.runs import Run
 from fourgot.text.remarks import asks_for_shorter
-from fourgot_research.retrieval.questions import Question
+from fourgot_research.retrieval.question import Question
 from fourgot_research.sources.links import with_sites_for_links
 
 REMEMBERED_QUESTIONS = 4
@@ -29,14 +29,13 @@ def make_inquiry(request: ResearchRequest, parent: Run | None, private_origins: 
     if parent:
         earlier.append(Exchange(parent.question, parent.details.answer.text if parent.details.answer else ""))
         before += parent.details.questions
-    question = Question(
-        request.question, "\n".join(" ".join(q.split()) for q in before[-REMEMBERED_QUESTIONS:])
-    )
+    question = Question(request.question, tuple(filter(None, before[-REMEMBERED_QUESTIONS:])))
     query = question.standalone if question.subject else request.search.query
 
     wants_shorter = bool(before) and asks_for_shorter(request.question)
     if wants_shorter:  # a chat's earlier message is not sent, and a parent has left its sources
-        question, query = Question(before[-1]), "" if parent else question.subject
+        query, last = "" if parent else question.subject, Question(earlier[-1].question)
+        question = last if last.wants_summary else Question(before[-1])
     is_private = bool(private_origins - SEARCHED_ORIGINS) and not request.web
     has_engines = bool(request.search.engines or set(request.search.categories) - {"library"})
     return Inquiry(

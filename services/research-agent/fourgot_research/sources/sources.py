@@ -5,7 +5,6 @@ from collections import defaultdict
 
 from fourgot.documents import Document
 from fourgot.documents.parsing import from_text
-from fourgot.documents.writing import to_markdown
 from fourgot.messages.answers import Source, SourceKind
 from fourgot.messages.notices import Notice, notice
 from fourgot.messages.search import Lens, Result
@@ -13,9 +12,9 @@ from fourgot.store.runs import Run, SavedSource
 from fourgot.web.urls import host
 from fourgot_research.documents.pages import Unreadable
 from fourgot_research.inference.service import LocalModels
-from fourgot_research.retrieval.documents import Document as IndexedSource
-from fourgot_research.retrieval.questions import Question
-from fourgot_research.retrieval.ranking import Ranking, rank_passages
+from fourgot_research.retrieval.index import IndexedSource
+from fourgot_research.retrieval.question import Question
+from fourgot_research.retrieval.rank import Ranking, rank_passages
 from fourgot_research.run.deadline import Deadline
 from fourgot_research.run.feed import Feed
 from fourgot_research.run.record import Record
@@ -36,6 +35,7 @@ class Sources:
         self.models = models
         self.given: list[IndexedSource] = []  # the files and pages that came with the question
         self.results: dict[str, Result] = {}  # by URL: what searches gave, and the visitor's own links
+        self.last_ranking: Ranking | None = None  # a run asks again, often with nothing new read
         self._lens = lens
         self._record = record
         self._details = record.run.details
@@ -94,7 +94,12 @@ class Sources:
             given = [each for each in among if each in self.given]
             among = given or [each for each in among if each.source.kind == "upload"] or among
         seconds = min(seconds, self._deadline.seconds_to_end / 2)
-        return await rank_passages(question, among, self.models, seconds=seconds)
+        ranking = self.last_ranking
+        if not (ranking and (ranking.question, ranking.sources) == (question, among)):
+            ranking = self.last_ranking = await rank_passages(
+                question, list(among), self.models, seconds=seconds
+            )
+        return ranking
 
     async def read(self, url: str, seconds: float = READ_SECONDS) -> IndexedSource:
         """The page, as far as `seconds` take it, or Unreadable. Either way the visitor is told."""
@@ -125,10 +130,10 @@ class Sources:
     async def add(self, kind: SourceKind, title: str, document: Document, url: str = "") -> IndexedSource:
         """Make a source of something that is not a page, so that the answer can cite it."""
         for each in self._read.values():
-            if (each.source.kind, each.source.title, each.text) == (
+            if (each.source.kind, each.source.title, each.document) == (
                 kind,
                 title,
-                to_markdown(document.blocks),
+                document,
             ):
                 return each
         return await self._add(SavedSource(self._next_number(), kind, url, title, document))
@@ -161,7 +166,7 @@ class Sources:
 
     async def _index(self, saved: SavedSource, *, announce: bool) -> IndexedSource:
         source = Source(saved.number, saved.url, saved.title, saved.kind, saved.document.published)
-        indexed = self._read[saved.number] = IndexedSource(source, to_markdown(saved.document.blocks))
+        indexed = self._read[saved.number] = IndexedSource(source, saved.document)
         if saved.document.cut:
             self._record.remark(notice("source-was-cut", title=saved.title))
         if announce:

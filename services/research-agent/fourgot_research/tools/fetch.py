@@ -1,8 +1,8 @@
 import re
 
-from fourgot.documents.writing import split_chunks
+from fourgot.documents.writing import split_chunks, to_markdown
 from fourgot_research.documents.pages import Unreadable
-from fourgot_research.retrieval.documents import Document as IndexedSource
+from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.sources.sources import Sources
 from fourgot_research.tool import ToolError, label, tool
 from fourgot_research.toolbox.context import ToolContext
@@ -14,7 +14,7 @@ SOURCE_NUMBER = re.compile(r"(?:source )?[\[#]?(\d{1,6})\]?", re.I)
 async def fetch(context: ToolContext, url: str | int, chunk: int = 1) -> str:
     """Read a page in full. url is a URL or a source number. A long page has chunks 1, 2, ..."""
     page = await _read(context.sources, str(url).strip())
-    chunks = list(split_chunks(page.text, context.chunk_bytes, "bytes"))
+    chunks = list(split_chunks(to_markdown(page.document.blocks), context.chunk_bytes, "bytes"))
     if not 0 <= chunk <= len(chunks):
         raise ToolError(f"chunk must be from 1 to {len(chunks)}")
     chunk = max(1, chunk)  # some models count from 0
