@@ -6,7 +6,7 @@ from urllib.parse import quote
 from fourgot.messages.answers import Answer, Citation, Claim, Source
 
 NOT_FOUND = "The sources do not answer this question."
-WHAT_TO_TRY = "Try other words, or a deep report."
+WHAT_TO_TRY = "Try other words, or other sources."
 MAY_HELP = "**These passages may help**, though none is clearly the answer."
 MAY_NOT_ANSWER = "**This may help**, though it may not answer the question."
 
@@ -78,7 +78,7 @@ def to_markdown(answer: Answer) -> str:
 
 def _outcome(answer: Answer) -> str:
     if not answer.found:
-        return NOT_FOUND if answer.text or answer.note else f"{NOT_FOUND} {WHAT_TO_TRY}"
+        return f"{NOT_FOUND} {WHAT_TO_TRY}"
     return "" if answer.sure else MAY_NOT_ANSWER if answer.model else MAY_HELP
 
 

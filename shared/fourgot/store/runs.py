@@ -31,6 +31,7 @@ from fourgot.messages.search import SearchRequest
 from fourgot.store.database import Database
 from fourgot.store.tables.runs import HAS_FAILED, HAS_FRICTION, ai_research, sources
 from fourgot.store.tables.threads import threads
+from fourgot.store.thread_words import index_thread
 from fourgot.store.uploads import keep_only_the_text
 
 Condition = ColumnElement[bool] | TextClause
@@ -121,7 +122,10 @@ class Runs:
 
     async def start(self, run: Run) -> None:
         new = self._database.upsert(ai_research).values(_columns(run))
-        await self._database.execute(self._touch_thread(run), new.on_conflict_do_nothing())
+        async with self._database.transaction() as connection:
+            await connection.execute(self._touch_thread(run))
+            await connection.execute(new.on_conflict_do_nothing())
+            await index_thread(connection, run.thread)
 
     async def save(self, run: Run, progress: bytes | None = None) -> None:
         """Bring a started run up to date. One that has been erased stays erased."""
@@ -138,6 +142,7 @@ class Runs:
                 await connection.execute(insert(sources), new)
             if is_answered and run.details.request.uploads:  # a run that failed may be tried again
                 await connection.execute(keep_only_the_text(run.id))
+            await index_thread(connection, run.thread)
 
     async def get(self, run_id: str, *, with_sources: bool = True) -> Run | None:
         """Its sources include those of the runs that it follows up."""
@@ -209,8 +214,9 @@ class Runs:
 
     def _touch_thread(self, run: Run) -> Executable:
         """Leaves `deleted` and `share` alone, so that a late write cannot undo what the owner did."""
+        is_private = run.private and run.details.answer is not None  # a shared page shows only answers
         new = self._database.upsert(threads).values(
-            id=run.thread, owner=run.owner, updated=run.started, private=run.private
+            id=run.thread, owner=run.owner, updated=run.started, private=is_private
         )
         newest = case((threads.c.updated < run.started, run.started), else_=threads.c.updated)
         changes = {"updated": newest, "private": threads.c.private | new.excluded.private}

@@ -66,7 +66,7 @@ def _convert_runs() -> None:
     for run_id in connection.scalars(sa.select(runs.c.id)).all():  # one at a time, as one can hold megabytes
         run = connection.execute(sa.select(runs).filter_by(id=run_id)).one()
         details = _details(run)
-        if details["private_origins"]:
+        if details["private_origins"] and details.get("answer"):
             private_threads.add(run.thread)
         if details.get("failure", {}).get("code") == "upload-unreadable":
             connection.execute(sa.delete(uploads).filter_by(run=run_id))
