@@ -14,7 +14,8 @@ app = typer.Typer(help="Manage the small models that find answers and check clai
 @app.command()
 def fetch(data: Data = None) -> None:
     """Download and prepare all four models now, into the user's cache."""
-    from fourgot_research.inference.cache import ROLES, configured_model, hub_environment, missing_library
+    from fourgot_research.inference.cache import configured_model, hub_environment, missing_library
+    from fourgot_research.inference.protocol import ROLES
 
     if library := missing_library():
         raise OperatorError(f"the local models need {library}, which is not installed; 4got works without")

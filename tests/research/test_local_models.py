@@ -16,7 +16,6 @@ from fourgot.errors import OperatorError
 from fourgot_research.inference import process
 from fourgot_research.inference.cache import (
     FILES,
-    GRAPH,
     LocalModel,
     configured_model,
     hub_environment,
@@ -24,6 +23,7 @@ from fourgot_research.inference.cache import (
     needed_models,
 )
 from fourgot_research.inference.prepare import prepare
+from fourgot_research.inference.protocol import GRAPH
 from fourgot_research.inference.runtime import Classifier
 from fourgot_research.inference.service import LocalModels
 from tests.harness import eventually_async

@@ -53,7 +53,6 @@ async def check_answer(
     deadline = asyncio.get_running_loop().time() + seconds
     text, sentences = await asyncio.to_thread(read_answer, markdown, sources)
     checks = [Check(sentence) for sentence in sentences[:MAX_CLAIMS]]
-    is_on_question = True
     with suppress(TimeoutError):
         async with asyncio.timeout_at(deadline):
             language = await asyncio.to_thread(language_of, " ".join(each.says for each in sentences))
@@ -62,16 +61,18 @@ async def check_answer(
             for check in checks:
                 if check.compared and not check.sentence.is_row:  # the checker reads only prose
                     check.finding = await verify(*check.compared, models)
-            if question and _is_found(checks):
-                is_on_question = await addresses(text, Question(question), models)
 
     claims = [_claim(check.sentence, check.finding, sources) for check in checks if check.finding]
     notices = [notice("check-too-long", count=MAX_CLAIMS)] * (len(sentences) > MAX_CLAIMS)
     reasons = (each.why_unchecked for each in checks if each.finding and each.finding.verdict == "unchecked")
     notices += {reason.code: reason for reason in reasons if reason}.values()
-    found, marked = _is_found(checks), sum(bool(claim.doubt) for claim in claims)
-    sure = found and is_on_question and 2 * marked <= len(claims)
-    return Answer(text, claims, [each.source for each in sources], found=found, sure=sure, notices=notices)
+    answer = Answer(text, claims, [each.source for each in sources], found=_is_found(checks), notices=notices)
+    answer.sure = answer.found and 2 * sum(bool(claim.doubt) for claim in claims) <= len(claims)
+    with suppress(TimeoutError):
+        async with asyncio.timeout_at(deadline):
+            if answer.sure and question:
+                answer.sure = await addresses(answer, Question(question), models)
+    return answer
 
 
 def _by_words(

@@ -7,20 +7,18 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 import msgspec
 from platformdirs import user_cache_path
 
 from fourgot.config import Config
 from fourgot.web.outbound import proxy_for
-
-Role = Literal["ranker", "multilingual-ranker", "reader", "checker"]
-ROLES: tuple[Role, ...] = get_args(Role)
+from fourgot_research.inference.protocol import MANIFEST, ROLES, TOKENIZER, Manifest, Role
 
 FORMAT = 1  # of a prepared folder; a new number has every model prepared again
-CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
-GRAPH, MANIFEST = "model.onnx", "manifest.json"
+CONFIG, WEIGHTS = "config.json", "model.safetensors"
+FILES = (CONFIG, TOKENIZER, WEIGHTS)
 LIBRARIES = ("onnxruntime", "onnx", "tokenizers", "safetensors", "huggingface_hub")
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
@@ -64,11 +62,6 @@ PINS = {
         },
     ),
 }
-
-
-class Manifest(msgspec.Struct):
-    max_tokens: int
-    multilingual: bool
 
 
 @dataclass(frozen=True)

@@ -18,19 +18,9 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from fourgot.errors import OperatorError
-from fourgot_research.inference.cache import (
-    CONFIG,
-    FILES,
-    GRAPH,
-    MANIFEST,
-    PINS,
-    TOKENIZER,
-    WEIGHTS,
-    LocalModel,
-    Manifest,
-    Role,
-)
+from fourgot_research.inference.cache import CONFIG, FILES, PINS, WEIGHTS, LocalModel
 from fourgot_research.inference.convert import BUILDERS, Architecture, Array, check_architecture
+from fourgot_research.inference.protocol import GRAPH, MANIFEST, TOKENIZER, Manifest, Role
 from fourgot_research.inference.runtime import load
 
 MULTILINGUAL_SHARE = 0.15  # of its vocabulary is in other scripts, or has accents

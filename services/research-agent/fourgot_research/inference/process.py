@@ -5,26 +5,14 @@ import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
 
-from msgspec import DecodeError, Struct, json
+from msgspec import DecodeError, json
 
 from fourgot.service.children import scrubbed_environment, tethered
-from fourgot_research.inference.cache import Role
+from fourgot_research.inference.protocol import Request, Result
 
 IDLE_SECONDS = 120.0
 FROZEN_SECONDS = 20.0  # to load a model and score one request, on a small and busy machine
 COMMAND = (sys.executable, "-P", "-m", "fourgot_research.inference.runtime")
-
-Pair = tuple[str, str]
-Logits = list[float]
-
-
-class Request(Struct):
-    role: Role
-    folder: str
-    pairs: list[Pair]
-
-
-Result = list[Logits] | str  # or why there are none
 
 
 class ModelProcess:

@@ -10,8 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
-from fourgot_research.inference.cache import GRAPH, MANIFEST, TOKENIZER, Manifest, Role
-from fourgot_research.inference.process import Logits, Request
+from fourgot_research.inference.protocol import (
+    GRAPH,
+    MANIFEST,
+    TOKENIZER,
+    Logits,
+    Manifest,
+    Request,
+    Result,
+    Role,
+)
 
 MAX_THREADS = 4
 MAX_ANSWER_TOKENS = 30
@@ -30,6 +38,9 @@ class Classifier:
         options.log_severity_level = 3  # errors
         options.intra_op_num_threads = min(MAX_THREADS, os.cpu_count() or 1)
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # searches need the CPU too
+        options.graph_optimization_level = (
+            onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        )  # only slows loading
         options.enable_mem_pattern = False  # it keeps a plan for each length of text
         self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
 
@@ -87,7 +98,7 @@ def main() -> None:
     for line in sys.stdin.buffer:
         request = msgspec.json.decode(line, type=Request)
         role, folder = request.role, Path(request.folder)
-        reply: list[Logits] | str
+        reply: Result
         try:
             if role not in loaded or loaded[role].folder != folder:
                 loaded.pop(role, None)

@@ -16,13 +16,13 @@ from fourgot.service.children import tethered
 from fourgot.service.diagnostics import Diagnostic
 from fourgot_research.inference.cache import (
     LocalModel,
-    Role,
     configured_model,
     hub_environment,
     missing_library,
     needed_models,
 )
-from fourgot_research.inference.process import Logits, ModelProcess, Pair, Request
+from fourgot_research.inference.process import ModelProcess
+from fourgot_research.inference.protocol import Logits, Pair, Request, Role
 from fourgot_research.language.detection import language_of
 
 log = logging.getLogger(__name__)
