@@ -59,9 +59,8 @@ def _json_fields(body: bytes) -> dict[str, str]:
     try:
         given = msgspec.json.decode(body.decode("utf-8-sig"), type=dict[str, Scalar | list[str]])
     except ValueError as error:
-        raise Refusal(
-            400, f'The body must be a JSON object such as {{"q": "a question"}}: {error}.'
-        ) from None
+        reason = _('The body must be a JSON object such as {"q": "a question"}: %(error)s.', error=error)
+        raise Refusal(400, reason) from None
     return {
         name: ",".join(value) if isinstance(value, list) else str(value)
         for name, value in given.items()
@@ -81,9 +80,9 @@ async def _read_parts(request: web.Request, sent: dict[str, str], files: ExitSta
             uploads.append(await _read_file(part, file))
         elif value := await _read_field(part):  # a file field with no file chosen is an empty one
             if part.name == "file":
-                raise Refusal(400, "The part `file` has no file name. With curl, write -F file=@NAME.")
+                raise Refusal(400, "file has no file name. With curl, write -F file=@NAME.")
             sent[part.name or ""] = value
-    raise Refusal(413, f"The body has {MAX_PARTS} parts or more. Send fewer.")
+    raise Refusal(413, _("The body has %(most)s parts or more. Send fewer.", most=MAX_PARTS))
 
 
 async def _read_field(part: BodyPartReader) -> str:

@@ -1,7 +1,7 @@
 """A run's events and its answer, with their notices put into words in the request's language."""
 
 from msgspec import json
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from fourgot.messages.answers import Answer
 from fourgot.messages.notices import Notice
@@ -37,7 +37,9 @@ def worded_event(event: Event) -> Event:
             eta = json.decode(event.data, type=Eta)
             data = json.encode({"seconds": eta.seconds, "job": word(eta.job)}).decode()
         case "answer":
-            data = json.encode(worded(json.decode(event.data, type=Answer))).decode()
+            fields = asdict(worded(json.decode(event.data, type=Answer)))
+            del fields["inserts"]
+            data = json.encode(fields).decode()
         case "done":
             data = to_markdown(worded(json.decode(event.data, type=Answer)))
         case _:

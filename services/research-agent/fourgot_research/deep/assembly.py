@@ -11,6 +11,7 @@ from fourgot.messages.notices import Notice, notice
 from fourgot.research.markdown import escape
 from fourgot_research.deep import prompts
 from fourgot_research.deep.disagreements import find_disagreements
+from fourgot_research.deep.outline import worth_quoting
 from fourgot_research.deep.report import UNREAD, Report, Section, Topic
 from fourgot_research.deep.writing import check
 from fourgot_research.quotes.answer import choose_quotes
@@ -32,6 +33,8 @@ async def assemble(report: Report, seconds: float) -> Answer:
 
 def _join(report: Report, rankings: list[Ranking]) -> Answer:
     answer = Answer("", sources=[each.source for each in report.sources.all])
+    subjects, topics = report.progress.subjects, zip(report.topics, rankings, strict=True)
+    rankings = [worth_quoting(ranking, topic.title, subjects) for topic, ranking in topics]
     quotes, models, unanswered = _quotes(report, rankings), [], []
     for topic, ranking in zip(report.topics, rankings, strict=True):
         title = notice("heading-summary") if topic is report.main else topic.title
@@ -50,6 +53,10 @@ def _join(report: Report, rankings: list[Ranking]) -> Answer:
     if not answer.text:
         return replace(answer, found=False, sure=False)
 
+    if subjects and any(
+        topic.is_asked for topic in report.subtopics
+    ):  # the question is no more than its parts
+        unanswered = [topic for topic in unanswered if topic is not report.main]
     _add_disagreements(answer, report.progress.disagreements, rankings)
     _add_open_points(
         answer, unanswered, [each for each in report.topics if each.is_asked and each.state in UNREAD]

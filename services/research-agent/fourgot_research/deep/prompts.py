@@ -56,7 +56,7 @@ def look_again(report: Report, rankings: list[Ranking], count: int, room: int) -
         each_length = min(FINDING_CHARACTERS, length // len(rankings))
         return "\n\n".join(
             f"{each.question.text}\n"
-            + (_passages([each], each_length) if each.passages else "Nothing was found.")
+            + (_passages([each], each_length) if each.found else "Nothing was found.")
             for each in rankings
         )
 

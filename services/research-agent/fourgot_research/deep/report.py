@@ -3,16 +3,13 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from msgspec import Struct, msgpack
 
 from fourgot.messages.answers import Answer
 from fourgot.messages.reports import Plan, PlanStep, Stage, State
 from fourgot.messages.search import Result
-from fourgot.text.terms import terms
-from fourgot_research.deep.outline import ADVERTISING, pages_about, title_of
-from fourgot_research.retrieval.candidates import Ranked
+from fourgot_research.deep.outline import pages_about, title_of
 from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.rank import Ranking
@@ -116,21 +113,10 @@ class Report:
     async def rank(
         self, topic: Topic, among: list[IndexedSource] | None = None, seconds: float = MAX_RANKING_SECONDS
     ) -> Ranking:
-        """With only the passages that are worth quoting for the topic, which may be none."""
-        subjects = self.progress.subjects
-        among = await asyncio.to_thread(pages_about, subjects, self.sources.all if among is None else among)
+        among = self.sources.all if among is None else among
+        on_subject = await asyncio.to_thread(pages_about, self.progress.subjects, among)
         question = self.inquiry.question if topic is self.main else self.question_for(topic.title)
-        ranking = await self.sources.rank(question, among, seconds)
-        passages = [each for each in ranking.passages if not _is_advertising(each, question)]
-        # A heading or a subject is no question that the ranker could find answered, so its words decide.
-        is_question = not subjects or topic.title.endswith("?")
-        if is_question and not ranking.found:
-            passages = []
-        elif not is_question:
-            on_topic = [each for each in passages if _is_on_topic(each, topic.title, " ".join(subjects))]
-            passages = on_topic or (passages if ranking.sure else [])
-        total = sum(each.share for each in passages) or 1
-        return replace(ranking, passages=[replace(each, share=each.share / total) for each in passages])
+        return await self.sources.rank(question, on_subject, seconds)
 
     async def show(self) -> None:
         steps = [PlanStep(topic.title, topic.state, topic.pages) for topic in self.topics]
@@ -142,18 +128,6 @@ class Report:
         self.record.progress = msgpack.encode(self.progress)
         await self.record.save()
         await self.show()
-
-
-def _is_advertising(ranked: Ranked, question: Question) -> bool:
-    shown = " ".join([*ranked.passage.headings, ranked.passage.text])
-    return any(words.lower() not in question.text.lower() for words in ADVERTISING.findall(shown))
-
-
-def _is_on_topic(ranked: Ranked, title: str, subject: str) -> bool:
-    """Every page is about the subject, so a passage on a topic must have half of the topic's own words."""
-    language, passage = ranked.source.language, ranked.passage
-    own = set(terms(title, language)) - set(terms(subject, language))
-    return 2 * len(own.intersection(terms(" ".join([*passage.headings, passage.text]), language))) >= len(own)
 
 
 def _main_topic(inquiry: Inquiry, given: list[IndexedSource]) -> Topic:

@@ -6,7 +6,7 @@ from fourgot.messages.research import Exchange, ResearchRequest
 from fourgot.store.runs import Run
 from fourgot.text.remarks import asks_for_shorter
 from fourgot_research.retrieval.question import Question
-from fourgot_research.sources.links import with_sites_for_links
+from fourgot_research.sources.links import with_links_apart, with_sites_for_links
 
 REMEMBERED_QUESTIONS = 4
 # The person searched these themselves. Other private data holds back even the words that they type.
@@ -29,7 +29,9 @@ def make_inquiry(request: ResearchRequest, parent: Run | None, private_origins: 
     if parent:
         earlier.append(Exchange(parent.question, parent.details.answer.text if parent.details.answer else ""))
         before += parent.details.questions
-    question = Question(request.question, tuple(filter(None, before[-REMEMBERED_QUESTIONS:])))
+    question = Question(
+        with_links_apart(request.question), tuple(filter(None, before[-REMEMBERED_QUESTIONS:]))
+    )
     query = question.standalone if question.subject else request.search.query
 
     wants_shorter = bool(before) and asks_for_shorter(request.question)

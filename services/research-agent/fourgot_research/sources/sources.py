@@ -3,6 +3,8 @@
 import asyncio
 from collections import defaultdict
 
+from msgspec.structs import replace
+
 from fourgot.documents import Document
 from fourgot.documents.parsing import from_text
 from fourgot.messages.answers import Source, SourceKind
@@ -113,11 +115,14 @@ class Sources:
                 await self._feed.say(notice("page-unreadable", site=host(url), reason=error.notice))
                 raise
             self.unreadable.pop(url, None)
-            title = page.document.title or (self.results[url].title if url in self.results else host(url))
+            result = self.results.get(url) or Result(url, host(url))
+            title, document = page.document.title or result.title, page.document
+            if not document.published and len(day := result.published[:10]) == len("YYYY-MM-DD"):
+                document = replace(document, published=day)
             await self._feed.say(notice("read-page", title=title, site=host(page.url)))
             if page.url != url:
                 self._details.redirected[url] = self._number(url)
-            return await self._add(SavedSource(self._number(url), "page", page.url, title, page.document))
+            return await self._add(SavedSource(self._number(url), "page", page.url, title, document))
 
     def forbids(self, url: str) -> str:
         """Why a model may not open this address, in words for the model. Empty if it may."""
