@@ -5,8 +5,8 @@ import pytest
 from fourgot_research.documents.pages import MAX_TAGS
 from fourgot_research.sources.links import links_in
 from tests.harness.model import calls, refuses, says
+from tests.research.files import pdf_of, printed
 from tests.research.lab import FACT, offered
-from tests.research.test_extraction import pdf_of, printed
 
 NOTICE = "The notice period of the lease is three months."
 NO_MODEL = refuses(401, {"error": "Wrong key"})

@@ -5,8 +5,8 @@ import regex
 from fourgot.web.urls import host
 
 LINK = regex.compile(
-    r"""(?i) (?: https?:// | (?<![a-z\d_.:/@-]) www\.(?=\w[\w-]*\.\w) ) [^\s<>"“”«»—…，。、？！（）：；「」『』【】《》]+""",
-    regex.VERBOSE,
+    r"(?i)(?:https?://|(?<![a-z\d_.:/@-])www\.(?=\w[\w-]*\.\w))"
+    r"[^\s<>\"“”«»—…，。、？！（）：；「」『』【】《》]+"
 )
 OPENING_BRACKETS = {")": "(", "]": "["}
 # In these scripts no space ends a link, and a link may itself hold their letters.
@@ -34,7 +34,7 @@ def with_sites_for_links(text: str) -> str:
 
 def _link(found: regex.Match[str]) -> str:
     link = found[0].partition("](")[0]  # Markdown: [https://a](https://a)
-    # An article's name may mix scripts, as in /wiki/C语言. So may a link that its writer has ended with a space.
+    # An article's name may mix scripts, as in /wiki/C语言. So may a link that a space ends.
     may_mix = "/wiki/" in link or found.string[found.end() :][:1].isspace()
     ends = [QUESTION_WORDS.search(link), None if may_mix else CHANGE_OF_SCRIPT.search(link)]
     link = link[: min((end.start() for end in ends if end), default=None)]
