@@ -3,7 +3,6 @@
 import gzip
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -15,6 +14,15 @@ from fourgot_research.documents.formats import extract
 from fourgot_research.documents.pages import Download
 from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.retrieval.question import Question
+
+# Groups of pages that nothing is fitted or tuned on. Do not study their failures.
+HELD_OUT = {
+    "consumerreports-4184",
+    "frontierpediatrics-4175",
+    "7bb1ca903543",
+    "py-library-csv",
+    "cookomix-sections",
+}
 
 
 @dataclass(eq=False)
@@ -68,8 +76,11 @@ def answerable(name: str) -> list[Case]:
     return cases
 
 
-def xquad(language: str) -> Iterator[tuple[Case, Case]]:
-    """Each question with its article between two others, and the same without the answer's paragraph."""
+def xquad(language: str, *, held_out: bool) -> list[tuple[Case, Case]]:
+    """Each question with its article between two others, and the same without the answer's paragraph.
+
+    Every other article is held out.
+    """
     (path,) = DATA.glob(f"questions/xquad.{language}.json*")
     content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     articles = json.loads(content)["data"]
@@ -79,16 +90,25 @@ def xquad(language: str) -> Iterator[tuple[Case, Case]]:
         paragraphs = [each["context"] for each in article["paragraphs"] if each is not without]
         return _prose(number, article["title"].replace("_", " "), paragraphs)
 
-    for at, article in enumerate(articles):
+    pairs = []
+    for at, article in list(enumerate(articles))[held_out::2]:
         before, whole, after = page(1, at - 1), page(2, at), page(3, at + 1)
         for paragraph in article["paragraphs"]:
             cut = page(2, at, without=paragraph)
             for each in paragraph["qas"]:
                 question, wanted = Question(each["question"]), [each["answers"][0]["text"]]
-                yield (
-                    Case(question, [before, whole, after], True, article["title"], language, wanted, wanted),
-                    Case(question, [before, cut, after], False, article["title"], language),
+                there = Case(
+                    question, [before, whole, after], True, article["title"], language, wanted, wanted
                 )
+                pairs.append((there, Case(question, [before, cut, after], False, article["title"], language)))
+    return pairs
+
+
+def for_fitting() -> tuple[list[Case], list[Case]]:
+    """The everyday cases that are not held out, and samples of the others that the benchmark does not use."""
+    pairs = [*xquad("en", held_out=False)[::6], *xquad("de", held_out=False)[::20]]
+    others = [*answerable("nomiracl")[::6], *answerable("clapnq")[::2], *(c for pair in pairs for c in pair)]
+    return [case for case in everyday() if case.group not in HELD_OUT], others
 
 
 def _rows(name: str) -> list[dict[str, Any]]:

@@ -1,188 +1,147 @@
-"""Answers that are quoted with no language model.
+"""Answers that are quoted with no language model: python -m benchmarks.quoting
 
-Every other everyday question and every other XQuAD article was used for tuning. The rest is held out.
+The figures marked "held out" are on pages that neither the fitted weights nor any rule was tuned on.
 """
 
 import asyncio
-import gzip
-import json
-import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
-from benchmarks.measures import DATA, Measure, share
-from fourgot.config import Config
-from fourgot.messages.answers import Answer, Source
-from fourgot.research.markdown import to_markdown
-from fourgot_research.agent.excerpts import select_passages
-from fourgot_research.documents.formats import extract
-from fourgot_research.documents.pages import Download
-from fourgot_research.inference import LocalModels
-from fourgot_research.inference.cache import configured_model
-from fourgot_research.inference.prepare import prepare
-from fourgot_research.quotes.selection import quote_answer
-from fourgot_research.retrieval.documents import Document
-from fourgot_research.retrieval.questions import Question
-from fourgot_research.retrieval.ranking import Ranker, rank_passages
+from benchmarks import questions
+from benchmarks.measures import Measure, share
+from benchmarks.questions import Case, plain
+from benchmarks.scores import default_models, remembering_models
+from fourgot.messages.answers import Answer
+from fourgot_research.agent.excerpts import select_excerpts
+from fourgot_research.quotes.answer import quote_answer
+from fourgot_research.retrieval.rank import Models, Ranking, rank_passages
 
-SECONDS = 60
+SECONDS = 600  # so that a busy machine gives the same figures
 MAX_ANSWER_CHARACTERS = 1800
+OPENING_CHARACTERS = 110  # of the sentence that comes before the quotes
 PROMPT_CHARACTERS = 2000
 TODAY = {"de": 0.92, "zh": 0.94, "ar": 0.85}
 
 
-@dataclass
-class Case:
-    question: Question
-    documents: list[Document]
-    wanted: list[str]  # none if the pages do not answer
-    is_held_out: bool
-
-
-@dataclass
+@dataclass(repr=False)
 class Trial:
     case: Case
+    ranking: Ranking
     answer: Answer
-    prompt: str
     seconds: float
 
     @property
-    def shown(self) -> str:
-        return to_markdown(self.answer).partition("\n\n## Sources")[0]
+    def characters(self) -> int:
+        return OPENING_CHARACTERS + len(self.answer.text) + len("\n\n[1]") * len(self.answer.claims)
 
-    def holds_answer(self, text: str) -> bool:
-        return all(plain(wanted) in plain(text) for wanted in self.case.wanted)
+    @property
+    def highlights(self) -> list[str]:
+        return list(filter(None, (claim.citations[0].highlight for claim in self.answer.claims)))
 
     def is_right(self) -> bool:
-        is_short = len(self.shown) <= MAX_ANSWER_CHARACTERS
-        return is_short and self.answer.found == bool(self.case.wanted) and self.holds_answer(self.shown)
-
-    def is_in_best_quote(self) -> bool:
-        return any(self.holds_answer(claim.citations[0].passage) for claim in self.answer.claims[:1])
-
-    def is_quoted(self) -> bool:
-        return any(self.holds_answer(claim.citations[0].passage) for claim in self.answer.claims)
-
-
-def plain(text: str) -> str:
-    return re.sub(r"[\s\\*_`>|#]", "", text).casefold()
-
-
-def everyday_cases() -> list[Case]:
-    pages = {}
-
-    def read(number: int, name: str) -> Document:
-        url = f"https://example.org/{name}"
-        if name not in pages:
-            (path,) = [*DATA.glob(f"everyday/pages/{name}.html.gz"), *DATA.glob(f"articles/{name}*.html.gz")]
-            pages[name] = extract(Download(url, "text/html", None, gzip.decompress(path.read_bytes())))
-        return Document(Source(number, url, pages[name].title), pages[name].text)
-
-    rows = map(json.loads, (DATA / "everyday/questions.jsonl").read_bytes().splitlines())
-    return [
-        Case(
-            Question(row["question"], row.get("first", "")),
-            [read(number, name) for number, name in enumerate(row["pages"], 1)],
-            row["must"],
-            at % 2 == 1,
+        is_short = self.characters <= MAX_ANSWER_CHARACTERS
+        return (
+            is_short
+            and self.answer.found == self.case.is_answerable
+            and self.case.is_held_in(self.answer.text)
         )
-        for at, row in enumerate(rows)
-    ]
+
+    def is_quoted(self, among: int | None = None) -> bool:
+        return any(self.case.is_held_in(claim.citations[0].passage) for claim in self.answer.claims[:among])
+
+    def is_highlighted(self) -> bool:
+        return any(plain(short) in plain(each) for short in self.case.short for each in self.highlights)
+
+    def is_shown_to_model(self) -> bool:
+        excerpts = select_excerpts(self.ranking, self.case.sources, PROMPT_CHARACTERS)
+        return self.case.is_held_in("\n".join(each.text for each in excerpts))
 
 
-def xquad_cases(language: str) -> Iterator[tuple[Case, Case]]:
-    """Each question with its article between two others, and the same without the answer's paragraph."""
-    (path,) = DATA.glob(f"questions/xquad.{language}.json*")
-    articles = json.loads(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())[
-        "data"
-    ]
-
-    def page(number: int, at: int, without: object = None) -> Document:
-        article = articles[at % len(articles)]
-        text = "\n\n".join(each["context"] for each in article["paragraphs"] if each is not without)
-        return Document(Source(number, "", article["title"].replace("_", " ")), text)
-
-    for at, article in enumerate(articles):
-        before, whole, after = page(1, at - 1), page(2, at), page(3, at + 1)
-        for paragraph in article["paragraphs"]:
-            cut = page(2, at, without=paragraph)
-            for each in paragraph["qas"]:
-                question, wanted = Question(each["question"]), [each["answers"][0]["text"]]
-                yield (
-                    Case(question, [before, whole, after], wanted, at % 2 == 1),
-                    Case(question, [before, cut, after], [], at % 2 == 1),
-                )
-
-
-async def attempt(case: Case, ranker: Ranker | None) -> Trial:
+async def attempt(case: Case, models: Models | None) -> Trial:
     started = time.monotonic()
-    ranking = await rank_passages(case.question, case.documents, ranker, seconds=SECONDS)
-    answer = quote_answer(ranking)
-    seconds = time.monotonic() - started
-    prompt = "\n".join(each.text for each in select_passages(ranking, case.documents, PROMPT_CHARACTERS))
-    return Trial(case, answer, prompt, seconds)
+    ranking = await rank_passages(case.question, case.sources, models, seconds=SECONDS)
+    return Trial(case, ranking, quote_answer(ranking), time.monotonic() - started)
 
 
-class Comparison:
-    """The same cases, answered by words alone and with the ranker."""
+async def attempts(cases: list[Case], models: Models | None) -> list[Trial]:
+    return [await attempt(case, models) for case in cases]
 
-    def __init__(self, by_words: list[Trial], by_ranker: list[Trial]) -> None:
-        self.by_words, self.by_ranker = by_words, by_ranker
 
-    @classmethod
-    async def run(cls, cases: list[Case], ranker: Ranker) -> "Comparison":
-        return cls(
-            [await attempt(case, None) for case in cases], [await attempt(case, ranker) for case in cases]
+def everyday_measures(trials: list[Trial]) -> Iterator[Measure]:
+    yield share("everyday and web questions: right", map(Trial.is_right, trials), at_least=0.72)
+    yield share("  wrong, yet sure", (t.answer.sure and not t.is_right() for t in trials), at_most=0.08)
+    yield share("  sure", (t.answer.sure for t in trials), at_least=0.45)
+    english = share("  right, in English", (t.is_right() for t in trials if t.case.language == "en"))
+    yield english
+    others = (t.is_right() for t in trials if t.case.language != "en")
+    yield share("  right, in German, French and Spanish", others, at_least=english.value - 0.1)
+    if highlighted := [t for t in trials if t.case.short and t.highlights]:
+        yield share(
+            "  a highlight holds a short answer", map(Trial.is_highlighted, highlighted), at_least=0.8
         )
 
-    def shares(self, name: str, test: Callable[[Trial], bool], **target: float) -> Iterator[Measure]:
-        """Of all the cases, and of those that were held out."""
-        yield share(name, map(test, self.by_ranker), **target).beside(share(name, map(test, self.by_words)))
-        by_ranker, by_words = (
-            share("  held out", (test(each) for each in trials if each.case.is_held_out))
-            for trials in (self.by_ranker, self.by_words)
-        )
-        yield by_ranker.beside(by_words)
 
-    def median(self, name: str, figure: Callable[[Trial], float], at_most: float) -> Measure:
-        value, by_words = median(map(figure, self.by_ranker)), median(map(figure, self.by_words))
-        return Measure(name, value, len(self.by_ranker), at_most=at_most, words=by_words)
+def balanced(name: str, trials: list[Trial], says_yes: Callable[[Answer], bool], at_least: float) -> Measure:
+    recalls = (
+        mean(says_yes(t.answer) == yes for t in trials if t.case.is_answerable == yes)
+        for yes in (True, False)
+    )
+    return Measure(f"{name}, balanced accuracy", mean(recalls), len(trials), at_least)
 
 
-async def measure(ranker: Ranker) -> list[Measure]:
-    everyday = await Comparison.run(everyday_cases(), ranker)
-    there, absent = zip(*xquad_cases("en"), strict=True)
-    answerable, unanswerable = await Comparison.run([*there], ranker), await Comparison.run([*absent], ranker)
+async def held_out_measures(models: Models | None) -> list[Measure]:
+    everyday = await attempts(questions.everyday(), models)
+    held_out = everyday_measures([t for t in everyday if t.case.group in questions.HELD_OUT])
+    nomiracl = await attempts(questions.answerable("nomiracl")[1::4], models)
+    clapnq = await attempts(questions.answerable("clapnq")[1::2], models)
+    pairs = questions.xquad("en", held_out=True)
+    there, absent = (
+        await attempts([a for a, _ in pairs], models),
+        await attempts([b for _, b in pairs], models),
+    )
     measures = [
-        *everyday.shares("everyday questions: right", Trial.is_right, at_least=0.7),
-        everyday.median("seconds to rank and quote four pages, median", lambda each: each.seconds, 1.5),
-        *answerable.shares("XQuAD: the best quote holds the answer", Trial.is_in_best_quote, at_least=0.92),
-        *answerable.shares(
-            "XQuAD: not found, though it is there", lambda t: not t.answer.found, at_most=0.05
+        *everyday_measures(everyday),
+        *(each._replace(name=f"held out: {each.name.strip()}") for each in held_out),
+        balanced("NoMIRACL: sure", nomiracl, lambda answer: answer.sure, 0.75),
+        balanced("CLAPNQ: found", clapnq, lambda answer: answer.found, 0.83),
+        share("XQuAD: the best quote holds the answer", (t.is_quoted(1) for t in there), at_least=0.92),
+        share("XQuAD: not found, though it is there", (not t.answer.found for t in there), at_most=0.05),
+        share("XQuAD: not found, without its paragraph", map(Trial.is_right, absent), at_least=0.8),
+        Measure(
+            "XQuAD: characters in an answer, median", median(t.characters for t in there), len(there), 0, 700
         ),
-        *unanswerable.shares("XQuAD: not found, without its paragraph", Trial.is_right, at_least=0.8),
-        answerable.median("XQuAD: characters in an answer, median", lambda each: len(each.shown), 700),
-        *answerable.shares(
+        share(
             f"XQuAD: the answer is in {PROMPT_CHARACTERS} characters for a model",
-            lambda t: t.holds_answer(t.prompt),
+            map(Trial.is_shown_to_model, there),
         ),
     ]
     for language, target in TODAY.items():
-        translated = await Comparison.run([case for case, _ in xquad_cases(language)], ranker)
-        measures += translated.shares(
-            f"XQuAD in {language}: the answer is quoted", Trial.is_quoted, at_least=target
+        translated = await attempts(
+            [case for case, _ in questions.xquad(language, held_out=True)[::3]], models
+        )
+        measures.append(
+            share(f"XQuAD in {language}: the answer is quoted", map(Trial.is_quoted, translated), target)
         )
     return measures
 
 
-async def measure_with_default_ranker() -> list[Measure]:
-    prepare(configured_model("ranker", Config(), Path()))
-    async with LocalModels(Config, Path()) as models:
-        return await measure(models)
+async def measure() -> list[Measure]:
+    async with remembering_models() as models:
+        with_models, by_words = await held_out_measures(models), await held_out_measures(None)
+    alone = {each.name: each for each in by_words}
+    async with default_models() as models_as_they_run:
+        seconds = [t.seconds for t in await attempts(questions.everyday()[::3], models_as_they_run)]
+    return [
+        *(each.beside(alone[each.name]) if each.name in alone else each for each in with_models),
+        Measure("seconds to rank and quote four pages, median", median(seconds), len(seconds), at_most=1),
+    ]
 
 
 def measure_quoting() -> list[Measure]:
-    return asyncio.run(measure_with_default_ranker())
+    return asyncio.run(measure())
+
+
+if __name__ == "__main__":
+    print(*measure_quoting(), sep="\n")

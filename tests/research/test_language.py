@@ -68,6 +68,7 @@ def test_number_words():
         ("en", ["Dr. J. R. Smith paid $3.50 in the U.S. on Jan. 5, e.g. at No. 7.", "Why?", "He said “Go.”"]),
         ("en", ["It opened in 1987.[4]", "It runs Node.js 20.1 etc. and more.", "iPhones work."]),
         ("en", ["A line that was\nwrapped stays whole.", "**So does this.**", "And this."]),
+        ("en", ["It fell to 4% in May.", "Bake it for 20 min.", "Brazil won."]),
         ("de", ["Am 3. Mai kam z. B. Regen.", "Gut."]),
         ("ja", ["「寒い。」と彼は言った。", "桥很长！", "पुल लंबा है।", "هل هو طويل؟"]),
     ],

@@ -17,6 +17,8 @@ MAX_SENTENCE_CHARACTERS = 800
 LINE = regex.compile(r"[^\n]++(?:(?<=[\p{L},])\n[ ]{0,8}\p{Ll}[^\n]*+)*+")
 # What the library leaves to the next sentence: closing emphasis, citation marks, and a Japanese "he said".
 TAIL = regex.compile(r"(?:[*_]++(?!\w)|[ ]?\[\d{1,3}\]|[ ]?\p{Co})*+")
+# Words that the library takes for abbreviations, though they more often end a sentence.
+NO_ABBREVIATION = regex.compile(r"\b(?:May|art|ill|etc|min|sec)(?=\. \p{Lu})")
 QUOTED_BY = regex.compile(r"(?<=[」』])\p{Hiragana}")
 BULLET = regex.compile(r"[\s|•]*+(?:(?:[-*>:]|#{1,6})\s+)?")
 PAUSE = regex.compile(r"(?r)[\s,，、;；]")
@@ -70,7 +72,7 @@ def _ends(text: str, language: str) -> Iterator[int]:
 
     for line in LINE.finditer(text):
         unwrapped = line[0].replace("\n", " ").encode(errors="replace").decode()
-        for sentence in get_sentence_boundaries(language, unwrapped)[:-1]:
+        for sentence in get_sentence_boundaries(language, NO_ABBREVIATION.sub("xxx", unwrapped))[:-1]:
             end = line.start() + sentence["start_index"] + len(sentence["text"].rstrip())
             if not QUOTED_BY.match(text, end):
                 yield _after(TAIL, text, end, line.end())

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from heapq import nlargest
 
+import regex
+
 from fourgot.text.terms import stem, stop_words, terms
 from fourgot.text.words import fold
 from fourgot_research.retrieval.index import IndexedSource
@@ -16,27 +18,27 @@ from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.sentences import Sentence
 
 MAX_WORDS = 32
+PREFIX_LETTERS = 6  # a stem this long also finds the words that begin with it: Postgres, PostgreSQL
+TOPIC_SENTENCES = 4
+
+NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{L}+")  # has a capital in mid-sentence
 
 
 class Weights:
-    """The question's words, and the share of it that any of them make up."""
+    """The question's words, where each source has them, and the share of it that any of them make up."""
 
     def __init__(self, question: Question, sources: list[IndexedSource]) -> None:
         words = question.keywords.split() or question.standalone.split()
         if question.language != "en":  # a short question's language is easily mistaken
             common = frozenset().union(*(stop_words(each.language) for each in sources))
             words = [word for word in words if word.isupper() or fold(word) not in common] or words
-        self.words = list({stem(word, question.language or "en"): word for word in words}.values())[
-            :MAX_WORDS
-        ]
+        self.words = list({stem(w, question.language or "en"): w for w in words}.values())[:MAX_WORDS]
+        self.positions = {source: [_positions(word, source) for word in self.words] for source in sources}
         total = sum(len(each.sentences) for each in sources)
-        counts = [
-            sum(len(each.index.get(stem(w, each.language), ())) for each in sources) for w in self.words
-        ]
+        counts = [sum(map(len, found)) for found in zip(*self.positions.values(), strict=True)]
         rarity = [math.log(1.5 + (total - count + 0.5) / (count + 0.5)) for count in counts]
-        self.share = cache(
-            lambda bits: sum(r for at, r in enumerate(rarity) if bits >> at & 1) / sum(rarity or [1])
-        )
+        whole = sum(rarity) or 1
+        self.share = cache(lambda bits: sum(r for at, r in enumerate(rarity) if bits >> at & 1) / whole)
 
 
 class Occurrences:
@@ -47,36 +49,46 @@ class Occurrences:
         self._share = weights.share
         self._stems = [stem(word, source.language) for word in weights.words]
         self._held = [0] * len(source.sentences)
-        for at, term in enumerate(self._stems):
-            for position in source.index.get(term, ()):
+        self._page = self._topic = self._bits(source.title_terms)
+        self.topics: list[str] = []  # the names that it keeps repeating, and that its title lacks
+        for at, positions in enumerate(weights.positions[source]):
+            for position in positions:
                 self._held[position] |= 1 << at
-        self._title = self._bits(source.title_terms)
-        self._page = self._title | self._bits(source.index.keys() & self._stems)
+            self._page |= bool(positions) << at
+            if not self._topic >> at & 1 and (name := _repeated_name(self._stems[at], source, positions)):
+                self._topic |= 1 << at
+                self.topics.append(name)
 
     def best(self, count: int, side: str) -> Iterator[Passage]:
         """Of a comparison's side, only those that name it."""
         named = self._bits(terms(side, self._source.language))
         passages = self._source.passages
-        if named and not named & self._title:
+        if named and not named & self._topic:
             passages = [each for each in passages if named & self._with_context(each)]
-        return iter(nlargest(count, passages, key=lambda each: self._share(self._with_context(each))))
+        return iter(nlargest(count, passages, key=lambda each: self._worth(each)))
 
     def best_sentence(self, passage: Passage) -> Sentence:
         return max(passage.sentences, key=lambda each: self._share(self._held[each.position]))
 
     def signals(self, passage: Passage) -> dict[str, float]:
         """Each is a share of the question."""
-        own, around = self._in(passage.sentences), self._with_context(passage) | self._title
+        own, around = self._in(passage.sentences), self._with_context(passage) | self._topic
         heading = passage.section.headings[-1:]
         named = self._in(heading)
         return {
             "words in passage": self._share(own),
-            "words in sentence": self._share(self._in([self.best_sentence(passage)])),
+            "words in sentence": self._share(self._in([self.best_sentence(passage)]) | self._topic),
             "words in context": self._share(around),
-            "words in heading": self._share(named),
+            "words in heading": self._share(
+                (named | self._in(passage.lead if not passage.is_prose else ())) & ~self._topic
+            ),
             "heading in question": sum(named.bit_count() / len(set(each.terms) or [""]) for each in heading),
             "words on page": self._share(self._page),
         }
+
+    def _worth(self, passage: Passage) -> tuple[float, float]:
+        held = self._with_context(passage)
+        return self._share(held | self._topic), self._share(held)
 
     def _with_context(self, passage: Passage) -> int:
         return self._in(passage.sentences) | self._in(passage.lead) | self._in(passage.section.headings[-2:])
@@ -90,3 +102,18 @@ class Occurrences:
     def _bits(self, found: Iterable[str]) -> int:
         known = set(found)
         return sum(1 << at for at, term in enumerate(self._stems) if term in known)
+
+
+def _positions(word: str, source: IndexedSource) -> set[int]:
+    term = stem(word, source.language)
+    if len(term) < PREFIX_LETTERS or not term.isalpha():
+        return set(source.index.get(term, ()))
+    return {at for other, positions in source.index.items() if other.startswith(term) for at in positions}
+
+
+def _repeated_name(term: str, source: IndexedSource, positions: set[int]) -> str:
+    """As the page writes it, if it writes the term as a name more often than not."""
+    sample = [source.sentences[at].text for at in sorted(positions)[: 5 * TOPIC_SENTENCES]]
+    names = [name for text in sample for name in NAME.findall(text) if fold(name).startswith(term)]
+    is_name = len(names) >= max(TOPIC_SENTENCES, len(sample) / 3) and source.language != "de"
+    return names[0] if is_name else ""

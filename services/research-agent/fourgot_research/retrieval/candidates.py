@@ -3,16 +3,21 @@
 import math
 from dataclasses import dataclass
 
+import regex
+
+from fourgot.documents import Code, List
 from fourgot_research.retrieval.bm25 import Occurrences, Weights
 from fourgot_research.retrieval.fitted import Signals, weigh
 from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.retrieval.passages import SECTION_NUMBER, Passage
 from fourgot_research.retrieval.question import Question
-from fourgot_research.retrieval.sections import is_fragment
+from fourgot_research.retrieval.sections import is_fragment, is_item
 from fourgot_research.retrieval.sentences import Sentence
 
-KEPT = 600  # passages, shared between the sources
+KEPT = 1000  # passages, shared between the sources
 TITLE_CHARACTERS = 80
+
+NUMBERED = regex.compile(r"(?:\p{L}+ )?\d{1,2}[.):](?!\d)")  # "3." or "Step 3:"
 
 
 @dataclass(eq=False)
@@ -21,13 +26,10 @@ class Ranked:
     passage: Passage
     best_sentence: Sentence
     signals: Signals
+    title: str = ""  # of its page, after the names that the page is about
     score: float = 0
     share: float = 0  # the chance that it is the one to quote, if any is
     highlight: str = ""  # the words that the reader takes for the answer
-
-    @property
-    def title(self) -> str:
-        return SECTION_NUMBER.sub("", self.source.source.title)[:TITLE_CHARACTERS]
 
     def in_context(self, text: str) -> str:
         """Under the page's title and the passage's headings."""
@@ -39,9 +41,12 @@ def find_candidates(question: Question, sources: list[IndexedSource]) -> list[Ra
     weights, candidates = Weights(question, sources), []
     for source in sources:
         found = Occurrences(source, weights)
+        title = " ".join(
+            [*found.topics, SECTION_NUMBER.sub("", source.source.title)[:TITLE_CHARACTERS]]
+        ).strip()
         for passage in found.best(KEPT // min(len(sources), 20), question.side):
             signals = found.signals(passage) | _form(question, passage)
-            candidates.append(Ranked(source, passage, found.best_sentence(passage), signals))
+            candidates.append(Ranked(source, passage, found.best_sentence(passage), signals, title))
     return in_order(candidates, "order by words")
 
 
@@ -62,10 +67,18 @@ def _form(question: Question, passage: Passage) -> Signals:
     return {
         "section": passage.kind == "section",
         "section for many": wants_many and passage.kind == "section",
-        "items for many": wants_many and passage.kind in ("list", "code"),
+        "items for many": wants_many * sum(map(is_item, sentences)) / len(sentences),
+        "steps": question.shape == "steps" and any(map(_is_step, sentences)),
         "row": passage.kind == "row",
         "figure": question.wants_figure and has_figure,
         "fragment": all(map(is_fragment, sentences)) or sentences[-1].text.endswith("?"),
         "reply": sentences[0].block.role == "reply",
         "opening": 1 / math.log(math.e + sentences[0].position),
     }
+
+
+def _is_step(sentence: Sentence) -> bool:
+    """Code, or something that is numbered."""
+    block = sentence.block
+    is_numbered = isinstance(block, List) and block.items[sentence.line.number].number
+    return bool(isinstance(block, Code) or is_numbered or NUMBERED.match(sentence.line.text))

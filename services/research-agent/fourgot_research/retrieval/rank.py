@@ -13,7 +13,7 @@ from fourgot_research.retrieval.names import lacks_name
 from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.summaries import key_passages
 
-LOOKS = (24, 72)  # how many passages the ranker reads: at first, and if that leaves it unsure
+LOOKS = (24, 60, 150)  # passages that the ranker reads: at first, if unsure, and if nothing is found
 FINALISTS = 3  # those that the reader reads, and that say how sure the answer is
 FOUND = 0.5  # the least chance that the pages answer
 SURE = 0.72  # the least chance that the quotes are right
@@ -138,7 +138,7 @@ class _Reading:
             ranking.basis = "ranker" if self._language == "en" else "multilingual ranker"
             await self._read_finalists()
             ranking.signals = _signals(ranking)
-            if ranking.sure or count >= len(by_words):
+            if count >= len(by_words) or (ranking.sure if count == LOOKS[0] else ranking.found):
                 return
 
     async def _read_finalists(self) -> None:

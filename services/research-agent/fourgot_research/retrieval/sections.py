@@ -56,6 +56,11 @@ def is_fragment(sentence: Sentence) -> bool:
     return isinstance(sentence.block, Paragraph) and is_short and not FULL_STOP.search(text)
 
 
+def is_item(sentence: Sentence) -> bool:
+    """Whether it is one of several things that stand in a row, as opposed to prose."""
+    return isinstance(sentence.block, List | Table | Code | Heading) or is_fragment(sentence)
+
+
 def gist(sentences: list[Sentence], section: Section, characters: int) -> list[Sentence]:
     """All of `sentences`, which are from `section`, or as many of the most telling as there is room for."""
     depths = dict(_depths(section, 0)) if section.subsections else {}
@@ -84,11 +89,12 @@ def _heading_level(sentences: list[Sentence], at: int) -> int:
 
 
 def _detail(sentence: Sentence) -> int:
-    """Items and code tell most, then how each paragraph begins, and the rest least."""
-    is_item = isinstance(sentence.block, List | Table | Code) or is_fragment(sentence)
+    """Items, code and what announces them tell most, then how each paragraph begins, and the rest least."""
+    if sentence.text.endswith((":", "：")):
+        return 0
     if sentence.start == 0:
-        return 0 if is_item else 2
-    return 3 if is_item else 4
+        return 0 if is_item(sentence) else 2
+    return 3 if is_item(sentence) else 4
 
 
 def _depths(section: Section, depth: int) -> Iterator[tuple[Sentence, int]]:
