@@ -1,65 +1,33 @@
 import gzip
-import io
-import zipfile
+import json
+import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fourgot.documents.writing import plain_text, to_markdown
 from fourgot_research.documents.formats import extract
-from fourgot_research.documents.pages import REPLIES, Download, Moved, Unreadable, page_at
+from fourgot_research.documents.pages import Download, Moved, Unreadable
 from tests.harness import reference
+from tests.research.files import ENCRYPTED, SCANNED, markdown_of, pdf_of, printed, word_file  # noqa: F401
 
 STORY = "The Varda bridge is 412 metres long, and it carries the coast road over the Oste river. " * 5
 MENU = "<nav><ul><li><a href='/'>Home</a></li><li><a href='/news'>News</a></li></ul></nav>"
 SCRIPT = "<script src='/check.js'></script>"
 
 
+def fetched(html):
+    return extract(Download("http://site.test/a/b", "text/html", None, html.encode()))
+
+
 def read(html):
-    return extract(Download("http://site.test/", "text/html", None, html.encode()))
+    return to_markdown(fetched(html).document.blocks)
 
 
 def within_an_article(html):
-    text = read(
-        f"<body>{MENU}<article><p>{STORY}</p>{html}<p>That is all there is to say.</p></article>"
-    ).text
+    text = read(f"<body>{MENU}<article><p>{STORY}</p>{html}<p>That is all there is to say.</p></article>")
     return text.removeprefix(STORY.strip()).removesuffix("That is all there is to say.").strip()
-
-
-def upload(body, content_type):
-    return extract(Download("", content_type, None, body)).text
-
-
-def word_file(body):
-    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-    with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("word/document.xml", f'<document xmlns="{space}"><body>{body}</body></document>')
-    return saved.getvalue()
-
-
-def pdf_of(*contents):
-    pages = "".join(
-        f"""{10 + 2 * at} 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 600 800]
-/Resources <</Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>> >> >>
-/Contents {11 + 2 * at} 0 R>> endobj\n{11 + 2 * at} 0 obj <<>> stream\n{content}\nendstream endobj\n"""
-        for at, content in enumerate(contents)
-    )
-    kids = " ".join(f"{10 + 2 * at} 0 R" for at in range(len(contents)))
-    return f"""%PDF-1.4\n1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
-2 0 obj <</Type /Pages /Kids [{kids}] /Count {len(contents)}>> endobj
-{pages}trailer <</Root 1 0 R>>""".encode()
-
-
-def printed(text):
-    return f"BT /F 12 Tf 50 700 Td ({text}) Tj ET"
-
-
-SCANNED = pdf_of("BI /W 1 /H 1 /BPC 8 /CS /G ID x EI")
-ENCRYPTED = pdf_of(printed("Secret")).replace(
-    b"/Root",
-    b"/ID [<00> <00>] /Encrypt <</Filter /Standard /V 1 /R 2 /P -4 /O <%b> /U <%b>>> /Root"
-    % ((b"ab" * 32,) * 2),
-)
 
 
 @pytest.mark.parametrize(
@@ -151,27 +119,23 @@ def test_blocks_keep_their_structure(html, text):
 def test_replies_follow_the_main_text(thread):
     reply = "Close the left lane first, and then the barrier opens by itself."
     teaser = "<article><h3><a href='/other'>Other news</a></h3><p>Something else has happened.</p></article>"
-    text = read(f"<body>{MENU}{thread.format(STORY, reply)}<aside>{teaser}</aside>").text
-    assert text == f"{STORY.strip()}\n\n{REPLIES}\n\n{reply}"
+    text = read(f"<body>{MENU}{thread.format(STORY, reply)}<aside>{teaser}</aside>")
+    assert text == f"{STORY.strip()}\n\n<!-- replies -->\n\n{reply}"
 
 
 def test_an_article_in_several_parts_is_read_to_its_end():
     page = reference("data/articles").glob("2f42ef1d3ea0*")
-    text = extract(
-        Download("http://site.test/", "text/html", None, gzip.decompress(next(page).read_bytes()))
-    ).text
+    text = read(gzip.decompress(next(page).read_bytes()).decode())
     assert "The latest wave of" in text and "In fact, the idea that the solution" in text
 
 
 def test_a_question_is_kept_when_its_reply_is_far_longer():
-    text = read(
-        f"<body><article><p>How long is the bridge?</p></article><article><p>{STORY}</p></article>"
-    ).text
-    assert text == f"How long is the bridge?\n\n{REPLIES}\n\n{STORY.strip()}"
+    text = read(f"<body><article><p>How long is the bridge?</p></article><article><p>{STORY}</p></article>")
+    assert text == f"How long is the bridge?\n\n<!-- replies -->\n\n{STORY.strip()}"
 
 
 def test_a_thread_written_for_browsers_without_scripts_is_read():
-    assert read(f"<body>{SCRIPT}<noscript><article><p>{STORY}</p></article></noscript>").text == STORY.strip()
+    assert read(f"<body>{SCRIPT}<noscript><article><p>{STORY}</p></article></noscript>") == STORY.strip()
 
 
 @pytest.mark.parametrize(
@@ -201,56 +165,123 @@ def test_a_wall_is_known_by_its_form(wall):
     ],
 )
 def test_a_page_with_something_to_say_is_no_wall_and_has_not_moved(html):
-    assert "To enable JavaScript" in read(html).text
+    assert "To enable JavaScript" in read(html)
 
 
 @pytest.mark.parametrize("content", ["0; url=/new", "3;URL='/new'", "0.5, /new"])
 def test_a_page_may_only_say_where_it_has_moved(content):
-    assert read(f'<META HTTP-EQUIV="Refresh" content="{content}"><p>Moved.</p>{SCRIPT}') == Moved("/new")
+    assert fetched(f'<META HTTP-EQUIV="Refresh" content="{content}"><p>Moved.</p>{SCRIPT}') == Moved("/new")
 
 
-def test_a_word_file_keeps_its_blocks():
-    cells = "".join(
-        f"<tr><tc><p><r><t>{a}</t></r></p></tc><tc><p><r><t>{b}</t></r></p></tc></tr>"
-        for a, b in ("ab", "12")
-    )
-    body = f"<p><r><t>Mó</t></r><r><t>st</t></r></p><tbl>{cells}</tbl>"
-    assert upload(word_file(body), "application/zip") == "Móst\n\n| a | b |\n| --- | --- |\n| 1 | 2 |"
+ARTICLE = f"<article><p>{STORY}</p></article>"
 
 
-def test_a_pdf_is_read_by_page():
-    text = upload(pdf_of(printed("First."), "", printed("Third.")), "text/plain")
-    assert [page_at(text, text.index(word)) for word in ("First", "Third")] == [1, 3]
-    assert page_at("First.", 2) is None
+@pytest.mark.parametrize("tag", ["time", "label", "button", "output"])
+def test_a_short_paragraph_is_kept_whatever_is_inside_it(tag):
+    html = f"<p>The doors open at <{tag}>7 pm</{tag}> on most nights.</p>"
+    assert within_an_article(html) == "The doors open at 7 pm on most nights."
 
 
 @pytest.mark.parametrize(
-    "saved",
-    ['part,cost\nrail,"1,5"\n', "\ufeffpart;cost\r\n\r\nrail;1,5\r\n;\r\n", "part\tcost\t\nrail\t1,5\t"],
-)
-def test_a_csv_file_is_a_table(saved):
-    assert upload(saved.encode(), "text/csv") == "| part | cost |\n| --- | --- |\n| rail | 1,5 |"
-
-
-@pytest.mark.parametrize(
-    ("body", "cause"),
+    "html",
     [
-        (SCANNED, "tesseract"),
-        (ENCRYPTED, "encrypted"),
-        (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
-        (b"\xd0\xcf\x11\xe0", "old office format"),
-        (word_file("<p>"), "damaged"),
-        (word_file("<p/>" * 4_000_000), "too much text"),
-        (b"\x7fELF\0\0", "not"),
-        (b"PK\3\4junk", "damaged"),
-        (b"{\\rtf1 Text}", "not in a known format"),
-        (b" \n", "no text"),
+        "<p>The toll for a car is <del>9</del> 4 euros for each crossing.</p>",
+        "<p>The toll for a car is <b style='text-decoration: line-through'>9</b> 4 euros each way.</p>",
+        "<del><ul><li>Cars pay 9 euros</li></ul></del><p>The toll for a car is 4 euros each way.</p>",
+        "<table><tr><th>Kind<th>Toll<tr><td>Car<td><s>9</s> 4 euros</table>",
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_file_that_cannot_be_read_names_the_cause(body, cause):
-    with pytest.raises(Unreadable, match=cause):
-        upload(body, "text/plain")
+def test_struck_text_is_shown_as_struck_and_is_no_part_of_the_text(html):
+    blocks = fetched(f"<article><p>{STORY}</p>{html}</article>").document.blocks
+    text = " ".join(map(plain_text, blocks))
+    assert "4 euros" in text and "9" not in text and re.search("~~.*9.*~~", to_markdown(blocks))
+
+
+def test_a_page_has_its_links_title_language_date_and_icon():
+    head = "<title>Varda</title><meta property='article:published_time' content='2024-03-01T09:00Z'>"
+    links = "<a href='../map'>map</a> or <a href='javascript:go()'>go</a>"
+    page = fetched(f"{head}<link rel='shortcut icon' href='/i.png'><p>{STORY} See the {links}.")
+    document = page.document
+    assert (document.title, document.language, document.published) == ("Varda", "en", "2024-03-01")
+    assert to_markdown(document.blocks, links=True).endswith("See the [map](http://site.test/map) or go.")
+    assert page.icon == "http://site.test/i.png"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "<script id='__NEXT_DATA__' type='application/json'>{}</script>",
+        "<script>window.__STATE__ = {}; start()</script>",
+        "<script type='application/ld+json'>{}</script>",
+    ],
+)
+@pytest.mark.parametrize("body", [STORY, f"<p>{STORY}</p>"])
+def test_an_article_that_only_a_script_would_show_is_read_from_the_data(script, body):
+    data = json.dumps({"post": {"slug": "varda", "articleBody": body}})
+    assert read(f"<div id='root'>Loading</div>{SCRIPT}{script.format(data)}") == STORY.strip()
+
+
+def test_linked_data_adds_what_the_text_lacks():
+    recipe = {"@type": "Recipe", "name": "Soup", "totalTime": "PT1H15M", "recipeIngredient": ["2 leeks"]}
+    recipe["recipeInstructions"] = [{"@type": "HowToStep", "text": "The Varda bridge is 412 metres long"}]
+    product = {"@type": "Product", "name": "Pot", "offers": {"price": "19.90", "priceCurrency": "EUR"}}
+    data = json.dumps({"@graph": [recipe, product, {"datePublished": "2023-11-05"}]})
+    html = f"<script type='application/ld+json'>{data}</script>{ARTICLE}"
+    assert read(html).split("\n\n")[1:] == [
+        *("## Soup", "- Total time: 1 h 15 min", "### Ingredients", "- 2 leeks"),
+        *("## Pot", "- Price: 19.90 EUR"),
+    ]
+    assert fetched(html).document.published == "2023-11-05"
+
+
+OFFERS = [
+    "Subscribe now to continue reading.",
+    "This article is only available to subscribers.",
+    "Jetzt weiterlesen mit dem Digital-Abo.",
+    "La suite est réservée aux abonnés.",
+]
+PITCH = (
+    "<p>Get unlimited access to all of our journalism for just one pound a week, and cancel at any time.</p>"
+)
+
+
+@pytest.mark.parametrize("offer", OFFERS)
+def test_a_paywall_is_not_the_page(offer):
+    wall = f"<div><h2>{offer}</h2>{PITCH * 3}</div>"
+    document = fetched(f"<article><h1>Varda</h1><p>{STORY}</p>{wall}</article>").document
+    assert (to_markdown(document.blocks), document.cut) == (f"# Varda\n\n{STORY.strip()}", True)
+    with pytest.raises(Unreadable, match="behind a paywall"):
+        read(f"<article><h1>Varda</h1>{wall}</article>")
+
+
+def test_an_offer_amid_the_whole_text_or_in_quotes_cuts_nothing():
+    rest = "".join(f"<p>Part {at}. {STORY}</p>" for at in range(5))
+    document = fetched(
+        f"<article><p>{STORY}</p><p>{OFFERS[0]}</p>{rest}<p>It said “{OFFERS[1]}”</p>"
+    ).document
+    text = to_markdown(document.blocks)
+    assert not document.cut and "Part 4." in text and OFFERS[0] not in text and OFFERS[1] in text
+
+
+CONSENT = "".join(
+    f"<p>We and our {count} partners use cookies to store and access information on your device, to show "
+    "personalised advertising and to measure how it performs. You may withdraw your consent at any time.</p>"
+    for count in range(20)
+)
+
+
+@pytest.mark.parametrize("button", ["Accept all", "Alle akzeptieren", "J'accepte", "Aceptar y continuar"])
+def test_a_long_request_for_consent_is_not_the_page(button):
+    request = f"<div><h1>Before you continue</h1>{CONSENT}<form><button>{button}</button></form></div>"
+    with pytest.raises(Unreadable, match="only asks for consent"):
+        read(request)
+    assert read(f"<body><div><p>{STORY}</p></div><div role='dialog'>{request}</div>") == STORY.strip()
+
+
+def test_a_page_about_cookies_is_read_beneath_its_own_banner():
+    banner = "<div id='cookie-bar'><p>This site has cookies.</p><button>Accept</button></div>"
+    text = read(f"<body><div>{CONSENT}</div>{banner}")
+    assert text.count("partners") == 20 and "This site" not in text
 
 
 TAGS = "p ul ol li dl dt dd table tr td th pre h2 sup sub math b br article caption del".split()  # noqa: SIM905
@@ -265,6 +296,6 @@ TAGS = "p ul ol li dl dt dd table tr td th pre h2 sup sub math b br article capt
 def test_however_tags_are_nested_no_word_is_lost(parts):
     parts = [f"word{at}x" if part == "word" else part for at, part in enumerate(parts)]
     html = f"<p>start</p>{' '.join(parts)}"
-    text = upload(html.encode(), "text/html")
+    text = markdown_of(html, "page.html")
     assert all(part in text for part in parts if part.startswith("word"))
-    assert read(html).text
+    assert read(html)

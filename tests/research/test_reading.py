@@ -6,11 +6,16 @@ import pytest_asyncio
 from aiohttp.web import Response
 
 from fourgot.config.fetch import FetchSettings
+from fourgot.documents.writing import to_markdown
+from fourgot.messages.notices import notice
+from fourgot.messages.reading import NotRead, ReadRequest
 from fourgot_research.documents import extractors
 from fourgot_research.documents.pages import Unreadable
 from fourgot_research.sources import reader as reading
+from fourgot_research.sources.chunks import read_chunk
 from fourgot_research.sources.reader import Reader
 from tests.harness import Web, eventually_async
+from tests.research.files import pdf_of, printed
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -32,6 +37,10 @@ BT /F 12 Tf 14 TL 50 700 Td {shown} ET
 endstream endobj
 5 0 obj <</Title (Bridge report)>> endobj
 trailer <</Root 1 0 R /Info 5 0 R>>""".encode()
+
+
+def text_of(page):
+    return to_markdown(page.document.blocks)
 
 
 def servers():
@@ -58,10 +67,10 @@ async def test_a_page_gives_its_main_text_title_and_final_url(reader, web):
         <pre><code>def span():\n    return 412</code></pre></article><footer>Cookies</footer></body></html>"""
     url = web.serve("/story", html)
     page = await reader.read(web.serve("/moved", "", status=302, headers={"Location": url}))
-    assert (page.url, page.title) == (url, "Varda bridge")
-    assert page.text.split("\n")[0] == STORY.strip()
-    assert "It was opened by Queen Ilse." in page.text and "def span():\n    return 412" in page.text
-    assert not any(noise in page.text for noise in ("Home", "track", "Cookies"))
+    assert (page.url, page.document.title) == (url, "Varda bridge")
+    assert text_of(page).split("\n")[0] == STORY.strip()
+    assert "It was opened by Queen Ilse." in text_of(page) and "def span():\n    return 412" in text_of(page)
+    assert not any(noise in text_of(page) for noise in ("Home", "track", "Cookies"))
 
 
 @pytest.mark.parametrize(
@@ -78,14 +87,17 @@ async def test_a_page_gives_its_main_text_title_and_final_url(reader, web):
 )
 async def test_text_as_servers_send_it(reader, web, body, content_type, text):
     url = web.serve("/text", body, None, headers={"Content-Type": content_type})
-    assert (await reader.read(url)).text == text
+    assert text_of(await reader.read(url)) == text
 
 
 @pytest.mark.parametrize("content_type", ["application/pdf", "application/octet-stream"])
 async def test_a_pdf_may_be_larger_than_a_page_and_its_lines_are_joined(reader, web, content_type):
     lines = "Summary", "The bridge that carries the coast road over the river at", "Varda is 412 metres long."
     page = await reader.read(web.serve("/report", pdf(*lines, padding=6 * MEGABYTE), content_type))
-    assert (page.title, page.text) == ("Bridge report", "<!-- page 1 -->\n\n{}\n{} {}".format(*lines))
+    assert (page.document.title, text_of(page)) == (
+        "Bridge report",
+        "<!-- page 1 -->\n\n{}\n{} {}".format(*lines),
+    )
 
 
 @pytest.mark.parametrize(
@@ -118,7 +130,7 @@ async def test_a_refresh_is_followed_with_its_cookies_and_through_the_guard(read
     web.handle("/new", gate)
     moved = '<meta http-equiv="refresh" content="0; url={}">'
     page = await reader.read(web.serve("/old", moved.format("/new"), headers={"Set-Cookie": "seen=1"}))
-    assert (page.url, page.text) == (f"{web.url}/new", STORY.strip())
+    assert (page.url, text_of(page)) == (f"{web.url}/new", STORY.strip())
     assert (
         await reader.read(web.serve("/old", "", headers={"Refresh": "0; url=/new"}))
     ).text != STORY.strip()
@@ -130,19 +142,79 @@ async def test_a_refresh_is_followed_with_its_cookies_and_through_the_guard(read
 
 async def test_an_upload_is_read_by_its_name_and_whole(reader):
     page = await reader.read_file("Notes.HTML", b"<nav>Index</nav><p>Short.</p><script></script>")
-    assert (page.title, page.text) == ("Notes.HTML", "Index\n\nShort.")
-    assert (await reader.read_file("README", b"a,b\r\n")).text == "a,b"
-    assert (await reader.read_file("costs.csv", b"a,b")).text.startswith("| a | b |")
+    assert (page.document.title, text_of(page)) == ("Notes.HTML", "Index\n\nShort.")
+    assert text_of(await reader.read_file("README", b"a,b\r\n")) == "a,b"
+    assert text_of(await reader.read_file("costs.csv", b"a,b")).startswith("| a | b |")
     with pytest.raises(Unreadable, match=r"too large .*20"):
         await reader.read_file("big.txt", bytes(20 * MEGABYTE + 1))
 
 
 async def test_of_a_huge_table_the_first_rows_are_read(reader, web):
     rows = "".join(f"<tr><td>Pier {number}</td><td>{number} m</td></tr>" for number in range(200_000))
-    text = (await reader.read(web.serve("/huge", f"<table><tr><th>Name<th>Height</tr>{rows}"))).text
+    text = text_of(await reader.read(web.serve("/huge", f"<table><tr><th>Name<th>Height</tr>{rows}")))
     assert (
         text.startswith("| Name | Height |") and "| Pier 9000 | 9000 m |" in text and "Pier 20000" not in text
     )
+
+
+async def test_read_says_when_part_of_a_page_was_left_out(reader, web):
+    url = web.serve("/many-tags", f"<p>{STORY}</p>{'<i></i>' * 31_000}<p>The end.</p>")
+    assert (await read_chunk(reader, ReadRequest(url))).cut
+    assert not (await read_chunk(reader, ReadRequest(web.serve("/few-tags", STORY)))).cut
+    gone = await read_chunk(reader, ReadRequest(web.serve("/gone", "", status=404)))
+    assert gone == NotRead(notice("fetch-http-status", status=404))
+
+
+GUIDE = f"""<article><h1>Varda</h1><p>{STORY}</p>
+    <section id="tolls"><h2>Tolls</h2><p>Cars pay four euros, as <a href="/rules">the rules</a> say.</p>
+    <h3>Lorries</h3><p>These pay by the axle, and are weighed first.</p></section>
+    <h2><a name="höhe"></a>Height</h2><p>The deck is 31 metres above the water at low tide.</p></article>"""
+
+
+@pytest.mark.parametrize(
+    ("fragment", "start"),
+    [
+        ("tolls", "## Tolls"),
+        ("h%C3%B6he", "## Height"),
+        (":~:text=by%20the%20axle", "These"),
+        ("no", "# Varda"),
+    ],
+)
+async def test_read_goes_to_a_fragment(reader, web, fragment, start):
+    page = await read_chunk(reader, ReadRequest(f"{web.serve('/guide', GUIDE)}#{fragment}"))
+    assert page.markdown.startswith(start) and page.markdown.endswith("low tide.")
+
+
+async def test_read_gives_only_the_sections_that_bear_on_some_words(reader, web):
+    async def found(words, body=GUIDE, kind="text/html"):
+        request = ReadRequest(web.serve("/found", body, kind), find=words, links=True)
+        return (await read_chunk(reader, request)).markdown
+
+    assert await found("what do cars pay") == (
+        f"# Varda\n\n## Tolls\n\nCars pay four euros, as [the rules]({web.url}/rules) say."
+    )
+    assert (await found("lorry")).endswith("### Lorries\n\nThese pay by the axle, and are weighed first.")
+    assert await found("volcano") == "<!-- no section has these words -->"
+    rows = "Pier,Height\n" + "".join(f"P{number},{number}\n" for number in range(2000))
+    assert await found("P77", rows, "text/csv") == "| Pier | Height |\n| --- | --- |\n| P77 | 77 |"
+
+
+async def test_a_slow_pdf_is_fetched_once_for_all_its_chunks(reader, web, monkeypatch):
+    monkeypatch.setattr(reading, "SLOW_SECONDS", 0)
+    url = web.serve("/manual", pdf_of(printed("First."), printed("Second.")), "application/pdf")
+    assert "First." in (await read_chunk(reader, ReadRequest(url))).markdown
+    assert (await read_chunk(reader, ReadRequest(f"{url}#page=2"))).markdown == "<!-- page 2 -->\n\nSecond."
+    assert len(web.seen("/manual")) == 1
+
+
+async def test_a_long_pdf_reports_its_progress_and_stops_when_its_time_is_up(reader, web):
+    body, reports = pdf_of(*[printed(*["The coast road is open again. " * 3] * 45)] * 2000), asyncio.Queue()
+    upload = asyncio.create_task(reader.read_file("long.pdf", body, lambda *pages: reports.put(pages)))
+    done, total = await reports.get()
+    upload.cancel()
+    assert 0 < done < total == 2000
+    late = (await reader.read(web.serve("/long", body, "application/pdf"), seconds=0)).document
+    assert late.cut and late.blocks[-1].place.page == 1
 
 
 async def test_reading_goes_through_the_guard(web):
@@ -161,7 +233,7 @@ async def test_a_slow_site_times_out(reader, web, monkeypatch):
 async def test_more_pages_than_processes_each_get_their_own_text(reader, web):
     names = [f"page{number}" for number in range(extractors.MAX_PROCESSES * 2)]
     read = await asyncio.gather(*(reader.read(web.serve(f"/{name}", name)) for name in names))
-    assert [page.text for page in read] == names
+    assert [text_of(page) for page in read] == names
 
 
 @pytest.mark.parametrize("ending", ["cancelled", "crashed"])
@@ -173,7 +245,7 @@ async def test_a_stuck_extraction_holds_up_no_other_and_can_be_ended(reader, web
     stuck = asyncio.create_task(reader.read(web.serve("/heavy", SLOW_PAGE)))
     (process,) = await eventually_async(lambda: [p for p in working(server) if p.cpu_times().user > 0.02])
     process.suspend()
-    assert (await reader.read(quick)).text == STORY.strip()
+    assert text_of(await reader.read(quick)) == STORY.strip()
     if ending == "cancelled":
         stuck.cancel()
     else:
@@ -194,7 +266,7 @@ async def test_a_dead_or_frozen_fork_server_is_replaced_and_no_page_is_lost(read
     await reader.read(url := web.serve("/again", STORY))
     (server,) = servers()
     getattr(server, fault)()
-    assert (await reader.read(url)).text == STORY.strip()
+    assert text_of(await reader.read(url)) == STORY.strip()
     await eventually_async(lambda: not server.is_running())
 
 
@@ -207,5 +279,5 @@ async def test_no_process_stays_while_idle(web, monkeypatch):
         (server,) = await eventually_async(lambda: set(servers()) - others)
         await eventually_async(lambda: not server.is_running())
         monkeypatch.undo()
-        assert (await reader.read(web.serve("/again", STORY))).text == STORY.strip()
+        assert text_of(await reader.read(web.serve("/again", STORY))) == STORY.strip()
     assert set(servers()) <= others

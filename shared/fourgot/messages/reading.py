@@ -3,6 +3,9 @@
 from msgspec import Struct
 
 from fourgot.messages import Endpoint
+from fourgot.messages.notices import Notice
+
+READ_SECONDS = 120  # enough for 2,000 pages
 
 
 class ReadRequest(Struct):
@@ -10,6 +13,7 @@ class ReadRequest(Struct):
     chunk: int = 1
     find: str = ""  # only the sections that bear on these words
     links: bool = False  # keep them
+    person: str = ""  # set when url is /library/ID, an item of theirs
 
 
 class PageChunk(Struct):
@@ -21,6 +25,10 @@ class PageChunk(Struct):
     chunk: int
     chunks: int
     cut: bool = False  # part of the page was left out
+
+
+class NotRead(Struct, array_like=True):
+    reason: Notice
 
 
 # The reply is text where the page cannot be read, and says why.

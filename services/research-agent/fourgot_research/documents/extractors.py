@@ -20,7 +20,6 @@ from msgspec import DecodeError, msgpack
 from fourgot.messages.notices import notice
 from fourgot.service.children import scrubbed_environment, tethered
 from fourgot_research.documents.pages import (
-    HTML_TYPES,
     STEP_SECONDS,
     Download,
     Moved,
@@ -36,7 +35,7 @@ EXTRACT_SECONDS = 10  # for a web page
 QUEUE_SECONDS = 20
 IDLE_SECONDS = STEP_SECONDS + 1  # the server takes its processes with it
 MAX_PROCESSES = 4
-MAX_UPLOAD_PROCESSES = 2  # besides those, so that a long file holds up no web page
+MAX_PATIENT_PROCESSES = 2  # besides those, so that a long file holds up no web page
 SERVER = (sys.executable, "-P", "-Wignore", "-m", "fourgot_research.documents")
 
 OnProgress = Callable[[int, int], Awaitable[object]]  # pages read, and pages in all
@@ -91,7 +90,7 @@ class ForkServer:
 class Extractors:
     def __init__(self) -> None:
         self._slots = asyncio.Semaphore(MAX_PROCESSES)
-        self._upload_slots = asyncio.Semaphore(MAX_UPLOAD_PROCESSES)
+        self._patient_slots = asyncio.Semaphore(MAX_PATIENT_PROCESSES)
         self._servers: list[ForkServer] = []  # the last is in use; others are still ending
 
     async def __aenter__(self) -> Self:
@@ -111,8 +110,9 @@ class Extractors:
         return self._servers[-1]
 
     async def extract(self, download: Download, progress: OnProgress | None = None) -> Page | Moved:
-        slots = self._slots if download.url else self._upload_slots
-        wait = QUEUE_SECONDS if download.url else max(QUEUE_SECONDS, download.deadline - time.monotonic())
+        seconds = download.deadline - time.monotonic()
+        may_take_long = seconds > STEP_SECONDS and not download.is_web_page
+        slots, wait = (self._patient_slots, seconds) if may_take_long else (self._slots, QUEUE_SECONDS)
         try:
             async with asyncio.timeout(wait) as queueing, slots:
                 queueing.reschedule(None)
@@ -133,13 +133,12 @@ class Extractors:
         except (OSError, EOFError):  # it is frozen or dead, through no fault of this page
             server.stop()
             pid, reader, writer = await self.warm().fork()
-        is_web_page = download.url and download.content_type in HTML_TYPES
         try:
             writer.write(msgpack.encode(download))
             writer.write_eof()
             while True:
                 server.keep()
-                async with asyncio.timeout(EXTRACT_SECONDS if is_web_page else STEP_SECONDS):
+                async with asyncio.timeout(EXTRACT_SECONDS if download.is_web_page else STEP_SECONDS):
                     encoded = await reader.readexactly(int.from_bytes(await reader.readexactly(4)))
                 message: Page | Moved | Refused | Progress = MESSAGE.decode(encoded)
                 if not isinstance(message, Progress):

@@ -31,6 +31,12 @@ class Download(Struct, frozen=True):
     refresh: str = ""  # the Refresh header
     deadline: float = math.inf  # by `time.monotonic`; after it, a PDF's further pages are left out
 
+    @property
+    def is_web_page(self) -> bool:
+        return (
+            bool(self.url) and self.content_type in HTML_TYPES and not self.body.startswith((b"%PDF-", b"PK"))
+        )
+
 
 class Page(Struct, frozen=True, tag=True):
     url: str  # after redirects

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from fourgot.config.fetch import FetchSettings
 from fourgot.messages.notices import notice
+from fourgot.messages.reading import READ_SECONDS
 from fourgot.web.guarded import (
     MAX_BYTES,
     USER_AGENT,
@@ -34,7 +35,9 @@ MAX_REFRESHES = 3
 MAX_DOCUMENT_BYTES = 20 * 1024 * 1024
 LARGE_BYTES = 1024 * 1024
 MAX_LARGE_DOWNLOADS = 4  # in memory at once
-READ_SECONDS = 60
+SLOW_SECONDS = 3
+RECALL_SECONDS = 300
+MAX_RECALLED = 2
 READ_FILE_SECONDS = 600
 UNTYPED = ("application/octet-stream", "binary/octet-stream", "text/plain")
 # These allow a client many more requests if it says how to reach its operator. No other site is told.
@@ -53,6 +56,7 @@ class Reader:
         self._extractors = extractors or self._resources.push_async_exit(Extractors())
         self._contact = contact
         self._large_downloads = asyncio.Semaphore(MAX_LARGE_DOWNLOADS)
+        self._recalled: dict[str, Page] = {}  # by URL
 
     async def __aenter__(self) -> Self:
         return self
@@ -83,6 +87,18 @@ class Reader:
             except ValueError:
                 raise Unreadable(notice("fetch-invalid-url")) from None
         raise Unreadable(notice("fetch-too-many-redirects"))
+
+    async def read_or_recall(self, url: str) -> Page:
+        """A document that was slow to read is kept for a while, since its chunks are asked for one by one."""
+        if page := self._recalled.get(url):
+            return page
+        loop = asyncio.get_running_loop()
+        began, page = loop.time(), await self.read(url)
+        is_paged = page.document.blocks[0].place is not None  # unlike a web page, which may soon change
+        if is_paged and loop.time() - began > SLOW_SECONDS:
+            self._recalled = dict([*self._recalled.items(), (url, page)][-MAX_RECALLED:])
+            loop.call_later(RECALL_SECONDS, lambda: self._recalled.pop(url, None))
+        return page
 
     async def read_file(
         self, name: str, body: bytes, progress: OnProgress | None = None, seconds: float = READ_FILE_SECONDS

@@ -41,7 +41,7 @@ OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also what Office wraps an encrypted file in
 
 def extract(download: Download, report: Report = lambda done, total: None) -> Page | Moved:
     """`report` is told how many pages of a long document have been read."""
-    if download.url and download.content_type in HTML_TYPES and not download.body.startswith((b"%PDF-", ZIP)):
+    if download.is_web_page:
         page = read_web_page(decode(download.body, download.charset), download.url, download.refresh)
     else:
         page = Page(download.url, _read_file(download, report))

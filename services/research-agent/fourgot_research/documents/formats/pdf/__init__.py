@@ -23,7 +23,7 @@ from fourgot_research.documents.formats.pdf.columns import columns_of
 from fourgot_research.documents.formats.pdf.lines import Line, lines_of, spans_by_direction
 from fourgot_research.documents.formats.pdf.margins import Margins
 from fourgot_research.documents.formats.pdf.text import Passage, Typesetting, passages
-from fourgot_research.documents.formats.pdf.words import Word, is_a_picture, read_words
+from fourgot_research.documents.formats.pdf.words import Edges, Word, edges_of, is_a_picture, read_words
 from fourgot_research.documents.pages import Report, Unreadable
 
 MAX_PAGES = 2500
@@ -34,7 +34,7 @@ SENTENCE = re.compile(r"(?s).*?[.!?。](?=\s+[^\sa-z]|$)")
 
 
 def read_picture(body: bytes, deadline: float, report: Report) -> Document:
-    document = read_pdf(ocr.recognise(body), deadline, report)
+    document = read_pdf(ocr.recognise(body, deadline), deadline, report)
     if all(block.place == Place(page=1) for block in document.blocks):
         return replace(document, blocks=tuple(replace(block, place=None) for block in document.blocks))
     return document
@@ -54,7 +54,7 @@ def read_pdf(body: bytes, deadline: float, report: Report) -> Document:
     for number in range(1, min(total, MAX_PAGES) + 1):
         try:
             with closing(pdf[number - 1]) as page:
-                layout.add(number, _words(page))
+                layout.add(number, *_words(page, deadline))
         except PdfiumError:
             failures.append(Unreadable(notice("file-is-damaged")))
         except Unreadable as error:
@@ -71,25 +71,26 @@ def read_pdf(body: bytes, deadline: float, report: Report) -> Document:
     return Document(title, blocks, cut=number < total or bool(failures))
 
 
-def _words(page: PdfPage) -> list[Word]:
+def _words(page: PdfPage, deadline: float) -> tuple[list[Word], list[Edges]]:
     words = read_words(page)
-    if len(words) >= MIN_WORDS or not is_a_picture(page) or (words and not ocr.is_installed()):
-        return words
-    recognised = read_words(PdfDocument(ocr.recognise(ocr.picture_of(page)))[0])
-    return recognised if len(recognised) > 2 * len(words) else words
+    if len(words) < MIN_WORDS and is_a_picture(page) and (ocr.is_installed() or not words):
+        scan = PdfDocument(ocr.recognise(ocr.picture_of(page), deadline))[0]
+        if len(recognised := read_words(scan)) > 2 * len(words):
+            return recognised, edges_of(scan)
+    return words, edges_of(page)
 
 
 class Layout:
     def __init__(self) -> None:
         self._margins, self._setting = Margins(), Typesetting()
-        self._waiting: list[tuple[int, list[Line]]] = []  # by page, and then by direction
+        self._waiting: list[tuple[int, list[Line], Edges]] = []  # by page, and then by direction
         self._passages: list[tuple[int, Passage]] = []
 
-    def add(self, page: int, words: list[Word]) -> None:
+    def add(self, page: int, words: list[Word], edges: list[Edges]) -> None:
         for lines in map(lines_of, spans_by_direction(words)):
             self._margins.learn(page, lines)
             self._setting.learn(lines)
-            self._waiting.append((page, lines))
+            self._waiting.append((page, lines, edges[lines[0].words[0].font.turns]))
         if len(self._waiting) > BATCH_PAGES:
             self._lay_out(*self._waiting.pop(0))
 
@@ -108,8 +109,12 @@ class Layout:
             )
             yield from (replace(block, place=Place(page=page)) for block in with_lists(flow))
 
-    def _lay_out(self, page: int, lines: list[Line]) -> None:
-        body = [span for line in self._margins.strip(page, lines, self._setting.size) for span in line.spans]
+    def _lay_out(self, page: int, lines: list[Line], edges: Edges) -> None:
+        body = [
+            span
+            for line in self._margins.strip(page, lines, edges, self._setting.size)
+            for span in line.spans
+        ]
         for column in columns_of(lines_of(with_cells_joined(body))):
             found = list(passages(column, self._setting))
             self._continue(page, found[0])

@@ -69,7 +69,7 @@ def _are_columns(left: list[Span], right: list[Span]) -> bool:
     if shorter == 1:  # a note in the margin, drawn apart from the text
         return switches == 1 and len(left) > 1 and right[0].baseline < left[-1].baseline - 1
     if all(prose):
-        runs_on = 3 * sum(span.text[:1].islower() for span in left) > len(left)
+        runs_on = 3 * sum(span.text[:1].islower() for span in left + right) > len(drawn)
         return switches <= 2 or (runs_on and 2 < shorter < switches) or 8 * switches < shorter
     if switches > 2 + shorter / 10:
         return False

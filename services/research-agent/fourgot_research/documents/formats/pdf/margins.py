@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from fourgot_research.documents.formats.pdf.lines import Line
+from fourgot_research.documents.formats.pdf.words import Edges
 
 MAX_LINES = 3  # of a header or a footer
+NEAR = 0.1  # of the page's height, to its edge
 APART = 1.8  # ems between baselines
 NUMBER = re.compile(r"[-–— ]*(\d{1,4}|[ivxl]{1,6})[-–— ]*")
 NUMBERED = re.compile(
@@ -26,14 +28,18 @@ class Margins:
             for key in _keys(page, line):
                 self._pages[key].add(page)
 
-    def strip(self, page: int, lines: list[Line], body_size: float) -> list[Line]:
+    def strip(self, page: int, lines: list[Line], edges: Edges, body_size: float) -> list[Line]:
         """The first page keeps the words of its header, which often say whose document it is."""
         dropped = set()
-        for is_top, edge in ((True, lines), (False, lines[::-1])):
-            for line in _apart(edge):
+        for is_top, edge, inwards in ((True, edges[0], lines), (False, edges[1], lines[::-1])):
+            for line in _apart(inwards):
+                distance = abs(line.baseline - edge) / (edges[1] - edges[0])
                 is_number = bool(NUMBER.fullmatch(line.text)) and (not is_top or line.size <= body_size)
-                repeats = any(len(self._pages[key]) > 1 for key in _keys(page, line))
-                if not (is_number or (repeats and line.size < 1.15 * body_size and (page > 1 or not is_top))):
+                repeats = [key[1] for key in _keys(page, line) if len(self._pages[key]) > 1]
+                if repeats == [line.text] and distance > NEAR and line.size >= body_size:
+                    break  # a form or a slide may well begin like the one before
+                is_running = repeats and line.size < 1.15 * body_size and (page > 1 or not is_top)
+                if distance > 2 * NEAR or not (is_number or is_running):
                     break
                 dropped.add(line)
         return [line for line in lines if line not in dropped]

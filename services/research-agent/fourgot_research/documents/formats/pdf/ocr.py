@@ -1,8 +1,10 @@
 """Pictures of text, read by Tesseract on this machine."""
 
+import math
 import os
 import shutil
 import subprocess
+import time
 from functools import cache
 
 from pypdfium2 import PdfPage
@@ -24,12 +26,12 @@ def picture_of(page: PdfPage) -> bytes:
     return b"P5 %d %d 255\n" % (bitmap.stride, bitmap.height) + bytes(bitmap.buffer)
 
 
-def recognise(picture: bytes) -> bytes:
+def recognise(picture: bytes, deadline: float) -> bytes:
     """A PDF of its words in their places. Tesseract takes what is no picture for a list of files to open."""
     if not is_installed():
         raise Unreadable(notice("scan-needs-tesseract"))
     options = "-l", _languages(), "--psm", "1", "--dpi", "300", "-c", "textonly_pdf=1"
-    return _tesseract("-", "-", *options, "pdf", picture=picture)
+    return _tesseract("-", "-", *options, "pdf", picture=picture, deadline=deadline)
 
 
 @cache
@@ -38,14 +40,14 @@ def _languages() -> str:
     return "+".join(sorted(installed, key=lambda name: (name != "eng", name))[:MAX_LANGUAGES])
 
 
-def _tesseract(*arguments: str, picture: bytes = b"") -> bytes:
+def _tesseract(*arguments: str, picture: bytes = b"", deadline: float = math.inf) -> bytes:
     try:
         return subprocess.run(
             ["tesseract", *arguments],
             input=picture,
             capture_output=True,
             check=True,
-            timeout=STEP_SECONDS - 3,
+            timeout=min(STEP_SECONDS - 3, deadline - time.monotonic()),
             env=os.environ | {"OMP_THREAD_LIMIT": "1"},
         ).stdout
     except subprocess.TimeoutExpired:

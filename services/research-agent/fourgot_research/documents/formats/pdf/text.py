@@ -13,6 +13,7 @@ from fourgot_research.documents.formats.pdf.lines import MARKER, Line
 from fourgot_research.documents.formats.pdf.tables import LEADER, table_blocks, table_length
 
 MAX_HEADING_CHARACTERS = 150
+MIN_LINE = 13  # ems
 WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 BROKEN = re.compile(r"((?:[^\W\d_]+-)*[^\W\d_]+)[-‐]$")
 SENTENCE_END = re.compile(r"""[.!?:。！？؟]["”’')\]]*(?:\[?\d{1,2}]?)?$""")
@@ -132,7 +133,9 @@ def _prose(lines: list[Line], setting: Typesetting, width: float, indents: list[
         yield Passage(Heading(_inline(lines, setting, 0), 1), size)
         return
     # The width that a line must reach to have been wrapped. Lines that are all short are an address or verse.
-    full = max(width * 0.4, max(line.right for line in lines) - min(line.left for line in lines))
+    full = max(
+        width * 0.4, MIN_LINE * size, max(line.right for line in lines) - min(line.left for line in lines)
+    )
     start = 0
     for at, (above, line) in enumerate(pairwise([*lines, None]), 1):
         assert above
@@ -144,7 +147,8 @@ def _prose(lines: list[Line], setting: Typesetting, width: float, indents: list[
             if not SENTENCE_END.search(above.text) or (wraps and not is_indented):
                 continue
         group, start = lines[start:at], at
-        is_open = not SENTENCE_END.search(above.text) and above.right - above.left > 0.6 * width
+        is_ended = SENTENCE_END.search(above.text) or LEADER.search(above.text)
+        is_open = not is_ended and above.right - above.left > 0.6 * width
         if marker := _marker(group[0]):
             indents[:] = [each for each in indents if each < group[0].left - size / 2] + [group[0].left]
             depth = 0 if group[0].is_right_to_left else len(indents) - 1

@@ -26,6 +26,8 @@ ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "ˇ":
 HYPHENS = (0x2, 0xAD, 0xFFFE)  # PDFium gives the first and the last for one that ends a line
 WORD_GAP = 0.15  # in ems, as are all such shares
 
+Edges = tuple[float, float]  # a page's top and bottom
+
 
 class Font(NamedTuple):
     size: float
@@ -73,6 +75,12 @@ def read_words(page: PdfPage) -> list[Word]:
         elif item := next((word for word in level if 0 < word.left - box.right < 1.5 * word.font.size), None):
             words.insert(words.index(item), Word("•", box.left, box.right, item.baseline, item.font))
     return words + list(_filled_in(page, upright))
+
+
+def edges_of(page: PdfPage) -> list[Edges]:
+    """For each way that words may be turned."""
+    left, bottom, right, top = page.get_bbox()
+    return [(-top, -bottom), (left, right), (bottom, top), (-right, -left)]
 
 
 def is_a_picture(page: PdfPage) -> bool:
