@@ -5,7 +5,7 @@ from msgspec import Struct
 from fourgot.messages import Endpoint
 from fourgot.messages.notices import Notice
 
-READ_SECONDS = 120  # enough for 2,000 pages
+READ_PAGE_SECONDS = 120  # enough for 2,000 pages
 
 
 class ReadRequest(Struct):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from fourgot.config.fetch import FetchSettings
 from fourgot.messages.notices import notice
-from fourgot.messages.reading import READ_SECONDS
+from fourgot.messages.reading import READ_PAGE_SECONDS
 from fourgot.web.guarded import (
     MAX_BYTES,
     USER_AGENT,
@@ -35,6 +35,7 @@ MAX_REFRESHES = 3
 MAX_DOCUMENT_BYTES = 20 * 1024 * 1024
 LARGE_BYTES = 1024 * 1024
 MAX_LARGE_DOWNLOADS = 4  # in memory at once
+READ_SECONDS = 25
 SLOW_SECONDS = 3
 RECALL_SECONDS = 300
 MAX_RECALLED = 2
@@ -68,12 +69,12 @@ class Reader:
         """Start loading the parsers. Call it when a run starts, so that they load while it searches."""
         self._extractors.warm()
 
-    async def read(self, url: str, seconds: float | None = None, progress: OnProgress | None = None) -> Page:
+    async def read(self, url: str, seconds: float = READ_SECONDS, progress: OnProgress | None = None) -> Page:
         """The page, or Unreadable. Cancelling kills the process that works on it.
 
         Of a long PDF, it gives the pages that were read within `seconds`.
         """
-        deadline = time.monotonic() + (READ_SECONDS if seconds is None else seconds)
+        deadline = time.monotonic() + seconds
         self.warm()
         cookies = cookie_jar()
         for _ in range(MAX_REFRESHES + 1):
@@ -93,7 +94,7 @@ class Reader:
         if page := self._recalled.get(url):
             return page
         loop = asyncio.get_running_loop()
-        began, page = loop.time(), await self.read(url)
+        began, page = loop.time(), await self.read(url, READ_PAGE_SECONDS)
         is_paged = page.document.blocks[0].place is not None  # unlike a web page, which may soon change
         if is_paged and loop.time() - began > SLOW_SECONDS:
             self._recalled = dict([*self._recalled.items(), (url, page)][-MAX_RECALLED:])
