@@ -10,8 +10,8 @@ from math import log2
 from statistics import mean
 
 from fourgot.messages.search import Result
-from fourgot_search.merging import Merger, SiteRules, Voter
-from fourgot_search.operators import Operators
+from fourgot_search.ranking.merging import Merger, SiteRules, Voter
+from fourgot_search.ranking.operators import Operators
 from tests.harness import reference
 
 DEPTH = 10

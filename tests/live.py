@@ -21,15 +21,15 @@ from fourgot.bus import Bus
 from fourgot.config.load import data_folder, load_config
 from fourgot.errors import OperatorError
 from fourgot.messages.plugins import RunnerStatus
-from fourgot.messages.search import Params
+from fourgot.messages.search import Params, SearchRequest
 from fourgot.service.logs import printable, redact
-from fourgot_search.arrivals import ask_engine
-from fourgot_search.cache import Cache
-from fourgot_search.exchange import UpstreamError
-from fourgot_search.operators import Operators
+from fourgot_search.engines import UpstreamError
 from fourgot_search.oracles import Oracles, built_in_oracles
+from fourgot_search.ranking.operators import Operators
+from fourgot_search.searches.asking import ask_engine
 from fourgot_search.snapshot import build_snapshot, without_plugin_blocks
-from fourgot_search.upstreams import Upstreams
+from fourgot_search.upstreams.cache import Cache
+from fourgot_search.upstreams.pacing import Upstreams
 from tests.harness import Instance, RedisServer, fourgot, free_port
 from tests.harness.support import ROOT
 
@@ -133,7 +133,7 @@ async def try_oracles(snapshot, data):
         responses.clear()
         query, _ = ORACLES[name]
         alone = Oracles([(name, oracle)], config, Upstreams(snapshot.network, config))
-        answers = [answer async for answer in alone.consult(query, Params())]
+        answers = [answer async for answer in alone.consult(SearchRequest(query))]
         if answers:
             rows.append(Row(subject, "ok", answers[0].text))
         elif responses:

@@ -20,7 +20,7 @@ import_app = typer.Typer(help="Bring another program's settings over.", no_args_
 @app.callback(invoke_without_command=True)
 def engines(context: typer.Context, data: Data = None) -> None:
     """List every engine: its id, whether it is on, its tab, bang and name."""
-    from fourgot_search.engines.loading import definitions, is_on
+    from fourgot_search.catalogue.loading import definitions, is_on
     from fourgot_search.snapshot import without_plugin_blocks
 
     if context.invoked_subcommand:
@@ -39,9 +39,9 @@ def engines(context: typer.Context, data: Data = None) -> None:
             (
                 name,
                 "on" if on else "off",
-                settings.category or (code.category if code else "general"),
+                definition.category,
                 f"!{settings.shortcut or (code.shortcut if code else name)}",
-                "; ".join(filter(None, (settings.name or (code.name if code else name), *remarks))),
+                "; ".join(filter(None, (definition.name or name, *remarks))),
             )
         )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -52,7 +52,7 @@ def engines(context: typer.Context, data: Data = None) -> None:
 @app.command()
 def show(engine: Annotated[str, typer.Argument(metavar="ID")]) -> None:
     """Print a built-in engine's definition, to copy into 4got.kdl and change."""
-    from fourgot_search.engines.loading import FOLDER, built_in
+    from fourgot_search.catalogue.loading import FOLDER, built_in
 
     if engine not in built_in():
         raise OperatorError(

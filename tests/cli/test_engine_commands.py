@@ -10,9 +10,9 @@ from fourgot.messages.search import Result
 from fourgot_cli.searxng import convert
 from fourgot_cli.searxng.document import NotCarried
 from fourgot_cli.searxng.xpath import css
+from fourgot_search.catalogue.loading import built_in, load_engines
+from fourgot_search.catalogue.parsing import read_findings, read_results
 from fourgot_search.engines import Query
-from fourgot_search.engines.loading import built_in, load_engines
-from fourgot_search.parsing import read_findings, read_results
 from tests.harness import fourgot
 from tests.search.captures import reply
 

@@ -5,9 +5,9 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from fourgot_search.catalogue.loading import built_in, make_engine
+from fourgot_search.catalogue.parsing import read_results
 from fourgot_search.engines import Query, Response, UpstreamError
-from fourgot_search.engines.loading import built_in, make_engine
-from fourgot_search.parsing import read_results
 from tests.harness import reference
 from tests.search.samples import SERVER
 

@@ -6,7 +6,7 @@ from fourgot import keys
 from fourgot.bus import Bus
 from fourgot.config.search import SearchSettings
 from fourgot.messages.search import Result
-from fourgot_search.cache import HISTORY_LENGTH, Cache, EngineResults, Settlement
+from fourgot_search.upstreams.cache import HISTORY_LENGTH, Cache, CacheWrite, EngineResults
 from tests.harness import eventually_async
 
 GOOD = EngineResults("ok", results=[Result("https://a.example/", "A", "x" * 10_000)])
@@ -19,7 +19,7 @@ def cache_of(bus, **settings):
 
 async def fill(cache, engine, entries, found=GOOD):
     for number in range(entries):
-        await cache.settle([Settlement(keys.cached(engine, f"{number:03}"), engine, found, 0.1)])
+        await cache.share([CacheWrite(keys.cached(engine, f"{number:03}"), engine, found, 0.1)])
 
 
 async def state(cache, engine, number):

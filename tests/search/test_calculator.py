@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fourgot_search.oracles import calculator
-from fourgot_search.oracles._arithmetic import SYNONYMS, evaluate
 from fourgot_search.oracles._contract import Query
-from fourgot_search.oracles._mathematics import FUNCTIONS, OF_SEVERAL, NoValue
-from fourgot_search.oracles._numbers import read_number, show
+from fourgot_search.oracles._reading.numbers import read_number, show
+from fourgot_search.oracles.calculator.functions import FUNCTIONS, OF_SEVERAL, NoValue
+from fourgot_search.oracles.calculator.parser import SYNONYMS, evaluate
 
 RESULTS = {
     "1+1": "2", "2 + 3 * 4": "14", "(2+3)*4": "20", "-5 + 3": "-2", "100-37": "63", "144/12": "12",

@@ -6,7 +6,7 @@ from fourgot.config import load_config
 from fourgot.errors import OperatorError
 from fourgot.messages.search import Params
 from fourgot_search import doctor
-from fourgot_search.operators import Operators
+from fourgot_search.ranking.operators import Operators
 from tests.harness.upstreams import json_engine, replay, upstream_path
 from tests.search.worker import catalogue_of, found
 
@@ -42,7 +42,7 @@ def test_wikipedia_is_asked_more_often_by_an_operator_who_gives_a_contact(config
 
 
 def test_a_bad_proxy_names_its_engine_but_not_its_password(config):
-    with pytest.raises(OperatorError, match='kdl: engine "bing" > proxy: must look like') as raised:
+    with pytest.raises(OperatorError, match=r'line \d+: engine "bing" > proxy: must look like') as raised:
         catalogue_of(config('engine "bing" { proxy "ftp://user:hunter22@host:1"; }'))
     assert "hunter22" not in str(raised.value)
 

@@ -15,11 +15,10 @@ from fourgot.config import load_config
 from fourgot.errors import OperatorError
 from fourgot.messages.search import Result
 from fourgot.service.logs import redact
-from fourgot_search.engines import NoResults, Query, Response
+from fourgot_search.catalogue.loading import FOLDER, load_engines
+from fourgot_search.catalogue.parsing import read_findings, read_results
+from fourgot_search.engines import NoResults, Query, Response, UpstreamError
 from fourgot_search.engines._fields import iso_date
-from fourgot_search.engines.loading import FOLDER, load_engines
-from fourgot_search.exchange import UpstreamError
-from fourgot_search.parsing import read_findings, read_results
 from tests.harness.support import ROOT
 from tests.search.captures import reply
 
@@ -267,7 +266,7 @@ def test_a_feed_needs_only_its_url(define, feed):
 
 def test_a_missing_list_means_no_results_only_if_the_settings_say_so(define):
     assert results(define("json", URL, FIELDS, 'results "hits"; no-results "took"'), {"took": 0}) == []
-    with pytest.raises(UpstreamError, match="cannot read"):
+    with pytest.raises(UpstreamError, match="unreadable"):
         results(define("json", URL, FIELDS, 'results "hits"; no-results "took"'), {"error": "no"})
 
 
@@ -345,8 +344,8 @@ def test_the_python_engine_in_the_manual_works_once_its_file_is_there(tmp_path):
         import pathlib, sys
         from fourgot.config import load_config
         from fourgot_search.engines import Query, Response
-        from fourgot_search.engines.loading import load_engines
-        from fourgot_search.parsing import read_results
+        from fourgot_search.catalogue.loading import load_engines
+        from fourgot_search.catalogue.parsing import read_results
         engine, _ = load_engines(load_config(pathlib.Path()))["wiby"]
         (result,) = read_results(engine, Query("q"), Response(sys.argv[1].encode()))
         print(type(engine).__name__, result.title)

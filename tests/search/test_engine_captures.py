@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fourgot_search.catalogue.parsing import read_findings, read_results
 from fourgot_search.engines import NoResults, Query, Response, UpstreamError
-from fourgot_search.parsing import read_findings, read_results
 from tests.search.captures import CAPTURES, ENGINES, capture, engine_of, index, outcome, parse, reply
 
 # A part of each field of the first result.

@@ -7,9 +7,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from fourgot_gateway.search.bangs import BUILT_IN as EXTERNAL_BANGS
+from fourgot_search.catalogue.loading import built_in
+from fourgot_search.catalogue.parsing import read_findings
 from fourgot_search.engines import NoResults, Query, Response, UpstreamError
-from fourgot_search.engines.loading import built_in
-from fourgot_search.parsing import read_findings
 from tests.harness.support import ROOT
 from tests.search.captures import CAPTURES, ENGINES, outcome, parse, reply
 from tests.search.samples import SAMPLES, TOKEN_PAGE

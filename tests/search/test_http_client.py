@@ -13,8 +13,8 @@ from fourgot.config import Config
 from fourgot.config.search import SearchSettings
 from fourgot.config.values import Secret
 from fourgot.web.outbound import proxy_url
-from fourgot_search.exchange import Request, Response, UpstreamError
-from fourgot_search.http_client import MAX_BYTES, Client
+from fourgot_search.engines import Request, Response, UpstreamError
+from fourgot_search.upstreams.client import MAX_BYTES, Client
 from tests.harness import free_port
 
 either_way = pytest.mark.parametrize("browser", [False, True])
@@ -62,7 +62,7 @@ async def test_a_body_is_capped_after_decompression(client, web, browser):
         return client.send(Request(url, browser=browser))
 
     assert len((await packed(MAX_BYTES)).body) == MAX_BYTES
-    with pytest.raises(UpstreamError, match="more than 4 MB"):
+    with pytest.raises(UpstreamError, match="too much.*megabytes: 4"):
         await packed(MAX_BYTES + 1)
 
 

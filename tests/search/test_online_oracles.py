@@ -13,10 +13,10 @@ from fourgot.bus import Bus
 from fourgot.config import Config
 from fourgot.config.oracles import OracleSettings
 from fourgot.config.search import SearchSettings
-from fourgot.messages.search import Params
-from fourgot_search.http_client import Client
+from fourgot.messages.search import Params, SearchRequest
 from fourgot_search.oracles import built_in
-from fourgot_search.oracles._unit_names import UNITS
+from fourgot_search.oracles.units.names import UNITS
+from fourgot_search.upstreams.client import Client
 from tests.harness import RedisServer, reference
 from tests.search.worker import oracles_of
 
@@ -103,7 +103,9 @@ async def oracles(web, bus):
 
 
 async def answers(oracles, query, language="all"):
-    return [answer async for answer in oracles.consult(query, Params(language=language))]
+    return [
+        answer async for answer in oracles.consult(SearchRequest(query, params=Params(language=language)))
+    ]
 
 
 async def texts(oracles, query, language="all"):
@@ -168,7 +170,7 @@ async def test_without_default_engines_nothing_is_asked_unless_named(oracles, we
 
 async def test_a_slow_oracle_delays_no_other_and_ends_at_the_deadline(oracles, web):
     web.serve("/w/api.php", "", delay=600)
-    async with aclosing(oracles("wikipedia", timeout=600).consult("md5 abc", Params())) as coming:
+    async with aclosing(oracles("wikipedia", timeout=600).consult(SearchRequest("sha1 abc"))) as coming:
         assert (await asyncio.wait_for(anext(coming), 20)).oracle == "hashes"
     assert await asyncio.wait_for(texts(oracles("wikipedia", timeout=0.1), "moscow"), 20) == []
 

@@ -14,12 +14,12 @@ from fourgot.config import Config
 from fourgot.config.oracles import OracleSettings
 from fourgot.config.search import SearchSettings
 from fourgot.errors import OperatorError
-from fourgot.messages.search import Params
+from fourgot.messages.search import Params, SearchRequest
 from fourgot_search.oracles import built_in, time, units
 from fourgot_search.oracles._contract import Query
-from fourgot_search.oracles._tool import calculate
-from fourgot_search.oracles._unit_names import UNITS
-from fourgot_search.oracles._zones import _regions, clock
+from fourgot_search.oracles.calculator.tool import calculate
+from fourgot_search.oracles.time.zones import _regions, clock
+from fourgot_search.oracles.units.names import UNITS
 from tests.harness import reference
 from tests.harness.support import ROOT
 from tests.search.worker import oracles_of
@@ -197,7 +197,7 @@ async def consult(query, language="all", **oracles):
     return [
         answer
         async for answer in oracles_of(Config(search=OFFLINE, oracle=oracles)).consult(
-            query, Params(language=language)
+            SearchRequest(query, params=Params(language=language))
         )
     ]
 

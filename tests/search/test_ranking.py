@@ -8,9 +8,9 @@ from benchmarks import ranking
 from fourgot.messages.search import Lens, Result
 from fourgot.web.sites import site_pattern
 from fourgot.web.urls import identity
-from fourgot_search.merging import Merger, SiteRules, Voter
-from fourgot_search.operators import MAX_LENS_LENGTH, Operators
-from fourgot_search.relevance import is_confirmed, looks_related
+from fourgot_search.ranking.merging import Merger, SiteRules, Voter
+from fourgot_search.ranking.operators import MAX_LENS_LENGTH, Operators
+from fourgot_search.ranking.relevance import is_confirmed, looks_related
 from tests.search.captures import capture, parse
 
 

@@ -3,12 +3,14 @@
 import asyncio
 import gzip
 import time
+from functools import partial
 
 import pytest
 from aiohttp.web import json_response
 
 from fourgot import keys
 from fourgot.bus import Bus
+from fourgot.messages.notices import notice
 from fourgot.messages.operations import METRICS
 from fourgot.messages.search import (
     CALCULATE,
@@ -90,7 +92,7 @@ async def test_the_rest_answer_while_engines_hang_send_garbage_and_are_blocked(b
     page = await search(bus, "trouble", "three", "one", "garbage", "duckduckgo", timeout=1)
     assert page.urls == ["https://one.example/", "https://common.example/"]
     assert (page.outcomes["three"], page.outcomes["duckduckgo"]) == ("timeout", "suspended")
-    assert "CAPTCHA" in page.reports["duckduckgo"].detail
+    assert page.reports["duckduckgo"].detail.code == "asked-for-a-captcha"
 
     # A visitor's short deadline is not held against the engine, and its late answer is kept.
     hanging.is_open = True
@@ -216,7 +218,7 @@ async def test_retry_after_is_obeyed_and_the_engine_recovers_by_itself(bus, web)
     assert time.monotonic() - asked >= 1
     state = await health(bus, "limited")
     assert (state.requests, state.success_rate, state.last_outcome) == (2, 0.5, "ok")
-    assert "HTTP 429" in state.last_error
+    assert state.last_error == notice("asked-us-to-slow-down", status=429)
 
 
 async def test_an_operator_can_resume_a_suspended_engine(bus, web):
@@ -257,7 +259,7 @@ async def test_operators_are_enforced_whatever_the_engines_did(bus):
     assert book.endswith("/rust_book.pdf")
     nothing = await search(bus, f"{QUERY} filetype:epub", "brave")
     assert nothing.urls == []
-    assert "filetype:" in nothing.notices[0]
+    assert nothing.updates[-1].filtered > 0
 
 
 async def test_site_rules_of_the_operator_and_the_visitor_apply(bus, web):
@@ -272,21 +274,19 @@ async def test_a_filter_that_an_engine_lacks_is_said(bus):
     week = Params(time_range="week")
     mixed = await search(bus, QUERY, "brave", "one", params=week)
     assert mixed.outcomes == {"brave": "ok", "one": "unsupported"}
-    assert mixed.reports["one"].detail == "cannot limit results to the past week"
+    assert mixed.reports["one"].detail == notice("has-no-such-date-filter")
     alone = await search(bus, QUERY, "one", params=week)
     assert alone.urls
-    assert alone.notices[0] == "one cannot limit results to the past week, so its results are unfiltered."
-    strict = await search(bus, QUERY, "one", "two", params=Params(language="de", safesearch=2))
-    assert [notice.split(", so")[0] for notice in strict.notices[:2]] == [
-        "one, two cannot filter by language",
-        "one, two cannot apply safe search",
-    ]
+    unfiltered = partial(notice, "results-are-unfiltered")
+    assert alone.notices[0] == unfiltered(engines="one", lack=notice("has-no-such-date-filter"))
+    german = await search(bus, QUERY, "one", "two", params=Params(language="de"))
+    assert german.notices[0] == unfiltered(engines="one, two", lack=notice("has-no-language-filter"))
 
 
 async def test_a_category_asks_its_default_engines_and_any_that_are_named(bus):
     assert set((await search(bus, "choice", categories=("it",))).outcomes) == {"code"}
     assert set((await search(bus, "choice", "shy", categories=("it",))).outcomes) == {"code", "shy"}
-    assert (await search(bus, "choice", categories=("news",))).notices[0].startswith("No engine")
+    assert (await search(bus, "choice", categories=("news",))).notices[0].code == "no-engine-is-on"
     listed = {info.id: info for info in await bus.call(LIST_ENGINES, None, timeout=30)}
     assert (listed["duckduckgo"].shortcut, listed["shy"].default) == ("ddg", False)
     assert "wikipedia" not in listed

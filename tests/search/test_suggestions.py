@@ -4,9 +4,9 @@ from fourgot.config import Config
 from fourgot.config.engines import EngineSettings
 from fourgot.config.search import SearchSettings
 from fourgot.messages.search import SuggestRequest
-from fourgot_search.http_client import Client
 from fourgot_search.suggestions import Suggestions
-from fourgot_search.upstreams import Upstreams
+from fourgot_search.upstreams.client import Client
+from fourgot_search.upstreams.pacing import Upstreams
 from tests.harness import reference
 from tests.search.worker import network_of
 

@@ -9,10 +9,10 @@ import pytest
 from aiohttp import web as server
 
 from fourgot.config import Config
+from fourgot_search.catalogue.fetching import Fetcher
+from fourgot_search.catalogue.loading import load_engines
 from fourgot_search.engines import Query, UpstreamError
-from fourgot_search.engines.loading import load_engines
-from fourgot_search.fetching import Fetcher
-from fourgot_search.http_client import Client
+from fourgot_search.upstreams.client import Client
 from tests.search.captures import ENGINES
 from tests.search.samples import SAMPLES, TOKEN_PAGE
 from tests.search.worker import catalogue_of
@@ -130,7 +130,7 @@ async def test_yahoos_first_cookie_lasts_a_minute_and_a_failing_yahoo_is_asked_o
     await search()
     assert ["YBV" in request.headers["Cookie"] for request in web.requests] == [False, True, False]
     web.serve("/yahoo/search", "", status=500)
-    with pytest.raises(UpstreamError, match="HTTP 500"):
+    with pytest.raises(UpstreamError, match="status: 500"):
         await search()
     assert len(web.requests) == 3 + 2
 
@@ -241,4 +241,4 @@ def test_the_pace_keeps_to_the_upstreams_limit(name, seconds, allowed):
 def test_slow_engines_get_longer_and_yahoos_results_are_checked():
     engines = load_engines(Config())
     assert (engines["openalex"][1].timeout_seconds, engines["crossref"][1].timeout_seconds) == (5, 10)
-    assert catalogue_of(Config())["yahoo"].strays
+    assert catalogue_of(Config())["yahoo"].discard_unrelated

@@ -10,20 +10,20 @@ from fourgot.config.engines import EngineSettings
 from fourgot.config.oracles import OracleSettings
 from fourgot.config.search import SearchSettings
 from fourgot.config.values import Secret
-from fourgot.messages.search import Params, SuggestRequest
-from fourgot_search.cache import EngineResults, Settlement
-from fourgot_search.exchange import UpstreamError
-from fourgot_search.health import engine_health, resume
-from fourgot_search.http_client import Client
+from fourgot.messages.search import SearchRequest, SuggestRequest
+from fourgot_search.engines import UpstreamError
 from fourgot_search.suggestions import Suggestions
-from fourgot_search.upstreams import Pace, Upstream, Upstreams
+from fourgot_search.upstreams.cache import CacheWrite, EngineResults
+from fourgot_search.upstreams.client import Client
+from fourgot_search.upstreams.health import engine_health, resume
+from fourgot_search.upstreams.pacing import TOO_SLOW, Pace, PacedClient, Upstreams
 from tests.harness import free_port
 from tests.search.worker import catalogue_of, network_of, oracles_of
 
 
 @pytest.fixture
 def upstream(bus):
-    return Upstream(network_of(Config(), bus), "shared", "e", Pace(), timeout=30)
+    return PacedClient(network_of(Config(), bus), "shared", "e", Pace(), timeout=30)
 
 
 async def suspended_for(upstream):
@@ -50,35 +50,35 @@ async def gets_turn(upstream, client=""):
 
 async def test_back_off_depends_on_the_kind_of_failure(upstream):
     for failure, expected in [
-        (UpstreamError("blocked", ""), [300, 600, 1200]),
-        (UpstreamError("rate-limited", ""), [60, 120, 240]),
-        (UpstreamError("rate-limited", "", retry_after=900), [900, 900]),
-        (UpstreamError("rate-limited", "", retry_after=float("inf")), [86400]),
-        (UpstreamError("unparsable", ""), [0, 0, 60, 120]),
-        (UpstreamError("timeout", ""), [0, 0, 10, 20, 40, 80, 160, 300, 300]),
+        (UpstreamError("blocked", TOO_SLOW), [300, 600, 1200]),
+        (UpstreamError("rate-limited", TOO_SLOW), [60, 120, 240]),
+        (UpstreamError("rate-limited", TOO_SLOW, retry_after=900), [900, 900]),
+        (UpstreamError("rate-limited", TOO_SLOW, retry_after=float("inf")), [86400]),
+        (UpstreamError("unparsable", TOO_SLOW), [0, 0, 60, 120]),
+        (UpstreamError("timeout", TOO_SLOW), [0, 0, 10, 20, 40, 80, 160, 300, 300]),
     ]:
         assert await suspensions(upstream, failure, len(expected)) == pytest.approx(expected, abs=4)
         await resume(upstream)
 
 
 async def test_a_success_starts_the_count_again(upstream):
-    await suspensions(upstream, UpstreamError("timeout", ""), 2)
-    await upstream.network.cache.settle([Settlement("key", "e", EngineResults("empty"), 0.1)])
-    assert await suspensions(upstream, UpstreamError("timeout", ""), 2) == [0, 0]
+    await suspensions(upstream, UpstreamError("timeout", TOO_SLOW), 2)
+    await upstream.network.cache.share([CacheWrite("key", "e", EngineResults("empty"), 0.1)])
+    assert await suspensions(upstream, UpstreamError("timeout", TOO_SLOW), 2) == [0, 0]
 
 
 async def test_requests_that_meet_one_block_together_count_once(upstream):
     for _ in range(5):
-        await upstream.strike(UpstreamError("blocked", ""))
+        await upstream.strike(UpstreamError("blocked", TOO_SLOW))
     assert 200 < await suspended_for(upstream) <= 300
 
 
 async def test_a_refusal_suspends_all_who_share_an_upstream_and_a_broken_parser_only_its_engine(upstream):
     sibling = replace(upstream, user="sibling")
     for _ in range(3):
-        await upstream.strike(UpstreamError("unparsable", ""))
+        await upstream.strike(UpstreamError("unparsable", TOO_SLOW))
     assert (await suspended_for(upstream) > 0, await suspended_for(sibling)) == (True, 0)
-    await upstream.strike(UpstreamError("rate-limited", ""))
+    await upstream.strike(UpstreamError("rate-limited", TOO_SLOW))
     assert await suspended_for(sibling) > 0
 
 
@@ -111,7 +111,9 @@ async def test_wikimedias_engines_oracle_and_suggestions_share_one_pace_and_prox
         suggestions = Suggestions(config, Upstreams(network_of(config, bus, client), config))
         typed = [await suggestions.suggest(SuggestRequest("tide")) for _ in range(4)]
         assert typed == [["Tides"], ["Tides"], [], []]  # they leave most of the burst to searches
-        assert [answer async for answer in oracles_of(config, bus, client).consult("tide", Params())] == []
+        assert [
+            answer async for answer in oracles_of(config, bus, client).consult(SearchRequest("tide"))
+        ] == []
         assert len(web.seen("/w/api.php")) == 3
     engines = catalogue_of(config, bus)
     turns = [await gets_turn(engines[name].upstream) for name in ("commons", "wikipedia", "commons")]

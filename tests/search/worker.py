@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from aiohttp.web import json_response
 
 from fourgot.messages.search import ENGINE_HEALTH, SEARCH, SearchRequest, SearchUpdate
-from fourgot_search.cache import Cache
-from fourgot_search.catalogue import build_catalogue, http_engines
+from fourgot_search.catalogue.entries import build_catalogue, http_engines
 from fourgot_search.oracles import Oracles, built_in_oracles
-from fourgot_search.upstreams import Network, Upstreams
+from fourgot_search.upstreams.cache import Cache
+from fourgot_search.upstreams.pacing import Network, Upstreams
 
 
 def network_of(config, bus=None, client=None):

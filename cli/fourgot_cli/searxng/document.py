@@ -11,7 +11,7 @@ from fourgot.config.decode import Entry, decode_section
 from fourgot.config.values import Secret
 from fourgot.errors import OperatorError
 from fourgot.web.outbound import proxy_url
-from fourgot_search.engines.loading import load_engines
+from fourgot_search.catalogue.loading import load_engines
 
 T = TypeVar("T")
 

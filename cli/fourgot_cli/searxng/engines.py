@@ -8,7 +8,7 @@ from kdl.types import Node
 
 from fourgot_cli.searxng.document import NotCarried, Settings, check, node, proxy
 from fourgot_cli.searxng.generic import json_engine, xpath_engine
-from fourgot_search.engines.loading import built_in
+from fourgot_search.catalogue.loading import built_in
 
 # The names of its default engines, and of its modules, that 4got has under another id.
 IDS = {

@@ -7,8 +7,11 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from aiohttp import web
 from prometheus_client import Counter
 
+from fourgot.messages.notices import notice
 from fourgot.web.guarded import FetchError
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
+from fourgot_gateway.i18n import _
+from fourgot_gateway.notices import word
 from fourgot_gateway.refusals import Refusal
 
 MAX_BYTES = 4 * 1024 * 1024
@@ -36,7 +39,7 @@ def proxied(request: web.Request, url: str) -> str:
 async def image(request: web.Request) -> web.Response:
     packed, signature = request.match_info["packed"], request.match_info["signature"]
     if not request.app[GATEWAY].signer.verify("image", packed, signature):
-        raise Refusal(403, "This image link was not made by this instance.")
+        raise Refusal(403, _("This image link was not made by this instance."))
     try:
         async with asyncio.timeout(TIMEOUT_SECONDS), request.app[SLOTS]:
             fetched = await request[SNAPSHOT].client.get(
@@ -44,10 +47,11 @@ async def image(request: web.Request) -> web.Response:
             )
     except (FetchError, TimeoutError) as error:
         IMAGES.labels("failed").inc()
-        raise Refusal(502, f"The image could not be fetched: {str(error) or 'timed out'}.") from None
+        reason = error.notice if isinstance(error, FetchError) else notice("fetch-timed-out")
+        raise Refusal(502, _("The image could not be fetched: %(reason)s.", reason=word(reason))) from None
     if not (kind := RASTER.match(fetched.body)):
         IMAGES.labels("not-raster").inc()
-        raise Refusal(415, "Only JPEG, PNG, GIF, WebP and AVIF images are passed on.")
+        raise Refusal(415, _("Only JPEG, PNG, GIF, WebP and AVIF images are passed on."))
     IMAGES.labels("ok").inc()
     return web.Response(body=fetched.body, content_type=f"image/{kind.lastgroup}", headers=HEADERS)
 

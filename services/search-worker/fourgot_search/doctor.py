@@ -13,12 +13,12 @@ from fourgot.messages.plugins import RunnerStatus
 from fourgot.messages.search import EngineOutcome, Params
 from fourgot.service.diagnostics import Diagnostic
 from fourgot.service.logs import redact
-from fourgot_search.arrivals import ask_engine
-from fourgot_search.cache import Cache, EngineResults
-from fourgot_search.catalogue import EngineEntry
-from fourgot_search.exchange import Request, Response, UpstreamError
-from fourgot_search.operators import Operators
+from fourgot_search.catalogue.entries import EngineEntry
+from fourgot_search.engines import Request, Response, UpstreamError
+from fourgot_search.ranking.operators import Operators
+from fourgot_search.searches.asking import ask_engine
 from fourgot_search.snapshot import build_snapshot
+from fourgot_search.upstreams.cache import Cache, EngineResults
 
 QUERY = "programming language"  # every category has something on it
 BUG_REPORT = "run `4got doctor --save-responses DIR` and attach the file to a bug report"
@@ -76,7 +76,7 @@ async def _try(engine: EngineEntry, save_to: Path | None) -> Diagnostic:
     if answer.outcome == "ok":
         found = "1 result" if len(answer.results) == 1 else f"{len(answer.results)} results"
         return Diagnostic("ok", subject, f"{found} in {took:.1f} s{saved}")
-    detail = answer.detail or f'found nothing for "{QUERY}"'
+    detail = str(answer.detail or "") or f'found nothing for "{QUERY}"'
     doubtful = answer.outcome in ("empty", "unrelated")
     return Diagnostic(
         "warning" if doubtful else "failure", subject, detail + saved, _fix(engine, answer.outcome)
@@ -88,6 +88,8 @@ def _fix(engine: EngineEntry, outcome: EngineOutcome) -> str:
         return "compare its `results`, `link` and `title` with what `4got doctor --save-responses DIR` saves"
     if outcome == "blocked" and engine.spec.traits.needs == "base-url":
         return "turn on the JSON format on that instance, or give the `api-key` that it requires"
+    if outcome == "rate-limited" and engine.api_key:
+        return "check the credit on its account, or raise its `min-interval-seconds`"
     if outcome == "blocked" and engine.api_key:
         return "check its `api-key`"
     return FIXES[outcome]

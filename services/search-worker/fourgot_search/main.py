@@ -6,6 +6,7 @@ from fourgot.bus.server import Limits, Send
 from fourgot.config import Config
 from fourgot.errors import OperatorError
 from fourgot.messages.search import (
+    ALL_ENGINES,
     CALCULATE,
     ENGINE_HEALTH,
     LIST_ENGINES,
@@ -14,6 +15,7 @@ from fourgot.messages.search import (
     SUGGEST,
     EngineHealth,
     EngineInfo,
+    KnownEngine,
     SearchRequest,
     SearchUpdate,
     SuggestRequest,
@@ -21,11 +23,11 @@ from fourgot.messages.search import (
 from fourgot.search.hooks import PluginOffer
 from fourgot.service.lifecycle import Service
 from fourgot.service.snapshots import Snapshots
-from fourgot_search.cache import Cache, digest
-from fourgot_search.health import engine_health, resume
-from fourgot_search.oracles._tool import calculate
-from fourgot_search.search import Search
+from fourgot_search.oracles.calculator.tool import calculate
+from fourgot_search.searches.search import Search
 from fourgot_search.snapshot import Snapshot, build_snapshot
+from fourgot_search.upstreams.cache import Cache, digest
+from fourgot_search.upstreams.health import engine_health, resume
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +57,9 @@ class Worker:
 
     async def list_engines(self, _: None) -> list[EngineInfo]:
         return _infos(self._snapshots.current)
+
+    async def all_engines(self, _: None) -> list[KnownEngine]:
+        return self._snapshots.current.all_engines
 
     async def health(self, _: None) -> list[EngineHealth]:
         snapshot = self._snapshots.current
@@ -86,11 +91,15 @@ async def main(service: Service) -> None:
         except OperatorError as error:  # such as the `engine` block of a plugin that is gone
             log.error("could not apply a change of the plugins: %s", error)
 
-    async with service.snapshots(build, announce) as snapshots, offer.watch(follow_offer):
+    async with (
+        service.snapshots(build, announce, lambda snapshot: snapshot.warnings) as snapshots,
+        offer.watch(follow_offer),
+    ):
         worker = Worker(snapshots)
         service.work(SEARCH, worker.search, limits=worker.limits)
         service.answer(SUGGEST, worker.suggest)
         service.answer(LIST_ENGINES, worker.list_engines)
+        service.answer(ALL_ENGINES, worker.all_engines)
         service.answer(ENGINE_HEALTH, worker.health)
         service.answer(RESUME_ENGINE, worker.resume)
         service.answer(CALCULATE, worker.calculate)

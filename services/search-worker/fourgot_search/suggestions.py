@@ -11,10 +11,11 @@ from fourgot.bus import BusError
 from fourgot.config import Config
 from fourgot.config.engines import EngineSettings
 from fourgot.messages.search import SuggestRequest
-from fourgot_search.engines import Query
+from fourgot.search.text_commands import may_become_command
+from fourgot_search.engines import Query, Request, Response, UpstreamError
 from fourgot_search.engines._duckduckgo import region
-from fourgot_search.exchange import Request, Response, UpstreamError
-from fourgot_search.upstreams import Pace, Upstreams
+from fourgot_search.oracles._upstream import Upstream
+from fourgot_search.upstreams.pacing import Pace, Upstreams
 
 MAX_LENGTH = 200  # of a prefix, and of a suggestion
 MAX_SUGGESTIONS = 10
@@ -54,12 +55,12 @@ class Suggestions:
             upstream = upstreams.connect(
                 provider.upstream, f"suggestions:{name}", route, Pace(), TIMEOUT_SECONDS
             )
-            self._upstream = replace(upstream, spare_only=True)
+            self._upstream = Upstream(replace(upstream, spare_only=True))
 
     async def suggest(self, asked: SuggestRequest) -> list[str]:
         """Never raises: a search box has no place for an error."""
         prefix = asked.prefix.lstrip()
-        if not self._provider or not 0 < len(prefix) <= MAX_LENGTH:
+        if not self._provider or not 0 < len(prefix) <= MAX_LENGTH or may_become_command(prefix):
             return []
         locale = re.fullmatch(r"([a-z]{2})(?:-([A-Z]{2}))?", asked.language)
         language, country = locale.groups("") if locale else ("", "")

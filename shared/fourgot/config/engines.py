@@ -7,7 +7,7 @@ from msgspec import Meta
 from msgspec.structs import force_setattr
 
 from fourgot.config.values import Count, HttpUrl, Positive, Seconds, Secret, Section
-from fourgot.tiers import Tier
+from fourgot.tiers import Requirement
 
 CATEGORY = re.compile(r"[^\W_][\w-]{0,31}")
 _HTTP_URL = get_args(HttpUrl)[1]
@@ -23,8 +23,9 @@ class EngineSettings(Section, frozen=True):
     name: str | None = None
     shortcut: str | None = None
     category: str | None = None
-    require: Tier | None = None
+    require: Requirement | None = None
     private: bool | None = None  # whether its results may hold secrets; by default, if it has `require`
+    family_friendly: bool | None = None  # it holds nothing that safe search would hide
     base_url: HttpUrl | None = None
     timeout_seconds: Seconds | None = None
     upstream: str | None = None
@@ -54,6 +55,7 @@ class EngineSettings(Section, frozen=True):
     count_from: Count | None = None
     last_page: Positive | None = None
     max_query_bytes: Positive | None = None
+    skip_query: str | None = None
     # Its response. Of several values, the first that gives something is used.
     results: str | None = None
     join: dict[str, list[str]] = {}
@@ -61,6 +63,8 @@ class EngineSettings(Section, frozen=True):
     no_results: str | None = None
     block_page: str | None = None
     block_header: str | None = None
+    no_credit: tuple[str, ...] = ()
+    overloaded: str | None = None
     corrections: str | None = None
     related: str | None = None
     link: list[str] | None = None

@@ -1,18 +1,27 @@
 """Messages to and from the search worker."""
 
+from functools import cached_property
 from types import NoneType
 from typing import Literal
 
 from msgspec import Struct
 
 from fourgot.messages import Endpoint
-from fourgot.tiers import Tier
+from fourgot.messages.notices import Notice
+from fourgot.tiers import Requirement, Tier
 from fourgot.web.sites import Sites
 
 MAX_QUERY_LENGTH = 2000
+STRICT = 2  # of safe search
 
 Category = str  # one of CATEGORIES, or a name that the operator or a plugin gives
 CATEGORIES = ("general", "images", "videos", "news", "maps", "science", "it", "social", "books", "music")
+IMAGE_FILTERS = {
+    "size": ("small", "medium", "large"),
+    "shape": ("square", "wide", "tall"),
+    "colour": ("monochrome", "red", "orange", "yellow", "green", "blue", "purple", "brown", "black", "white"),
+}
+LIBRARY = "library"  # a category with no engine: the gateway searches what the person has saved
 TimeRange = Literal["day", "week", "month", "year"]
 SiteRule = Literal["pin", "raise", "lower", "block"]
 EngineOutcome = Literal[
@@ -26,9 +35,15 @@ class Params(Struct, frozen=True):
     language: str = "all"  # or "de", or "de-AT"
     time_range: TimeRange | None = None
     safesearch: int = 1  # 0 off, 1 moderate, 2 strict
+    since: str = ""  # YYYY-MM-DD. With either of these two there is no `time_range`.
+    until: str = ""  # the last day that counts
+    newest: bool = False  # sort by date, not by score
+    size: str = ""  # these three are for pictures; see IMAGE_FILTERS
+    shape: str = ""
+    colour: str = ""
 
 
-class Lens(Struct, frozen=True):
+class Lens(Struct, frozen=True, dict=True):
     """The sites that a search or a run keeps to, as patterns of `fourgot.web.sites`."""
 
     name: str = ""
@@ -37,8 +52,12 @@ class Lens(Struct, frozen=True):
     engines: tuple[str, ...] = ()  # if there are any, they replace the default ones
 
     def admits(self, url: str) -> bool:
-        wanted = not self.sites or Sites(self.sites).match(url)
-        return bool(wanted) and not Sites(self.without_sites).match(url)
+        kept, dropped = self._patterns
+        return (not kept or kept.match(url) is not None) and not dropped.match(url)
+
+    @cached_property
+    def _patterns(self) -> tuple[Sites, Sites]:
+        return Sites(self.sites), Sites(self.without_sites)
 
 
 class SearchRequest(Struct, frozen=True):
@@ -56,6 +75,8 @@ class SearchRequest(Struct, frozen=True):
     tier: Tier | None = None  # the visitor's, for engines that `require` one
     person: str = ""  # the id of who is signed in, for what plugins keep for them
     client: str = ""  # a keyed hash of who asks, for their share of the paced engines
+    locale: str = ""  # the reader's, such as "de" or "en-US": how they write numbers, and their units
+    web: bool = False  # ask the engines even if the query is a command such as "sha256 secret"
 
 
 class Result(Struct, omit_defaults=True):
@@ -86,25 +107,50 @@ class Hit(Struct):
     positions: list[int]
     score: float  # agrees with the order, site rules included
     rule: SiteRule | None = None
-    private: bool = False  # one of its engines is
+    private: bool = False  # only private engines found it
+
+
+class WeatherDay(Struct):
+    date: str  # YYYY-MM-DD, at the place
+    sky: str  # such as "light rain", or ""
+    low: int
+    high: int
+
+
+class Weather(Struct):
+    """In the reader's units."""
+
+    place: str
+    unit: str  # "°C" or "°F"
+    degrees: int
+    in_other_unit: str
+    sky: str
+    feels_like: int
+    wind: str
+    humidity: int
+    days: list[WeatherDay]  # from today
+    asked: WeatherDay | None = None  # if the question is not about now
 
 
 class InstantAnswer(Struct, omit_defaults=True):
     oracle: str
-    text: str  # stands alone, as in "5 ft = 152.4 cm"
+    text: str  # stands alone, as in "5 ft = 152.4 cm"; for programs and models, in English
     title: str = ""
-    note: str = ""  # such as the date of an exchange rate
+    note: str = ""  # in its source's own words
     url: str = ""
     image: str = ""
     facts: tuple[tuple[str, str], ...] = ()
     panel: bool = False  # background that goes beside the results, not an answer above them
     private: bool = False  # it came from a plugin that reaches personal data
+    line: Notice | None = None  # what a page shows in place of `text`, in the reader's language
+    remarks: tuple[Notice, ...] = ()  # such as the date of an exchange rate
+    weather: Weather | None = None  # a page draws this instead
 
 
 class EngineReport(Struct):
     engine: str
     outcome: EngineOutcome
-    detail: str = ""  # a few words for the visitor
+    detail: Notice | None = None  # worded to follow the engine's name
     results: int = 0
     seconds: float = 0
 
@@ -115,10 +161,11 @@ class SearchUpdate(Struct, omit_defaults=True):
     answers: list[InstantAnswer] = []
     hits: list[Hit] = []
     reports: list[EngineReport] = []
-    notices: list[str] = []
+    notices: list[Notice] = []
     corrections: list[str] = []  # the query as engines would spell it
     related: list[str] = []  # searches that engines suggest
     blocked: int = 0  # results hidden by the visitor's site rules
+    filtered: int = 0  # results left out by the lens or the query's operators; in the last update
     last: bool = False
 
 
@@ -133,8 +180,19 @@ class EngineInfo(Struct, frozen=True):
     time_range: bool
     safesearch: bool
     timeout: float = 0  # seconds
-    require: Tier | None = None
+    require: Requirement | None = None
     private: bool = False  # what it finds must not be sent to the web
+    image_filters: tuple[str, ...] = ()  # those of IMAGE_FILTERS that it has
+
+
+class KnownEngine(Struct, frozen=True):
+    """An engine that the operator could switch."""
+
+    id: str
+    name: str
+    category: Category
+    on: bool
+    lacks: tuple[str, ...] = ()  # the settings that it needs first
 
 
 class EngineHealth(Struct):
@@ -144,7 +202,7 @@ class EngineHealth(Struct):
     median_seconds: float
     suspended_seconds: float  # 0 when it is being asked
     last_outcome: EngineOutcome | None
-    last_error: str
+    last_error: Notice | None
     last_error_at: float = 0  # Unix time
     resumed: bool = False  # by the operator, and not asked since
 
@@ -156,6 +214,7 @@ class SuggestRequest(Struct):
 
 SEARCH = Endpoint("search-worker", "search", SearchRequest, SearchUpdate, job=True)
 LIST_ENGINES = Endpoint("search-worker", "list_engines", NoneType, list[EngineInfo])
+ALL_ENGINES = Endpoint("search-worker", "all_engines", NoneType, list[KnownEngine])
 ENGINE_HEALTH = Endpoint("search-worker", "engine_health", NoneType, list[EngineHealth])
 RESUME_ENGINE = Endpoint("search-worker", "resume_engine", str, NoneType)
 SUGGEST = Endpoint("search-worker", "suggest", SuggestRequest, list[str])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fourgot.messages.search import CATEGORIES, Category, EngineInfo, SearchRequest
+from fourgot.messages.search import CATEGORIES, LIBRARY, Category, EngineInfo, SearchRequest
 from fourgot.tiers import Tier, reaches
 
 # These names are understood even where no engine has them.
@@ -28,7 +28,8 @@ class EngineList:
         self.by_id = {info.id: info for info in infos if reaches(tier, info.require)}
         used = {info.category for info in self.by_id.values()}
         self.categories = [name for name in CATEGORIES if name in used] + sorted(used - {*CATEGORIES})
-        known = {name: name for name in (*BASIC_CATEGORIES, *used)}
+        self.categories += [LIBRARY] if tier and LIBRARY not in used else []
+        known = {name: name for name in (*BASIC_CATEGORIES, *self.categories)}
         self.category_names = {
             alias: name for alias, name in CATEGORY_ALIASES.items() if name in known
         } | known

@@ -8,10 +8,11 @@ from fourgot import keys
 from fourgot.bus import Bus, BusError, NoReply
 from fourgot.config.plugins import SandboxSettings
 from fourgot.messages import Endpoint, Reply, Request
+from fourgot.messages.notices import notice
 from fourgot.messages.plugins import RunnerStatus
 
-ABSENT = "Plugins were skipped: no plugin runner is available."
-TOO_SLOW = "Plugins took too long and were skipped."
+ABSENT = notice("plugins-skipped-no-runner")
+TOO_SLOW = notice("plugins-skipped-too-slow")
 
 
 class Hooks:
@@ -22,7 +23,7 @@ class Hooks:
         self._wait = settings.wait_seconds
         runners = bus.roster.statuses("plugin-runner", RunnerStatus).values()
         self._defined = {hook for runner in runners for hook in runner.hooks}
-        self.notice = "" if runners else ABSENT
+        self.notice = None if runners else ABSENT
 
     def defines(self, hook: Endpoint[Request, Reply]) -> bool:
         return hook.name in self._defined

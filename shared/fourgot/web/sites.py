@@ -12,7 +12,7 @@ HOST = re.compile(r"(?=.{1,253}\Z)(?=.*[^*.])[a-z0-9_*-]+(\.[a-z0-9_*-]+)*")
 
 def site_pattern(written: str) -> str:
     """`a.example/blog` for "https://www.A.example/blog/" or "*://*.a.example/blog/*". Else ValueError."""
-    text = written.strip("\"'“”‘’ \t").lower()
+    text = written.strip("\"'“”‘’ \t").lower().removeprefix("site:")
     name = urls.host(text).removeprefix("*.").lstrip(".").removeprefix("www.")
     path = _path(text).removesuffix("/*").rstrip("/")
     if len(text) > MAX_LENGTH or not HOST.fullmatch(name) or not text.isprintable() or " " in text:
@@ -25,28 +25,29 @@ class Sites:
 
     def __init__(self, patterns: Iterable[str]) -> None:
         # By host, so that a long list costs a link only a few look-ups. Hosts with a wildcard go under "*".
+        self._hosts = set(patterns)
         self._by_host: dict[str, list[tuple[str, str, str]]] = {}
-        for pattern in patterns:
+        for pattern in [pattern for pattern in self._hosts if "/" in pattern or "*" in pattern]:
             name, slash, path = pattern.partition("/")
             glob = (slash + path).replace("%20", " ").replace("[", "[[]").replace("?", "[?]")
             self._by_host.setdefault("*" if "*" in name else name, []).append((pattern, name, glob))
 
     def __bool__(self) -> bool:
-        return bool(self._by_host)
+        return bool(self._hosts)
 
     def match(self, url: str) -> str | None:
         """The most specific pattern that covers `url`, which is the longest."""
-        if not self._by_host:
+        if not self._hosts:
             return None
         domains = urls.domains(urls.host(url))
-        found = [
+        found = [domain for domain in domains if domain in self._hosts] + [
             pattern
             for key in (*domains, "*")
             for pattern, name, glob in self._by_host.get(key, ())
             if (key != "*" or any(fnmatchcase(domain, name) for domain in domains))
             and (not glob or _is_below(_path(url.lower()), glob))
         ]
-        return max(found, key=lambda pattern: len(pattern) - pattern.count("*"), default=None)
+        return max(sorted(found), key=lambda pattern: len(pattern) - pattern.count("*"), default=None)
 
 
 def _path(url: str) -> str:

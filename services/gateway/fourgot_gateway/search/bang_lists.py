@@ -105,6 +105,6 @@ def _bang(entry: Entry) -> Bang | None:
     if entry.x or not (own or DESTINATION.fullmatch(url)):
         return None
     if entry.fmt is None:
-        return Bang(url)
+        return Bang(url, "+")  # Kagi's default is all flags
     space = "+" if "url_encode_space_to_plus" in entry.fmt else "%20"
     return Bang(url, space, "" if "url_encode_placeholder" in entry.fmt else "/:?#@&=+,;")

@@ -1,8 +1,8 @@
 """What a page shows of each hit."""
 
 import re
-import zlib
 from datetime import UTC, datetime
+from functools import cached_property
 from html import escape
 from urllib.parse import quote, unquote
 
@@ -14,9 +14,9 @@ from fourgot.search.engine_list import EngineList
 from fourgot.web.sites import Sites
 from fourgot_gateway.images import proxied
 from fourgot_gateway.preferences import read_preferences
-from fourgot_gateway.preferences.sites import DONE
 from fourgot_gateway.search.formatting import byline, clock, when
 from fourgot_gateway.search.highlight import Highlighter
+from fourgot_gateway.search.icons import SiteIcons
 
 MAX_PATH_LENGTH = 90
 # The host that a browser would go to, whatever stands before an @ or after a backslash.
@@ -32,20 +32,21 @@ class Card(Struct):
     title: str
     site: str
     path: str
-    initial: str  # on a colour of its own, it stands in for an icon that would have to be fetched
-    hue: int
+    icon: str
     snippet: str
     engines: str
     about: str = ""  # authors, publisher and date
     length: str = ""
     picture: str = ""
     image: str = ""
+    large: str = ""  # the image, through the proxy
     size: str = ""
     pdf: str = ""
     doi: str = ""
     doi_link: str = ""
-    rule: str = ""  # such as "pinned"
+    rule: str = ""
     ruled_site: str = ""  # set if the rule is the visitor's own
+    was: str = ""  # their rule for this very site, which Undo brings back
 
 
 class Cards:
@@ -53,7 +54,12 @@ class Cards:
         self._request = request
         self._engines = engines
         self._highlighter = Highlighter(query)
-        self._ruled = Sites(read_preferences(request).sites)
+        self._icons = SiteIcons(request)
+        self._rules = read_preferences(request).sites
+
+    @cached_property
+    def _ruled(self) -> Sites:
+        return Sites(self._rules)
 
     def of(self, hits: list[Hit], first_place: int) -> list[Card]:
         links = ((hit, link) for hit in hits if (link := LINK.match(hit.result.url)))
@@ -70,8 +76,7 @@ class Cards:
             escape(result.title),
             escape(site),
             escape(unquote(path[:MAX_PATH_LENGTH], errors="ignore").rstrip("/")).replace("/", " &rsaquo; "),
-            escape(_initial(site)),
-            zlib.crc32(site.encode()) % 360,
+            self._icons.html(site, private=hit.private),
             self._highlighter.mark(result.snippet),
             escape(", ".join(map(self._engines.name, hit.engines))),
         )
@@ -87,17 +92,11 @@ class Cards:
         if picture := result.thumbnail or result.image:
             card.picture, card.image = escape(proxied(self._request, picture)), escape(result.image)
             card.size = f"{result.width} × {result.height}" if result.width else ""
+            card.large = escape(proxied(self._request, result.image)) if result.image else card.picture
         if result.pdf or result.doi:
             card.pdf, card.doi = escape(result.pdf), escape(result.doi)
             card.doi_link = f"https://doi.org/{quote(result.doi)}"
         if hit.rule:
-            card.rule, card.ruled_site = DONE[hit.rule], escape(self._ruled.match(result.url) or "")
+            card.rule, card.ruled_site = hit.rule, escape(self._ruled.match(result.url) or "")
+            card.was = self._rules.get(site, "")
         return card
-
-
-def _initial(site: str) -> str:
-    """W for en.wikipedia.org, B for bbc.co.uk."""
-    for label in site.split(".")[-2::-1]:
-        if len(label) > 3:
-            return label[0].upper()
-    return site[0].upper()

@@ -3,9 +3,10 @@
 from aiohttp import web
 
 from fourgot.bus import BusError
-from fourgot.messages.search import SUGGEST, SuggestRequest
+from fourgot.messages.search import LIBRARY, SUGGEST, SuggestRequest
 from fourgot.search.engine_list import EngineList
 from fourgot.search.modifiers import read_modifiers
+from fourgot.search.text_commands import may_become_command
 from fourgot.text.languages import locale
 from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.forms import fields, typed_query
@@ -61,7 +62,8 @@ async def _suggestions(request: web.Request, typed: str, language: str, engines:
     gateway, preferences = request.app[GATEWAY], read_preferences(request)
     modifiers = read_modifiers(typed, engines, request[SNAPSHOT].bangs.names)
     before, found, after = typed.partition(modifiers.query or "\0")
-    if not (modifiers.query and preferences.autocomplete):
+    is_private = LIBRARY in modifiers.categories or may_become_command(modifiers.query) or "!library" in typed
+    if is_private or not (modifiers.query and preferences.autocomplete):
         return []
     accepted = request.headers.get("Accept-Language", "")
     language = modifiers.language or locale(language) or resolve_language(preferences.language, accepted)

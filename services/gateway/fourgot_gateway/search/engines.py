@@ -11,6 +11,7 @@ from fourgot.search.engine_list import EngineList
 from fourgot.tiers import TIERS, Tier
 from fourgot_gateway.access import require
 from fourgot_gateway.context import VISITOR
+from fourgot_gateway.i18n import _
 from fourgot_gateway.refusals import Refusal
 
 ASK_SECONDS = 3
@@ -54,7 +55,7 @@ def refuse_private(request: web.Request, names: Iterable[str]) -> None:
         try:
             require(request, next(having, None))
         except Refusal as refusal:
-            why = f"“{name}” is private, so nothing was searched."
+            why = _("“%(name)s” is private, so nothing was searched.", name=name)
             raise Refusal(refusal.status, f"{why} {refusal.reason}") from None
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from babel.dates import format_date, format_timedelta
+from babel.dates import format_timedelta
+
+from fourgot_gateway.i18n import language
+from fourgot_gateway.labels import day
 
 MAX_AUTHORS = 4
-LOCALE = "en"  # of the pages
 RECENT_SECONDS = 7 * 86400
 
 
@@ -19,8 +21,8 @@ def when(published: str, now: datetime) -> str:
     age = (now - moment.replace(tzinfo=moment.tzinfo or UTC)).total_seconds()
     if "T" in published and 0 <= age < RECENT_SECONDS:
         ago = timedelta(seconds=-max(age, 60))
-        return format_timedelta(ago, "minute", threshold=1, add_direction=True, locale=LOCALE)
-    return format_date(moment, "d MMM y", locale=LOCALE)
+        return format_timedelta(ago, "minute", threshold=1, add_direction=True, locale=language.get())
+    return day(moment)
 
 
 def clock(seconds: int) -> str:

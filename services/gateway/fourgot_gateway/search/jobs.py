@@ -1,17 +1,21 @@
 """Handing a search to a worker."""
 
+import asyncio
 import time
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 
 from aiohttp import web
 from prometheus_client import Histogram
 
+from fourgot import keys
+from fourgot.bus import Bus, BusError, reaching_redis
 from fourgot.messages.search import SEARCH, SearchRequest, SearchUpdate
 from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.limits import allowance
 from fourgot_gateway.search.engines import KNOWN_ENGINES
 
 QUEUE_SECONDS = 1
+HINT_SECONDS = 60
 
 FIRST_RESULTS = Histogram(
     "fourgot_first_results_seconds",
@@ -40,3 +44,23 @@ async def whole_search(request: web.Request, search: SearchRequest) -> SearchUpd
     if update.hits:
         FIRST_RESULTS.labels("json").observe(time.perf_counter() - started)
     return update
+
+
+class QuestionHint:
+    """Tells the agent that someone is searching, so that it can load its models. It holds no query."""
+
+    def __init__(self, bus: Bus) -> None:
+        self._bus = bus
+        self._next = 0.0
+
+    def give(self) -> None:
+        if time.monotonic() >= self._next:
+            self._next = time.monotonic() + HINT_SECONDS
+            self._sending = asyncio.create_task(self._send())
+
+    async def _send(self) -> None:
+        with suppress(BusError), reaching_redis():
+            await self._bus.redis.publish(keys.QUESTION_LIKELY, b"")
+
+
+HINT = web.AppKey("question_hint", QuestionHint)

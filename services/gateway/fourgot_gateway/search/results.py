@@ -1,6 +1,7 @@
 """The results page: sent piece by piece as the search goes on, or whole if a plugin wants to see it."""
 
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -8,16 +9,18 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from fourgot.bus import BusError
+from fourgot.messages.notices import Notice
 from fourgot.messages.plugins import ON_RENDER, OnRender
 from fourgot.messages.search import SEARCH, EngineReport, SearchUpdate
 from fourgot.search.hooks import Hooks
-from fourgot_gateway import research
-from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.images import proxied
+from fourgot_gateway.notices import word
 from fourgot_gateway.pages import render
 from fourgot_gateway.preferences import undo
+from fourgot_gateway.research.pages import above_results
 from fourgot_gateway.search.cards import Cards
-from fourgot_gateway.search.jobs import FIRST_RESULTS, longest_seconds
+from fourgot_gateway.search.jobs import FIRST_RESULTS, HINT, longest_seconds
 from fourgot_gateway.search.view import View
 
 SLOT = "<!--results-->"
@@ -33,8 +36,10 @@ NextUpdate = Callable[[], Awaitable[SearchUpdate]]
 
 
 async def results_page(request: web.Request, view: View, hooks: Hooks) -> web.StreamResponse:
-    search = replace(view.search, streamed=not hooks.defines(ON_RENDER), keep_order=True)
+    search = replace(view.search, streamed=view.is_local or not hooks.defines(ON_RENDER), keep_order=True)
     page, bus = ResultsPage(request, view, hooks), request.app[GATEWAY].bus
+    if request[SNAPSHOT].config.ai_research.enabled:
+        request.app[HINT].give()
     # Queued before anything is sent, so that a full queue can still be a 503.
     async with bus.stream(SEARCH, search, timeout=longest_seconds(request, search)) as next_update:
         return await (page.stream(next_update) if search.streamed else page.whole(next_update))
@@ -48,10 +53,11 @@ class ResultsPage:
         self._cards = Cards(request, view.search.query, view.engines)
         self._started = time.perf_counter()
         self._reports: list[EngineReport] = []
-        self._notices: list[str] = []
+        self._notices: list[Notice] = []
         self._related: list[str] = []
         self._shown = 0
         self._blocked = 0
+        self._filtered = 0
 
     async def stream(self, next_update: NextUpdate) -> web.StreamResponse:
         response = web.StreamResponse(headers=HEADERS)
@@ -89,7 +95,9 @@ class ResultsPage:
     async def _frame(self, response: web.StreamResponse) -> tuple[str, str]:
         """The page before and after the results."""
         change = undo.take(self._request, response)
-        panel = await research.panel(self._request, response, self._view.search)
+        panel = ""
+        if not self._view.is_local:
+            panel = await above_results.panel(self._request, response, self._view.search)
         html = render(self._request, "search/results.html", view=self._view, panel=panel, change=change)
         top, _, bottom = html.rpartition(SLOT)
         return top, bottom
@@ -98,6 +106,7 @@ class ResultsPage:
         if update.last and self._hooks.notice and self._hooks.notice not in update.notices:
             update.notices.append(self._hooks.notice)
         cards = self._cards.of(update.hits, first_place=self._shown + 1)
+        pinned = next((card for card in cards if card.rule == "pin"), None)
         html = render(
             self._request,
             "search/update.html",
@@ -105,15 +114,27 @@ class ResultsPage:
             cards=cards,
             view=self._view,
             late=self._shown > 0,
+            pinned_below=pinned if pinned and pinned.place > 1 else None,
+            left_out=self._left_out(update),
             proxied=partial(proxied, self._request),
         )
-        html += render(self._request, "search/cards.html", cards=cards, category=self._view.category)
+        if cards:
+            html += render(self._request, "search/cards.html", cards=cards, category=self._view.category)
         self._reports += update.reports
         self._notices += update.notices
         self._related += update.related
         self._shown += len(cards)
         self._blocked += update.blocked
+        self._filtered += update.filtered
         return html
+
+    def _left_out(self, update: SearchUpdate) -> dict[str, list[str]]:
+        """The names of the engines that cannot take this search, by the reason."""
+        names = defaultdict(list)
+        for report in update.reports:
+            if report.outcome == "unsupported" and report.detail:
+                names[word(report.detail)].append(self._view.engines.name(report.engine))
+        return names
 
     def _summary(self, failure: str = "") -> str:
         answered = [report for report in self._reports if report.outcome in ANSWERED]
@@ -123,6 +144,7 @@ class ResultsPage:
             view=self._view,
             shown=self._shown,
             blocked=self._blocked,
+            filtered=self._filtered,
             answered=answered,
             missing=[report for report in self._reports if report not in answered],
             failed=[report for report in self._reports if report.outcome not in (*ANSWERED, "unsupported")],

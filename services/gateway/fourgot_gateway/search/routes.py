@@ -6,15 +6,17 @@ from aiohttp import web
 
 from fourgot.search.hooks import Hooks
 from fourgot.search.modifiers import Modifiers, read_modifiers, run_on_search
+from fourgot.search.text_commands import local_oracle
 from fourgot_gateway import images
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.forms import fields, typed_query
-from fourgot_gateway.pages import page
+from fourgot_gateway.notices.oracles import sky_name, weekday
+from fourgot_gateway.pages import page, templates
 from fourgot_gateway.refusals import WANTS_JSON, Refusal
-from fourgot_gateway.search import completions, descriptions
+from fourgot_gateway.search import completions, descriptions, icons
 from fourgot_gateway.search.engines import KNOWN_ENGINES, KnownEngines, engines_of
 from fourgot_gateway.search.formats import FORMATS
-from fourgot_gateway.search.jobs import search_allowance, whole_search
+from fourgot_gateway.search.jobs import HINT, QuestionHint, search_allowance, whole_search
 from fourgot_gateway.search.parameters import search_request
 from fourgot_gateway.search.results import results_page
 from fourgot_gateway.search.view import View
@@ -47,7 +49,8 @@ async def search(request: web.Request) -> web.StreamResponse:
     hooks = Hooks(request.app[GATEWAY].bus, request[SNAPSHOT].config.plugins)
     async with search_allowance(request):
         # Here and not in the worker, because a bang that a plugin adds may change the page, or lead away.
-        asked, modifiers = await run_on_search(asked, hooks, engines, bangs, for_program=for_program)
+        if not local_oracle(asked, request[SNAPSHOT].config):
+            asked, modifiers = await run_on_search(asked, hooks, engines, bangs, for_program=for_program)
         if modifiers.bang:
             return _follow_bang(request, modifiers)
         if write:
@@ -74,3 +77,6 @@ def mount(app: web.Application) -> None:
     app[KNOWN_ENGINES] = KnownEngines(app[GATEWAY].bus)
     app.add_routes([*routes, *completions.routes, *descriptions.routes])
     images.mount(app)
+    icons.mount(app)
+    templates.globals["sky_name"], templates.filters["weekday"] = sky_name, weekday
+    app[HINT] = QuestionHint(app[GATEWAY].bus)

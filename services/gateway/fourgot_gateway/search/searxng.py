@@ -3,7 +3,9 @@
 import re
 from typing import Any
 
+from fourgot.messages.notices import Notice
 from fourgot.messages.search import EngineOutcome, Hit, InstantAnswer, SearchUpdate
+from fourgot_gateway.notices import word
 from fourgot_gateway.search.formatting import clock
 
 REASONS: dict[EngineOutcome, str] = {
@@ -95,5 +97,5 @@ def _infobox(answer: InstantAnswer) -> dict[str, Any]:
     }
 
 
-def _reason(outcome: EngineOutcome, detail: str) -> str:
-    return f"Suspended: {detail}" if outcome == "suspended" else REASONS[outcome]
+def _reason(outcome: EngineOutcome, detail: Notice | None) -> str:
+    return f"Suspended: {word(detail)}" if outcome == "suspended" and detail else REASONS[outcome]

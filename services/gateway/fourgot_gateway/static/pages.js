@@ -31,8 +31,8 @@
   document.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     if (event.target.id === "q") return steerCompletions(event);
-    if (event.key === "Escape") return one(".menu[open]") ? closeMenu() : one("dialog.late[open]")?.close();
-    if (event.target.closest("input, textarea, select") || !Object.hasOwn(KEYS, event.key)) return;
+    if (event.key === "Escape" && !one(":modal")) return one(".menu[open]") ? closeMenu() : one("dialog.late[open]")?.close();
+    if (event.target.closest("input, textarea, select, :modal") || !Object.hasOwn(KEYS, event.key)) return;
     event.preventDefault();
     KEYS[event.key]();
   });
@@ -51,38 +51,51 @@
       one("#link").select();
       // There is no clipboard over plain HTTP; the link is then left selected.
       await navigator.clipboard?.writeText(one("#link").value);
-      target.textContent = navigator.clipboard ? "Copied" : "Selected";
+      target.textContent = (navigator.clipboard ? target.dataset.copied : target.dataset.selected) ?? "✓";
     }
   });
 
-  // The visitor's place. Going to the next page or setting a site rule notes it; Previous or the rule returns to it.
+  // The visitor's place. Leaving the list notes it; Previous, a site rule or Back returns to it.
 
   const here = () => one("#sites [name=back]")?.value;
-  const notePlace = () => {
-    const inView = [...document.querySelectorAll(".result")].filter((result) => result.getBoundingClientRect().bottom > 0);
-    const tops = inView.map((result) => [result.querySelector("h2 a").href, result.getBoundingClientRect().top]);
-    sessionStorage[`place ${here()}`] = JSON.stringify({ scrollY, tops: tops.slice(0, 10) });
+  const addressOf = (result) => result.querySelector("h2 a").href;
+  const notes = () => JSON.parse(sessionStorage[`place ${here()}`] ?? "{}");
+  const note = (changes) => here() && (sessionStorage[`place ${here()}`] = JSON.stringify({ ...notes(), ...changes }));
+
+  const notePlace = (used) => {
+    const results = [...document.querySelectorAll(".result")];
+    const inView = results.filter((result) => result.getBoundingClientRect().bottom > 0).slice(0, 10);
+    // The result that was used, then those nearest to it, for when it has gone.
+    const at = results.indexOf(used);
+    const nearest = used ? [...results.slice(at), ...results.slice(0, at).reverse()] : inView.slice(-1);
+    note({ scrollY, tops: inView.map((result) => [addressOf(result), result.getBoundingClientRect().top]), focus: nearest.slice(0, 30).map(addressOf) });
   };
 
   const returnToPlace = () => {
-    const place = sessionStorage.returning && JSON.parse(sessionStorage[`place ${here()}`] ?? "null");
+    const returning = sessionStorage.returning;
+    const wentBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
     sessionStorage.removeItem("returning");
-    if (!place) return;
-    history.replaceState(null, "", location.pathname + location.search);
-    const links = [...document.querySelectorAll(".result h2 a")];
-    // Results may have come or gone above. Go by the one that has moved least, which is not the one just pinned.
-    const places = place.tops.flatMap(([href, top]) => {
-      const result = links.find((link) => link.href === href)?.closest(".result");
-      return result ? [scrollY + result.getBoundingClientRect().top - top] : [];
-    });
-    places.sort((a, b) => Math.abs(a - place.scrollY) - Math.abs(b - place.scrollY));
-    scrollTo(0, place.scrollY && (places[0] ?? place.scrollY));
+    if (!returning && !wentBack) return sessionStorage.removeItem(`place ${here()}`);
+    const place = notes();
+    if (place.closed) one("dialog.late")?.close();
+    if (wentBack) one(".toast")?.remove(); // it told of a change when that was new
+    const results = [...document.querySelectorAll(".result")];
+    const find = (address) => results.find((result) => addressOf(result) === address);
+    if (returning && place.tops) {
+      history.replaceState(null, "", location.pathname + location.search);
+      // Results may have come or gone above. Go by the one that has moved least, which is not the one just pinned.
+      const places = place.tops.flatMap(([address, top]) => (find(address) ? [scrollY + find(address).getBoundingClientRect().top - top] : []));
+      places.sort((a, b) => Math.abs(a - place.scrollY) - Math.abs(b - place.scrollY));
+      scrollTo(0, place.scrollY && (places[0] ?? place.scrollY));
+    }
+    place.focus?.map(find).find(Boolean)?.querySelector("h2 a").focus({ preventScroll: true });
   };
 
   document.addEventListener("click", ({ target }) => {
-    if (target.closest("a[rel=next], a[rel=prev], [form=sites], #sites")) notePlace();
+    if (target.closest("a[rel=next], a[rel=prev], .result :is(a, button), #sites")) notePlace(target.closest(".result"));
     if (target.closest("a[rel=prev], [form=sites], #sites")) sessionStorage.returning = true;
   });
+  document.addEventListener("close", ({ target }) => target.matches(".late") && note({ closed: true }), true);
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", returnToPlace);
   else returnToPlace();
 
@@ -92,7 +105,7 @@
   // Completions, as an ARIA combobox
 
   const PAUSE_MS = 120;
-  const list = Object.assign(document.createElement("ul"), { id: "completions", role: "listbox", ariaLabel: "Suggestions" });
+  const list = Object.assign(document.createElement("ul"), { id: "completions", role: "listbox" });
   let typed = "";
   let chosen = -1;
   let timer, asking;
@@ -107,6 +120,7 @@
       option.append(text, Object.assign(document.createElement("span"), { className: "hint", textContent: meanings[index] ?? "" }));
       return option;
     }));
+    list.ariaLabel = box.form.dataset.label;
     list.hidden = !texts.length;
     if (!list.isConnected) box.parentElement.append(list);
     Object.assign(box, { role: "combobox", ariaAutoComplete: "list", ariaExpanded: !list.hidden });
@@ -155,7 +169,7 @@
   };
 
   document.addEventListener("input", ({ target }) => {
-    if (target.id !== "q") return;
+    if (target.id !== "q" || !target.form.dataset.complete) return;
     typed = target.value;
     chosen = -1;
     clearTimeout(timer);

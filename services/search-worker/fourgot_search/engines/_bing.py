@@ -1,7 +1,7 @@
 """What Bing's engines have in common."""
 
 from fourgot_search.engines import Engine, Query, Request
-from fourgot_search.locales import country
+from fourgot_search.engines._fields import country
 
 JUNK_COUNTRIES = ("US", "CN", "RU")  # naming one of these brings unrelated results
 

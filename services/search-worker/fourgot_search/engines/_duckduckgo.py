@@ -3,9 +3,11 @@
 import re
 from abc import abstractmethod
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
-from fourgot_search.engines import Engine, Query, Request, Response, UpstreamError
-from fourgot_search.locales import country
+from fourgot_search.engines import CAPTCHA, Engine, NoResults, Query, Request, Response, Result, UpstreamError
+from fourgot_search.engines._fields import country
+from fourgot_search.engines._markup import plain
 
 HOME = "https://duckduckgo.com/"
 TOKEN = re.compile(r"vqd=[\"']?([\d-]+)")
@@ -48,13 +50,49 @@ def search_text(query: Query) -> str:
     return re.sub(r"(?<!\S)(!\S+)", r'"\1"', query.text)[:MAX_LENGTH]
 
 
+def period(query: Query) -> str:
+    if query.dates:
+        return "{}..{}".format(*query.dates)
+    return query.time_range[0] if query.time_range else ""
+
+
+def web_fields(query: Query) -> dict[str, str]:
+    safety = ("-2", "-1", "1")[query.safesearch]
+    return {"q": search_text(query), "kl": region(query), "kp": safety, "df": period(query)}
+
+
 class DuckDuckGoEngine(Engine):
     index = "bing"
     paging = language = safesearch = operators = True
 
     def check(self, response: Response) -> None:
         if response.status == 202:  # whether or not the page shows a challenge
-            raise UpstreamError("blocked", "asked for a CAPTCHA")
+            raise UpstreamError("blocked", CAPTCHA)
+
+
+class DuckDuckGoScript(DuckDuckGoEngine):
+    """Web results from the script that the main search page links to. Only the first page is known."""
+
+    name = "DuckDuckGo"
+    block_page = "#challenge-form"
+
+    def request(self, query: Query) -> Request:
+        if query.page > 1:
+            raise NoResults
+        return Request(HOME, web_fields(query) | {"ia": "web"}, browser=True)
+
+    def follow(self, query: Query, response: Response) -> Request:
+        link = response.html.css("#deep_preload_link")[0].attrs.sget("href")
+        params = dict(parse_qsl(urlsplit(link).query)) | {"o": "json"}
+        return Request("https://links.duckduckgo.com/d.js", params, SCRIPT_HEADERS, browser=True)
+
+    def items(self, response: Response) -> Any:
+        return response.json["results"]
+
+    def result(self, item: Any, query: Query) -> Result | None:
+        if "u" not in item or item["t"] == "EOF":  # the link to the next page, or the mark of the last
+            return None
+        return Result(item["u"], plain(item["t"]), plain(item.get("a", "")))
 
 
 class DuckDuckGoTab(DuckDuckGoEngine):
@@ -68,7 +106,7 @@ class DuckDuckGoTab(DuckDuckGoEngine):
     safe_levels = ("-2", "-1", "1")
 
     @abstractmethod
-    def time_filter(self, time_range: str) -> dict[str, str]: ...
+    def filters(self, query: Query) -> dict[str, str]: ...
 
     def request(self, query: Query) -> Request:
         return Request(HOME, {"q": search_text(query), "ia": self.category}, browser=True)
@@ -81,7 +119,7 @@ class DuckDuckGoTab(DuckDuckGoEngine):
             "l": region(query),
             "p": self.safe_levels[query.safesearch],
             "s": (query.page - 1) * self.page_size or None,
-            **(self.time_filter(query.time_range) if query.time_range else {}),
+            **{name: value for name, value in self.filters(query).items() if value},
         }
         return Request(HOME + self.script, params, SCRIPT_HEADERS, browser=True)
 

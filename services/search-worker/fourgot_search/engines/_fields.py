@@ -1,9 +1,11 @@
-"""Dates, durations and XML text, as the engines of the special categories meet them."""
+"""Dates, countries, durations and XML text, as engines send and meet them."""
 
 import re
+from calendar import timegm
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from functools import cache
 from xml.etree.ElementTree import Element
 
 from fourgot_search.engines import DAYS, Query
@@ -12,8 +14,18 @@ DAYS_IN = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30,
 
 
 def since(query: Query) -> date | None:
-    """The first day of the query's time range."""
+    """The first day of the query's time range, or of its dates."""
+    if query.dates:
+        return query.dates[0]
     return datetime.now(UTC).date() - timedelta(DAYS[query.time_range]) if query.time_range else None
+
+
+def until(query: Query) -> date | None:
+    return query.dates[1] if query.dates else None
+
+
+def unix_time(day: date | None, *, at_end: bool = False) -> int | None:
+    return timegm(day.timetuple()) + (86399 if at_end else 0) if day else None
 
 
 def from_unix_time(seconds: float | None) -> str:
@@ -56,3 +68,16 @@ def xml_items(root: Element, expected: str, path: str) -> list[Element]:
     if root.tag.rpartition("}")[2] != expected:
         raise ValueError(f"not a <{expected}>")
     return root.findall(path)
+
+
+def country(query: Query) -> str:
+    """The query's region, or else the main country of its language, or else ""."""
+    return query.region or (query.language and _main_country(query.language))
+
+
+@cache
+def _main_country(language: str) -> str:
+    from babel.core import get_global, parse_locale
+
+    territory = parse_locale(get_global("likely_subtags").get(language, "und"))[1] or ""
+    return territory if territory.isalpha() else ""  # Esperanto's is "001", the world

@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import quote
 
 from fourgot_search.engines import Engine, Query, Request, Response, Result
-from fourgot_search.markup import plain
+from fourgot_search.engines._markup import plain
 
 MAX_LENGTH = 300
 EDITIONS = {"": "en", "nb": "no"}

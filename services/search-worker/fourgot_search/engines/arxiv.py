@@ -3,6 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
+from fourgot.messages.notices import notice
 from fourgot_search.engines import (
     ANY_TIME_RANGE,
     Engine,
@@ -29,6 +30,7 @@ class Arxiv(Engine):
     burst = 1
     paging = True
     time_ranges = ANY_TIME_RANGE
+    date_range = family_friendly = True
 
     def request(self, query: Query) -> Request:
         # Left to itself, arXiv joins words with OR.
@@ -37,7 +39,8 @@ class Arxiv(Engine):
             raise NoResults
         terms = [f"all:{word}" for word in words]
         if start := since(query):
-            terms.append(f"submittedDate:[{start:%Y%m%d}0000 TO {start.year + 2}01010000]")
+            end = f"{query.dates[1]:%Y%m%d}2359" if query.dates else f"{start.year + 2}01010000"
+            terms.append(f"submittedDate:[{start:%Y%m%d}0000 TO {end}]")
         return Request(
             "https://export.arxiv.org/api/query",
             {
@@ -49,7 +52,9 @@ class Arxiv(Engine):
 
     def check(self, response: Response) -> None:
         if response.status == 406:
-            raise UpstreamError("rate-limited", "asked us to slow down (HTTP 406)", response.retry_after())
+            raise UpstreamError(
+                "rate-limited", notice("asked-us-to-slow-down", status=406), response.retry_after()
+            )
 
     def items(self, response: Response) -> list[Element]:
         return xml_items(response.xml, "feed", "{*}entry")

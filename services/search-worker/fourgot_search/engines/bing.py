@@ -4,12 +4,13 @@ It does so less often for a client that has its home page's cookies and seems to
 """
 
 from base64 import urlsafe_b64decode
+from datetime import date
 
 from selectolax.lexbor import LexborNode
 
 from fourgot_search.engines import Engine, KeptCookies, Query, Request, Response, Result
 from fourgot_search.engines._bing import ask, is_ad
-from fourgot_search.markup import attribute, parameter, text, texts
+from fourgot_search.engines._markup import attribute, parameter, text, texts
 
 PERIODS = {"day": "ez1", "week": "ez2", "month": "ez3"}
 
@@ -19,8 +20,9 @@ class Bing(Engine):
     shortcut = "bi"
     index = "bing"
     min_interval = 1
-    paging = language = safesearch = operators = strays = True
+    paging = language = safesearch = operators = discard_unrelated = True
     time_ranges = ("day", "week", "month")
+    date_range = True
     cookies = KeptCookies(30 * 60, home_page="https://www.bing.com/")
     block_page = "div.captcha, #turnstile-widget"
     empty_page = "#b_results .b_no"
@@ -29,7 +31,7 @@ class Bing(Engine):
         params = {
             "form": "QBRE",
             "first": query.page * 10 - 9 if query.page > 1 else None,
-            "filters": f'ex1:"{PERIODS[query.time_range]}"' if query.time_range else None,
+            "filters": f'ex1:"{period}"' if (period := _period(query)) else None,
         }
         return ask("search", query, params)
 
@@ -51,3 +53,9 @@ class Bing(Engine):
 
     def related(self, response: Response) -> list[str]:
         return texts(response.html, ".b_rs li a")
+
+
+def _period(query: Query) -> str:
+    if query.dates:
+        return "ez5_{}_{}".format(*((day - date(1970, 1, 1)).days for day in query.dates))
+    return PERIODS.get(query.time_range or "", "")

@@ -5,7 +5,7 @@ from selectolax.lexbor import LexborNode
 
 from fourgot_search.engines import ANY_TIME_RANGE, DAYS, Query, Request, Response, Result
 from fourgot_search.engines._bing import BingTab, ask, is_ad
-from fourgot_search.markup import parameter
+from fourgot_search.engines._markup import parameter
 
 PAGE_SIZE = 35
 HIGHLIGHT_MARKS = dict.fromkeys((0xE000, 0xE001))
@@ -16,11 +16,22 @@ class BingImages(BingTab):
     shortcut = "bii"
     category = "images"
     time_ranges = ANY_TIME_RANGE
+    image_filters = ("size", "shape", "colour")
 
     def request(self, query: Query) -> Request:
-        age = f" filterui:age-lt{DAYS[query.time_range] * 24 * 60}" if query.time_range else None
+        filters = {
+            "age-lt": query.time_range and DAYS[query.time_range] * 24 * 60,
+            "imagesize-": query.size,
+            "aspect-": query.shape,
+            "color2-": "bw"
+            if query.colour == "monochrome"
+            else query.colour and f"FGcls_{query.colour.upper()}",
+        }
+        wanted = "".join(f" filterui:{name}{value}" for name, value in filters.items() if value)
         first = (query.page - 1) * PAGE_SIZE + 1
-        return ask("images/async", query, {"async": 1, "first": first, "count": PAGE_SIZE, "qft": age})
+        return ask(
+            "images/async", query, {"async": 1, "first": first, "count": PAGE_SIZE, "qft": wanted or None}
+        )
 
     def items(self, response: Response) -> list[LexborNode]:
         return response.html.css("a.iusc")

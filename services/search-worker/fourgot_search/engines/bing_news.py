@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 from fourgot_search.engines import Query, Request, Response, Result
 from fourgot_search.engines._bing import BingTab, ask, is_ad
 from fourgot_search.engines._fields import iso_date, xml_items, xml_text
-from fourgot_search.markup import parameter
+from fourgot_search.engines._markup import parameter
 
 PAGE_SIZE = 10
 INTERVALS = {"day": 7, "week": 8, "month": 9}
@@ -16,6 +16,7 @@ class BingNews(BingTab):
     shortcut = "bin"
     category = "news"
     time_ranges = ("day", "week", "month")
+    dated = True
 
     def request(self, query: Query) -> Request:
         age = f'interval="{INTERVALS[query.time_range]}"' if query.time_range else None

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 from fourgot_search.engines import ANY_TIME_RANGE, DAYS, Query, Request, Response, Result
 from fourgot_search.engines._bing import BingTab, ask, is_ad
 from fourgot_search.engines._fields import duration
-from fourgot_search.markup import attribute, text
+from fourgot_search.engines._markup import attribute, text
 
 PAGE_SIZE = 35
 
@@ -18,6 +18,7 @@ class BingVideos(BingTab):
     shortcut = "biv"
     category = "videos"
     time_ranges = ANY_TIME_RANGE
+    dated = True
 
     def request(self, query: Query) -> Request:
         age = f" filterui:videoage-lt{DAYS[query.time_range] * 24 * 60}" if query.time_range else None

@@ -3,8 +3,8 @@
 from selectolax.lexbor import LexborNode
 
 from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result
-from fourgot_search.locales import country
-from fourgot_search.markup import attribute, text, texts
+from fourgot_search.engines._fields import country
+from fourgot_search.engines._markup import attribute, text, texts
 
 
 class Brave(Engine):
@@ -15,6 +15,7 @@ class Brave(Engine):
     burst = 1
     paging = language = safesearch = operators = True
     time_ranges = ANY_TIME_RANGE
+    date_range = True
     block_page = "form[action*=captcha], [id*=captcha]"
     empty_page = "#bad-results-info-banner, #results:not(:has(.snippet))"
 
@@ -23,7 +24,7 @@ class Brave(Engine):
             "q": query.text,
             "source": "web",
             "offset": query.page - 1 or None,
-            "tf": f"p{query.time_range[0]}" if query.time_range else None,
+            "tf": freshness(query),
         }
         cookies = {
             "safesearch": ("off", "moderate", "strict")[query.safesearch],
@@ -51,3 +52,9 @@ class Brave(Engine):
 
     def related(self, response: Response) -> list[str]:
         return texts(response.html, "a.related-query")
+
+
+def freshness(query: Query) -> str | None:
+    if query.dates:
+        return "{}to{}".format(*query.dates)
+    return f"p{query.time_range[0]}" if query.time_range else None

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fourgot.messages.notices import notice
 from fourgot_search.engines import (
     ANY_TIME_RANGE,
     Engine,
@@ -12,9 +13,11 @@ from fourgot_search.engines import (
     Result,
     UpstreamError,
 )
-from fourgot_search.markup import plain
+from fourgot_search.engines._markup import plain
+from fourgot_search.engines.brave import freshness
 
 LAST_PAGE = 10
+MAX_LENGTH, MAX_WORDS = 400, 50  # of a query
 # It refuses a search that names any other.
 COUNTRIES = (
     "AR", "AT", "AU", "BE", "BR", "CA", "CH", "CL", "CN", "DE", "DK", "ES", "FI", "FR", "GB", "HK", "ID",
@@ -39,25 +42,26 @@ class BraveApi(Engine):
     burst = 1
     paging = language = safesearch = operators = True
     time_ranges = ANY_TIME_RANGE
+    date_range = True
 
     def request(self, query: Query) -> Request:
         if query.page > LAST_PAGE:
             raise NoResults
         params: dict[str, str | int | None] = {
-            "q": query.text,
+            "q": " ".join(query.text[:MAX_LENGTH].split()[:MAX_WORDS]),
             "count": 20,
             "offset": query.page - 1,
             "country": query.region if query.region in COUNTRIES else None,
             "search_lang": query.language if query.language in LANGUAGES else RENAMED.get(query.language),
             "safesearch": ("off", "moderate", "strict")[query.safesearch],
-            "freshness": f"p{query.time_range[0]}" if query.time_range else None,
+            "freshness": freshness(query),
         }
         headers = {"X-Subscription-Token": query.api_key, "Accept": "application/json"}
         return Request("https://api.search.brave.com/res/v1/web/search", params, headers)
 
     def check(self, response: Response) -> None:
         if response.status == 422 and "SUBSCRIPTION_TOKEN_INVALID" in response.text:
-            raise UpstreamError("blocked", "refused its API key")
+            raise UpstreamError("blocked", notice("refused-its-api-key"))
 
     def items(self, response: Response) -> Any:
         if response.json["type"] == "search" and "web" not in response.json:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from fourgot_search.engines import Query, Request, Response, Result
+from fourgot_search.engines._markup import plain
 from fourgot_search.engines._wikimedia import Wikimedia
-from fourgot_search.markup import plain
 
 PAGE_SIZE = 30
 

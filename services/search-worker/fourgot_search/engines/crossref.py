@@ -3,8 +3,8 @@
 from typing import Any
 
 from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result
-from fourgot_search.engines._fields import since
-from fourgot_search.markup import plain
+from fourgot_search.engines._fields import since, until
+from fourgot_search.engines._markup import plain
 
 PAGE_SIZE = 10
 
@@ -20,8 +20,10 @@ class Crossref(Engine):
     one_at_a_time = True
     paging = True
     time_ranges = ANY_TIME_RANGE
+    date_range = family_friendly = True
 
     def request(self, query: Query) -> Request:
+        ends = {"from": since(query), "until": until(query)}
         return Request(
             "https://api.crossref.org/works",
             {
@@ -29,7 +31,7 @@ class Crossref(Engine):
                 "rows": PAGE_SIZE,
                 "offset": (query.page - 1) * PAGE_SIZE,
                 "select": "DOI,URL,title,abstract,author,issued,container-title,publisher,link",
-                "filter": f"from-pub-date:{since(query)}" if query.time_range else None,
+                "filter": ",".join(f"{end}-pub-date:{day}" for end, day in ends.items() if day) or None,
                 "mailto": query.contact.removeprefix("mailto:") if "@" in query.contact else None,
             },
         )

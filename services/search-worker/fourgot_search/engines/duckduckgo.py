@@ -3,8 +3,8 @@
 from selectolax.lexbor import LexborNode
 
 from fourgot_search.engines import ANY_TIME_RANGE, NoResults, Query, Request, Response, Result
-from fourgot_search.engines._duckduckgo import DuckDuckGoEngine, region, search_text
-from fourgot_search.markup import attribute, parameter, text, texts
+from fourgot_search.engines._duckduckgo import DuckDuckGoEngine, DuckDuckGoScript, web_fields
+from fourgot_search.engines._markup import attribute, parameter, text, texts
 
 URL = "https://html.duckduckgo.com/html/"
 HEADERS = {"Referer": "https://html.duckduckgo.com/", "Sec-Fetch-Site": "same-origin"}
@@ -16,11 +16,13 @@ class DuckDuckGo(DuckDuckGoEngine):
     shortcut = "ddg"
     min_interval = 6
     time_ranges = ANY_TIME_RANGE
+    date_range = True
+    fallback = DuckDuckGoScript()  # this page challenges some addresses at every request
     block_page = "#challenge-form, [class*=anomaly-modal]"
     empty_page = ".no-results, .result--no-result, #links:not(:has(a))"
 
     def request(self, query: Query) -> Request:
-        return Request(URL, _fields(query), HEADERS, browser=True)
+        return Request(URL, web_fields(query), HEADERS, browser=True)
 
     def follow(self, query: Query, response: Response) -> Request | None:
         # Paging without the first page's token gets the address flagged.
@@ -31,7 +33,7 @@ class DuckDuckGo(DuckDuckGoEngine):
         if "vqd" not in form:
             raise NoResults
         offset = int(form["s"]) + (query.page - 2) * LATER_PAGE_SIZE
-        form |= _fields(query) | {"s": str(offset), "dc": str(offset + 1)}
+        form |= web_fields(query) | {"s": str(offset), "dc": str(offset + 1)}
         return Request(URL, headers=HEADERS, form=form, browser=True)
 
     def items(self, response: Response) -> list[LexborNode]:
@@ -46,12 +48,3 @@ class DuckDuckGo(DuckDuckGoEngine):
 
     def corrections(self, response: Response) -> list[str]:
         return texts(response.html, "#did_you_mean a")[:1]  # a second link insists on the query as typed
-
-
-def _fields(query: Query) -> dict[str, str]:
-    return {
-        "q": search_text(query),
-        "kl": region(query),
-        "kp": ("-2", "-1", "1")[query.safesearch],
-        "df": query.time_range[0] if query.time_range else "",
-    }

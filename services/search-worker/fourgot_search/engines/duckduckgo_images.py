@@ -11,13 +11,15 @@ class DuckDuckGoImages(DuckDuckGoTab):
     shortcut = "ddi"
     category = "images"
     time_ranges = ANY_TIME_RANGE
+    image_filters = ("size", "shape", "colour")
 
     script = "i.js"
     page_size = 100
     safe_levels = ("-1", "1", "1")  # here it is only on or off
 
-    def time_filter(self, time_range: str) -> dict[str, str]:
-        return {"f": f"time:{time_range.title()}"}
+    def filters(self, query: Query) -> dict[str, str]:
+        wanted = {"time": query.time_range, "size": query.size, "color": query.colour, "layout": query.shape}
+        return {"f": ",".join(f"{name}:{value.title()}" for name, value in wanted.items() if value)}
 
     def result(self, item: Any, query: Query) -> Result:
         return Result(

@@ -3,9 +3,9 @@
 from typing import Any
 
 from fourgot_search.engines import Query, Result
-from fourgot_search.engines._duckduckgo import DuckDuckGoTab
+from fourgot_search.engines._duckduckgo import DuckDuckGoTab, period
 from fourgot_search.engines._fields import from_unix_time
-from fourgot_search.markup import plain
+from fourgot_search.engines._markup import plain
 
 
 class DuckDuckGoNews(DuckDuckGoTab):
@@ -13,12 +13,13 @@ class DuckDuckGoNews(DuckDuckGoTab):
     shortcut = "ddn"
     category = "news"
     time_ranges = ("day", "week", "month")
+    date_range = dated = True
 
     script = "news.js"
     page_size = 30
 
-    def time_filter(self, time_range: str) -> dict[str, str]:
-        return {"df": time_range[0]}
+    def filters(self, query: Query) -> dict[str, str]:
+        return {"df": period(query)}
 
     def result(self, item: Any, query: Query) -> Result:
         return Result(

@@ -12,12 +12,13 @@ class DuckDuckGoVideos(DuckDuckGoTab):
     shortcut = "ddv"
     category = "videos"
     time_ranges = ("day", "week", "month")
+    dated = True
 
     script = "v.js"
     page_size = 60
 
-    def time_filter(self, time_range: str) -> dict[str, str]:
-        return {"f": f"publishedAfter:{time_range[0]}"}
+    def filters(self, query: Query) -> dict[str, str]:
+        return {"f": f"publishedAfter:{query.time_range[0]}"} if query.time_range else {}
 
     def result(self, item: Any, query: Query) -> Result:
         return Result(

@@ -11,7 +11,7 @@ class Keenable(Engine):
     default = False
     min_interval = 3.6  # 1,000 an hour
     burst = 10
-    safesearch = True
+    safesearch = dated = True
     time_ranges = ANY_TIME_RANGE
 
     def request(self, query: Query) -> Request:

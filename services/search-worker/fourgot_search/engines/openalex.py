@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result
-from fourgot_search.engines._fields import since
-from fourgot_search.markup import plain
+from fourgot_search.engines._fields import since, until
+from fourgot_search.engines._markup import plain
 
 FIELDS = "id,doi,title,publication_date,primary_location,best_oa_location,authorships,abstract_inverted_index"
 
@@ -18,9 +18,14 @@ class OpenAlex(Engine):
     min_interval = 1
     paging = language = True
     time_ranges = ANY_TIME_RANGE
+    date_range = family_friendly = True
 
     def request(self, query: Query) -> Request:
-        filters = {"language": query.language, "from_publication_date": since(query)}
+        filters = {
+            "language": query.language,
+            "from_publication_date": since(query),
+            "to_publication_date": until(query),
+        }
         return Request(
             "https://api.openalex.org/works",
             {

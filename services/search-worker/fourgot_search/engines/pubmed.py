@@ -17,6 +17,7 @@ class PubMed(Engine):
     burst = 1
     paging = True
     time_ranges = ANY_TIME_RANGE
+    date_range = family_friendly = True
 
     def request(self, query: Query) -> Request:
         search: dict[str, str | int | None] = {
@@ -25,7 +26,9 @@ class PubMed(Engine):
             "retstart": (query.page - 1) * PAGE_SIZE,
             "retmax": PAGE_SIZE,
             "retmode": "json",
-            "datetype": "pdat" if query.time_range else None,
+            "datetype": "pdat" if query.time_range or query.dates else None,
+            "mindate": f"{query.dates[0]:%Y/%m/%d}" if query.dates else None,
+            "maxdate": f"{query.dates[1]:%Y/%m/%d}" if query.dates else None,
             "reldate": DAYS[query.time_range] if query.time_range else None,
         }
         return Request(f"{API}/esearch.fcgi", search | _caller(query))

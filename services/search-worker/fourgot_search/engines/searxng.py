@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fourgot.messages.notices import notice
 from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result, UpstreamError
 
 
@@ -28,7 +29,7 @@ class Searxng(Engine):
 
     def items(self, response: Response) -> Any:
         if not response.json["results"] and response.json.get("unresponsive_engines"):
-            raise UpstreamError("error", "got no answer from its own engines")
+            raise UpstreamError("error", notice("got-no-answer-from-its-engines"))
         return response.json["results"]
 
     def result(self, item: Any, query: Query) -> Result:

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborNode
 
 from fourgot_search.engines import Engine, KeptCookies, Query, Request, Response, Result
 from fourgot_search.engines._bing import is_ad
-from fourgot_search.markup import attribute, text, texts
+from fourgot_search.engines._markup import attribute, text, texts
 
 PAGE_SIZE = 7
 WRAPPED = re.compile(r"/RU=(.*?)/R[KS]=")
@@ -18,7 +18,7 @@ class Yahoo(Engine):
     shortcut = "yh"
     index = "bing"
     min_interval = 4
-    paging = language = safesearch = operators = strays = True
+    paging = language = safesearch = operators = discard_unrelated = True
     time_ranges = ("day", "week", "month")
     # It sets this one in a chain of redirects, and fails a search that brings none or an old one.
     cookies = KeptCookies(24 * 3600, names=("YBV",), stale_status=500)

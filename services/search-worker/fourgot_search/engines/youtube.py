@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fourgot_search.engines import ANY_TIME_RANGE, Engine, Query, Request, Response, Result
-from fourgot_search.engines._fields import duration
-from fourgot_search.locales import country
+from fourgot_search.engines._fields import country, duration
 
 CLIENT = {"clientName": "WEB", "clientVersion": "2.20260123.01.00"}
 UPLOADED = {"day": 2, "week": 3, "month": 4, "year": 5}

@@ -16,10 +16,12 @@ from fourgot.config.decode import suggest
 from fourgot.config.engines import EngineSettings
 from fourgot.config.oracles import OracleSettings
 from fourgot.errors import OperatorError
-from fourgot.messages.search import InstantAnswer, Params
-from fourgot_search.exchange import UpstreamError
+from fourgot.messages.plugins import Caller
+from fourgot.messages.search import STRICT, InstantAnswer, Params, SearchRequest
+from fourgot_search.engines import UpstreamError
 from fourgot_search.oracles._contract import Oracle, Query
-from fourgot_search.upstreams import Pace, Upstream, Upstreams
+from fourgot_search.oracles._upstream import Upstream
+from fourgot_search.upstreams.pacing import Pace, PacedClient, Upstreams
 
 log = logging.getLogger(__name__)
 
@@ -53,17 +55,20 @@ class Oracles:
     ) -> None:
         self._timeout = config.search.timeout_seconds
         self._oracles = [
-            (name, oracle, _upstream(name, oracle, config, upstreams)) for name, oracle in oracles
+            (name, oracle, _client(name, oracle, config, upstreams), _may_use_network(name, config))
+            for name, oracle in oracles
         ]
 
-    async def consult(self, query: str, params: Params, client: str = "") -> AsyncIterator[InstantAnswer]:
+    async def consult(self, search: SearchRequest, only: str | None = None) -> AsyncIterator[InstantAnswer]:
         """Each answer as soon as it is ready, until the search deadline. A failure is only silence."""
-        read = Query.read(query, params.language)
-        answering = [
-            asyncio.create_task(self._ask(name, oracle, question, params, replace(upstream, client=client)))
-            for name, oracle, upstream in self._oracles
-            if (question := _recognise(name, oracle, read)) is not None
-        ]
+        params, caller = search.params, Caller(search.person, search.tier)
+        query, answering = Query.read(search.query, params.language), []
+        for name, oracle, client, allowed in self._oracles:
+            if only not in (None, name) or (params.safesearch == STRICT and not oracle.family_friendly):
+                continue
+            if (question := _recognise(name, oracle, query)) is not None:
+                upstream = Upstream(replace(client, client=search.client), allowed, caller)
+                answering.append(asyncio.create_task(self._ask(name, oracle, question, params, upstream)))
         try:
             for finished in asyncio.as_completed(answering):
                 if answer := await finished:
@@ -97,12 +102,11 @@ def _may_use_network(name: str, config: Config) -> bool:
     return config.search.default_engines or name in config.oracle
 
 
-def _upstream(name: str, oracle: Oracle[Any], config: Config, upstreams: Upstreams) -> Upstream:
+def _client(name: str, oracle: Oracle[Any], config: Config, upstreams: Upstreams) -> PacedClient:
     settings, user = config.oracle.get(name, OracleSettings()), f"oracle:{name}"
     own = EngineSettings(base_url=settings.base_url, min_interval_seconds=settings.min_interval_seconds)
     usual = Pace.of(oracle.min_interval, oracle.anonymous_interval, BURST, config)
-    upstream = upstreams.connect(oracle.upstream or user, user, own, usual, config.search.timeout_seconds)
-    return replace(upstream, allowed=_may_use_network(name, config))
+    return upstreams.connect(oracle.upstream or user, user, own, usual, config.search.timeout_seconds)
 
 
 def _recognise(name: str, oracle: Oracle[Any], query: Query) -> object:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from fourgot.messages.search import InstantAnswer, Params
-from fourgot_search.oracles._numbers import settle_separators
+from fourgot_search.oracles._reading.numbers import settle_separators
 from fourgot_search.oracles._upstream import Upstream
 
 Question = TypeVar("Question")
@@ -43,3 +43,4 @@ class Oracle(Generic[Question]):
     min_interval: float = 1  # seconds between its requests, after a small burst
     anonymous_interval: float = 0  # a longer one, where that applies to operators who give no contact
     upstream: str = ""  # the engines with whom it shares pacing, suspension and proxy
+    family_friendly: bool = True  # False: it is left out under strict safe search

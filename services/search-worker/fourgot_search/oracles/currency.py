@@ -6,10 +6,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from fourgot.messages.search import InstantAnswer, Params
-from fourgot_search.exchange import Request, Response
+from fourgot_search.engines import Request, Response
 from fourgot_search.oracles._contract import Oracle, Query
-from fourgot_search.oracles._conversions import readings
-from fourgot_search.oracles._numbers import AMOUNT, read_amount, show
+from fourgot_search.oracles._reading.conversions import readings
+from fourgot_search.oracles._reading.numbers import AMOUNT, read_amount, show
 from fourgot_search.oracles._upstream import Upstream
 
 RATES = "https://www.ecb.europa.eu/stats/eurofxref/eurofxref-daily.xml"

@@ -7,7 +7,7 @@ from msgspec import Struct, json
 from selectolax.lexbor import LexborHTMLParser
 
 from fourgot.messages.search import InstantAnswer, Params
-from fourgot_search.exchange import Request, Response, UpstreamError
+from fourgot_search.engines import Request, Response, UpstreamError
 from fourgot_search.oracles._contract import Oracle, Query
 from fourgot_search.oracles._upstream import Upstream
 
@@ -80,7 +80,7 @@ async def _look_up(word: str, params: Params, upstream: Upstream) -> InstantAnsw
 
 
 def _parse(response: Response) -> dict[str, list[Usage]]:
-    return json.decode(response.body, type=dict[str, list[Usage]])
+    return json.decode(response.text, type=dict[str, list[Usage]])
 
 
 def _plain(sense: Sense) -> str:

@@ -3,13 +3,12 @@
 import base64
 import codecs
 import html
-import re
 from collections.abc import Callable
 from urllib.parse import quote, unquote_plus
 
 from fourgot.messages.search import InstantAnswer, Params
+from fourgot.search.text_commands import TextCommand, read_command
 from fourgot_search.oracles._contract import Oracle, Query
-from fourgot_search.oracles._operands import operand
 from fourgot_search.oracles._upstream import Upstream
 
 Coder = Callable[[str], str]
@@ -31,21 +30,15 @@ CODERS: dict[str, tuple[Coder, Coder]] = {
     "html": (html.escape, html.unescape),
     "rot13": (_rot13, _rot13),
 }
-NAMES = "|".join(CODERS)
-COMMAND = re.compile(
-    rf"((?:{NAMES}) ?(?:en|de)code|(?:en|de)code (?:{NAMES})|base64|rot13):? (.+)",
-    re.IGNORECASE | re.ASCII | re.DOTALL,
-)
 
 
-def recognise(query: Query) -> tuple[str, str] | None:
-    if (command := COMMAND.fullmatch(query.raw)) and (text := operand(command[2])):
-        return command[1].lower(), text
-    return None
+def recognise(query: Query) -> TextCommand | None:
+    command = read_command(query.raw)
+    return command if command and command.oracle == "encodings" else None
 
 
-async def answer(question: tuple[str, str], params: Params, upstream: Upstream) -> InstantAnswer | None:
-    command, text = question
+async def answer(question: TextCommand, params: Params, upstream: Upstream) -> InstantAnswer | None:
+    _, command, text = question
     name = next(name for name in CODERS if name in command)
     encode, decode = CODERS[name]
     decoding = "decode" in command

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from msgspec import Struct, json
 
 from fourgot.messages.search import InstantAnswer, Params
-from fourgot_search.exchange import Request
+from fourgot_search.engines import Request
 from fourgot_search.oracles._contract import Oracle, Query
-from fourgot_search.oracles._places import PLACE_NAME, find_place
+from fourgot_search.oracles._reading.places import PLACE_NAME, find_place
 from fourgot_search.oracles._upstream import Upstream
 
 FORECAST = "https://api.open-meteo.com/v1/forecast"
@@ -109,7 +109,7 @@ async def answer(question: WeatherQuestion, params: Params, upstream: Upstream) 
         "forecast_days": str(DAYS),
     }
     forecast = await upstream.read(
-        Request(FORECAST, query), lambda reply: json.decode(reply.body, type=Forecast)
+        Request(FORECAST, query), lambda reply: json.decode(reply.text, type=Forecast)
     )
     american = params.language == "en-US" or (params.language in ("all", "en") and place.country_code == "US")
     days = _days(forecast.daily, american)

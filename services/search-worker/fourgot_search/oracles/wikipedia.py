@@ -6,7 +6,7 @@ from urllib.parse import quote
 from msgspec import Struct, json
 
 from fourgot.messages.search import InstantAnswer, Params
-from fourgot_search.exchange import Request, Response
+from fourgot_search.engines import Request, Response
 from fourgot_search.oracles._contract import Oracle, Query
 from fourgot_search.oracles._upstream import Upstream
 
@@ -44,7 +44,7 @@ async def answer(name: str, params: Params, upstream: Upstream) -> InstantAnswer
     if not (title := next((title for title in titles if _plain(title) == _plain(name)), None)):
         return None
     url = f"{site}/api/rest_v1/page/summary/{_path(title)}"
-    summary = await upstream.read(Request(url), lambda reply: json.decode(reply.body, type=Summary))
+    summary = await upstream.read(Request(url), lambda reply: json.decode(reply.text, type=Summary))
     if summary.type != "standard" or not summary.extract:
         return None
     image = summary.thumbnail.source if summary.thumbnail else ""
@@ -60,7 +60,7 @@ async def answer(name: str, params: Params, upstream: Upstream) -> InstantAnswer
 
 
 def _parse_titles(response: Response) -> list[str]:
-    return json.decode(response.body, type=tuple[str, list[str], list[str], list[str]])[1]
+    return json.decode(response.text, type=tuple[str, list[str], list[str], list[str]])[1]
 
 
 def _plain(title: str) -> list[str]:
@@ -72,4 +72,4 @@ def _path(title: str) -> str:
     return quote(title.replace(" ", "_"), safe="(),")
 
 
-ORACLE = Oracle(recognise, answer, network="always", upstream="wikimedia")
+ORACLE = Oracle(recognise, answer, network="always", upstream="wikimedia", family_friendly=False)

@@ -3,7 +3,7 @@
 <channel>
   <title>{{ search.query }} – {{ config.server.name }}</title>
   <link>{{ visitor.origin }}{{ root }}{{ link }}</link>
-  <description>Results for {{ search.query }}</description>
+  <description>{{ _("Results for %(query)s", query=search.query) }}</description>
   <atom:link rel="search" type="application/opensearchdescription+xml" href="{{ visitor.origin }}{{ root }}/opensearch.xml"/>
   <opensearch:itemsPerPage>{{ items | length }}</opensearch:itemsPerPage>
   <opensearch:Query role="request" searchTerms="{{ search.query }}" startPage="{{ search.params.page }}"/>

@@ -2,7 +2,7 @@
 {% set base = visitor.origin ~ root %}
 <OpenSearchDescription xmlns="http://a9.com/-/spec/opensearch/1.1/">
   <ShortName>{{ config.server.name[:16] }}</ShortName>
-  <Description>Search with {{ config.server.name }}</Description>
+  <Description>{{ _("Search with %(name)s", name=config.server.name) }}</Description>
   <InputEncoding>UTF-8</InputEncoding>
   <Image type="image/svg+xml" width="16" height="16">{{ visitor.origin }}{{ static("icon.svg") }}</Image>
   <Url type="text/html" rel="results" method="get" template="{{ base }}/search?q={searchTerms}"/>

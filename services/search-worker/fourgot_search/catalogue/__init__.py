@@ -1,0 +1,1 @@
+"""From definitions, settings and plugins to engines that can be asked."""

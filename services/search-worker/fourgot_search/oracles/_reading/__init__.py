@@ -1,0 +1,1 @@
+"""What several oracles must read: numbers, conversions, places, and other languages than English."""

@@ -1,0 +1,1 @@
+"""Which results are shown, and in what order."""

@@ -1,0 +1,1 @@
+"""Reaching the servers that engines and oracles ask, as seldom as possible."""
