@@ -15,7 +15,8 @@ from fourgot.errors import OperatorError
 from fourgot.messages.search import EngineInfo
 from fourgot.search.engine_list import EngineList
 from fourgot.search.modifiers import Modifiers, read_modifiers
-from fourgot_gateway.preferences.cookies import Packed, Preferences, pack, unpack
+from fourgot_gateway.preferences.cookies import Packed, pack, unpack
+from fourgot_gateway.preferences.model import Preferences
 from fourgot_gateway.preferences.sites import RULES, as_list, listed_sites
 from fourgot_gateway.search.bang_lists import parse, read_file
 from fourgot_gateway.search.bangs import BUILT_IN, Bangs

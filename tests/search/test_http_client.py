@@ -62,7 +62,7 @@ async def test_a_body_is_capped_after_decompression(client, web, browser):
         return client.send(Request(url, browser=browser))
 
     assert len((await packed(MAX_BYTES)).body) == MAX_BYTES
-    with pytest.raises(UpstreamError, match="too much.*megabytes: 4"):
+    with pytest.raises(UpstreamError, match=r"too much.*megabytes: 4"):
         await packed(MAX_BYTES + 1)
 
 

@@ -52,8 +52,11 @@ class Lens(Struct, frozen=True, dict=True):
     engines: tuple[str, ...] = ()  # if there are any, they replace the default ones
 
     def admits(self, url: str) -> bool:
-        kept, dropped = self._patterns
-        return (not kept or kept.match(url) is not None) and not dropped.match(url)
+        kept = self._patterns[0]
+        return (not kept or kept.match(url) is not None) and not self.excludes(url)
+
+    def excludes(self, url: str) -> bool:
+        return self._patterns[1].match(url) is not None
 
     @cached_property
     def _patterns(self) -> tuple[Sites, Sites]:

@@ -18,6 +18,7 @@ from fourgot_gateway.forms import typed_query
 from fourgot_gateway.i18n import _
 from fourgot_gateway.limits import client_of
 from fourgot_gateway.preferences import lenses_of, read_preferences
+from fourgot_gateway.preferences.locks import locked
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.search.engines import engines_of, refuse_private
 
@@ -50,7 +51,7 @@ async def read_search(request: web.Request, sent: Mapping[str, str], *, for_prog
 def search_request(
     request: web.Request, sent: Mapping[str, str], modifiers: Modifiers, engines: EngineList
 ) -> SearchRequest:
-    """A modifier overrides a parameter, that the lens, and that a preference."""
+    """A modifier overrides a parameter, that the lens, and that a preference. A lock overrides all."""
     preferences = read_preferences(request)
     lens_name, lens = _lens(request, sent)
     categories, named = modifiers.categories, modifiers.engines
@@ -72,7 +73,8 @@ def search_request(
     since, until = _dates(sent)
     time_range = TIME_RANGES.get(_choice(sent, "time_range", (*TIME_RANGES, "any")) or lens.time_range or "")
     pictures = {name: _choice(sent, name, choices) for name, choices in IMAGE_FILTERS.items()}
-    return SearchRequest(
+    person = request[VISITOR].person
+    search = SearchRequest(
         query=modifiers.query,
         categories=tuple(dict.fromkeys(categories)),
         engines=tuple(dict.fromkeys(named + added)),
@@ -91,10 +93,12 @@ def search_request(
         timeout=modifiers.timeout or _timeout(sent),
         lens=Lens(lens_name, lens.sites, lens.without_sites, lens.engines),
         tier=request[VISITOR].tier,
+        person=person.id if person else "",
         client=client_of(request),
         locale=_reader(request),
         web=_given(sent, "web") in ("true", "1", "on"),
     )
+    return locked(request, search)
 
 
 def resolve_language(language: str, accepted: str) -> str:

@@ -12,6 +12,7 @@ from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.forms import fields, typed_query
 from fourgot_gateway.notices.oracles import sky_name, weekday
 from fourgot_gateway.pages import page, templates
+from fourgot_gateway.preferences.locks import locked, refuse_locked_bang
 from fourgot_gateway.refusals import WANTS_JSON, Refusal
 from fourgot_gateway.search import completions, descriptions, icons
 from fourgot_gateway.search.engines import KNOWN_ENGINES, KnownEngines, engines_of
@@ -53,6 +54,7 @@ async def search(request: web.Request) -> web.StreamResponse:
             asked, modifiers = await run_on_search(asked, hooks, engines, bangs, for_program=for_program)
         if modifiers.bang:
             return _follow_bang(request, modifiers)
+        asked = locked(request, asked)
         if write:
             return write(request, asked, await whole_search(request, asked))
         return await results_page(request, View(request, asked, engines), hooks)
@@ -69,6 +71,8 @@ def _home(request: web.Request, sent: Mapping[str, str]) -> web.Response:
 
 def _follow_bang(request: web.Request, modifiers: Modifiers) -> web.Response:
     url = request[SNAPSHOT].bangs.destination(modifiers.bang, modifiers.query)
+    if not url.startswith("/"):
+        refuse_locked_bang(request, url)
     root = request[VISITOR].root if url.startswith("/") else ""
     return web.Response(status=302, headers={"Location": root + url})
 

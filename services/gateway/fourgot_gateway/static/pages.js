@@ -37,7 +37,7 @@
     KEYS[event.key]();
   });
 
-  // Menus and copy buttons
+  // Menus
 
   const closeMenu = () => {
     const menu = one(".menu[open]");
@@ -45,15 +45,7 @@
     menu?.removeAttribute("open");
   };
 
-  document.addEventListener("click", async ({ target }) => {
-    if (!target.closest(".menu")) closeMenu();
-    if (target.matches(".carry button")) {
-      one("#link").select();
-      // There is no clipboard over plain HTTP; the link is then left selected.
-      await navigator.clipboard?.writeText(one("#link").value);
-      target.textContent = (navigator.clipboard ? target.dataset.copied : target.dataset.selected) ?? "✓";
-    }
-  });
+  document.addEventListener("click", ({ target }) => target.closest(".menu") || closeMenu());
 
   // The visitor's place. Leaving the list notes it; Previous, a site rule or Back returns to it.
 

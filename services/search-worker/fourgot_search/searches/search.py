@@ -65,7 +65,7 @@ class Search:
         if request.params.page > 1 or "general" not in request.categories:
             return
         async for answer in self._snapshot.oracles.consult(request):
-            if answer.panel and not request.lens.admits(answer.url):
+            if request.lens.excludes(answer.url) or (answer.panel and not request.lens.admits(answer.url)):
                 continue
             if request.streamed:
                 await self._send(SearchUpdate(answers=[answer]))
