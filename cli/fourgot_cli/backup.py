@@ -1,6 +1,7 @@
 """`4got backup` and `4got restore`: the data folder and the database, in one file."""
 
 import asyncio
+import errno
 import shutil
 import tarfile
 import tempfile
@@ -60,7 +61,7 @@ def restore(
         previous = folder / "state" / f"before-restore-{datetime.now():%Y%m%d-%H%M%S-%f}.tar.gz"
         previous.parent.mkdir(mode=0o700, exist_ok=True)
         _write_backup(folder, url, previous)
-        asyncio.run(_copy(f"sqlite:///{unpacked / DATABASE}", url))
+        asyncio.run(_restore(f"sqlite:///{unpacked / DATABASE}", url))
         _replace_files(folder, unpacked / FILES)
     print(f"Restored {folder}. What it held before is in {previous}.")
 
@@ -124,21 +125,30 @@ async def _copy(source_url: str, target_url: str) -> None:
         await copy_database(source, target)
 
 
+async def _restore(backup_url: str, target_url: str) -> None:
+    from fourgot.store import Database
+    from fourgot.store.transfer import restore_database
+
+    async with Database(backup_url) as backup, Database(target_url) as target:
+        await restore_database(backup, target)
+
+
 async def _place_if_used(url: str) -> str | None:
     from fourgot.store import Database
+    from fourgot.store.people import People
     from fourgot.store.runs import Runs
-    from fourgot.store.tokens import Tokens
 
     async with Database(url) as database:
-        is_used = await Tokens(database).all() or await Runs(database).recent(limit=1)
+        is_used = await People(database).all() or await Runs(database).recent(limit=1)
     return database.place if is_used else None
 
 
 @contextmanager
 def _explaining_failure(action: str) -> Iterator[None]:
-    from fourgot.store import StoreError
+    from fourgot.store.database import DISK_FULL, StoreError
 
     try:
         yield
     except (StoreError, OSError) as error:
-        raise OperatorError(f"cannot {action}: {error}") from None
+        cause = DISK_FULL if getattr(error, "errno", None) == errno.ENOSPC else error
+        raise OperatorError(f"cannot {action}: {cause}") from None

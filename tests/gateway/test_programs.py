@@ -1,6 +1,7 @@
 """OpenAI's chat protocol, `/mcp` and `/api/v1/read`, through the clients that people use."""
 
 import asyncio
+import base64
 import json
 import subprocess
 from contextlib import asynccontextmanager
@@ -12,6 +13,7 @@ import psutil
 import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
+from openai.types.responses import Response
 
 from fourgot import keys
 from tests.gateway.test_research_threads import assert_is
@@ -22,6 +24,9 @@ from tests.research.lab import ANSWER, FACT, QUESTION, Lab
 
 ASKED = [{"role": "user", "content": QUESTION}]
 READS_PER_MINUTE = 8
+PICTURE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+BY_ID = {"type": "file", "file": {"file_id": "file-1"}}
+LEASE = "The rent is 900 pounds, and is due on the fifth day of each month."
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +98,7 @@ def test_a_completion_is_the_checked_answer_with_its_sources(lab, chat):
     message = done.choices[0].message
     assert message.content.startswith(f"{FACT} [1]") and "## Sources" in message.content
     assert done.citations[0] == f"{lab.web.url}/bridge" and "Read " in message.reasoning_content
+    assert [each.url_citation.url for each in message.annotations] == done.citations == [lab.results[1]]
     assert done.usage.total_tokens == done.usage.prompt_tokens + done.usage.completion_tokens == 321
     assert lab.model.requests[0]["model"] == "another" and "temperature" not in lab.model.requests[0]
 
@@ -114,13 +120,92 @@ def test_earlier_messages_give_a_follow_up_its_context(lab, chat):
         {"role": "assistant", "content": "A crossing of the Oste. " + "Words. " * 30_000},
         {
             "role": "user",
-            "content": [{"type": "text", "text": "How long is it?"}, {"type": "image", "text": None}],
+            "content": [{"type": "text", "text": "How long is it?"}],
         },
     ]
     chat.chat.completions.create(model="4got", messages=messages)
     prompt = json.dumps(lab.model.requests[0])
     assert "A crossing of the Oste" in prompt and "How long is it?" in prompt and "pirate" not in prompt
     assert "Varda" in lab.web.seen("/engine")[0].query["q"]
+
+
+def sent_to_engines(lab):
+    return " | ".join(request.query["q"] for request in lab.web.seen("/engine"))
+
+
+def ask(chat, *contents, **options):
+    """The user's messages, with an answer between each two."""
+    messages = [
+        {"role": role, "content": each if role == "user" else "Noted."}
+        for each in contents
+        for role in ("assistant", "user")
+    ]
+    return chat.chat.completions.create(model="4got", messages=messages[1:], **options).choices[0].message
+
+
+@pytest.mark.parametrize("question", [QUESTION, "How long is it?"])
+def test_an_earlier_message_is_not_sent_to_engines(lab, chat, question):
+    ask(chat, "DB_PASSWORD=hunter2secret", question)
+    assert "long" in sent_to_engines(lab) and "hunter2" not in sent_to_engines(lab)
+
+
+def test_a_front_end_s_task_and_thanks_start_no_run(lab, chat):
+    history = f"<chat_history>\nUSER: {QUESTION}\nASSISTANT: {FACT}\n</chat_history>"
+    task = f'### Task:\nName the chat.\nJSON format: {{ "title": "here" }}\n{history}'
+    assert json.loads(ask(chat, task, response_format={"type": "json_object"}).content) == {"title": QUESTION}
+    assert ask(chat, QUESTION, "Thanks!").content
+    assert not lab.web.requests and not lab.model.requests
+
+
+def test_a_long_message_gives_engines_its_question_and_the_model_the_rest(lab, chat):
+    log = "\n".join(f"12:00:{n:02} Varda bridge sensor={n} key=hunter2secret" for n in range(60))
+    ask(chat, f"{QUESTION}\n\n{log}")
+    assert sent_to_engines(lab) == QUESTION and "hunter2secret" in json.dumps(lab.model.requests[0])
+
+
+def test_a_file_is_read_and_its_questions_stay_here_unless_the_web_is_asked_for(lab, chat):
+    data = f"data:text/plain;base64,{base64.b64encode(LEASE.encode()).decode()}"
+    first = [{"type": "file", "file": {"filename": "lease.txt", "file_data": data}}]
+    first.append({"type": "text", "text": "When is the rent due?"})
+    lab.model.script(says(f"{LEASE} [1]"))
+    assert "lease.txt" in ask(chat, first).content and LEASE in json.dumps(lab.model.requests[0])
+    ask(chat, first, QUESTION)
+    assert not sent_to_engines(lab)
+    ask(chat, first, QUESTION, web_search_options={})
+    assert "Varda" in sent_to_engines(lab)
+
+
+def test_a_front_end_s_excerpts_of_a_file_are_read_as_that_file(lab, chat):
+    sources = f'<source id="1" name="lease.pdf" resource-type="file">{LEASE}</source>'
+    template = f"### Task:\n{'Answer from the context. ' * 100}\n<context>\n{sources}\n</context>\n"
+    lab.model.script(says(f"{LEASE} [1]"))
+    answer = ask(chat, f"{template}\n<attached_files>\n<file/>\n</attached_files>\n\nWhen is the rent due?")
+    assert answer.content.startswith(f"{LEASE} [1]") and "lease.pdf" in answer.content
+    assert not sent_to_engines(lab) and "attached_files" not in json.dumps(lab.model.requests)
+
+
+def test_a_response_and_its_follow_up(lab, chat):
+    first = chat.responses.create(model="4got", input=QUESTION)
+    Response.model_validate(first.to_dict())
+    [cited] = first.output[1].content[0].annotations
+    assert first.output_text.startswith(f"{FACT} [1]") and cited.url == lab.results[0]
+    assert first.output_text[cited.start_index : cited.end_index] == "[1]"
+
+    follow_up = [{"role": "user", "content": [{"type": "input_text", "text": "And who built it?"}]}]
+    with chat.responses.stream(model="4got", input=follow_up, previous_response_id=first.id) as stream:
+        events, second = list(stream), stream.get_final_response()
+    assert [event.sequence_number for event in events] == list(range(len(events)))
+    written = "".join(event.delta for event in events if event.type == "response.output_text.delta")
+    assert written == second.output_text and FACT in written and second.usage.total_tokens == 100
+    assert QUESTION in json.dumps(lab.model.requests[-1])
+    with pytest.raises(openai.BadRequestError, match=r"`text\.format`"):
+        chat.responses.create(model="4got", input=QUESTION, text={"format": {"type": "json_object"}})
+
+
+def test_a_streamed_response_that_fails_says_why(lab, chat):
+    lab.results = []
+    *_, last = chat.responses.create(model="4got", input=QUESTION, stream=True)
+    assert last.type == "response.failed" and "source" in last.response.error.message
 
 
 @pytest.mark.parametrize(
@@ -136,7 +221,11 @@ def test_earlier_messages_give_a_follow_up_its_context(lab, chat):
         ({"model": "gpt"}, openai.NotFoundError, "no such model"),
         ({"messages": []}, openai.BadRequestError, "nothing to research"),
         ({"messages": "hello"}, openai.BadRequestError, "$.messages"),
-        ({"messages": [{"role": "user", "content": "x" * 2001}]}, openai.BadRequestError, "limit is 2,000"),
+        ({"messages": [{"role": "user", "content": "x" * 100_001}]}, openai.BadRequestError, "is 100,000"),
+        ({"messages": [{"role": "user", "content": [PICTURE]}]}, openai.BadRequestError, "`image_url`"),
+        ({"messages": [{"role": "user", "content": [BY_ID]}]}, openai.BadRequestError, "`file_id`"),
+        ({"response_format": {"type": "json_object"}}, openai.BadRequestError, "`response_format`"),
+        ({"n": 2}, openai.BadRequestError, "`n`"),
     ],
 )
 def test_a_refusal_has_openais_shape(lab, chat, change, error, reason):
@@ -183,6 +272,25 @@ async def test_mcp_clients_of_both_eras_search_research_and_read(lab, mode, era)
     assert refused.is_error and "SECRET" not in lab.log
 
 
+async def test_mcp_takes_blank_arguments_as_left_out_and_follows_a_run_up(lab):
+    async with mcp_client(lab, lab.key) as client:
+
+        async def call(tool, **arguments):
+            result = await client.call_tool(tool, arguments)
+            assert not result.is_error, result.content[0].text
+            return result.content[0].text
+
+        for blank in (None, "", 0):
+            blanks = dict.fromkeys(["category", "language", "time_range", "page", "limit"], blank)
+            assert lab.results[0] in await call("search", query="Varda bridge", **blanks)
+            assert FACT in await call("read", url=lab.results[0], chunk=blank, find=blank, links=blank)
+        first = await call("research", question=QUESTION, depth="", lens=None, parent=0)
+        await call("research", question="And who built it?", parent=first.rpartition("Run: ")[2])
+        assert QUESTION in json.dumps(lab.model.requests[-1])
+        refused = await client.call_tool("research", {"question": QUESTION, "lens": "none such"})
+        assert refused.is_error and "no lens" in refused.content[0].text
+
+
 @pytest.mark.parametrize("version", ["2025-11-25", "2026-07-28"])
 async def test_an_mcp_client_that_leaves_stops_its_run(lab, version):
     lab.model.script(hangs())
@@ -223,7 +331,7 @@ def test_reading_is_no_open_proxy(lab):
             (read(lab, f"ftp://{lab.web.address}/"), 400, "Only http"),
             (read(lab, f"<{lab.results[0]}>"), 400, "Only http"),
             (read(lab, " "), 400, "nothing to read"),
-            (read(lab, lab.results[0], chunk=0), 400, "from 1"),
+            (read(lab, lab.results[0], chunk=-1), 400, "from 1"),
         ]
     for response, status, reason in refusals:
         assert response.status_code == status and reason in response.json()["error"]

@@ -1,10 +1,17 @@
+import asyncio
+import sqlite3
+import subprocess
 import tarfile
+from contextlib import closing
 
 import pytest
 
-from tests.harness import Instance, fourgot
+from fourgot.store import Database
+from fourgot.store.upkeep import erase_expired
+from tests.harness import Cluster, Instance, fourgot, program
 from tests.harness.model import says
 from tests.harness.postgres import postgres_server
+from tests.harness.processes import FOURGOT
 from tests.harness.sse import research
 from tests.system.world import FACT, QUESTION, World
 
@@ -38,6 +45,51 @@ def test_a_backup_is_private_and_moves_to_postgresql(backed_up):
             assert not (instance.data / "plugins/stray.lua").exists()
             with tarfile.open(next(instance.data.glob("state/before-restore-*"))) as previous:
                 assert "data/plugins/stray.lua" in previous.getnames()
+
+
+def test_a_restore_keeps_old_research_and_revives_nothing_that_was_revoked(web, tmp_path):
+    world, file = World(web), tmp_path / "4got.tar.gz"
+    with Cluster(["gateway", "research-agent", "search-worker"], world.config) as site:
+        key, lost = ({"X-API-Key": site.token(name, "user")} for name in ("keeper", "lost"))
+        key["Accept"] = "application/json"
+        world.model.script(says(f"{FACT} [1]"))
+        runs = kept, withdrawn, deleted = [
+            research(site, f"{QUESTION} {n}", headers=key)[-1].run for n in "abc"
+        ]
+        shared = (site.request(f"/research/{run}/share", form={}, headers=key).json()["url"] for run in runs)
+        links = [url.removeprefix(site.url) for url in shared]
+        site.request("/api/v1/library", form={"url": world.page}, headers=key)
+        with closing(sqlite3.connect(site.data / "state/4got.db", timeout=30)) as database, database:
+            database.execute("UPDATE threads SET updated = updated - 29 * 86400")
+        fourgot("backup", file, "--data", site.data)
+        site.request(f"/research/{withdrawn}/unshare", form={}, headers=key)
+        site.request(f"/research/{deleted}/delete", form={}, headers=key)
+        fourgot("token", "revoke", "lost", "--data", site.data)
+        for process in site.processes:
+            process.stop()
+
+        assert fourgot("restore", file, "--yes", "--data", site.data).returncode == 0
+        asyncio.run(erase_as_if_much_later(site.data))
+        site.start("gateway")
+        assert [site.request(link).status for link in links] == [200, 404, 404]
+        assert FACT in site.request(f"/research/{kept}", headers={"X-API-Key": key["X-API-Key"]}).text
+        assert len(site.request("/api/v1/library", headers=key).json()["items"]) == 1
+        assert site.request("/api/v1/library", headers=lost).status == 401
+
+
+async def erase_as_if_much_later(data):
+    async with Database(f"sqlite:///{data}/state/4got.db") as database:
+        await erase_expired(database, keep_days=1)
+
+
+def test_a_backup_onto_a_full_disk_names_the_cause(tmp_path):
+    data, disk = tmp_path / "data", tmp_path / "disk"
+    data.mkdir(), disk.mkdir()
+    (data / "4got.kdl").touch()
+    script = 'mount -t tmpfs -o size=16k tmpfs "$1" && exec "$0" backup "$1/4got.tar.gz" --data "$2"'
+    command = [program("unshare"), "-rm", "sh", "-c", script, FOURGOT, disk, data]
+    failure = subprocess.run(command, capture_output=True, text=True, timeout=120).stderr
+    assert "the disk is full" in failure and "permissions" not in failure
 
 
 def test_a_broken_backup_changes_nothing(backed_up, tmp_path):

@@ -16,20 +16,20 @@ class RemoteBackend:
     def __init__(self, instance: Instance) -> None:
         self._instance = instance
 
-    async def search(self, query: str, filters: dict[str, str]) -> Results:
+    async def search(self, query: str, parameters: dict[str, str]) -> Results:
         with _as_tool_error():
-            found, _ = await self._instance.search(query, None, **filters)
+            found, _ = await self._instance.search(query, None, **parameters)
         return found
 
-    async def research(self, question: str, report: Report) -> str:
-        run = Run(question)
+    async def research(self, question: str, parameters: dict[str, str], report: Report) -> tuple[str, str]:
+        run = Run(question, parameters)
         with _as_tool_error():
             await run.follow(self._instance, report)
-        return run.markdown
+        return run.id, run.markdown
 
-    async def read(self, url: str, chunk: int) -> PageChunk:
+    async def read(self, url: str, parameters: dict[str, str]) -> PageChunk:
         with _as_tool_error():
-            return await self._instance.read(url, chunk)
+            return await self._instance.read(url, int(parameters.pop("chunk", 1)), **parameters)
 
 
 async def serve(instance: Instance) -> None:

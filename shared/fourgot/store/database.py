@@ -2,9 +2,10 @@
 
 import asyncio
 import errno
+import sqlite3
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -64,6 +65,7 @@ class Database:
         if self.file:
             event.listen(self._engine.sync_engine, "connect", _prepare_sqlite)
         self._writer = asyncio.Lock()
+        self.first_revision = REVISION  # what it had when it was opened
 
     async def __aenter__(self) -> Self:
         try:
@@ -97,15 +99,24 @@ class Database:
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[AsyncConnection]:
-        """For writing. SQLite takes one writer and keeps no queue, so ours wait their turn here."""
-        async with AsyncExitStack() as held:
-            if self.file:
-                try:
-                    async with asyncio.timeout(QUEUE_SECONDS):
-                        await held.enter_async_context(self._writer)
-                except TimeoutError:
-                    raise StoreError(LOCKED) from None
-            yield await held.enter_async_context(self.reading())
+        """For writing."""
+        async with self.as_writer() if self.file else nullcontext(), self.reading() as connection:
+            yield connection
+
+    @asynccontextmanager
+    async def as_writer(self) -> AsyncIterator[None]:
+        """SQLite takes one writer and keeps no queue, so ours wait their turn here."""
+        try:
+            async with asyncio.timeout(QUEUE_SECONDS):
+                await self._writer.acquire()
+        except TimeoutError:
+            raise StoreError(LOCKED) from None
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise StoreError(_cause(error)) from error
+        finally:
+            self._writer.release()
 
     @asynccontextmanager
     async def reading(self) -> AsyncIterator[AsyncConnection]:
@@ -191,6 +202,7 @@ class Database:
         found: str = connection.execute(text("SELECT version_num FROM alembic_version")).scalar_one()
         if found > REVISION:
             raise OperatorError(f"a newer 4got has upgraded {self.place}; run that, or restore a backup")
+        self.first_revision = found
         return found == REVISION
 
 

@@ -39,27 +39,27 @@ class Caller:
     def __init__(self, request: web.Request) -> None:
         self._request = request
 
-    async def search(self, query: str, filters: dict[str, str]) -> Results:
+    async def search(self, query: str, parameters: dict[str, str]) -> Results:
         with _as_tool_error():
-            asked = await read_search(self._request, {"q": query, **filters}, for_program=True)
+            asked = await read_search(self._request, {"q": query, **parameters}, for_program=True)
             if not asked.query:
                 raise ToolError("There is nothing to look for. Give a few words.")
             async with search_allowance(self._request):
                 update = await whole_search(self._request, asked)
         return msgspec.convert(searxng.response(asked.query, update), Results)
 
-    async def research(self, question: str, report: Report) -> str:
+    async def research(self, question: str, parameters: dict[str, str], report: Report) -> tuple[str, str]:
         async def report_steps(step: str) -> None:
             if step:
                 await report(step)
 
         with _as_tool_error():
-            asked = await start_run(self._request, {"q": question})
-            return to_markdown(await await_answer(self._request, asked.run, report_steps))
+            asked = await start_run(self._request, {"q": question, **parameters})
+            return asked.run, to_markdown(await await_answer(self._request, asked.run, report_steps))
 
-    async def read(self, url: str, chunk: int) -> PageChunk:
+    async def read(self, url: str, parameters: dict[str, str]) -> PageChunk:
         with _as_tool_error():
-            return await read_page(self._request, url, chunk)
+            return await read_page(self._request, {"url": url, **parameters})
 
 
 async def serve(request: web.Request) -> web.StreamResponse:

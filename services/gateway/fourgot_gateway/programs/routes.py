@@ -8,9 +8,10 @@ from aiohttp.typedefs import Handler
 
 
 def mount(app: web.Application) -> None:
-    app.router.add_get("/v1/models", _lazily("chat", "list_models"))
-    app.router.add_get("/v1/models/{model:.+}", _lazily("chat", "describe_model"))
+    app.router.add_get("/v1/models", _lazily("models", "list_models"))
+    app.router.add_get("/v1/models/{model:.+}", _lazily("models", "describe_model"))
     app.router.add_post("/v1/chat/completions", _lazily("chat", "complete"))
+    app.router.add_post("/v1/responses", _lazily("responses", "create"))
     app.router.add_post("/mcp", _lazily("mcp", "serve"))
     app.router.add_get("/api/v1/read", _lazily("reading", "read"), allow_head=False)
 

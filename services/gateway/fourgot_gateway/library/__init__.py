@@ -1,0 +1,1 @@
+"""A person's own pages and files: saving, searching and managing them."""

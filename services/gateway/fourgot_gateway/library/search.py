@@ -1,0 +1,138 @@
+"""The library as an engine. The gateway asks it, so no worker, plugin or cache sees its query or results."""
+
+import asyncio
+import re
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import NamedTuple
+
+from aiohttp import web
+from markupsafe import Markup
+
+from fourgot.messages.library import Item
+from fourgot.messages.search import EngineReport, Hit, Result, SearchRequest, SearchUpdate
+from fourgot.store import StoreError, full_text
+from fourgot.text.words import fold
+from fourgot_gateway import research
+from fourgot_gateway.access import signed_in
+from fourgot_gateway.context import GATEWAY, VISITOR
+from fourgot_gateway.library.saving import SEEN_EMPTY, library_of
+from fourgot_gateway.pages import render
+from fourgot_gateway.search.highlight import Highlighter
+from fourgot_gateway.search.view import View
+
+LIBRARY = "library"
+PAGE_SIZE = 10
+ABOVE_RESULTS = 3
+EXCERPT_CHARACTERS = 260
+EMPTY_SECONDS = 60  # another gateway may have saved something since
+SENTENCE = re.compile(r"[^\n]+?(?:[.!?](?= )|[。！？]|$)", re.MULTILINE)
+
+
+class Excerpt(NamedTuple):
+    item: Item
+    text: str
+
+
+async def find(request: web.Request, search: SearchRequest) -> tuple[list[Excerpt], bool]:
+    """One page of what holds all the words, and whether there is another."""
+    found = await full_text.search(
+        request.app[GATEWAY].database, signed_in(request).id, search.query, every_word=True
+    )
+    end = search.params.page * PAGE_SIZE
+    return await _excerpts(request, found[end - PAGE_SIZE : end], search.query), len(found) > end
+
+
+async def results_page(request: web.Request, view: View) -> web.Response:
+    excerpts, has_next = await find(request, view.search)
+    response = web.Response(content_type="text/html", headers={"Cache-Control": "private, no-cache"})
+    panel, mark = await research.panel(request, response, view.search), marker(view.search.query)
+    response.text = render(
+        request,
+        "library/results.html",
+        view=view,
+        panel=panel,
+        excerpts=excerpts,
+        mark=mark,
+        has_next=has_next,
+    )
+    return response
+
+
+async def as_update(request: web.Request, search: SearchRequest) -> SearchUpdate:
+    """For programs. A result leads to the text that is kept, which is there when its page has gone."""
+    excerpts, _ = await find(request, search)
+    home = f"{request[VISITOR].origin}{request[VISITOR].root}/library"
+    hits = [
+        Hit(Result(f"{home}/{item.id}", item.title, text, source=item.url), LIBRARY, [LIBRARY], [at], 1 / at)
+        for at, (item, text) in enumerate(excerpts, 1)
+    ]
+    report = EngineReport(LIBRARY, "ok" if hits else "empty", results=len(hits))
+    return SearchUpdate(hits=hits, reports=[report], last=True)
+
+
+@asynccontextmanager
+async def own_matches(request: web.Request, search: SearchRequest) -> AsyncIterator[Callable[[], str]]:
+    """Looks while the engines do. Gives a function for the HTML of what it has by then, and never waits."""
+    is_first_page = "general" in search.categories and search.params.page == 1
+    seen_empty = request.app[SEEN_EMPTY].get(search.person)
+    if not (search.person and is_first_page) or (
+        seen_empty and time.monotonic() < seen_empty + EMPTY_SECONDS
+    ):
+        yield lambda: ""
+        return
+    html = ""
+
+    async def look() -> None:
+        nonlocal html
+        with suppress(StoreError):
+            if excerpts := await _good_matches(request, search):
+                html = render(request, "library/own.html", excerpts=excerpts, mark=marker(search.query))
+
+    looking = asyncio.create_task(look())
+    try:
+        yield lambda: html
+    finally:
+        looking.cancel()
+
+
+def marker(query: str) -> Callable[[str], Markup]:
+    highlighter = Highlighter(query)
+    return lambda text: Markup(highlighter.mark(text))
+
+
+async def _good_matches(request: web.Request, search: SearchRequest) -> list[Excerpt]:
+    found = await full_text.search(
+        request.app[GATEWAY].database, search.person, search.query, every_word=True
+    )
+    if not found and await library_of(request).is_empty():
+        request.app[SEEN_EMPTY][search.person] = time.monotonic()
+    return await _excerpts(
+        request, [each for each in found if each.is_prominent][:ABOVE_RESULTS], search.query
+    )
+
+
+async def _excerpts(request: web.Request, found: list[full_text.Found], query: str) -> list[Excerpt]:
+    # A word's beginning stands in for its stem.
+    starts = [word[: max(4, len(word) - 3)] for word in full_text.query_words(query)]
+    matched = await library_of(request).with_texts(found) if found else []
+    return [Excerpt(item, _excerpt(text, starts)) for item, text in matched]
+
+
+def _excerpt(text: str, starts: list[str]) -> str:
+    """From the sentence that has most of the words."""
+
+    def held(sentence: re.Match[str]) -> tuple[int, bool]:
+        folded = fold(sentence[0])
+        return sum(start in folded for start in starts), len(folded) > EXCERPT_CHARACTERS / 5
+
+    if not (best := max(SENTENCE.finditer(text), key=held, default=None)):
+        return ""
+    first = min((at for start in starts if (at := fold(best[0]).find(start)) >= 0), default=0)
+    skipped = max(0, first - EXCERPT_CHARACTERS // 2)
+    rest = " ".join(text[best.start() + skipped :][: 2 * EXCERPT_CHARACTERS].split())
+    shown = rest[:EXCERPT_CHARACTERS]
+    if len(rest) > len(shown):
+        shown = f"{shown.rpartition(' ')[0] or shown} …"
+    return f"… {shown.partition(' ')[2] or shown}" if skipped else shown

@@ -1,0 +1,16 @@
+"""The sources that a person's library has for a question."""
+
+from fourgot.store import Database, full_text
+from fourgot.store.library import Library
+from fourgot_research.sources.sources import Sources
+
+ITEMS = 6
+
+
+async def read_library(database: Database, person: str, question: str, sources: Sources) -> None:
+    sources.private_origins.add("library")
+    library = Library(database, person)
+    found = await full_text.search(database, person, question, every_word=False)
+    for item, _ in await library.with_texts(found[:ITEMS]):
+        if document := await library.document(item.id):
+            await sources.add("library", item.title, document, f"/library/{item.id}")
