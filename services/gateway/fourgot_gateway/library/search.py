@@ -11,7 +11,7 @@ from aiohttp import web
 from markupsafe import Markup
 
 from fourgot.messages.library import Item
-from fourgot.messages.search import EngineReport, Hit, Result, SearchRequest, SearchUpdate
+from fourgot.messages.search import LIBRARY, EngineReport, Hit, Result, SearchRequest, SearchUpdate
 from fourgot.store import StoreError, full_text
 from fourgot.text.words import fold
 from fourgot_gateway import research
@@ -22,7 +22,6 @@ from fourgot_gateway.pages import render
 from fourgot_gateway.search.highlight import Highlighter
 from fourgot_gateway.search.view import View
 
-LIBRARY = "library"
 PAGE_SIZE = 10
 ABOVE_RESULTS = 3
 EXCERPT_CHARACTERS = 260
