@@ -75,7 +75,11 @@ def index(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     logging.disable()
     for name, entry in asyncio.run(write_index(folder)).plugins.items():
         if release := entry.newest:
-            typer.echo(printable(f"{name} {release.version}: {'; '.join(release.permissions.in_words())}"))
+            typer.echo(
+                printable(
+                    f"{name} {release.version}: {plugin_registry.in_words(release.permissions.explained())}"
+                )
+            )
     typer.echo(f"Wrote {folder / 'index.json'}")
 
 

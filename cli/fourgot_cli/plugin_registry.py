@@ -8,6 +8,7 @@ import typer
 
 from fourgot.config.load import data_folder, load_config
 from fourgot.errors import OperatorError
+from fourgot.messages.notices import Notice
 from fourgot.messages.plugins import Catalogue, Change, Listing
 from fourgot.service.logs import printable
 from fourgot_cli.options import Data
@@ -150,7 +151,7 @@ def _install(manager: "Manager", listing: Listing, yes: bool, force: bool) -> bo
     if listing.description:
         _say(f"  {listing.description}")
     if asked := listing.new_permissions if listing.installed else listing.permissions:
-        _say(f"{'Unlike before, it' if listing.installed else 'It'} {'; '.join(asked)}.")
+        _say(f"{'Unlike before, it' if listing.installed else 'It'} {in_words(asked)}.")
         if not yes and not _confirm("Update it?" if listing.installed else "Install it?"):
             _say(f"{listing.name} was not {'updated' if listing.installed else 'installed'}.")
             return False
@@ -164,6 +165,12 @@ def _install(manager: "Manager", listing: Listing, yes: bool, force: bool) -> bo
     if listing.example:
         _say(f"It will run once 4got.kdl has this, and you have reloaded: {listing.example}")
     return True
+
+
+def in_words(permissions: list[Notice]) -> str:
+    from fourgot_gateway.notices import word
+
+    return "; ".join(map(word, permissions))
 
 
 def _confirm(question: str) -> bool:

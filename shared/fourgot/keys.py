@@ -47,6 +47,11 @@ PROBE = "4got:probe"
 LAST_RELOAD = "4got:last-reload"
 
 
+def form_outcome(name: str) -> str:
+    """What a form of the admin panel led to."""
+    return f"4got:form-outcome:{name}"
+
+
 # Rate limits and pacing
 
 

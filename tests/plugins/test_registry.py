@@ -11,6 +11,7 @@ from aiohttp import web as server
 from typer.testing import CliRunner
 
 from fourgot.errors import OperatorError
+from fourgot.messages.plugins import CHANGE_PLUGIN, Change, Changed
 from fourgot_cli.plugin import app
 from fourgot_plugins.registry.lock import read_lock
 from tests.plugins.support import result
@@ -247,6 +248,20 @@ GREEDY = """
             config_get("key") or "no key" }, "; ")
     end
 """
+
+
+async def test_one_plugin_s_change_leaves_the_others_as_they_are(runners):
+    counting = "local calls = 0 function on_answer() calls = calls + 1 return { text = tostring(calls) } end"
+    await runners.install(
+        counting=counting, other="function on_rank() end", bad="function on_search() error() end"
+    )
+    await runners.on_answer("counting", "a")
+    await runners.on_search("a")
+    for action in ("off", "on", "remove"):
+        assert await runners.bus.call(CHANGE_PLUGIN, Change(action, "other"), timeout=30) == Changed()
+    assert [answer.text for answer in await runners.on_answer("counting", "a")] == ["2"]
+    (bad,) = await runners.info("bad")
+    assert (bad.state, bad.crashed, await runners.info("other")) == ("disabled", True, [])
 
 
 async def test_the_runner_follows_the_commands_and_enforces_the_grants(runners, site, tmp_path):

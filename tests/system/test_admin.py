@@ -20,7 +20,15 @@ from tests.harness.upstreams import json_engine
 from tests.system.world import FACT, QUESTION, World
 
 KEY = "sk-not-for-any-page"
-PAGES = ("/admin", "/admin/runs", "/admin/friction", "/admin/tokens")
+PAGES = (
+    "/admin",
+    "/admin/model",
+    "/admin/engines",
+    "/admin/plugins",
+    "/admin/runs",
+    "/admin/friction",
+    "/admin/people",
+)
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +68,9 @@ def row(page, name):
 
 
 def test_the_overview_shows_what_is_wrong(admin):
+    verdict = admin.inner_text(".verdict")
+    assert all(part in verdict for part in ("needs your attention", "typo.lua:2", "broken", "limited"))
+    assert "just now" in row(admin, "broken").inner_text() or "ago" in row(admin, "broken").inner_text()
     assert admin.get_by_text("1 running").count() == 5
     assert "100%" in row(admin, "local").inner_text()
     assert "typo.lua:2" in row(admin, "typo").inner_text()
@@ -80,10 +91,25 @@ def test_a_suspended_engine_is_resumed(admin, site, web):
 
 def test_a_run_shows_its_trace_tokens_and_outcome(admin):
     admin.get_by_role("link", name="Research runs").click()
-    admin.get_by_role("link", name=QUESTION).last.click()
+    admin.get_by_role("link", name="Open", exact=True).last.click()
+    assert QUESTION in admin.inner_text("main")
     assert "41000" in row(admin, "lua").inner_text()
     assert "answered" in admin.inner_text("main")
     assert "200 tokens" in admin.inner_text("main")
+
+
+def test_lists_do_not_show_what_people_asked(site):
+    for path in ("/admin", "/admin/runs", "/admin/friction", "/admin/friction.csv"):
+        shown = site.request(path, headers={"X-API-Key": site.secret})
+        assert shown.status == 200 and "Kestrel" not in shown.text
+
+
+def test_no_page_is_wider_than_a_phone(admin, site):
+    admin.set_viewport_size({"width": 390, "height": 800})
+    overflows = "[...document.querySelectorAll('html, table')].some(e => e.scrollWidth > 390)"
+    for path in (*PAGES, f"/admin/runs/{site.run}"):
+        admin.goto(site.url + path)
+        assert not admin.evaluate(overflows), path
 
 
 def test_friction_is_found_by_text_and_date_and_exported_as_text(site):
@@ -132,24 +158,6 @@ def test_the_doctor_names_each_fault_and_its_fix(site, world, tmp_path):
     assert any(world.page in saved.read_text() for saved in tmp_path.iterdir())
 
 
-def test_a_token_made_in_the_panel_keeps_to_its_allowance_until_it_is_revoked(admin, site, world):
-    admin.get_by_role("link", name="Tokens").click()
-    admin.get_by_label("Name").fill(" laptop ")
-    admin.get_by_label("Runs a day").fill("1")
-    admin.get_by_role("button", name="Make a token").dblclick()
-    laptop = {"X-API-Key": admin.inner_text(".secret")}
-    world.model.script(says(f"{FACT} [1]"))
-    assert research(site, QUESTION, headers=laptop)[-1].name == "done"
-    refused = site.request("/api/v1/research", {"q": QUESTION}, headers=laptop)
-    assert refused.status == 429 and "allowance" in refused.text
-    admin.goto(f"{site.url}/admin/tokens")
-    assert "1 of 1" in row(admin, "laptop").inner_text()
-    row(admin, "laptop").get_by_text("Revoke…").click()
-    admin.get_by_role("button", name="Revoke laptop").click()
-    expect(row(admin, "laptop")).to_have_count(0)
-    assert site.request("/admin", headers=laptop).status == 401
-
-
 def test_a_token_stops_at_its_model_tokens(site, world):
     added = fourgot("token", "add", "thrifty", "--tokens-per-day", 100, "--data", site.data)
     thrifty = {"X-API-Key": added.stdout.strip()}
@@ -158,31 +166,13 @@ def test_a_token_stops_at_its_model_tokens(site, world):
     assert "model tokens (100)" in site.request("/api/v1/research", {"q": QUESTION}, headers=thrifty).text
 
 
-def test_signing_out_ends_that_browser_alone_and_the_first_admin_is_told_the_way_back(site, page):
-    def sign_in():
-        link = fourgot("token", "link", "--data", site.data).stdout
-        assert link.startswith(f"{site.url}/login?")  # the port that was given to `serve`
-        page.goto(link.strip())
-        return {"Cookie": "; ".join(f"{each['name']}={each['value']}" for each in page.context.cookies())}
-
-    other, this = sign_in(), sign_in()
-    page.goto(f"{site.url}/logout")
-    assert "4got token link" in page.inner_text(".notice")
-    with page.expect_navigation():
-        page.get_by_role("button", name="Sign out").click()
-    assert [site.request("/admin", headers=cookie).status for cookie in (this, other)] == [401, 200]
-    page.goto(f"{site.url}/admin")
-    assert "Bearer" not in page.inner_text("main")
-    assert page.locator("main").get_by_role("link", name="Sign in").is_visible()
-
-
-def test_a_run_that_stepped_down_is_counted_marked_and_explained(admin, site, world):
+def test_a_run_that_lost_its_model_is_counted_marked_and_explained(admin, site, world):
     world.model.script(refuses(402, {"error": {"message": "No credit left"}}))
     research(site, "how many locks has the Kestrel canal")
     admin.reload()
-    admin.get_by_role("link", name="stepped down in the last").click()
-    assert admin.locator("tbody tr").count() == admin.locator("tbody").get_by_text("stepped down").count()
-    admin.get_by_role("link", name="how many locks").click()
+    admin.get_by_role("link", name="See why").click()
+    assert admin.locator("tbody tr").count() == admin.locator("tbody").get_by_text("lost its model").count()
+    admin.get_by_role("link", name="Open", exact=True).first.click()
     assert "No credit left" in admin.inner_text("main") and "scripted" in admin.inner_text("main")
 
 
@@ -207,5 +197,5 @@ def test_old_runs_and_reports_are_reached_by_paging_and_filtering(admin, site):
         admin.get_by_role("button", name="Filter").click()
     admin.get_by_role("link", name="Older").click()
     expect(admin.locator("tbody tr")).to_have_count(10)
-    admin.get_by_role("link", name="old 59?").click()
+    admin.get_by_role("link", name="Open", exact=True).last.click()
     assert "Cause:" in admin.inner_text("main")

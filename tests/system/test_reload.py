@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -80,10 +81,10 @@ def test_a_model_an_engine_and_a_tier_are_added_while_searches_run(instance, wor
         ("server {\n  name Mine\n}", r"4got\.kdl, line \d"),
         (
             'engine "duckduckgoo" { enabled true; }',
-            r"4got\.kdl: .*duckduckgoo",
+            r"4got\.kdl, line 3: .*duckduckgoo",
         ),  # only a search worker can tell
-        ('search { bang "x" "nowhere"; }', r"4got\.kdl: .*bang"),  # only a gateway can
-        ('server { metrics-token env="UNSET"; }', r"4got\.kdl: server \S+ metrics-token"),
+        ('search { bang "x" "nowhere"; }', r"4got\.kdl, line 3: .*bang"),  # only a gateway can
+        ('server { metrics-token env="UNSET"; }', r"4got\.kdl, line 3: server \S+ metrics-token"),
     ],
 )
 def test_a_mistake_changes_nothing_in_any_service(instance, world, mistake, place):
@@ -118,8 +119,57 @@ def test_a_run_under_way_finishes_and_the_cache_and_an_unchanged_mcp_server_stay
     eventually(lambda: not processes(instance, "knowledge_base"))
 
 
+@pytest.mark.parametrize("mistake", ["server {\n  name Mine\n}", 'engine "locl" { weight 2; }'])
+def test_services_that_die_after_a_refused_reload_restart_from_what_worked(instance, world, mistake):
+    reload(instance, world.config + 'server { name "Worked"; }')
+    assert "nothing changed" in reload(instance, world.config + mistake)
+    killed = processes(instance, "(fourgot_")
+    for pid in killed:
+        psutil.Process(pid).kill()
+
+    def is_back():
+        with suppress(OSError):
+            return (
+                len(processes(instance, "(fourgot_") - killed) == 5
+                and instance.request("/readyz").status == 200
+            )
+
+    eventually(is_back, 90)
+    eventually(lambda: [each["url"] for each in instance.search(QUESTION)["results"]] == [world.page])
+    assert "the last settings that worked" in instance.request("/admin", headers=instance.admin).text
+    assert "Worked" in instance.request("/").text
+    assert "that worked" not in reload(instance, world.config)
+
+
+def test_a_misspelt_engine_is_matched_with_the_operator_s_own(instance, world):
+    panel = reload(instance, 'engine "locl" { weight 2; }\n' + world.config)
+    assert re.search(r"4got\.kdl, line 1: .*locl.*did you mean \S+local", panel)
+
+
+def test_a_reload_says_what_did_not_take_effect(instance, world):
+    assert "All is well" in reload(instance, world.config)
+    instance.write("plugins/typo.lua", "retrun 1")
+    panel = reload(instance, world.config + 'plugin "block_adds" { enabled false; }')
+    (instance.data / "plugins/typo.lua").unlink()
+    assert "All is well" not in panel
+    assert "A plugin failed to load: typo.lua:1" in panel and "Did you mean “block_ads”?" in panel
+
+
+def test_it_starts_with_the_settings_of_engine_plugins_that_are_gone(instance, world):
+    for name in ("locale", "handbook"):  # the first is much like the name of an engine
+        instance.write(f"plugins/{name}.lua", "function on_engine() return {} end")
+    blocks = (
+        'engine "locale" { weight 2; }\nengine "handbook" { weight 2; }\nlens "a" { engines "locale"; }\n'
+    )
+    assert "nothing changed" not in reload(instance, blocks + world.config)
+    instance.request("/admin/plugins", form={"action": "remove", "name": "locale"}, headers=instance.admin)
+    (instance.data / "plugins/handbook.lua").unlink()
+    instance.restart()
+    world.check_search(instance)
+
+
 def test_a_new_address_is_said_to_need_a_restart(instance):
-    assert "`port` has changed, which takes a restart" in reload(instance, 'server { port 1; name "Moved"; }')
+    assert "“port” has changed, which takes a restart" in reload(instance, 'server { port 1; name "Moved"; }')
     assert "Moved" in instance.request("/").text
 
 

@@ -1,7 +1,9 @@
 """`4got serve` as a process: how it starts, fails and ends."""
 
+import os
 import signal
 import socket
+import sys
 from pathlib import Path
 
 import psutil
@@ -49,6 +51,18 @@ def test_whatever_dies_is_started_again():
             victim.kill()
         eventually(lambda: answers(instance) and instance.request("/readyz").status == 200, 90)
         assert "starting it again" in instance.log
+
+
+def test_on_macos_each_service_starts_afresh_and_is_still_watched(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import fourgot_cli.supervisor.services as services, sys\n"
+        "services.shares_memory = lambda: False\n"
+        "sys.modules['setproctitle'] = None\n"
+    )
+    with Instance(env={"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}) as instance:
+        (worker,) = instance.children("-m fourgot_search")
+        worker.kill()
+        eventually(lambda: answers(instance), 90)
 
 
 def test_a_second_serve_on_one_folder_names_the_first():

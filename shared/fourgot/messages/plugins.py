@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 
 from fourgot.messages import Endpoint
+from fourgot.messages.notices import Notice
 from fourgot.messages.search import Category, Hit, InstantAnswer, Params, Result
 from fourgot.tiers import Requirement, Tier
 
@@ -136,6 +137,8 @@ class PluginInfo(Struct):
     warnings: tuple[str, ...] = ()
     switchable: bool = True  # False: `enabled` in its settings decides whether it is on
     require: Requirement | None = None
+    error_at: float = 0  # Unix time
+    crashed: bool = False  # the error came in a hook, and not in loading
 
 
 class Listing(Struct):
@@ -148,12 +151,12 @@ class Listing(Struct):
     language: str = ""
     version: str = ""  # the newest that can be installed, if any
     digest: str = ""  # of that version and its permissions, so that what was shown is what is installed
-    permissions: list[str] = []  # in plain words
-    settings: list[str] = []  # likewise
+    permissions: list[Notice] = []
+    settings: list[str] = []  # as its author describes them
     example: str = ""  # the KDL for the settings that it requires
     installed: str = ""  # the version
     has_update: bool = False
-    new_permissions: list[str] = []  # what the update wants beyond the grants
+    new_permissions: list[Notice] = []  # what the update wants beyond the grants
     previous: str = ""  # the version that a rollback gives
     previous_digest: str = ""
     withdrawn: str = ""  # why the installed version was; with none installed, the newest

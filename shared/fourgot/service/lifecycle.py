@@ -28,7 +28,7 @@ from fourgot.messages.notices import Notice
 from fourgot.messages.operations import FINISH_RELOAD, METRICS, PREPARE_RELOAD, WARNINGS, Heartbeat
 from fourgot.service.logs import reporting_operator_errors, set_up_logging
 from fourgot.service.metrics import metrics_listener, own_metrics
-from fourgot.service.reloading import Participant, reload_all
+from fourgot.service.reloading import Participant, last_reload, reload_all
 from fourgot.service.settings import RUNNER_SETTINGS, Excerpt, Files, FromWorker, Source, runner_blocks
 from fourgot.service.snapshots import Build, Snapshots
 
@@ -86,7 +86,7 @@ class Service:
                 return Excerpt(error=str(error))
 
         try:
-            await participant.start()
+            await participant.start(await last_reload(self.bus))
             self._snapshots = snapshots
             self.answer(PREPARE_RELOAD, participant.prepare)
             self.answer(FINISH_RELOAD, participant.finish)

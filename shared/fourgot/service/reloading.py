@@ -88,22 +88,19 @@ class Participant(Generic[T]):
         self._in_order = asyncio.Lock()
         self._mistake = ""  # why it did not start from the files
 
-    async def start(self) -> None:
-        """From the files; or, where they have been broken since it last ran, from what worked then."""
+    async def start(self, last: Reload | None) -> None:
+        """From the files; or, if they were refused or have a mistake, from what worked before it died."""
+        kept = await self._source.last_working()
         try:
             settings = await self._source.read()
-            version = await self._build(settings, settings.config)
+            if kept and kept.texts != settings.texts and last and last.errors:
+                raise OperatorError(last.errors[0])  # though only another service may be able to see it
+            self._use(await self._build(settings, settings.config), settings)
         except OperatorError as mistake:
-            try:
-                if not (kept := await self._source.last_working()):
-                    raise
-                settings, version = kept, await self._build(kept, kept.config)
-            except OperatorError:
-                raise mistake from None
-            self._use(version, settings)
+            if not kept:
+                raise
+            self._use(await self._build(kept, kept.config), kept)
             self._mistake = redact(str(mistake))
-        else:
-            self._use(version, settings)
         for warning in await self.warnings(None):
             log.warning("%s", warning)
 

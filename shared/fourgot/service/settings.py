@@ -53,7 +53,7 @@ class Files:
         return _decoded(self.data, read_texts(self.data))
 
     async def last_working(self) -> Settings | None:
-        with suppress(OSError, DecodeError):
+        with suppress(OSError, DecodeError, OperatorError):
             return _decoded(self.data, json.decode(self._copy.read_bytes(), type=Texts))
         return None
 

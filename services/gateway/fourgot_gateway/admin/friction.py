@@ -10,6 +10,7 @@ from aiohttp import web
 from fourgot.store.runs import Run, Runs
 from fourgot_gateway.admin.pages import PAGE_SIZE, admin_page, page_number
 from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.i18n import _
 from fourgot_gateway.refusals import Refusal
 
 DAY = 86400
@@ -36,7 +37,7 @@ async def _find_reports(runs: Runs, query: Mapping[str, str], max_runs: int) -> 
     """Reports that hold `text`, from the days `from` to `to`, both included."""
     text = " ".join(query.get("text", "").split())
     if len(text) > MAX_TEXT_LENGTH:
-        raise Refusal(400, f"Search for at most {MAX_TEXT_LENGTH} characters.")
+        raise Refusal(400, _("Search for at most %(limit)s characters.", limit=MAX_TEXT_LENGTH))
     since, until = _midnight(query.get("from") or "1970-01-01"), _midnight(query.get("to") or "9999-01-01")
     found = await runs.with_friction(text, since, until + DAY, max_runs)
     return [(run, report) for run in found for report in run.friction if text.casefold() in report.casefold()]
@@ -45,10 +46,10 @@ async def _find_reports(runs: Runs, query: Mapping[str, str], max_runs: int) -> 
 def _as_csv(reports: list[Report]) -> bytes:
     output = io.StringIO()
     writer = csv.writer(output)
-    writer.writerow(["time", "run", "question", "report"])
+    writer.writerow(["time", "run", "report"])
     for run, report in reports:
         when = datetime.fromtimestamp(run.started, UTC).isoformat(timespec="seconds")
-        writer.writerow([when, *map(_inert, (run.id, run.question, report))])
+        writer.writerow([when, *map(_inert, (run.id, report))])
     return output.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses another encoding
 
 
@@ -61,4 +62,4 @@ def _midnight(day: str) -> float:
     try:
         return datetime.combine(date.fromisoformat(day), time(), UTC).timestamp()
     except ValueError:
-        raise Refusal(400, "Write a date as 2026-12-31.") from None
+        raise Refusal(400, _("Write a date as 2026-12-31.")) from None

@@ -1,34 +1,66 @@
 """What the panel's pages share."""
 
+import secrets
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from aiohttp import web
 
-from fourgot_gateway.pages import page
+from fourgot import keys
+from fourgot.bus import reaching_redis
+from fourgot.bus.wire import decode, encode
+from fourgot.errors import OperatorError
+from fourgot.service.reloading import reload_all
+from fourgot.setup.files import SettingsFiles
+from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.i18n import _
+from fourgot_gateway.pages import page, redirect
 from fourgot_gateway.refusals import Refusal
+
+T = TypeVar("T")
 
 PAGE_SIZE = 50
 LAST_PAGE = 100_000
+OUTCOME_SECONDS = 120
 
 
 def admin_page(request: web.Request, name: str, **values: Any) -> web.Response:
-    return page(request, f"admin/{name}.html", tab=name, when=_when, lasting=_lasting, **values)
+    return page(request, f"admin/{name}.html", tab=name, when=_when, **values)
 
 
 def page_number(request: web.Request) -> int:
     typed = request.query.get("page") or "1"
     if not (typed.isdecimal() and len(typed) < 10 and 1 <= int(typed) <= LAST_PAGE):
-        raise Refusal(400, f"A page is a number from 1 to {LAST_PAGE:,}.")
+        raise Refusal(400, _("A page is a number from 1 to %(last)s.", last=LAST_PAGE))
     return int(typed)
+
+
+async def redirect_with(request: web.Request, path: str, outcome: object) -> web.Response:
+    """Ends a form with a page that Reload and Back can show again without sending the form again."""
+    name = secrets.token_hex(8)
+    with reaching_redis():
+        await request.app[GATEWAY].bus.redis.set(keys.form_outcome(name), encode(outcome), ex=OUTCOME_SECONDS)
+    return redirect(request, f"{path}?outcome={name}")
+
+
+async def form_outcome(request: web.Request, kind: type[T]) -> T | None:
+    if not (name := request.query.get("outcome")):
+        return None
+    with reaching_redis():
+        stored = await request.app[GATEWAY].bus.redis.get(keys.form_outcome(name))
+    return decode(stored, kind) if stored else None
+
+
+async def save_and_reload(request: web.Request, files: SettingsFiles) -> None:
+    """Raises OperatorError, with the files as they were, if a service refuses them."""
+    bus = request.app[GATEWAY].bus
+    files.load()
+    files.save()
+    if errors := (await reload_all(bus)).errors:
+        files.undo()
+        await reload_all(bus)  # so that the overview does not go on reporting the refusal
+        raise OperatorError("; ".join(errors))
 
 
 def _when(timestamp: float) -> str:
     return f"{datetime.fromtimestamp(timestamp, UTC):%Y-%m-%d %H:%M}"
-
-
-def _lasting(seconds: float) -> str:
-    """As people say it: "3 minutes", "1 day"."""
-    from babel.dates import format_timedelta
-
-    return format_timedelta(max(1, round(seconds)), threshold=0.99, locale="en")

@@ -21,12 +21,13 @@ from fourgot.messages.plugins import (
 from fourgot_gateway.admin.pages import admin_page
 from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.forms import fields
+from fourgot_gateway.i18n import _
 from fourgot_gateway.pages import redirect
 from fourgot_gateway.refusals import Refusal
 
 LIST_SECONDS = 2
 BROWSE_SECONDS = 8  # a runner gives up on a registry before this
-CHANGE_SECONDS = 90  # to download a plugin and load all of them again
+CHANGE_SECONDS = 90  # to download a plugin and load it
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ async def review(request: web.Request) -> web.Response:
     wanted = request.query.get("name"), request.query.get("registry")
     listing = next((each for each in catalogue.listings if (each.name, each.registry) == wanted), None)
     if not listing or not listing.version:
-        raise Refusal(404, f"No registry offers this plugin now. {' '.join(catalogue.problems)}".strip())
+        raise Refusal(404, " ".join([_("No registry offers this plugin now."), *catalogue.problems]))
     argument = shlex.quote(f"{listing.registry}/{listing.name}")
     return admin_page(request, "plugin", listing=listing, read_only=catalogue.read_only, argument=argument)
 
@@ -54,10 +55,10 @@ async def change(request: web.Request) -> web.Response:
     try:
         wanted = convert(await fields(request), Change, strict=False)
     except ValidationError as error:
-        raise Refusal(400, f"This is not a change to a plugin: {error}.") from None
+        raise Refusal(400, _("The form cannot be used: %(problem)s", problem=error)) from None
     bus = request.app[GATEWAY].bus
     if not (runners := bus.roster.alive("plugin-runner")):
-        raise Refusal(503, "No plugin runner is running, so nothing was changed.")
+        raise Refusal(503, _("The service %(name)s is not running.", name="plugin-runner"))
     changes = (bus.call(CHANGE_PLUGIN, wanted, timeout=CHANGE_SECONDS, instance=r.instance) for r in runners)
     if errors := sorted({reply.error for reply in await asyncio.gather(*changes) if reply.error}):
         return await _list(request, errors)

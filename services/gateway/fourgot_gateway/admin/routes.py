@@ -4,14 +4,18 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from fourgot_gateway.access import require
-from fourgot_gateway.admin import friction, overview, people, plugins, runs
+from fourgot_gateway.admin import engines, friction, model, overview, people, plugins, runs
 
 
 def mount(app: web.Application) -> None:
     for method, path, handler in (
         ("GET", "/admin", overview.show_overview),
         ("POST", "/admin/reload", overview.reload),
-        ("POST", "/admin/engines/resume", overview.resume_engine),
+        ("GET", "/admin/model", model.show_model),
+        ("POST", "/admin/model", model.change_model),
+        ("GET", "/admin/engines", engines.list_engines),
+        ("POST", "/admin/engines", engines.switch_engines),
+        ("POST", "/admin/engines/resume", engines.resume_engine),
         ("GET", "/admin/plugins", plugins.list_plugins),
         ("POST", "/admin/plugins", plugins.change),
         ("GET", "/admin/plugins/review", plugins.review),

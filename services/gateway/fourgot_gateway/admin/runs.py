@@ -1,5 +1,6 @@
-"""Research runs, as the admin sees them."""
+"""Research runs, for the admin: a list of outcomes. What was asked shows only in a run that is opened."""
 
+import logging
 from typing import get_args
 
 from aiohttp import web
@@ -8,7 +9,10 @@ from fourgot.store.runs import RunOutcome
 from fourgot.store.usage import Usage
 from fourgot_gateway.admin.pages import PAGE_SIZE, admin_page, page_number
 from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.i18n import _
 from fourgot_gateway.refusals import Refusal
+
+log = logging.getLogger(__name__)
 
 STEPPED_DOWN = "stepped-down"
 FILTERS = (*get_args(RunOutcome), STEPPED_DOWN)
@@ -17,7 +21,7 @@ FILTERS = (*get_args(RunOutcome), STEPPED_DOWN)
 async def list_runs(request: web.Request) -> web.Response:
     gateway, number, chosen = request.app[GATEWAY], page_number(request), request.query.get("outcome") or None
     if chosen and chosen not in FILTERS:
-        raise Refusal(400, f"An outcome is one of {', '.join(FILTERS)}.")
+        raise Refusal(400, _("An outcome is one of %(names)s.", names=", ".join(FILTERS)))
     runs = await gateway.runs.recent(
         outcome=None if chosen == STEPPED_DOWN else chosen,
         stepped_down=chosen == STEPPED_DOWN or None,
@@ -39,5 +43,7 @@ async def list_runs(request: web.Request) -> web.Response:
 async def show_run(request: web.Request) -> web.Response:
     run = await request.app[GATEWAY].runs.get(request.match_info["run"])
     if run is None:
-        raise Refusal(404, "There is no such run. It may have expired, or its owner deleted it.")
-    return admin_page(request, "run", run=run)
+        raise Refusal(404, _("There is no such run. It may have expired, or its owner deleted it."))
+    log.info("an admin opened a run", extra={"run": run.id})
+    asked = run.details.request
+    return admin_page(request, "run", run=run, hidden=asked and "library" in asked.search.categories)

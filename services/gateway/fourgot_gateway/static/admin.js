@@ -1,4 +1,4 @@
-// A second click would replace the page that shows a new secret, which is shown only once.
+// A second click would send a form twice, and replace a page that shows a secret only once.
 addEventListener("submit", (event) => {
   const form = event.target;
   if (!("once" in form.dataset)) return;
@@ -7,4 +7,14 @@ addEventListener("submit", (event) => {
 });
 addEventListener("pageshow", () => {
   for (const form of document.querySelectorAll("form[data-once]")) form.dataset.once = "";
+});
+
+// One provider's model, address and key mean nothing to another.
+addEventListener("change", ({ target }) => {
+  if (target.name !== "provider") return;
+  const isAsBefore = target.selectedOptions[0].defaultSelected;
+  for (const name of ["base_url", "model", "key"]) {
+    const field = target.form.elements[name];
+    field.value = isAsBefore ? field.defaultValue : "";
+  }
 });

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from fourgot.messages.notices import Notice, notice
 from fourgot.messages.plugins import Hook
 from fourgot_plugins.definition.files import mentions
 from fourgot_plugins.definition.manifest import Manifest
@@ -14,14 +15,15 @@ Names = Annotated[tuple[Name, ...], Meta(max_length=100)]
 
 SHIPPED_WITHOUT_SAYING = ("Bookmarks", "Notes")  # version 1.0 of each, which may have been copied by hand
 
-WHAT_HOOKS_DO: dict[Hook, tuple[str, ...]] = {
-    "on_search": ("sees your queries", "can change them"),
-    "on_answer": ("sees your queries", "can show an answer above the results"),
-    "on_engine": ("sees your queries", "can add results"),
-    "on_result": ("sees your results", "can change or remove results"),
-    "on_rank": ("sees your queries", "sees your results", "can reorder results"),
-    "on_render": ("sees your queries", "sees your results", "can change the result page"),
-    "on_tool": ("gives the research agent tools, and sees what it passes to them",),
+SEES_QUERIES, SEES_RESULTS = notice("plugin-sees-queries"), notice("plugin-sees-results")
+WHAT_HOOKS_DO: dict[Hook, tuple[Notice, ...]] = {
+    "on_search": (SEES_QUERIES, notice("plugin-changes-queries")),
+    "on_answer": (SEES_QUERIES, notice("plugin-answers")),
+    "on_engine": (SEES_QUERIES, notice("plugin-adds-results")),
+    "on_result": (SEES_RESULTS, notice("plugin-changes-results")),
+    "on_rank": (SEES_QUERIES, SEES_RESULTS, notice("plugin-reorders-results")),
+    "on_render": (SEES_QUERIES, SEES_RESULTS, notice("plugin-changes-the-page")),
+    "on_tool": (notice("plugin-gives-tools"),),
 }
 
 
@@ -32,15 +34,16 @@ class Permissions(Struct, frozen=True):
     store: bool = False
     secrets: Names = ()  # settings
 
-    def in_words(self) -> list[str]:
-        words = [
-            phrase for hook, phrases in WHAT_HOOKS_DO.items() if hook in self.hooks for phrase in phrases
+    def explained(self) -> list[Notice]:
+        abilities = [each for hook, does in WHAT_HOOKS_DO.items() if hook in self.hooks for each in does]
+        abilities += [
+            notice("plugin-contacts-any-site") if host == ANY_HOST else notice("plugin-contacts", host=host)
+            for host in self.hosts
         ]
-        words += [f"can contact {'any public site' if host == ANY_HOST else host}" for host in self.hosts]
-        words += [f'can contact the address that you give as its setting "{key}"' for key in self.addresses]
-        words += ["keeps data on this server"] * self.store
-        words += [f'is given the secret in its setting "{key}"' for key in self.secrets]
-        return list(dict.fromkeys(words))
+        abilities += [notice("plugin-contacts-your-address", setting=key) for key in self.addresses]
+        abilities += [notice("plugin-keeps-data")] * self.store
+        abilities += [notice("plugin-gets-a-secret", setting=key) for key in self.secrets]
+        return [each for index, each in enumerate(abilities) if each not in abilities[:index]]
 
     def beyond(self, granted: "Permissions") -> "Permissions":
         """What this asks for that `granted` does not cover."""

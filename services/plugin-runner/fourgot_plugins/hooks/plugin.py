@@ -1,6 +1,7 @@
 """A plugin as the operator knows it: its state, and counts that last through its versions."""
 
 import logging
+import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
@@ -40,6 +41,7 @@ class Plugin:
     load_error: str = ""
     warnings: tuple[str, ...] = ()
     engine_problem: str = ""
+    loaded_at: float = field(default_factory=time.time)
 
     @property
     def state(self) -> State:
@@ -74,6 +76,8 @@ class Plugin:
             (*self.warnings, *searched),
             self.switchable,
             self.program.require if self.program else None,
+            error_at=(self.program and self.program.failed_at) or self.loaded_at,
+            crashed=bool(self.program and self.program.failure),
         )
 
     async def call(

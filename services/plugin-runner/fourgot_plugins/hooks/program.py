@@ -86,6 +86,7 @@ class Program:
         self.hooks: frozenset[Hook] = frozenset()  # those that are defined and granted
         self.personal = False
         self.failure = ""
+        self.failed_at = 0.0
 
     @property
     def permissions(self) -> Permissions:
@@ -168,7 +169,7 @@ class Program:
         """Whether it was running until now."""
         if self.failure or not self._users or not self._sandbox:
             return False
-        self.failure = error
+        self.failure, self.failed_at = error, time.time()
         self._sandbox.stop()
         log.error("disabled a plugin until the next reload: %s", error, extra={"plugin": self.id})
         return True

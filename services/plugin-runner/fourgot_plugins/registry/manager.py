@@ -108,7 +108,7 @@ def _listing(name: str, registry: str, entry: Entry | None, file: Path | None, l
             newest.digest,
             newest.language.name,
         )
-        listing.permissions = newest.permissions.in_words()
+        listing.permissions = newest.permissions.explained()
     installed = lock.installed(file) if file else None
     if file and installed and installed.registry == registry:
         release = installed.release
@@ -121,7 +121,7 @@ def _listing(name: str, registry: str, entry: Entry | None, file: Path | None, l
             listing.previous, listing.previous_digest = previous.release.version, previous.release.digest
         if newest and newest.digest != release.digest:
             listing.has_update = True
-            listing.new_permissions = newest.permissions.beyond(release.permissions).in_words()
+            listing.new_permissions = newest.permissions.beyond(release.permissions).explained()
     return listing
 
 
