@@ -109,7 +109,7 @@ def cached(owner: str, digest: str) -> str:
 
 
 def history(engine: str) -> str:
-    return f"4got:engine:{engine}:history"
+    return f"4got:engine:{engine}:requests"
 
 
 def resumed(engine: str) -> str:
@@ -121,4 +121,4 @@ def strikes(engine: str) -> str:
 
 
 def suspension(engine_or_upstream: str) -> str:
-    return f"4got:engine:{engine_or_upstream}:suspended"
+    return f"4got:engine:{engine_or_upstream}:paused"

@@ -190,7 +190,7 @@ async def test_no_message_is_sent_for_a_hook_that_no_plugin_defines(runners):
     await runners.announced("on_result")
     hooks, unchanged = Hooks(runners.bus, SandboxSettings()), "only a runner would answer with the page"
     assert await hooks.run(ON_RENDER, OnRender("page", "query", "general"), unchanged) == unchanged
-    assert hooks.notice == ""
+    assert hooks.notice is None
 
 
 async def test_a_batch_keeps_its_engines_apart_and_only_changes_come_back(runners):

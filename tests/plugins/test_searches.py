@@ -10,6 +10,7 @@ import pytest
 from aiohttp.web import Response
 
 from fourgot.search.hooks import ABSENT
+from fourgot_gateway.notices import word
 from tests.harness import Cluster, Web, eventually, reference
 from tests.harness.upstreams import json_engine
 from tests.plugins.support import connected, each_result, plugin_processes
@@ -245,7 +246,7 @@ def test_a_runner_that_starts_later_knows_what_is_disabled_and_none_leaves_a_pro
         assert runner.stop(how) in (0, -signal.SIGKILL)
     eventually(lambda: not any(map(is_alive, children)))
     assert searches.titles() == ["Title"] * 3
-    assert ABSENT in searches.page()
+    assert word(ABSENT) in searches.page()
     assert "Traceback" not in searches.cluster.log and "a request failed" not in searches.cluster.log
 
 
