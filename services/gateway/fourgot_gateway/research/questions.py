@@ -115,9 +115,15 @@ def _inherited(request: web.Request, parent: ResearchRequest, sent: Mapping[str,
     search = parent.search
     fields = {
         "language": search.params.language,
-        "time_range": search.params.time_range or "",
         "safesearch": str(search.params.safesearch),
     }
+    dates = {
+        "time_range": search.params.time_range or "",
+        "since": search.params.since,
+        "until": search.params.until,
+    }
+    if not dates.keys() & sent.keys():
+        fields |= dates
     if "categories" not in sent and "engines" not in sent:
         fields |= {"categories": ",".join(search.categories), "engines": ",".join(search.engines)}
     if may_use(request, parent.profile):
