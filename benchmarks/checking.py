@@ -60,6 +60,10 @@ def is_contradicted(case: Case, claims: list[Claim]) -> bool:
     return any(claim.verdict == "contradicted" for claim in claims)
 
 
+def is_vouched_for(case: Case, claims: list[Claim]) -> bool:
+    return all(claim.verdict == "supported" for claim in claims)
+
+
 def has_passage(case: Case, claims: list[Claim]) -> bool:
     return any(citation.passage for claim in claims for citation in claim.citations)
 
@@ -95,7 +99,11 @@ def fever_trials() -> Iterator[Trial]:
     cases = labelled("fever-symmetric")
     yield Trial("FEVER-Symmetric: refuted, marked", cases["REFUTES"], is_marked, 0.85, was_tuned_on=True)
     yield Trial("FEVER-Symmetric: supported, marked", cases["SUPPORTS"], is_marked, 0, 0.2, True)
-    yield Trial("FEVER-Symmetric: refuted, contradicted", cases["REFUTES"], is_contradicted)
+    yield Trial(
+        "FEVER-Symmetric: refuted, contradicted", cases["REFUTES"], is_contradicted, was_tuned_on=True
+    )
+    yield Trial("FEVER-Symmetric: refuted, called supported", cases["REFUTES"], is_vouched_for)
+    yield Trial("FEVER-Symmetric: supported, called supported", cases["SUPPORTS"], is_vouched_for)
     yield Trial("FEVER-Symmetric: supported, contradicted", cases["SUPPORTS"], is_contradicted)
 
 
@@ -155,6 +163,7 @@ def xquad_trials() -> Iterator[Trial]:
     negated = [case._replace(claim=AUXILIARY.sub(r"\g<0> not", case.claim, count=1)) for case in copied]
     yield Trial("XQuAD: a sentence copied, marked", copied, is_marked)
     yield Trial('XQuAD: the same with a "not" added, marked', negated, is_marked)
+    yield Trial('XQuAD: the same with a "not" added, called supported', negated, is_vouched_for)
     yield Trial("XQuAD: wrong number moved, among pages on one topic", miscited, is_credited)
 
 

@@ -271,7 +271,7 @@ def test_words_alone_never_vouch_for_what_they_cannot_see(stated, changed, verdi
     assert [claim.verdict for claim in check(f"{stated} [1]", page(stated)).claims] == ["supported"]
     answer = check(f"{changed} [1]", page(stated))
     assert [claim.verdict for claim in answer.claims] == [verdict]
-    assert codes(answer) == ["check-by-words"] * (verdict == "unchecked")
+    assert codes(answer) == ["check-unsettled"] * (verdict == "unchecked")
 
 
 @pytest.mark.parametrize(

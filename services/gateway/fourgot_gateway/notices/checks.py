@@ -10,7 +10,7 @@ WORDING: Wording = {
         "What is written in another language than its sources was not checked against them."
     ),
     "check-formulas": N_("Formulas were not compared with the sources."),
-    "check-by-words": N_("Some sentences could be compared only by their words, which did not settle them."),
+    "check-unsettled": N_("Some sentences resemble their source, but could not be confirmed by it."),
     "table-sum": N_("The total of “%(column)s” is %(value)s."),
     "table-mean": N_("The mean of “%(column)s” is %(value)s."),
     "table-min": N_("The least value of “%(column)s” is %(value)s."),

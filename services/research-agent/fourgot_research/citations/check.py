@@ -99,7 +99,7 @@ def _by_words(
     if attribution.doubt and rests_on_foreign:
         return Check(sentence, UNCHECKED, notice("check-other-language"), is_refusal)
     finding = by_words(statement, attribution)
-    return Check(sentence, finding, notice("check-by-words"), is_refusal, (statement, attribution))
+    return Check(sentence, finding, notice("check-unsettled"), is_refusal, (statement, attribution))
 
 
 def _language(text: str, written_in: str | None, sources: list[IndexedSource]) -> str:

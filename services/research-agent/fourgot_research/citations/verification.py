@@ -1,10 +1,11 @@
 """The checker's opinion of a claim, weighed against what its words showed.
 
 The model is good at noticing a contradiction or a paraphrase, and poor at following support that is
-spread over a page. So the longer a claim is, the more its words decide.
+spread over a page. So the longer a claim is, the more its words decide. What neither settles is unchecked.
 """
 
-from collections.abc import AsyncIterator, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import regex
@@ -18,15 +19,16 @@ from fourgot_research.citations.matching import (
     PASSAGE_SENTENCES,
     Evidence,
     Statement,
+    changes_sign_or_unit,
     find_doubt,
     repeats_output,
 )
-from fourgot_research.citations.meaning import keeps_meaning
+from fourgot_research.citations.meaning import changes_negation, keeps_meaning
 from fourgot_research.inference.service import Entailment, LocalModels
 
 # How likely the checker must find it that a passage supports the claim, to overrule...
 OVER_FEW_WORDS = 0.1
-OVER_CONTRADICTION = 0.5
+OVER_CONTRADICTION = 0.3
 OVER_MISSING_FIGURE = 0.99
 # ...and that it contradicts the claim, when it sees all that the claim rests on, or only a part.
 CONTRADICTS_WHOLE = 0.8
@@ -36,6 +38,9 @@ SHORT_TERMS = 7  # with so few, one that the sentence lacks makes it a different
 WHOLE_SHARE = 0.8  # of a longer claim's terms in one sentence
 LONG_MATCH_SCORE = 0.48  # a long claim shares words with any page on its topic
 RANKED_SENTENCES = 12
+# The ranker's score for a sentence on the claim's subject, and for one that nearly restates it.
+SAME_SUBJECT_SCORE = -6
+SAME_POINT_SCORE = 2.5
 
 REFERS_BACK = regex.compile(r"(?i:\b(?:its?|s?he|they|his|her|their)\b)|(?:^|, )(?:[Tt]he|This) \p{Ll}")
 NAME = regex.compile(r"\p{Lu}[\w'’]*(?: (?:(?:of|the|at|or) )?\p{Lu}[\w'’]*)*")
@@ -70,68 +75,69 @@ def by_words(statement: Statement, attribution: Attribution) -> Finding:
 async def verify(statement: Statement, attribution: Attribution, models: LocalModels) -> Finding:
     """The finding by words alone, if the checker cannot be used."""
     matches = attribution.matches or attribution.runners_up[:1]
-    if not matches or attribution.doubt == "quotation" or repeats_output(statement, matches[0].page):
+    is_plain = attribution.doubt == "quotation" or changes_sign_or_unit(statement, attribution.matches)
+    if is_plain or not (matches and matches[0].page.sentences) or repeats_output(statement, matches[0].page):
         return by_words(statement, attribution)
-    opening = [Premise([matches[0]._replace(passage=matches[0].passage[:1])]), Premise(matches)]
-    opinions = await _compare(statement, opening, models)
+    best = matches[0]
+    sentence = best._replace(passage=best.passage[:1])
+    opinions = await _compare(statement, [Premise([sentence]), Premise(matches)], models)
     if opinions is None:
         return by_words(statement, attribution)
 
-    finding = _weigh(statement, matches, min(each.contradicts for each in opinions))
-    if finding.verdict == "supported":
-        return finding
-    needed = max(
-        OVER_CONTRADICTION if finding.verdict == "contradicted" else OVER_FEW_WORDS,
-        OVER_MISSING_FIGURE if find_doubt(statement, matches) else 0,
-    )
+    score, doubt = joint_score(statement, matches), find_doubt(statement, matches)
+    is_short = len(statement.terms) <= SHORT_TERMS
+    held = {term for at in sentence.passage for term in best.page.sentences[at].terms} & statement.terms
+    is_negated = changes_negation(statement.text, str(Premise(matches)), statement.language)
+    sees_whole = is_short or is_negated or len(held) >= WHOLE_SHARE * len(statement.terms)
+    limit = CONTRADICTS_WHOLE if sees_whole else CONTRADICTS_PART
+    is_contradicted = bool(held) and all(each.contradicts >= limit for each in opinions)
+    words_suffice = held == statement.terms if is_short else score >= LONG_MATCH_SCORE
+    if words_suffice and score >= MATCH_SCORE and not (is_contradicted or is_negated or doubt):
+        return Finding("supported", None, matches)
+
+    needed = OVER_MISSING_FIGURE if doubt else OVER_CONTRADICTION if is_contradicted else OVER_FEW_WORDS
     if any(each.supports >= needed for each in opinions):
         return Finding("supported", None, matches)
-    async for premise in _other_premises(statement, matches[0], attribution.runners_up, models):
-        opinions = await _compare(statement, [premise], models)
-        if opinions and opinions[0].supports >= needed:
+    ranked, closeness = await _rank_sentences(statement, best, models)
+    for premise in _other_premises(statement, best, ranked, attribution.runners_up):
+        if (said := await _compare(statement, [premise], models)) and said[0].supports >= needed:
             return Finding("supported", None, premise.matches)
-    return finding
 
-
-def _weigh(statement: Statement, matches: Sequence[Evidence], contradicts: float) -> Finding:
-    """The finding if no passage turns out to support the claim."""
-    best, size = matches[0], len(statement.terms)
-    score = joint_score(statement, matches)
-    if score < MATCH_SCORE:
-        return Finding("not-found", "no-match", [])
-    in_sentence = statement.terms.intersection(best.page.sentences[best.passage[0]].terms)
-    sees_whole = size <= SHORT_TERMS or len(in_sentence) >= WHOLE_SHARE * size
-    if contradicts >= (CONTRADICTS_WHOLE if sees_whole else CONTRADICTS_PART):
-        return Finding("contradicted", "no-match", [best._replace(passage=best.passage[:1])])
-    if doubt := find_doubt(statement, matches):
+    # The checker also takes any two unrelated sentences for a contradiction.
+    if is_contradicted and (score >= MATCH_SCORE or closeness >= SAME_SUBJECT_SCORE):
+        return Finding("contradicted", "no-match", [sentence])
+    if doubt and score >= MATCH_SCORE:
         return Finding("not-found", doubt, matches)
-    words_suffice = in_sentence == statement.terms if size <= SHORT_TERMS else score >= LONG_MATCH_SCORE
-    return Finding("supported", None, matches) if words_suffice else Finding("not-found", "no-match", [])
+    if not doubt and (words_suffice or closeness >= SAME_POINT_SCORE):
+        return Finding("unchecked", None, attribution.matches or [best._replace(passage=ranked[:1])])
+    return Finding("not-found", "no-match", [])
 
 
-async def _other_premises(
-    statement: Statement, best: Evidence, runners_up: list[Evidence], models: LocalModels
-) -> AsyncIterator[Premise]:
+async def _rank_sentences(
+    statement: Statement, best: Evidence, models: LocalModels
+) -> tuple[list[int], float]:
+    """The positions of the page's closest sentences by meaning, and the first one's score."""
+    sentences = best.page.sentences
+    pool = [*dict.fromkeys([*best.candidates, *range(len(sentences))[:RANKED_SENTENCES]])][:RANKED_SENTENCES]
+    scores = await models.rank(
+        statement.text, [sentences[at].text for at in pool], language=statement.language
+    )
+    if not scores:
+        return pool, -math.inf
+    return [at for _, at in sorted(zip(scores, pool, strict=True), reverse=True)], max(scores)
+
+
+def _other_premises(
+    statement: Statement, best: Evidence, ranked: list[int], runners_up: list[Evidence]
+) -> Iterator[Premise]:
     """Where else support may be: in the passage's context, in other words, or in another source."""
-    page = best.page
-    if best.passage:
-        at = best.passage[0]
-        yield Premise([best._replace(passage=[at, at - 1] if at else [at])], page.source.title)
-    pool = [*best.candidates, *range(min(RANKED_SENTENCES, len(page.sentences)))]
-    pool = list(dict.fromkeys(pool))[:RANKED_SENTENCES]
-    if len(pool) > 1:
-        scores = await models.rank(
-            statement.text, [page.sentences[at].text for at in pool], language=statement.language
-        )
-        pool = [at for _, at in sorted(zip(scores or [], pool, strict=False), reverse=True)] or pool
-    if pool:
-        closest = best._replace(passage=pool[:1])
-        yield Premise([closest], _unnamed_subject(statement, closest))
-    if len(pool) > 1:
-        yield Premise([best._replace(passage=pool[:PASSAGE_SENTENCES])])
-    for other in runners_up:
-        if other.page is not page and other.passage:
-            yield Premise([other])
+    for at in best.passage[:1]:
+        yield Premise([best._replace(passage=[at, at - 1] if at else [at])], best.page.source.title)
+    closest = best._replace(passage=ranked[:1])
+    yield Premise([closest], _unnamed_subject(statement, closest))
+    if len(ranked) > 1:
+        yield Premise([best._replace(passage=ranked[:PASSAGE_SENTENCES])])
+    yield from (Premise([other]) for other in runners_up if other.page is not best.page and other.passage)
 
 
 def _unnamed_subject(statement: Statement, match: Evidence) -> str:
