@@ -197,14 +197,13 @@ def test_struck_text_is_shown_as_struck_and_is_no_part_of_the_text(html):
     assert "4 euros" in text and "9" not in text and re.search("~~.*9.*~~", to_markdown(blocks))
 
 
-def test_a_page_has_its_links_title_language_date_and_icon():
+def test_a_page_has_its_links_title_language_and_date():
     head = "<title>Varda</title><meta property='article:published_time' content='2024-03-01T09:00Z'>"
     links = "<a href='../map'>map</a> or <a href='javascript:go()'>go</a>"
-    page = fetched(f"{head}<link rel='shortcut icon' href='/i.png'><p>{STORY} See the {links}.")
+    page = fetched(f"{head}<p>{STORY} See the {links}.")
     document = page.document
     assert (document.title, document.language, document.published) == ("Varda", "en", "2024-03-01")
     assert to_markdown(document.blocks, links=True).endswith("See the [map](http://site.test/map) or go.")
-    assert page.icon == "http://site.test/i.png"
 
 
 @pytest.mark.parametrize(

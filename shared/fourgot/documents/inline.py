@@ -24,7 +24,7 @@ def compose(runs: Iterable[Run]) -> Inline:
     text = gap = ""
     links: list[Link] = []
     struck: list[Struck] = []
-    for (url, is_struck), alike in groupby(runs, key=lambda run: run[1:]):
+    for (url, is_struck), alike in groupby(runs, key=lambda run: ("", True) if run.struck else run[1:]):
         raw = CONTROLS.sub("", "".join(run.text for run in alike))
         words = SPACE.sub(lambda space: _collapsed(space[0]), raw.strip())
         gap += raw[: len(raw) - len(raw.lstrip())]
@@ -67,6 +67,9 @@ def runs_of(inline: Inline) -> Iterator[Run]:
 
 
 def one_line(parts: Iterable[Inline], separator: str = " ") -> Inline:
+    parts = list(parts)
+    if len(parts) == 1 and parts[0].text == squeeze(parts[0].text):
+        return parts[0]
     runs = [run for part in parts for run in (Run(separator), *runs_of(part))][1:]
     return compose(run._replace(text=run.text.replace("\n", " ")) for run in runs)
 

@@ -9,8 +9,7 @@ from functools import cache
 from msgspec import Struct
 
 from fourgot.documents import Document
-from fourgot.documents.writing import to_markdown
-from fourgot.messages.notices import Notice, verbatim
+from fourgot.messages.notices import Notice
 
 MAX_CHARACTERS = 20_000_000
 MAX_TAGS = 60_000  # of a web page; memory and time grow with the number of elements
@@ -41,19 +40,6 @@ class Download(Struct, frozen=True):
 class Page(Struct, frozen=True, tag=True):
     url: str  # after redirects
     document: Document
-    icon: str = ""  # the address that it names for its site's icon
-
-    @property
-    def title(self) -> str:
-        return self.document.title
-
-    @property
-    def text(self) -> str:
-        return to_markdown(self.document.blocks)
-
-    @property
-    def is_cut(self) -> bool:
-        return self.document.cut
 
 
 class Moved(Struct, frozen=True, tag=True):
@@ -74,9 +60,9 @@ class Refused(Struct, frozen=True, tag=True):
 class Unreadable(Exception):
     """Its `notice` is for a person, and its text for a model. Neither holds the URL."""
 
-    def __init__(self, notice: Notice | str, text: str = "") -> None:
+    def __init__(self, notice: Notice, text: str = "") -> None:
         super().__init__(text or str(notice))
-        self.notice = verbatim(notice) if isinstance(notice, str) else notice
+        self.notice = notice
 
 
 def type_by_name(name: str) -> str | None:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from itertools import islice
+from itertools import islice, pairwise
 
 import trafilatura
 from lxml.html import HtmlElement
@@ -17,7 +17,7 @@ from fourgot.messages.notices import notice
 from fourgot_research.documents.formats.html import metadata, walls
 from fourgot_research.documents.formats.html.blocks import HEADINGS, Part, parts_of
 from fourgot_research.documents.formats.html.inline import simplify
-from fourgot_research.documents.formats.html.main_text import letters, main_text, reply_containers
+from fourgot_research.documents.formats.html.main_text import main_text, reply_containers
 from fourgot_research.documents.pages import MAX_FILE_TAGS, MAX_TAGS, Moved, Page, Unreadable
 
 MAX_ANCHORS = 8  # of a block
@@ -34,7 +34,7 @@ def decode(body: bytes, charset: str | None) -> str:
 def read_web_page(html: str, url: str, refresh_header: str) -> Page | Moved:
     """Its main text, and then the replies to it."""
     tree, cut = _parse(html, MAX_TAGS)
-    things, icon = metadata.linked_data(tree), metadata.icon_of(tree, url)
+    things = metadata.linked_data(tree)
     about = Document(metadata.title_of(tree), published=metadata.published(tree, things))
     needs_a_browser = bool(tree.xpath(walls.NEEDS_A_BROWSER))
     refreshes = [refresh_header, *_refreshes(tree, "not(ancestor::noscript)")]
@@ -62,7 +62,7 @@ def read_web_page(html: str, url: str, refresh_header: str) -> Page | Moved:
         raise Unreadable(notice("page-only-asks-for-consent"))
     if not blocks and is_wall and everything:
         raise Unreadable(notice("page-shows-text-only-to-a-browser"))
-    return Page(url, replace(about, blocks=tuple(blocks), cut=cut or is_teaser), icon)
+    return Page(url, replace(about, blocks=tuple(blocks), cut=cut or is_teaser))
 
 
 def read_html_file(html: str) -> Document:
@@ -122,15 +122,20 @@ def _or_scripted(blocks: list[Block], scripts: list[str]) -> list[Block]:
 def _with_described(blocks: list[Block], things: list[metadata.Thing]) -> list[Block]:
     """Adds, above the replies, each section of the linked data that the text does not have."""
     added: list[Block] = []
-    text = ""
-    for section in metadata.described(things):
-        text = text or letters("".join(map(plain_text, blocks)))
-        content = [b for b in section if not isinstance(b, Heading) and (not isinstance(b, List) or b.items)]
-        lines = [line for block in content for line in plain_text(block).split("\n")]
-        if 2 * sum(letters(line) not in text for line in lines) > len(lines):
+    sections = list(metadata.described(things))
+    known = _word_pairs(" ".join(map(plain_text, blocks))) if sections else set()
+    for section in sections:
+        wanted = _word_pairs(
+            " ".join(plain_text(block) for block in section if not isinstance(block, Heading))
+        )
+        if len(wanted - known) > len(wanted) / 2:
             added += [block for block in section if block not in added]
     replies = next((at for at, block in enumerate(blocks) if block.role == "reply"), len(blocks))
     return [*blocks[:replies], *added, *blocks[replies:]]
+
+
+def _word_pairs(text: str) -> set[tuple[str, str]]:
+    return set(pairwise(re.findall(r"\w+", text.lower())))
 
 
 def _with_anchors(tree: HtmlElement, parts: list[Part]) -> list[Block]:

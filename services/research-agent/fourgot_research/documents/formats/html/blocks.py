@@ -59,7 +59,7 @@ def parts_of(root: HtmlElement) -> list[Part]:
             run, container = each
             runs.append(run)
             continue
-        for paragraph in _paragraphs(runs):
+        for paragraph in _paragraphs(runs) if any(not run.text.isspace() for run in runs) else ():
             _add_paragraph(found, paragraph, container)
         runs = []
         found += each
@@ -169,9 +169,7 @@ def _list(element: HtmlElement) -> list[Part]:
             last = flat[-1] if flat and isinstance(flat[-1], Item) else None
             if part.is_prose and at == 0:
                 flat.append(Item(one_line(_inlines(part.block)), marker))
-            elif part.is_prose and last and last.depth:
-                flat.append(Item(one_line(_inlines(part.block)), depth=1))
-            elif part.is_prose and last:
+            elif part.is_prose and last and not last.depth:
                 flat[-1] = replace(last, content=one_line([last.content, *_inlines(part.block)]))
             elif isinstance(part.block, List) and last:
                 flat += [replace(item, depth=item.depth + 1) for item in part.block.items]

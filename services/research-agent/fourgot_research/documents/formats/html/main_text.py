@@ -48,8 +48,8 @@ def _sample(tree: HtmlElement) -> HtmlElement:
 
 def _matching(everything: list[Part], extracted: str) -> list[Part]:
     """The blocks of which at least half is in the extracted text."""
-    lines = {letters(line) for line in re.split(r"[\n|]", re.sub(r"(?m)^\s*\d+\. ", "", extracted))}
-    whole = letters(extracted)
+    lines = {_letters(line) for line in re.split(r"[\n|]", re.sub(r"(?m)^\s*\d+\. ", "", extracted))}
+    whole = _letters(extracted)
     taken: Counter[str] = Counter()
 
     def is_there(piece: str) -> bool:
@@ -57,7 +57,7 @@ def _matching(everything: list[Part], extracted: str) -> list[Part]:
         return piece in lines or (len(piece) >= MATCHED_LETTERS and any(end in whole for end in ends))
 
     def is_matched(part: Part) -> bool:
-        pieces = [letters(piece) for piece in part.pieces[:SAMPLED_ROWS]]
+        pieces = [_letters(piece) for piece in part.pieces[:SAMPLED_ROWS]]
         own = "".join(pieces)
         if not own or len(own) > 2 * sum(len(piece) for piece in pieces if is_there(piece)):
             return False
@@ -159,8 +159,8 @@ def _says_something(part: Part) -> bool:
 def _is_navigation(element: HtmlElement) -> bool:
     if element.tag in BESIDE_THE_TEXT or element.xpath(IN_A_MENU):
         return True
-    linked = sum(len(letters(link.text_content())) for link in element.iter("a"))
-    return element.tag not in ("pre", "table") and linked > len(letters(element.text_content())) / 2
+    linked = sum(len(_letters(link.text_content())) for link in element.iter("a"))
+    return element.tag not in ("pre", "table") and linked > len(_letters(element.text_content())) / 2
 
 
 def _is_near(one: HtmlElement, other: HtmlElement) -> bool:
@@ -170,5 +170,5 @@ def _is_near(one: HtmlElement, other: HtmlElement) -> bool:
     return not {one, *islice(one.iterancestors(), 2)}.isdisjoint(islice(other.iterancestors(), 3))
 
 
-def letters(text: str) -> str:
+def _letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", text)

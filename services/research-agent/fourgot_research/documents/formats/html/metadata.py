@@ -12,7 +12,6 @@ from lxml.html import HtmlElement
 
 from fourgot.documents import Block, Heading, Item, List, Paragraph
 from fourgot.documents.inline import plain
-from fourgot_research.documents.formats.html.inline import absolute
 
 Thing = dict[str, Any]  # of schema.org
 
@@ -43,11 +42,6 @@ def linked_data(tree: HtmlElement) -> list[Thing]:
 
 def title_of(tree: HtmlElement) -> str:
     return str(tree.findtext(".//title") or tree.xpath("string(//meta[@property='og:title']/@content)"))
-
-
-def icon_of(tree: HtmlElement, url: str) -> str:
-    icons = [link for link in tree.iter("link") if "icon" in link.get("rel", "").lower().split()]
-    return next((found for link in icons if (found := absolute(url, link.get("href", "")))), "")
 
 
 def published(tree: HtmlElement, things: list[Thing]) -> str | None:

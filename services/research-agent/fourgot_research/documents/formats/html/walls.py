@@ -41,6 +41,7 @@ PAYWALL = re.compile(
     | (?:exclusivo|solo)\ para\ suscriptores | suscríbete\ para\ (?:seguir|continuar)\ leyendo
     """
 )
+PAYWALL_WORD = re.compile("read|subscri|suscr|member|abo|article|stories|upgrade")
 QUOTED = re.compile(r"[\"“«„‘]")
 
 
@@ -100,7 +101,9 @@ def before_paywall(everything: list[Part], kept: list[Part], is_paid: bool) -> t
 
 
 def _is_offer(part: Part) -> bool:
-    if part.element.tag in ("pre", "table") or len(part.text) > MAX_NOTICE_BYTES:
+    if part.element.tag in ("pre", "table") or not 20 <= len(part.text) <= MAX_NOTICE_BYTES:
+        return False
+    if not PAYWALL_WORD.search(part.text.lower()):  # much quicker than the phrases
         return False
     found = PAYWALL.search(part.text)
     return bool(found and not QUOTED.search(part.text, 0, found.start()))  # an article may quote one

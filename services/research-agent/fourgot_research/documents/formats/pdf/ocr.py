@@ -13,6 +13,7 @@ from fourgot.messages.notices import notice
 from fourgot_research.documents.pages import STEP_SECONDS, Unreadable
 
 MAX_LANGUAGES = 4  # each one slows it down
+LIKELIEST = ("deu", "fra", "spa")
 LONG_SIDE_PIXELS = 3000  # about 260 dpi on A4
 
 
@@ -37,7 +38,9 @@ def recognise(picture: bytes, deadline: float) -> bytes:
 @cache
 def _languages() -> str:
     installed = set(_tesseract("--list-langs").decode().splitlines()[1:]) - {"osd"}
-    return "+".join(sorted(installed, key=lambda name: (name != "eng", name))[:MAX_LANGUAGES])
+    return "+".join(
+        sorted(installed, key=lambda name: (name != "eng", name not in LIKELIEST, name))[:MAX_LANGUAGES]
+    )
 
 
 def _tesseract(*arguments: str, picture: bytes = b"", deadline: float = math.inf) -> bytes:
