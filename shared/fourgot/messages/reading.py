@@ -32,9 +32,9 @@ class NotRead(Struct, array_like=True):
 
 
 # The reply is text where the page cannot be read, and says why.
-READ_PAGE: Endpoint[ReadRequest, PageChunk | str] = Endpoint(
+READ_PAGE: Endpoint[ReadRequest, PageChunk | NotRead | str] = Endpoint(
     "research-agent",
     "read_page",
     ReadRequest,
-    PageChunk | str,  # type: ignore[arg-type]
+    PageChunk | NotRead | str,  # type: ignore[arg-type]
 )

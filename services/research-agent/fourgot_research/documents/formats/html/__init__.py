@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 from msgspec.structs import replace
 from w3lib.encoding import html_to_unicode
 
-from fourgot.documents import Block, Document, Heading, List
+from fourgot.documents import Block, Document, Heading
 from fourgot.documents.parsing import from_markdown
 from fourgot.documents.writing import plain_text
 from fourgot.messages.notices import notice
