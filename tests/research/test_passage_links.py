@@ -7,7 +7,7 @@ import pytest
 from fourgot.messages.answers import Source
 from fourgot_research.documents.formats import extract
 from fourgot_research.documents.pages import Download
-from fourgot_research.retrieval.documents import Document
+from fourgot_research.retrieval.index import IndexedSource
 from tests.research.test_citations import check
 
 OPENING = "<p>Gardeners planted the long bed with tulips and onions before the first frost came.</p>" * 5
@@ -32,8 +32,9 @@ OPENING = "<p>Gardeners planted the long bed with tulips and onions before the f
 def test_the_link_scrolls_to_the_passage(page, web, html, claim):
     body = f'<html><body><article>{OPENING}<div style="height: 5000px"></div>{html}</article></body></html>'
     url = web.serve("/page", body)
-    text = extract(Download(url, "text/html", "utf-8", body.encode())).text
+    document = extract(Download(url, "text/html", "utf-8", body.encode())).document
+    source = IndexedSource(Source(1, f"{url}#top", ""), document)
     with ThreadPoolExecutor() as pool:  # the browser's event loop has this thread
-        (checked,) = pool.submit(check, claim, Document(Source(1, f"{url}#top", ""), text)).result().claims
+        (checked,) = pool.submit(check, claim, source).result().claims
     page.goto(checked.citations[0].link)
     page.wait_for_function("scrollY > 4000")

@@ -1,15 +1,12 @@
 import asyncio
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fourgot.messages.answers import Source
-from fourgot_research.agent.excerpts import select_passages
-from fourgot_research.language.sentences import MAX_SENTENCE_CHARACTERS, split_sentences
-from fourgot_research.retrieval.documents import Document
-from fourgot_research.retrieval.questions import Question
-from fourgot_research.retrieval.ranking import rank_passages
+from fourgot_research.agent.excerpts import select_excerpts
+from fourgot_research.retrieval.question import Question
+from fourgot_research.retrieval.rank import rank_passages
+from tests.research.test_quoting import pages
 
 FILLER = " ".join(
     f"Gardeners planted row {number} with tulips and onions last autumn." for number in range(300)
@@ -17,34 +14,9 @@ FILLER = " ".join(
 TEXTS = st.lists(st.sampled_from([*'.?。\n |-"', "Bridge", "long", "Dr", "桥", "12", "x" * 500])).map("".join)
 
 
-def pages(*texts):
-    return [Document(Source(n, f"https://example.org/{n}", ""), text) for n, text in enumerate(texts, 1)]
-
-
 def choose_passages(question, documents, room):
     ranking = asyncio.run(rank_passages(Question(question), documents, None, seconds=30))
-    return select_passages(ranking, documents, room)
-
-
-@pytest.mark.parametrize(
-    "sentences",
-    [
-        ["Dr. J. R. Smith paid $3.50 in the U.S. on Jan. 5, e.g. at No. 7.", "Why?", "He said “Go.”", "So."],
-        ["It opened in 1987.[4]", "It runs Node.js 20.1 etc. and more.", "iPhones work."],
-        ["A line that was\nwrapped stays whole.", "Am 3. Mai kam z. B. Regen."],
-        ["「寒い。」と彼は言った。", "桥很长！", "पुल लंबा है।", "هل هو طويل؟"],
-    ],
-)
-def test_sentences(sentences):
-    text = " ".join(sentences)
-    assert [text[start:end] for start, end in split_sentences(text)] == sentences
-
-
-@given(TEXTS)
-def test_sentences_are_bounded_and_lose_no_word(text):
-    sentences = [text[start:end] for start, end in split_sentences(text)]
-    assert all(0 < len(sentence) <= MAX_SENTENCE_CHARACTERS for sentence in sentences)
-    assert list(filter(str.isalnum, "".join(sentences))) == list(filter(str.isalnum, text))
+    return select_excerpts(ranking, documents, room)
 
 
 def test_passages_come_from_deep_in_a_page_with_their_surroundings():

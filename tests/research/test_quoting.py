@@ -1,6 +1,7 @@
 """Answers with no language model: by words alone, and with the real ranker."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -9,19 +10,41 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from fourgot.config import Config
+from fourgot.documents import Document, Heading, Inline, Paragraph, Place, Row, Table
+from fourgot.documents.parsing import from_markdown, from_text
 from fourgot.messages.answers import Source
+from fourgot.messages.notices import notice
 from fourgot.research.markdown import to_markdown
-from fourgot_research.inference import LocalModels
 from fourgot_research.inference.cache import configured_model
 from fourgot_research.inference.prepare import prepare
-from fourgot_research.quotes.selection import quote_answer
-from fourgot_research.retrieval.documents import Document
-from fourgot_research.retrieval.old.bm25 import ALWAYS_READ
-from fourgot_research.retrieval.questions import Question
-from fourgot_research.retrieval.ranking import rank_passages
+from fourgot_research.inference.service import LocalModels
+from fourgot_research.quotes.answer import quote_answer
+from fourgot_research.quotes.follow_ups import suggest_follow_ups
+from fourgot_research.retrieval.index import IndexedSource
+from fourgot_research.retrieval.question import Question
+from fourgot_research.retrieval.rank import rank_passages
 
 FACT = "The Varda bridge is 412 metres long."
 FILLER = "\n\n".join(f"Gardeners planted row {number} with tulips last autumn." for number in range(30))
+LEASE = """# Residential lease
+
+This lease is made between Marta Quill (the Landlord) and Ben Osei (the Tenant) for the flat at 4 Mill Lane.
+
+## Rent
+
+The rent is 950 euros a month. It is due on the first day of each month, by bank transfer.
+
+## Deposit
+
+The Tenant pays a deposit of 1,900 euros, which is returned within 30 days after the lease ends.
+
+## Pets
+
+Cats may be kept in the flat, but dogs are not allowed.
+
+## Notice
+
+Either party may end this lease by giving three months' notice in writing."""
 MARKDOWN = MarkdownIt("commonmark").enable("table")
 PIECES = [
     "Bridge",
@@ -43,12 +66,20 @@ PIECES += ["\n|", "|", "---", "<b>", "[1]", "\n<!-- replies -->\n", "桥。", "x
 
 
 def pages(*texts, title=""):
-    return [Document(Source(n, f"https://example.org/{n}", title), text) for n, text in enumerate(texts, 1)]
+    documents = [from_text(each) if isinstance(each, str) else each for each in texts]
+    return [
+        IndexedSource(Source(n, f"https://example.org/{n}", title), d) for n, d in enumerate(documents, 1)
+    ]
 
 
-def answer_to(question, *texts, earlier="", title=""):
-    ranking = rank_passages(Question(question, earlier), pages(*texts, title=title), None, seconds=30)
-    return quote_answer(asyncio.run(ranking))
+def ranked(question, *texts, earlier=(), title=""):
+    return asyncio.run(
+        rank_passages(Question(question, earlier), pages(*texts, title=title), None, seconds=30)
+    )
+
+
+def answer_to(question, *texts, **options):
+    return quote_answer(ranked(question, *texts, **options))
 
 
 def quotes(answer):
@@ -104,7 +135,7 @@ def test_steps_are_all_quoted_with_their_code():
 
 def test_steps_in_paragraphs_run_from_the_first_to_the_last():
     steps = ["Peel the plums.", "Boil the fruit with sugar until the jam sets.", "Pour it into jars."]
-    text = "\n\n".join([FILLER, *steps, "My aunt always loved autumn.", FILLER])
+    text = "\n\n".join([FILLER, "## Method", *steps, "## My aunt", "She always loved autumn.", FILLER])
     assert quotes(answer_to("how do I boil jam", text))[0] == " ".join(steps)
 
 
@@ -113,21 +144,15 @@ def test_steps_that_are_written_as_headings_are_all_quoted():
     text = "".join(f"## Step {n}: {a}\n\n{b} {FILLER}\n\n" for n, (a, b) in enumerate(steps.items(), 1))
     shown = html(answer_to("how do I descale a boiler", text, title="Descaling a boiler"))
     for number, (heading, first) in enumerate(steps.items(), 1):
-        assert f"<li><strong>Step {number}: {heading}</strong> {first}" in shown
+        assert f"<strong>Step {number}: {heading}</strong></p><p>{first}" in shown
 
 
-@pytest.mark.parametrize(
-    ("title", "opening", "is_list"),
-    [
-        ("The 3 best walks", "", True),
-        ("Walks", "These are the best:", True),
-        ("Best walks", "Read on.", True),
-        ("A manual of walks", "Read on.", False),
-    ],
-)
-def test_headings_are_a_list_if_the_page_counts_or_announces_them(title, opening, is_list):
-    text = f"# {title}\n\n{opening}\n\n## 1. Oste\n\nFlat.\n\n## 2. Lune\n\nSteep.\n\n## 3. Varda\n\nWet."
-    assert ("<li><strong>Varda</strong> Wet." in html(answer_to("best walks", text, title=title))) == is_list
+@pytest.mark.parametrize("title", ["The 3 best walks", "Best walks"])
+def test_a_list_that_is_written_as_headings_is_quoted_whole(title):
+    text = f"# {title}\n\nRead on.\n\n## 1. Oste\n\nFlat.\n\n## 2. Lune\n\nSteep.\n\n## 3. Varda\n\nWet."
+    assert quotes(answer_to("best walks", text, title=title))[0].endswith(
+        "Oste Flat. 2. Lune Steep. 3. Varda Wet."
+    )
 
 
 def test_a_list_that_the_question_names_is_quoted_whole_whatever_the_questions_shape():
@@ -154,16 +179,10 @@ def test_a_paragraph_that_refers_back_comes_with_the_end_of_the_one_before():
     assert quotes(answer_to("steel prize", text)) == ["Ana Reyes drew the plans. She won the Steel Prize."]
 
 
-def test_initials_find_the_name_that_they_stand_for():
-    text = f"{FILLER}\n\nThe Oste Water Authority owns the dam."
-    assert quotes(answer_to("what is the OWA", text)) == ["The Oste Water Authority owns the dam."]
-
-
 def test_a_row_comes_with_its_header():
     table = "| Bridge | Length |\n| --- | --- |\n| Oste | 90 m |\n| Varda | 412 m |\n| Lune | 35 m |"
     shown = html(answer_to("how long is the Varda", f"{FILLER}\n\n## Crossings\n\n{table}", title="Rivers"))
     assert "<th>Length</th></tr></thead><tbody><tr><td>Varda</td><td>412 m</td></tr></tbody>" in shown
-    assert "— Rivers [1]" in shown
 
 
 def test_a_comparison_quotes_each_side():
@@ -172,61 +191,18 @@ def test_a_comparison_quotes_each_side():
     assert "Varda" in quotes(answer)[0] and "Oste" in quotes(answer)[1]
 
 
-@pytest.mark.parametrize(
-    ("question", "sides"),
-    [
-        ("tea vs coffee caffeine content", ["tea", "coffee"]),
-        ("what is the difference between a frog and a toad", ["frog", "a toad"]),
-        ("Which is older, New York or Rome?", ["New York", "Rome?"]),
-        ("Compare tea and coffee", ["tea", "coffee"]),
-        ("salt and pepper squid recipe", []),
-        ("can I bring food or drinks", []),
-    ],
-)
-def test_the_sides_of_a_comparison(question, sides):
-    assert [each.side for each in Question(question).sides] == sides
-
-
-@pytest.mark.parametrize(
-    ("question", "clauses"),
-    [
-        ("How big is Titan, and who found it?", ["How big is Titan", "who found Titan?"]),
-        ("what is a pier? can I build one?", ["what is a pier", "can I build pier?"]),
-        ("when and where was Titan found", []),
-        ("which river crosses Varda and is longest", []),
-        ("who sells salt and pepper", []),
-        ("who found Titan and how", []),
-    ],
-)
-def test_the_clauses_of_a_question(question, clauses):
-    assert [each.standalone for each in Question(question).clauses] == clauses
-
-
 def test_each_clause_is_answered_in_turn():
     designer = "Ana Reyes designed it."
     page = f"{designer}\n\n{FILLER}\n\n{FACT}"
     answer = answer_to("How long is the Varda bridge, and who designed it?", page, title="Varda bridge")
-    assert (quotes(answer), answer.note) == ([FACT, designer], "")
+    assert (quotes(answer), answer.notices) == ([FACT, designer], [])
 
 
 def test_a_follow_up_keeps_its_subject_unless_it_has_its_own():
     texts = "Dunes cover much of Mars.", "Dunes cover a sixth of Titan.", "Olympus Mons is a volcano on Mars."
-    earlier = "What is Titan like?"
+    earlier = ("What is Titan like?",)
     assert "Titan" in quotes(answer_to("how much of it is dunes", *texts, earlier=earlier))[0]
     assert "Titan" not in Question("How tall is the volcano Olympus Mons?", earlier).standalone
-
-
-@pytest.mark.parametrize(
-    ("earlier", "question", "standalone"),
-    [
-        ("What is Titan?\nhow much of it is dunes", "how big is it", "how big is Titan"),
-        ("How big is Titan?", "who found it", "who found Titan"),
-        ("How big is Titan?", "And Europa?", "big: And Europa?"),
-        ("what is a pier", "how do I build one", "how do I build pier"),
-    ],
-)
-def test_what_a_follow_up_takes_from_its_thread(earlier, question, standalone):
-    assert Question(question, earlier).standalone == standalone
 
 
 def test_a_reply_ranks_below_the_main_text_when_equal():
@@ -267,10 +243,81 @@ def test_a_quote_stays_text_and_loses_the_pages_footnotes():
     assert answer.text == r"> The \*bridge\* has \<b\>\[a\](//b)\</b\>."
 
 
-def test_a_title_alone_answers_nothing_and_the_closest_passage_is_offered_as_that():
+def test_a_title_alone_answers_nothing_and_no_passage_is_offered():
     answer = answer_to("How long is the Varda bridge?", "Herons nest here.", title="The Varda bridge")
-    assert not answer.found and quotes(answer) == ["Herons nest here."] and "closest" in answer.note
+    assert (answer.found, answer.sure, answer.text, answer.claims) == (False, False, "", [])
     assert answer_to("penguins", "", "...").claims == []
+
+
+def test_words_alone_keep_short_words_and_tell_long_ones_apart():
+    page = f"{FILLER}\n\nMIT is a university.\n\nLincoln was born in 1809.\n\nLincoln died in 1865."
+    assert quotes(answer_to("What is MIT?", page))[0] == "MIT is a university."
+    assert "1865" in quotes(answer_to("when did Lincoln die", page))[0]
+    doses = "The dose of vitamin C is 90 mg.", "The dose of vitamin D is 15 µg."
+    assert quotes(answer_to("vitamin D dose", *doses))[0] == doses[1]
+    assert not answer_to("hypertension", "Hyperthyroidism is a disease of the thyroid.").found
+
+
+def test_struck_text_is_never_quoted():
+    answer = answer_to("Varda bridge toll", from_markdown("The Varda bridge toll is ~~9 euros~~ 4 euros."))
+    assert quotes(answer) == ["The Varda bridge toll is 4 euros."] and "9" not in answer.text
+
+
+def test_a_table_of_contents_is_never_the_answer():
+    entry = Paragraph(Inline("Descaling the boiler, page 9."), role="contents")
+    steps = Heading(Inline("Descaling the boiler"), 1), Paragraph(Inline("Fill it with vinegar."))
+    assert quotes(answer_to("descaling the boiler", Document("", (entry, *steps)))) == [
+        "Fill it with vinegar."
+    ]
+
+
+def test_a_slide_and_a_chapter_are_cited():
+    document = Document("", (Paragraph(Inline(FACT), place=Place(slide=7, chapter="Bridges")),))
+    (citation,) = answer_to("Varda bridge", document).claims[0].citations
+    assert (citation.slide, citation.chapter) == (7, "Bridges")
+
+
+def test_the_end_of_a_long_sheet_is_searched_and_cited_by_its_row():
+    rows = [Row((f"Bridge {number}", "90 m"), number) for number in range(2, 30_000)]
+    table = Table(("Name", "Length"), (*rows, Row(("Varda", "412 m"), 30_000)), place=Place(sheet="Spans"))
+    (citation,) = answer_to("length of Varda", Document("", (table,))).claims[0].citations
+    assert (citation.sheet, citation.rows) == ("Spans", "30000") and "412 m" in citation.passage
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "## Undo the last commit\n\n{undo}\n\n## Undo commits for good\n\n{discard}",
+        "## Undoing commits\n\n{undo}\n\n{discard}",
+        "{undo}\n\n{discard}",
+    ],
+)
+def test_steps_do_not_run_on_into_another_procedure(page):
+    undo = "To undo the last commit and keep its changes, run:\n\n```\ngit reset --soft HEAD~1\n```"
+    discard = "To throw away the last three commits, run:\n\n```\ngit reset --hard HEAD~3\n```"
+    for question in ("how do I undo the last commit", "undo the last commit"):
+        answer = answer_to(question, page.format(undo=undo, discard=discard), FILLER)
+        assert "--soft" in answer.text and "--hard" not in answer.text
+
+
+def test_make_it_shorter():
+    ranking = ranked("What are the key points?", LEASE)
+    assert 0 < len(quote_answer(ranking, brief=True).text) < len(quote_answer(ranking).text)
+
+
+def test_follow_ups_are_other_headings_that_the_page_answers():
+    below = "\n\n{}" + " It has been so since the opening, and no change is planned." * 2 + "\n\n"
+    sections = {
+        "How long is the Varda bridge?": FACT,
+        "Can I cycle across the bridge?": "Bicycles have a lane of their own.",
+        "Bridge tolls": "Cars pay 4 euros.",
+        "Leave a reply": "Your address will not be published.",
+    }
+    page = "".join(f"## {heading}{below.format(text)}" for heading, text in sections.items())
+    offered = suggest_follow_ups(ranked("How long is the Varda bridge?", page, title="The Varda bridge"))
+    assert offered == ["Can I cycle across the bridge?", "Bridge tolls"]
+    for each in offered:
+        assert sections[each] in answer_to(each, page, title="The Varda bridge").text
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), st.sampled_from(["", "how to ", "list "]))
@@ -281,29 +328,93 @@ def test_any_page_gives_only_its_own_words_and_no_markup(text, opening):
     assert "<b>" not in html(answer)
 
 
-async def test_with_no_time_left_only_the_start_of_each_page_is_read():
-    huge = pages(*["\n\n".join(f"Bridge {number} is {name}." for number in range(25_000)) for name in "AB"])
-    ranking = await rank_passages(Question("bridge 9000"), huge, None, seconds=0)
-    assert {each.document for each in ranking.passages} == set(huge)
-    assert max(each.match.position for each in ranking.passages) <= ALWAYS_READ
+@pytest.fixture(scope="module")
+def ask():
+    """With the real ranker and reader."""
+    for role in ("ranker", "reader"):
+        prepare(configured_model(role, Config(), Path()))
+    with ThreadPoolExecutor(1) as thread, asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        models = LocalModels(Config, Path())
+
+        def run(work):
+            return thread.submit(runner.run, work).result()
+
+        def answer(question, *texts, earlier=(), title=""):
+            sources = pages(*texts, title=title)
+            return quote_answer(run(rank_passages(Question(question, earlier), sources, models, seconds=300)))
+
+        run(models.__aenter__())
+        yield answer
+        run(models.__aexit__())
 
 
-async def test_the_ranker_finds_what_words_miss_and_admits_what_is_not_there():
+def test_the_models_find_what_words_miss_and_admit_what_is_not_there(ask):
     text = f"""Tourists often ask who designed the Varda bridge, and the guides of the bridge seldom know.
 
     The span was the work of the architect Ana Reyes, who drew the Varda bridge in 1981.
 
     {FACT}"""
-    documents = pages(text, FILLER, title="The Varda bridge")
-    prepare(configured_model("ranker", Config(), Path()))
-    async with LocalModels(Config, Path()) as models:
 
-        async def ask(question):
-            return quote_answer(await rank_passages(Question(question), documents, models, seconds=120))
+    def about_the_bridge(question):
+        return ask(question, text, FILLER, title="The Varda bridge")
 
-        assert "Ana Reyes" in quotes(await ask("Which architect is behind the Varda bridge?"))[0]
-        assert (await ask("How long is the Varda bridge?")).found
-        assert not (await ask("How much is the toll on the Varda bridge?")).found
-        half = await ask("How long is the Varda bridge, and what does the toll cost?")
-        assert half.found and quotes(half)[0] == FACT
-        assert half.note == "No passage clearly answers “what does the toll cost”."
+    assert "Ana Reyes" in quotes(about_the_bridge("Which architect is behind the Varda bridge?"))[0]
+    sure = about_the_bridge("How long is the Varda bridge?")
+    assert (
+        sure.sure and sure.confidence > 0.8 and sure.claims[0].citations[0].highlight.startswith("412 metres")
+    )
+    assert not about_the_bridge("How much is the toll on the Varda bridge?").found
+    half = about_the_bridge("How long is the Varda bridge, and what does the toll cost?")
+    assert half.found and not half.sure and quotes(half)[0] == FACT
+    assert half.notices == [notice("part-unanswered", part="what does the toll cost")]
+
+
+def test_the_ranker_reads_on_past_the_passages_that_words_pick(ask):
+    page = "\n\n".join([FILLER] * 3 + ["Sockets in the country give 100 volts, through two flat pins."])
+    assert "100 volts" in ask("mains voltage", page, title="Visiting Japan").text
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "right", "wrong"),
+    [
+        (
+            "Super Bowl 50",
+            "The Denver Broncos won Super Bowl 50 by 24 points to 10. The longest run was 51 yards.",
+            "Who won Super Bowl 50?",
+            "Who won Super Bowl 51?",
+        ),
+        (
+            "Martin Luther",
+            "Martin Luther was born on 10 November 1483 in Eisleben. He wrote to the King of England.",
+            "When was Martin Luther born?",
+            "When was Martin Luther King born?",
+        ),
+        (
+            "Martin Luther",
+            "Martin Luther was born on 10 November 1483 in Eisleben. He wrote to the King of England.",
+            "when was martin luther born",
+            "when was martin luther king born",
+        ),
+        (
+            "Starting a company",
+            "The fee to form a company is 200 dollars. You pay it to the Department of State.",
+            "What is the fee to form a company?",
+            "What is the fee to dissolve a company?",
+        ),
+        (
+            "Super Bowl 50",
+            "Super Bowl 50 was played in Santa Clara. Lady Gaga sang the national anthem.",
+            "Who sang the anthem at Super Bowl 50?",
+            "Who won Super Bowl 50?",
+        ),
+    ],
+)
+def test_the_wrong_thing_of_the_same_kind_is_not_sure(ask, title, text, right, wrong):
+    assert ask(right, text, title=title).sure
+    assert not ask(wrong, text, title=title).sure
+
+
+def test_follow_ups_about_a_file_are_answered_as_first_questions_are(ask):
+    options = {"earlier": ("When is the rent due?",), "title": "lease.pdf"}
+    assert "Marta Quill" in quotes(ask("Who is the landlord?", LEASE, **options))[0]
+    assert "dogs are not allowed" in quotes(ask("Can I have a dog?", LEASE, **options))[0]

@@ -10,7 +10,6 @@ from fourgot.documents import Block, Code, Heading, Inline, List, Paragraph, Tab
 from fourgot.documents.writing import to_markdown
 from fourgot.messages.answers import Source
 from fourgot_research.retrieval.index import IndexedSource
-from fourgot_research.retrieval.old.excerpts import select_passages as select_passages
 from fourgot_research.retrieval.rank import Ranking
 from fourgot_research.retrieval.sentences import Sentence, joined, length
 

@@ -1,15 +1,11 @@
 """Where sentences begin and end, in any script."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import regex
 
-from fourgot_research.citations.figures import Figure, stated_figures
 from fourgot_research.language.detection import language_of
-from fourgot_research.language.words import terms
 
 MAX_SENTENCE_CHARACTERS = 800
 
@@ -22,36 +18,11 @@ NO_ABBREVIATION = regex.compile(r"\b(?:May|art|ill|etc|min|sec)(?=\. \p{Lu})")
 QUOTED_BY = regex.compile(r"(?<=[」』])\p{Hiragana}")
 BULLET = regex.compile(r"[\s|•]*+(?:(?:[-*>:]|#{1,6})\s+)?")
 PAUSE = regex.compile(r"(?r)[\s,，、;；]")
-REFERS_BACK = regex.compile(
-    r"(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|Such|Both|But|However)\b"
-)
 
 
 class Span(NamedTuple):
     start: int
     end: int
-
-
-@dataclass(frozen=True)
-class Sentence:
-    start: int  # in the page's text
-    text: str
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.text)
-
-    @property
-    def refers_back(self) -> bool:
-        return bool(REFERS_BACK.match(self.text))
-
-    @cached_property
-    def terms(self) -> list[str]:
-        return terms(self.text)
-
-    @cached_property
-    def figures(self) -> list[Figure]:
-        return stated_figures(self.text)
 
 
 def split_sentences(

@@ -60,10 +60,15 @@ class Selection:
 
     def add(self, ranked: Ranked, ranking: Ranking, room: int) -> None:
         """In full if that fits, or else in short."""
+        is_the_fact = ranking.sure and ranked is ranking.passages[0] and ranking.question.shape == "fact"
         for quote in _extents(ranked, ranking, room):
-            if ranking.sure and ranked is ranking.passages[0] and ranking.question.shape == "fact":
-                quote.highlight = _highlight(ranked)
-            if self.offer(quote, room):
+            if is_the_fact:
+                quote.highlight = _highlight(ranked, quote)
+            # A second piece of code from one page is another procedure, and may undo the first.
+            is_rival = _has_code(quote) and any(
+                e.source is quote.source and _has_code(e) for e in self.quotes
+            )
+            if (is_rival and ranked is not ranking.passages[0]) or self.offer(quote, room):
                 return
 
     def offer(self, quote: Quote, room: int) -> bool:
@@ -85,6 +90,9 @@ class Selection:
 
 def _extents(ranked: Ranked, ranking: Ranking, room: int) -> Iterator[Quote]:
     """From the longest to the shortest. Markdown's marks take a part of the room that is hard to foresee."""
+    is_fact = ranking.sure and ranking.question.shape == "fact" and ranked.passage.is_prose
+    if is_fact and ranked.is_one_sentence and not ranked.best_sentence.text.endswith(":"):
+        yield shortest_quote(ranked)
     for share in (1, 0.9, 0.7):
         yield full_quote(ranked, ranking.question, int(room * share))
     yield shortest_quote(ranked)
@@ -108,7 +116,9 @@ def _brief_quotes(ranking: Ranking) -> list[Quote]:
         return _summary(ranking, selection, KEY_PASSAGES // 2)
     for part in _leaders(ranking):
         quote = shortest_quote(part.passages[0])
-        quote.highlight = _highlight(part.passages[0]) if part.sure and part.question.shape == "fact" else ""
+        quote.highlight = (
+            _highlight(part.passages[0], quote) if part.sure and part.question.shape == "fact" else ""
+        )
         selection.offer(quote, ANSWER_CHARACTERS)
     return selection.quotes
 
@@ -119,12 +129,16 @@ def _summary(ranking: Ranking, selection: Selection, count: int) -> list[Quote]:
     return sorted(selection.quotes, key=lambda each: (each.source.source.number, each.sentences[0].position))
 
 
-def _highlight(ranked: Ranked) -> str:
+def _highlight(ranked: Ranked, quote: Quote) -> str:
     is_span = ranked.highlight and ranked.signals["reader"] >= SPAN_MARGIN
     if is_span and any(ranked.highlight in each.text for each in ranked.passage.sentences):
         return ranked.highlight
-    is_among_others = ranked.passage.kind in ("prose", "list") and len(ranked.passage.sentences) > 1
+    is_among_others = ranked.passage.kind in ("prose", "list") and len(quote.sentences) > 1
     return " ".join(ranked.best_sentence.text.split()) if is_among_others else ""
+
+
+def _has_code(quote: Quote) -> bool:
+    return any(isinstance(each.block, Code) for each in quote.sentences)
 
 
 def _touch(first: Quote, second: Quote) -> bool:

@@ -16,7 +16,7 @@ def suggest_follow_ups(ranking: Ranking) -> list[str]:
     """Headings that are questions come first, and then those nearest to what was asked."""
     if not ranking.found:
         return []
-    best = ranking.passages[:ANSWERING]
+    best = [each for each in ranking.passages[:ANSWERING] if each.share >= ranking.passages[0].share / 4]
     used = {heading for each in best for heading in each.passage.section.headings}
     sources = {each.source for each in best}
     offered: list[str] = []

@@ -70,6 +70,10 @@ class Occurrences:
     def best_sentence(self, passage: Passage) -> Sentence:
         return max(passage.sentences, key=lambda each: self._share(self._held[each.position]))
 
+    def is_named(self, whole: Passage) -> bool:
+        """Whether a section's heading or lead has a word of the question that is not the page's topic."""
+        return bool(self._in([*whole.section.headings[-1:], *whole.lead]) & ~self._topic)
+
     def signals(self, passage: Passage) -> dict[str, float]:
         """Each is a share of the question."""
         own, around = self._in(passage.sentences), self._with_context(passage) | self._topic
@@ -83,6 +87,7 @@ class Occurrences:
                 (named | self._in(passage.lead if not passage.is_prose else ())) & ~self._topic
             ),
             "heading in question": sum(named.bit_count() / len(set(each.terms) or [""]) for each in heading),
+            "words in title": self._share(self._topic),
             "words on page": self._share(self._page),
         }
 

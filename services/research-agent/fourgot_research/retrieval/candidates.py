@@ -3,21 +3,17 @@
 import math
 from dataclasses import dataclass
 
-import regex
-
 from fourgot.documents import Code, List
 from fourgot_research.retrieval.bm25 import Occurrences, Weights
 from fourgot_research.retrieval.fitted import Signals, weigh
 from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.retrieval.passages import SECTION_NUMBER, Passage
 from fourgot_research.retrieval.question import Question
-from fourgot_research.retrieval.sections import is_fragment, is_item
+from fourgot_research.retrieval.sections import NUMBERED, is_fragment, is_item
 from fourgot_research.retrieval.sentences import Sentence
 
 KEPT = 1000  # passages, shared between the sources
 TITLE_CHARACTERS = 80
-
-NUMBERED = regex.compile(r"(?:\p{L}+ )?\d{1,2}[.):](?!\d)")  # "3." or "Step 3:"
 
 
 @dataclass(eq=False)
@@ -30,6 +26,14 @@ class Ranked:
     score: float = 0
     share: float = 0  # the chance that it is the one to quote, if any is
     highlight: str = ""  # the words that the reader takes for the answer
+
+    @property
+    def is_one_sentence(self) -> bool:
+        """Whether its best sentence does as well alone."""
+        signals = self.signals
+        if "best sentence" in signals:
+            return signals["best sentence"] >= signals["ranker"] and self.highlight in self.best_sentence.text
+        return signals["words in sentence"] >= signals["words in context"]
 
     def in_context(self, text: str) -> str:
         """Under the page's title and the passage's headings."""
@@ -46,7 +50,8 @@ def find_candidates(question: Question, sources: list[IndexedSource]) -> list[Ra
         ).strip()
         for passage in found.best(KEPT // min(len(sources), 20), question.side):
             signals = found.signals(passage) | _form(question, passage)
-            candidates.append(Ranked(source, passage, found.best_sentence(passage), signals, title))
+            if passage.kind != "section" or found.is_named(passage) or _has_many(question, passage, signals):
+                candidates.append(Ranked(source, passage, found.best_sentence(passage), signals, title))
     return in_order(candidates, "order by words")
 
 
@@ -58,6 +63,15 @@ def in_order(candidates: list[Ranked], model: str) -> list[Ranked]:
     for each in candidates:
         each.share = math.exp(each.score) / total
     return sorted(candidates, key=lambda each: -each.score)
+
+
+def _has_many(question: Question, whole: Passage, signals: Signals) -> bool:
+    """Whether a section may be the steps or the list that is asked for, on a page that is about them."""
+    section = whole.section
+    if section.subsections and not whole.lead:
+        is_the_page = len(section.headings) < 2 and signals["words in title"] > 0.5
+        return section.has_steps or (is_the_page and question.shape != "fact")
+    return question.shape != "fact" and bool(section.headings or whole.lead or signals["words in title"])
 
 
 def _form(question: Question, passage: Passage) -> Signals:

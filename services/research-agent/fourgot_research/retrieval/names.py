@@ -8,6 +8,9 @@ from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.retrieval.passages import Passage
 from fourgot_research.retrieval.question import Question
 
+SAMPLE = 20  # sentences
+
+WORD = regex.compile(r"\p{L}+")
 CAPITAL = r"\p{Lu}[\p{L}\p{M}]*"
 NUMBER = r"\d+(?:[.,]\d+)*"
 # Capitals in mid-sentence, with the number that follows them; or a number.
@@ -22,13 +25,23 @@ def lacks_name(question: Question, source: IndexedSource, passage: Passage) -> b
     wording, language = question.wording, source.language
     if wording.isupper() or (wording.istitle() and len(wording.split()) > 3):
         wording = wording.lower()
-    nearby = source.title_terms.union(terms(with_digits(passage.text, language), language))
+    if wording.islower():
+        wording = WORD.sub(lambda word: _as_written(word[0], source), f"so {wording}")
+    in_digits = terms(with_digits(passage.text, language), language)
     for name in NAME.findall(wording):
-        if question.language == "de" and NOUN.fullmatch(name):  # all nouns have a capital
+        wanted = set(terms(name, language))
+        is_noun = language == "de" and NOUN.fullmatch(name)  # they all have a capital
+        if is_noun or wanted <= source.title_terms or (name.isdigit() and name in in_digits):
             continue
         # The words of a name must stand together: any long page has a king somewhere.
-        wanted = set(terms(name, language))
-        holding = [set(source.index.get(term, ())) for term in wanted]
-        if not (wanted <= nearby or set.intersection(*holding)):
+        if not set.intersection(*(set(source.index.get(term, ())) for term in wanted)):
             return True
     return False
+
+
+def _as_written(word: str, source: IndexedSource) -> str:
+    """With a capital if the page always gives it one, since people type names without."""
+    positions = [at for term in terms(word, source.language) for at in source.index.get(term, ())[:SAMPLE]]
+    texts = [source.sentences[at].text for at in positions]
+    is_name = source.language != "de" and not any(word in each for each in texts)
+    return word.title() if is_name and any(f" {word.title()}" in f" {each}" for each in texts) else word

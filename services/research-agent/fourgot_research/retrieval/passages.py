@@ -18,6 +18,7 @@ ITEMS_CHARACTERS = 300  # a list is parted sooner, since its items are about dif
 CODE_CHARACTERS = 150  # that the ranker reads; it makes little of code
 HEADING_CHARACTERS = 100
 
+OTHER_WAY = regex.compile(r"(?:To|If|Or|Alternatively|Instead|Another|You can also|Um|Pour|Para)\b")
 SECTION_NUMBER = regex.compile(r"^(?:\d+\.)+\s*")
 
 
@@ -50,10 +51,26 @@ def split_passages(sections: list[Section]) -> Iterator[Passage]:
     for section in sections:
         parts = list(_parts(section))
         yield from parts
-        if len(parts) > 1 or section.subsections:
-            body = section.body
-            if summary := gist(body, section, PASSAGE_CHARACTERS):
-                yield Passage("section", summary, section, [], body)
+        for whole in _procedures(section) or [section.body] * _is_one_whole(section, len(parts)):
+            yield Passage("section", gist(whole, section, PASSAGE_CHARACTERS), section, [], whole)
+
+
+def _is_one_whole(section: Section, parts: int) -> bool:
+    """Subsections that have code are different procedures, unless they are numbered as steps."""
+    if section.subsections and not section.has_steps:
+        inner = section.body[len(section.own) :]
+        return parts + len(section.subsections) > 1 and not any(isinstance(e.block, Code) for e in inner)
+    return parts + len(section.subsections) > 1
+
+
+def _procedures(section: Section) -> list[list[Sentence]]:
+    """Each way of doing something, where a section goes on from one that has code to another."""
+    ways: list[list[Sentence]] = [[]]
+    for sentence in section.own:
+        if OTHER_WAY.match(sentence.text) and any(isinstance(each.block, Code) for each in ways[-1]):
+            ways.append([])
+        ways[-1].append(sentence)
+    return ways if len(ways) > 1 else []
 
 
 def _parts(section: Section) -> Iterator[Passage]:

@@ -13,6 +13,7 @@ from fourgot_research.retrieval.sentences import Sentence
 FRAGMENT_CHARACTERS = 80
 TITLE_LEVEL, TERM_LEVEL = 10, 11  # below all real headings
 
+NUMBERED = regex.compile(r"(?:\p{L}+ )?#?\d{1,2}(?:[.):]| [-–—]|$)(?!\d)")  # "3." or "Step 3:"
 FULL_STOP = regex.compile(r"[.!…。！۔।։።:：;,][\p{Pe}\p{Pf}\"'“]*(?:\[\d{1,3}\])*$")
 
 
@@ -22,6 +23,11 @@ class Section:
     level: int
     own: list[Sentence] = field(default_factory=list)  # up to its first subsection
     subsections: list[Section] = field(default_factory=list)
+
+    @property
+    def has_steps(self) -> bool:
+        """Whether its subsections are numbered."""
+        return sum(bool(NUMBERED.match(part.headings[-1].text)) for part in self.subsections) > 1
 
     @property
     def body(self) -> list[Sentence]:

@@ -32,7 +32,7 @@ MEASURE = regex.compile(
 )
 DEFINITE = regex.compile(r"(?i)\b(?:the|der|die|das|le|la|les|el|los|las) \w+\W*$")
 SETS_VALUE = regex.compile(
-    r"""(?ix) [=`{}] | \b(?:pass\w*|pwd?|secrets?|tokens?|keys?|pins?|codes?|login|bearer|kennwort|contraseña)
+    r"""(?ix) [=`{}_] | ^\S+:\s*\S+$ | \b(?:pass\w*|pwd?|secrets?|tokens?|keys?|pins?|codes?|login|bearer|kennwort|contraseña)
     \b (?!\W*$)"""
 )
 PLAIN_WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’-]{0,24}[+#]{0,2}|[\p{L}\d][\p{L}\d.-]{0,3}")
@@ -45,7 +45,7 @@ def subject_of(question: str, earlier: Sequence[str]) -> str:
         # A question with a pronoun only passed on a subject that it had been given.
         if not (at and refers_back(before)) and (phrases := _phrases(before)):
             own = set(map(fold, content_words(question)))
-            words = [word for phrase in _leaned_on(question, phrases) for word in phrase]
+            words = [word for phrase in _leaned_on(question, before, phrases) for word in phrase]
             return " ".join([word for word in dict.fromkeys(words) if fold(word) not in own][:MAX_WORDS])
     return ""
 
@@ -59,7 +59,7 @@ def refers_back(question: str) -> bool:
     return sum(map(len, before)) < 3 and not _named(before)
 
 
-def _leaned_on(question: str, phrases: list[list[str]]) -> list[list[str]]:
+def _leaned_on(question: str, before: str, phrases: list[list[str]]) -> list[list[str]]:
     own = _phrases(CONTINUES.sub("", question, count=1) if CONTINUES.match(question) else question)
     names = _named(phrases)
     if refers_back(question) or not own:  # "who built it?", "how tall?"
@@ -68,7 +68,8 @@ def _leaned_on(question: str, phrases: list[list[str]]) -> list[list[str]]:
         if not _named(own):
             return phrases
         is_whole_question = len(question.split()) > 5 or sum(map(len, own)) > 2
-        return [] if is_whole_question else [[w for w in each if w.islower()] for each in phrases]
+        asked = [MEASURE.findall(before), *([word for word in each if word.islower()] for each in phrases)]
+        return [] if is_whole_question else asked
     is_attribute = sum(map(len, own)) == 1 and DEFINITE.search(question) and not _named(own)
     return names if is_attribute else []  # "what is the population?"
 
