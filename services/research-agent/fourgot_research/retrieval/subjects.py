@@ -32,8 +32,9 @@ MEASURE = regex.compile(
 )
 DEFINITE = regex.compile(r"(?i)\b(?:the|der|die|das|le|la|les|el|los|las) \w+\W*$")
 SETS_VALUE = regex.compile(
-    r"""(?ix) [=`{}_] | ^\S+:\s*\S+$ | \b(?:pass\w*|pwd?|secrets?|tokens?|keys?|pins?|codes?|login|bearer|kennwort|contraseña)
-    \b (?!\W*$)"""
+    r"""(?ix) [=`{}_] | ^\S+:\s*\S+$
+    | \b(?:pass(?:word|phrase|code|wd|wort)?|pwd?|secret|token|key|pin|bearer|kennwort|passe|contraseña)
+      (?:\s*:|\ (?:\w+\ ){0,3}(?:is|was|ist|est|es)\b|\ \S+$)"""
 )
 PLAIN_WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’-]{0,24}[+#]{0,2}|[\p{L}\d][\p{L}\d.-]{0,3}")
 SENTENCE_END = regex.compile(r"(?<=[\p{Ll}\d]{3}[.!]|\?)\s+|\n")
