@@ -44,6 +44,12 @@ paths:
         - name: time_range
           in: query
           schema: &time_range {enum: ["", any, day, week, month, year]}
+        - name: since
+          in: query
+          schema: &day {type: string, format: date}
+        - name: until
+          in: query
+          schema: *day
         - name: safesearch
           in: query
           schema: &safesearch {enum: [0, 1, 2], default: 1}
@@ -87,6 +93,8 @@ paths:
                 pageno: *pageno
                 language: *language
                 time_range: *time_range
+                since: *day
+                until: *day
                 safesearch: *safesearch
                 timeout_limit: *timeout_limit
       responses: *search_responses
@@ -154,6 +162,8 @@ paths:
         - {name: profile, in: query, description: The model profile., schema: {type: string}}
         - {name: lens, in: query, schema: {type: string}}
         - {name: url, in: query, description: A page to read first., schema: {type: string}}
+        - {name: web, in: query, description: "Search the web too, although the thread is private.", schema: {type: boolean}}
+        - {name: seconds, in: query, description: It can only shorten the deadline., schema: {type: number}}
         - &resume {name: Last-Event-ID, in: header, description: Resumes a run after that event., schema: {type: string}}
       responses:
         "200": {$ref: "#/components/responses/Events"}
@@ -178,7 +188,7 @@ paths:
               properties:
                 file:
                   type: array
-                  description: PDF, Word, HTML, Markdown, CSV or text, of up to 20 MB each.
+                  description: Of the formats in reading.md, and of up to 20 MB each.
                   maxItems: 5
                   items: {type: string, contentMediaType: application/octet-stream}
       responses:
@@ -279,12 +289,85 @@ paths:
   /research/{run}/restore:
     post: {summary: Undo a deletion within ten minutes, parameters: [*run], responses: *changed}
 
+  /research/{run}/rename:
+    post:
+      summary: Give the thread a title
+      parameters: [*run]
+      requestBody:
+        content:
+          application/x-www-form-urlencoded:
+            schema: {type: object, properties: {title: {type: string}}}
+      responses: *changed
+
+  /research/{run}/pin:
+    post: {summary: Keep the thread from expiring, parameters: [*run], responses: *changed}
+
+  /research/{run}/unpin:
+    post: {summary: Let it expire again, parameters: [*run], responses: *changed}
+
+  /api/v1/library:
+    get:
+      summary: Your library, newest first, 50 a page
+      parameters:
+        - {name: page, in: query, schema: {type: integer, minimum: 1}}
+        - {name: state, in: query, schema: {enum: [saved, waiting, failed], default: saved}}
+      responses:
+        "200":
+          description: One page of it, and how many items are in each state.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next, saved, waiting, failed]
+                additionalProperties: {type: integer}
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Item"}}
+                  next: {type: [integer, "null"], description: The next page.}
+        default: {$ref: "#/components/responses/Refused"}
+    post:
+      summary: Save a page, a file, or a source of a run of yours
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {url: {type: string}, run: {type: string}, source: {type: integer}}}
+          multipart/form-data: &file
+            schema: {type: object, required: [file], properties: {file: {contentMediaType: application/octet-stream}}}
+      responses:
+        "200":
+          description: It has been read.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Item"}
+        default: {$ref: "#/components/responses/Refused"}
+
+  /api/v1/library/{id}:
+    delete:
+      summary: Remove an item
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "204": {description: It is done.}
+        default: {$ref: "#/components/responses/Refused"}
+
+  /api/v1/library/import:
+    post:
+      summary: Import a browser's bookmarks file
+      requestBody: {content: {multipart/form-data: *file}}
+      responses:
+        "202":
+          description: Its pages are being fetched.
+          content:
+            application/json:
+              schema: {type: object, required: [bookmarks], additionalProperties: {type: integer}}
+        default: {$ref: "#/components/responses/Refused"}
+
   /api/v1/read:
     get:
-      summary: The main text of a public page, PDF or Word file. It needs the tier that research needs.
+      summary: The main text of a public page or document. It needs the tier that research needs.
       parameters:
         - {name: url, in: query, required: true, schema: {type: string}}
         - {name: chunk, in: query, schema: {type: integer, minimum: 1, default: 1}}
+        - {name: find, in: query, description: Only the sections that bear on these words., schema: {type: string}}
+        - {name: links, in: query, description: Keep the links., schema: {type: boolean}}
       responses:
         "200":
           description: One chunk of it.
@@ -340,6 +423,31 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Completion"}
+            text/event-stream:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/ChatError"}
+
+  /v1/responses:
+    post:
+      summary: The same in OpenAI's Responses protocol
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [input]
+              properties:
+                model: {type: string, default: 4got}
+                input: {type: [string, array], description: "A question, or messages with `input_text` and `input_file` parts."}
+                previous_response_id: {type: string, description: The response that this follows up.}
+                stream: {type: boolean}
+      responses:
+        "200":
+          description: The response or, with `stream`, its events up to `response.completed` or `response.failed`.
+          content:
+            application/json:
+              schema: {type: object, required: [id, object, model, output, status, usage]}
             text/event-stream:
               schema: {type: string}
         default: {$ref: "#/components/responses/ChatError"}
@@ -448,7 +556,7 @@ components:
 
     Question:
       type: object
-      description: The filters of /search apply too.
+      description: The filters of /search apply too. Null, "" and 0 count as left out, but `safesearch` 0 is off.
       properties:
         q: *q
         parent: {type: string}
@@ -456,11 +564,13 @@ components:
         profile: {type: string}
         lens: {type: string}
         url: {type: string}
+        web: {type: boolean}
+        seconds: {type: number}
 
     Answer:
       type: object
       additionalProperties: false
-      required: [id, url, question, markdown, text, found, note, model, claims, sources]
+      required: [id, url, question, markdown, text, found, sure, confidence, note, model, claims, sources]
       properties:
         id: {type: string}
         url: {$ref: "#/components/schemas/Link"}
@@ -468,7 +578,11 @@ components:
         markdown: {type: string, description: With citation marks and the source list.}
         text: {type: string, description: "Markdown, with neither."}
         found: {type: boolean, description: Whether the sources answer the question.}
+        sure: {type: boolean, description: "With `found` alone, the text may help and is not shown as the answer."}
+        confidence: {type: [number, "null"], description: "For quotes, the chance that they answer the question."}
         note: {type: string}
+        notices: {type: array, items: {type: object, required: [code]}, description: "`note` as data."}
+        follow_ups: {$ref: "#/components/schemas/Strings", description: Questions that the sources can answer.}
         model: {type: string, description: Empty for quotes.}
         claims: {type: array, items: {$ref: "#/components/schemas/Claim"}}
         sources:
@@ -481,7 +595,8 @@ components:
               number: {type: integer}
               url: {type: string}
               title: {type: string}
-              kind: {enum: [page, instant-answer, tool-result, upload]}
+              kind: {enum: [page, instant-answer, tool-result, upload, library]}
+              published: {type: [string, "null"], format: date}
 
     Claim:
       type: object
@@ -503,6 +618,11 @@ components:
               passage: {type: string}
               link: {type: string}
               page: {type: [integer, "null"], description: In a PDF.}
+              slide: {type: [integer, "null"]}
+              chapter: {type: [string, "null"]}
+              sheet: {type: [string, "null"]}
+              rows: {type: [string, "null"], examples: ["4", "2-9, 14"]}
+              highlight: {type: [string, "null"], description: The words of `passage` that answer.}
 
     Thread:
       type: object
@@ -517,6 +637,19 @@ components:
         last_run: {type: string}
         outcome: {enum: [running, answered, quoted, no-sources, stopped, failed, interrupted]}
         shared: {type: boolean}
+        title: {type: [string, "null"]}
+        pinned: {type: boolean}
+
+    Item:
+      type: object
+      additionalProperties: false
+      required: [id, title, url, added]
+      properties:
+        id: {type: string}
+        title: {type: string}
+        url: {type: [string, "null"], description: Null for a file.}
+        added: {type: number, description: Unix seconds.}
+        error: {type: string, description: Why a bookmark could not be read.}
 
     PageChunk:
       type: object
@@ -528,6 +661,7 @@ components:
         markdown: {type: string, description: "The page's own text, not escaped."}
         chunk: {type: integer}
         chunks: {type: integer}
+        cut: {type: boolean, description: Part of the page was left out.}
 
     Model:
       type: object
@@ -540,7 +674,7 @@ components:
 
     ChatRequest:
       type: object
-      description: Every other field is ignored.
+      description: Other fields are ignored, or refused by name; see programs.md.
       required: [messages]
       properties:
         model: {type: string, default: 4got}
@@ -551,7 +685,7 @@ components:
             required: [role]
             properties:
               role: {type: string, description: Only `user` and `assistant` are read.}
-              content: {type: [string, array, "null"], description: "Text, or parts, of which those of type `text` count."}
+              content: {type: [string, array, "null"], description: "Text of up to 100,000 characters, or `text` and `file` parts."}
         stream: {type: boolean}
         stream_options: {type: object, properties: {include_usage: {type: boolean}}}
 
@@ -576,6 +710,7 @@ components:
                 properties:
                   content: {type: string, description: The checked answer and its source list.}
                   reasoning_content: {type: string, description: The steps of the run.}
+                  annotations: {type: array, items: {type: object}, description: The cited pages.}
         citations: {$ref: "#/components/schemas/Strings", description: "The mark [n] refers to the nth URL."}
         usage:
           type: object

@@ -6,8 +6,9 @@ from fourgot import keys
 from fourgot.bus.server import Limits
 from fourgot.config.load import database_url
 from fourgot.messages import Reply, Request
+from fourgot.messages.library import READ_BOOKMARKS, SAVE, Saved, SaveRequest
 from fourgot.messages.operations import DIAGNOSTICS
-from fourgot.messages.reading import READ_PAGE, PageChunk, ReadRequest
+from fourgot.messages.reading import READ_PAGE, NotRead, PageChunk, ReadRequest
 from fourgot.messages.research import DEEP_REPORT, RESEARCH
 from fourgot.service.diagnostics import Diagnostic
 from fourgot.service.lifecycle import Service
@@ -17,9 +18,8 @@ from fourgot.store import Database
 from fourgot.store.runs import Runs
 from fourgot.store.threads import Threads
 from fourgot.store.usage import Usage
-from fourgot_research import job
+from fourgot_research import job, library
 from fourgot_research.doctor import warnings
-from fourgot_research.documents.chunks import read_chunk
 from fourgot_research.documents.extractors import Extractors
 from fourgot_research.idle import MemoryTrimmer
 from fourgot_research.inference.service import LocalModels
@@ -28,11 +28,13 @@ from fourgot_research.run.budget import Budget
 from fourgot_research.run.deadline import UPLOAD_SECONDS
 from fourgot_research.run.record import Recorder
 from fourgot_research.snapshot import Agent, Resources, build_agent
+from fourgot_research.sources.chunks import read_chunk
 from fourgot_research.upkeep import tidy
 
 log = logging.getLogger(__name__)
 
 TIDY_SECONDS = 30
+BOOKMARK_TRIES = 100  # each goes on where the last one ended
 RECORDING_SECONDS = 60  # beyond its deadline, for a run that waits on a slow database or Redis
 
 
@@ -79,12 +81,24 @@ def _register(service: Service, snapshots: Snapshots[Agent]) -> None:
     )
     service.durable.every(TIDY_SECONDS, "tidy", lambda: tidy(snapshots.current))
     service.answer(READ_PAGE, lambda request: with_agent(_read_page, request))
+    service.answer(SAVE, partial(with_agent, _save))
+    service.durable.work(READ_BOOKMARKS, partial(with_agent, _read_bookmarks), tries=BOOKMARK_TRIES)
     service.answer(TRY_MODEL, partial(try_model, service.data))
     service.answer(DIAGNOSTICS, diagnostics)
 
 
-async def _read_page(agent: Agent, request: ReadRequest) -> PageChunk | str:
+async def _read_page(agent: Agent, request: ReadRequest) -> PageChunk | NotRead:
+    if request.person:
+        return await library.read_item(agent.database, request)
     return await read_chunk(agent.reader, request)
+
+
+async def _save(agent: Agent, request: SaveRequest) -> Saved:
+    return await library.save(agent.database, agent.reader, request)
+
+
+async def _read_bookmarks(agent: Agent, person: str) -> None:
+    await library.read_bookmarks(agent.database, agent.reader, person)
 
 
 def _log_warnings(agent: Agent) -> None:

@@ -49,6 +49,8 @@ async def find_answer(
     except TimeoutError:
         record.step_down(notice("time-ran-out"), deadline.cause)
         record.run.stepped_down |= writer.available
+    if not sources.all and inquiry.is_library_only:
+        return Answer("", found=False, sure=False, notices=[notice("nothing-in-the-library")])
     if not sources.all:
         record.add_cause(searcher.why_nothing_was_read())
         return None

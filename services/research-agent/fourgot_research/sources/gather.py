@@ -34,11 +34,8 @@ async def find_sources(
     question = inquiry.question
     if not inquiry.query:
         return
-    if (
-        sources.given
-        and not inquiry.request.web
-        and (await sources.rank(question, sources.given)).is_complete
-    ):
+    wants_web = inquiry.request.web or (inquiry.request.context and not question.wants_summary)
+    if sources.given and not wants_web and (await sources.rank(question, sources.given)).is_complete:
         return
     is_known = bool(sources.all and question.subject)
     await feed.say(notice("searching"))
@@ -76,7 +73,7 @@ async def read_results(
                 sources.list_result(result)  # the search may have been another process's
                 reading.add(url)
                 with suppress(Unreadable):
-                    await sources.read(url)
+                    await sources.read(url, patience)
                     if after_each:
                         await after_each()
                     return

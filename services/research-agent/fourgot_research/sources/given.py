@@ -19,6 +19,7 @@ from fourgot_research.run.deadline import UPLOAD_SECONDS, Deadline
 from fourgot_research.run.feed import Feed
 from fourgot_research.run.record import Record, RunFailure, logging_store_errors
 from fourgot_research.sources.inquiry import REMEMBERED_QUESTIONS, Inquiry, make_inquiry
+from fourgot_research.sources.library import read_library
 from fourgot_research.sources.links import links_in
 from fourgot_research.sources.reader import Reader
 from fourgot_research.sources.sources import Sources
@@ -50,6 +51,8 @@ async def read_given(
         sources.private_origins.add("upload")
         sources.given += [await sources.add("upload", name, document) for name, document in documents]
     inquiry = make_inquiry(request, parent, sources.private_origins)
+    if "library" in request.search.categories:
+        await read_library(database, request.search.person, inquiry.question.standalone, sources)
     await _read_links(inquiry, sources, record, feed, deadline)
 
     subject = inquiry.question.standalone

@@ -20,6 +20,7 @@ class Inquiry:
     question: Question  # what passages are ranked by
     query: str  # empty if nothing is searched
     wants_shorter: bool  # the last answer again, so `question` is the last question
+    is_library_only: bool
     is_kept_off_the_web: bool  # only for privacy, which `web` would set aside
 
 
@@ -46,5 +47,6 @@ def make_inquiry(request: ResearchRequest, parent: Run | None, private_origins: 
         question,
         with_sites_for_links(query) if has_engines and not is_private else "",
         wants_shorter,
+        is_library_only=not has_engines,
         is_kept_off_the_web=is_private and has_engines and bool(query),
     )

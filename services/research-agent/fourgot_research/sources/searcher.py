@@ -36,7 +36,7 @@ class Searcher:
         feed: Feed,
     ) -> None:
         self._bus = bus
-        self._seen = seen
+        self._seen = replace(seen, categories=tuple(each for each in seen.categories if each != "library"))
         self._timeout = engine_seconds + MARGIN_SECONDS
         self._sources = sources
         self._record = record

@@ -9,6 +9,11 @@ MAX_CHARACTERS = 1000
 async def friction(context: ToolContext, description: str) -> str:
     """Tell the operator what made this research harder. The user never sees it."""
     reports = context.friction
-    if len(reports) < MAX_REPORTS and description.strip():
+    is_personal = context.sources.private_origins & {
+        "upload",
+        "context",
+        "library",
+    }  # a report may quote them
+    if not is_personal and len(reports) < MAX_REPORTS and description.strip():
         reports.append(description[:MAX_CHARACTERS])
     return "Noted."
