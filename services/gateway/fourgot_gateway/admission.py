@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from aiohttp import StreamReader, web
 from prometheus_client import Gauge
 
+from fourgot_gateway.i18n import _
 from fourgot_gateway.refusals import Refusal
 
 MAX_IN_FLIGHT = 8192
@@ -32,10 +33,10 @@ class Room:
     @contextmanager
     def enter(self, client: str) -> Iterator[None]:
         if self._total >= self._size:
-            reason = "This instance is overloaded. Try again in a moment."
+            reason = _("This instance is overloaded. Try again in a moment.")
             raise Refusal(503, reason, retry_after=RETRY_SECONDS)
         if self._total >= self._size * (1 - RESERVED) and self._by_client[client] >= SHARE:
-            reason = "Too many of your requests are open at once. Close some, and try again."
+            reason = _("Too many of your requests are open at once. Close some, and try again.")
             raise Refusal(429, reason, retry_after=RETRY_SECONDS)
         self._total += 1
         self._by_client[client] += 1
@@ -55,7 +56,7 @@ def watch_body(request: web.Request) -> None:
         if body.is_eof() or body.exception():
             return
         if body.total_bytes < expected:
-            body.set_exception(Refusal(408, "The request's body arrived too slowly. Send it again."))
+            body.set_exception(Refusal(408, _("The request's body arrived too slowly. Send it again.")))
         else:
             asyncio.get_running_loop().call_later(BODY_SECONDS, check, body, body.total_bytes + BODY_BYTES)
 

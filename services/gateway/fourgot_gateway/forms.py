@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from aiohttp import web
 
 from fourgot.messages.search import MAX_QUERY_LENGTH
+from fourgot_gateway.i18n import _
+from fourgot_gateway.labels import number
 from fourgot_gateway.refusals import Refusal
 
 
@@ -15,7 +17,7 @@ async def fields(request: web.Request) -> dict[str, str]:
         try:
             form = await request.post()
         except (ValueError, LookupError):
-            raise Refusal(400, "The form cannot be read. Send it URL-encoded, in UTF-8.") from None
+            raise Refusal(400, _("The form cannot be read. Send it URL-encoded, in UTF-8.")) from None
         sent |= {name: value for name, value in form.items() if isinstance(value, str)}
     return sent
 
@@ -23,5 +25,6 @@ async def fields(request: web.Request) -> dict[str, str]:
 def typed_query(sent: Mapping[str, str]) -> str:
     typed = sent.get("q", "")
     if len(typed) > MAX_QUERY_LENGTH:
-        raise Refusal(400, f"The query has {len(typed):,} characters, and the limit is {MAX_QUERY_LENGTH:,}.")
+        sizes = {"length": number(len(typed)), "most": number(MAX_QUERY_LENGTH)}
+        raise Refusal(400, _("The query has %(length)s characters, and the limit is %(most)s.", **sizes))
     return typed

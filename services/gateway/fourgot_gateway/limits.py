@@ -13,9 +13,17 @@ from fourgot.rate_limit import refund, reserve
 from fourgot.store import StoreError
 from fourgot.store.usage import Usage, person_account
 from fourgot_gateway.context import GATEWAY, VISITOR
+from fourgot_gateway.i18n import N_, _
+from fourgot_gateway.labels import number
 from fourgot_gateway.refusals import Refusal
 
 DAY = 86400
+NO_MORE_RUNS = N_(
+    "You have used today's allowance of research runs (%(most)s). It starts again at midnight UTC."
+)
+NO_MORE_TOKENS = N_(
+    "You have used today's allowance of model tokens (%(most)s). It starts again at midnight UTC."
+)
 
 
 def client_of(request: web.Request) -> str:
@@ -33,7 +41,11 @@ async def limit(request: web.Request, what: str, *, allowed: int, per_seconds: i
     key = keys.rate_limit(what, client_of(request))
     slot = await reserve(request.app[GATEWAY].bus, key, interval=per_seconds / allowed, burst=allowed)
     if not slot.granted:
-        raise Refusal(429, f"Too many {what}. Try again in {math.ceil(slot.wait)} s.", retry_after=slot.wait)
+        seconds = math.ceil(slot.wait)
+        on_page = _("Too many requests of this kind. Try again in %(seconds)s s.", seconds=seconds)
+        raise Refusal(
+            429, f"Too many {what}. Try again in {seconds} s.", retry_after=slot.wait, on_page=on_page
+        )
 
 
 @asynccontextmanager
@@ -69,9 +81,9 @@ async def daily_run(request: web.Request) -> AsyncIterator[None]:
     try:
         spent = await usage.of_person_today(person.id)
         if person.runs_per_day and spent.runs > person.runs_per_day:
-            raise _used_up(f"research runs ({person.runs_per_day:,})")
+            raise _used_up(NO_MORE_RUNS, person.runs_per_day)
         if person.tokens_per_day and spent.tokens >= person.tokens_per_day:
-            raise _used_up(f"model tokens ({person.tokens_per_day:,})")
+            raise _used_up(NO_MORE_TOKENS, person.tokens_per_day)
         yield
     except (BusError, Refusal):
         with suppress(StoreError):
@@ -79,6 +91,5 @@ async def daily_run(request: web.Request) -> AsyncIterator[None]:
         raise
 
 
-def _used_up(what: str) -> Refusal:
-    reason = f"You have used today's allowance of {what}. It starts again at midnight UTC."
-    return Refusal(429, reason, retry_after=DAY - time.time() % DAY)
+def _used_up(message: str, most: int) -> Refusal:
+    return Refusal(429, _(message, most=number(most)), retry_after=DAY - time.time() % DAY)

@@ -3,6 +3,7 @@
 import logging
 import secrets
 import time
+from collections.abc import Mapping
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -20,7 +21,7 @@ from fourgot_gateway.forms import fields
 from fourgot_gateway.i18n import choose_language, language
 from fourgot_gateway.pages import redirect
 from fourgot_gateway.preferences import read_preferences
-from fourgot_gateway.refusals import Refusal, is_for_programs
+from fourgot_gateway.refusals import API_PATHS, Refusal
 
 log = logging.getLogger(__name__)
 
@@ -62,13 +63,13 @@ class Front:
     async def _handle(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         started = time.perf_counter()
         request_id.set(secrets.token_hex(8))
-        language.set("en")  # a connection's requests may share one context
         if not request[SNAPSHOT].proxies.accepts_host(request):
             REQUESTS.labels("unmatched", 403).inc()
             return web.Response(status=403, text=FOREIGN_HOST)
         request[VISITOR] = request[SNAPSHOT].proxies.visitor(request)
         resource = request.match_info.route.resource
         route = resource.canonical if resource else "unmatched"
+        language.set("en")  # until the visitor is known; a connection's requests may share one context
         watch_body(request)
         try:
             response = await (
@@ -83,7 +84,7 @@ class Front:
     async def _admit(self, request: web.Request, handler: Handler, route: str) -> web.StreamResponse:
         with self._room.enter(request[VISITOR].network):
             await identify(request)
-            language.set(await _language_of(request, route))
+            _set_language(request, await fields(request) if route in READING_POSTS else request.query)
             if route not in OWN_RULES:
                 require(request, request[SNAPSHOT].config.server.require)
             if (
@@ -91,15 +92,16 @@ class Front:
                 and route not in READING_POSTS
                 and is_cross_site(request)
             ):
-                raise Refusal(403, "Another site sent this request, so nothing was changed.")
+                raise Refusal(403, _("Another site sent this request, so nothing was changed."))
             return await handler(request)
 
 
-async def _language_of(request: web.Request, route: str) -> str:
-    sent = await fields(request) if route in READING_POSTS else request.query
-    if is_for_programs(request) or sent.get("format", "").strip().lower() not in ("", "html"):
-        return "en"  # programs match on what they are told
-    return choose_language(read_preferences(request).interface, request.headers.get("Accept-Language", ""))
+def _set_language(request: web.Request, sent: Mapping[str, str]) -> None:
+    if request.path.startswith(API_PATHS) or sent.get("format", "").strip().lower() not in ("", "html"):
+        language.set("en")  # programs match on what they are told
+    else:
+        preferred = read_preferences(request).interface
+        language.set(choose_language(preferred, request.headers.get("Accept-Language", "")))
 
 
 def _answer_to(error: Exception, request: web.Request, route: str) -> web.StreamResponse:
@@ -111,28 +113,37 @@ def _answer_to(error: Exception, request: web.Request, route: str) -> web.Stream
             path, mark, query = request.raw_path.partition("?")
             if (tidy := "/" + "/".join(filter(None, path.split("/")))) != path:
                 return redirect(request, tidy + mark + query, 308)
-            refusal = Refusal(404, "There is no such page.")
+            refusal = Refusal(404, _("There is no such page."))
         case web.HTTPMethodNotAllowed():
             methods = sorted(error.allowed_methods)
-            response = Refusal(405, f"This address takes only {', '.join(methods)}.").response(request)
+            response = Refusal(
+                405, _("This address takes only %(methods)s.", methods=", ".join(methods))
+            ).response(request)
             response.headers["Allow"] = ", ".join(methods)
             return response
         case web.HTTPException():
             refusal = Refusal(error.status, error.text or error.reason)
         case BusError():
             refusal = Refusal(
-                503, f"Not available now: {error}. Try again in a moment.", retry_after=RETRY_SECONDS
+                503,
+                _("Not available now: %(cause)s. Try again in a moment.", cause=error),
+                retry_after=RETRY_SECONDS,
             )
         case StoreError():
             log.error("the database failed: %s", error)
             cause = str(error) if str(error) in SQLITE_CAUSES.values() else "the database cannot be reached"
-            refusal = Refusal(503, f"Not available now: {cause}. Try again later.", retry_after=RETRY_SECONDS)
+            refusal = Refusal(
+                503,
+                _("Not available now: %(cause)s. Try again later.", cause=cause),
+                retry_after=RETRY_SECONDS,
+            )
         case ConnectionError():
             return web.Response(status=499)  # the client left; nginx's code for that
         case _:
             log.error("a request failed", exc_info=error, extra={"route": route})
             refusal = Refusal(
-                500, f"Something went wrong. The operator's log has it as request {request_id.get()}."
+                500,
+                _("Something went wrong. The operator's log has it as request %(id)s.", id=request_id.get()),
             )
     if request.writer.output_size and request.transport:
         request.transport.close()  # a response has begun, and a second one would be read as part of it

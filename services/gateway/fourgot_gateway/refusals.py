@@ -49,10 +49,6 @@ class Refusal(Exception):
         return {"error": {"message": self.reason, "type": kind, "param": None, "code": code}}
 
 
-def is_for_programs(request: web.Request) -> bool:
-    return request.path.startswith(API_PATHS)
-
-
 def _wants_page(request: web.Request) -> bool:
     for_programs = request.path.startswith((*API_PATHS, "/config", "/autocompleter", "/metrics"))
     asks_for_json = request.query.get("format") == "json" or "application/json" in request.headers.get(

@@ -30,18 +30,18 @@ async def change(request: web.Request) -> web.StreamResponse:
         body = await request.clone(client_max_size=2 * MAX_SAVED_BYTES).read()
         sent = json.decode(body, type=dict[str, Any])
     except (DecodeError, UnicodeError, RecursionError):
-        raise Refusal(400, 'Send a JSON object, such as {"safesearch": 2}.') from None
+        raise Refusal(400, 'preferences must be a JSON object, such as {"safesearch": 2}.') from None
     if sent.pop("locks", locks) != locks:
-        raise Refusal(403, "Only an admin can change locks.")
+        raise Refusal(403, "locks can be changed only by an admin.")
     sent = {name.replace("-", "_"): value for name, value in sent.items()}
     try:
         wanted = changed(read_preferences(request), sent)
         if refused := [name for name in SETTINGS if name in locks and getattr(wanted, name) != locks[name]]:
-            raise Refusal(403, f"The admin has locked {', '.join(refused)}, so nothing was changed.")
+            raise Refusal(403, f"preferences were not changed: the admin has locked {', '.join(refused)}.")
         values = {name: getattr(wanted, name) for name in sent}
         await change_preferences(request, web.Response(), lambda own: replace(own, **values))
     except ValueError as problem:
-        raise Refusal(400, f"Nothing was changed. {problem}") from None
+        raise Refusal(400, f"preferences were not changed: {problem}") from None
     await identify(request)  # anew, for what has been saved
     del request[IN_FORCE]
     return await show(request)

@@ -69,7 +69,7 @@ async def change_rule(request: web.Request) -> web.Response:
     form = await fields(request)
     action = next((name for name in (*RULES, undo.NO_RULE) if name in form), None)
     if action is None:
-        raise Refusal(400, f"Send a site as one of {', '.join(RULES)} or {undo.NO_RULE}.")
+        raise Refusal(400, f"site must be sent as one of {', '.join(RULES)} or {undo.NO_RULE}.")
 
     def with_rule(own: Preferences) -> Preferences:
         sites = {other: rule for other, rule in own.sites.items() if other != site}
