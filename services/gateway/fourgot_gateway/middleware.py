@@ -18,7 +18,7 @@ from fourgot_gateway.accounts.identify import identify
 from fourgot_gateway.admission import RETRY_SECONDS, Room, watch_body
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.forms import fields
-from fourgot_gateway.i18n import choose_language, language
+from fourgot_gateway.i18n import _, choose_language, language
 from fourgot_gateway.pages import redirect
 from fourgot_gateway.preferences import read_preferences
 from fourgot_gateway.refusals import API_PATHS, Refusal

@@ -9,7 +9,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from fourgot.config import Config
-from fourgot.config.sign_in import SignInSettings
 from fourgot.web.guarded import GuardedClient
 from fourgot_gateway.proxies import Proxies
 from fourgot_gateway.search.bangs import Bangs, load_bangs
@@ -21,10 +20,6 @@ class Snapshot:
     proxies: Proxies
     bangs: Bangs
     client: GuardedClient
-
-    @property
-    def sign_in(self) -> SignInSettings:
-        return getattr(self.config, "sign_in", SignInSettings())
 
 
 @asynccontextmanager

@@ -64,7 +64,7 @@ async def _by_proxy(request: web.Request) -> tuple[Person, Credential] | None:
 
 
 def _name_from_proxy(request: web.Request) -> str:
-    proxy = request[SNAPSHOT].sign_in.proxy
+    proxy = request[SNAPSHOT].config.sign_in.proxy
     # Proxies are often told to let programs' routes through untouched, with a stranger's own header.
     # Pages follow a run on one of them.
     if proxy is None or (request.path.startswith(API_PATHS) and not request.path.endswith("/events")):

@@ -55,7 +55,7 @@ async def logout_form(request: web.Request) -> web.Response:
 @routes.post("/logout")
 async def logout(request: web.Request) -> web.Response:
     response = redirect(request, "/login")
-    proxy, credential = request[SNAPSHOT].sign_in.proxy, request[VISITOR].credential
+    proxy, credential = request[SNAPSHOT].config.sign_in.proxy, request[VISITOR].credential
     if proxy and proxy.sign_out_url and credential and credential.kind == "identity":
         response.headers["Location"] = proxy.sign_out_url
     await sign_out(request, response)

@@ -103,6 +103,6 @@ async def _provider(request: web.Request) -> AsyncIterator[Provider]:
 
 
 def _settings(request: web.Request) -> OidcSignIn:
-    if settings := request[SNAPSHOT].sign_in.oidc:
+    if settings := request[SNAPSHOT].config.sign_in.oidc:
         return settings
     raise web.HTTPNotFound

@@ -6,11 +6,19 @@ from urllib.parse import quote, unquote
 from aiohttp import web
 
 from fourgot_gateway.context import set_cookie
-from fourgot_gateway.preferences.sites import DONE, is_site
+from fourgot_gateway.i18n import N_, _
+from fourgot_gateway.preferences.sites import is_site
 
 COOKIE = "4got_undo"
 KEEP_SECONDS = 60
 NO_RULE = "reset"
+SENTENCES = {
+    "pin": N_("%(site)s is pinned."),
+    "raise": N_("%(site)s is raised."),
+    "lower": N_("%(site)s is lowered."),
+    "block": N_("%(site)s is blocked."),
+    NO_RULE: N_("%(site)s has no rule now."),
+}
 
 
 class Change(NamedTuple):
@@ -20,7 +28,7 @@ class Change(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        return f"{self.site} {f'is {DONE[self.after]}' if self.after in DONE else 'has no rule now'}."
+        return _(SENTENCES[self.after], site=self.site)
 
 
 def remember(request: web.Request, response: web.StreamResponse, change: Change) -> None:
@@ -38,5 +46,5 @@ def take(request: web.Request, response: web.StreamResponse) -> Change | None:
         return None
     set_cookie(request, response, COOKIE, "", 0)
     site, *rules = map(unquote, request.cookies[COOKIE].split(":"))
-    is_ours = is_site(site) and len(rules) == 2 and {*rules} <= {*DONE, NO_RULE}
+    is_ours = is_site(site) and len(rules) == 2 and {*rules} <= SENTENCES.keys()
     return Change(site, *rules) if is_ours else None
