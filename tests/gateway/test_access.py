@@ -1,11 +1,20 @@
 import re
+import sqlite3
 from base64 import b64encode
+from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from aiohttp.test_utils import make_mocked_request
 
+from fourgot.config import Config
+from fourgot.config.research import ProfileSettings, ResearchSettings
 from fourgot.config.server import ServerSettings
+from fourgot.store.revocations import digest_of
+from fourgot_gateway.access import may_spend
+from fourgot_gateway.context import SNAPSHOT, VISITOR
 from fourgot_gateway.proxies import Proxies
+from fourgot_gateway.signing import Signer
 from tests.harness import Cluster, eventually, fourgot
 
 PRIVATE = """
@@ -121,6 +130,19 @@ def test_the_first_start_prints_a_link_that_signs_an_admin_in_once(site):
     assert site.request("/login", form=form).status == 401
 
 
+def test_a_cookie_of_the_last_release_works_and_one_with_no_id_does_not(site):
+    with closing(sqlite3.connect(site.data / "state/4got.db")) as database:
+        [(key,)] = database.execute("SELECT key FROM signing_keys")
+
+    def cookie(session):
+        return {"Cookie": f"4got_session={session}.{Signer(key).sign('session', session)}"}
+
+    digest = digest_of(site.user)
+    assert [site.request("/", headers=cookie(each)).status for each in (f"{digest}.id", digest)] == [200, 401]
+    site.request("/logout", form={}, headers=cookie(f"{digest}.id"))
+    assert site.request("/", headers=cookie(f"{digest}.id")).status == 401
+
+
 def test_metrics_take_their_own_token(site):
     assert site.request("/metrics", headers=bearer(site.user)).status == 401
     assert "fourgot_http_requests_total" in site.request("/metrics", headers=bearer("for-prometheus")).text
@@ -155,6 +177,57 @@ def test_forwarded_headers_are_believed_only_from_a_configured_proxy():
 def test_the_public_url_overrides_any_header():
     found = visitor("10.0.0.1", FORWARDED, public_url="https://home.example/4got/")
     assert (found.origin, found.root) == ("https://home.example", "/4got")
+
+
+@pytest.mark.parametrize(
+    ("peer", "headers", "settings", "is_local"),
+    [
+        ("127.0.0.1", {"Host": "localhost:8080"}, {}, True),
+        ("::1", {"Host": "[::1]:8080"}, {"host": "::"}, True),
+        ("192.168.1.9", {"Host": "localhost:8080"}, {"host": "0.0.0.0"}, False),
+        ("127.0.0.1", {"Host": "localhost", "X-Forwarded-For": "127.0.0.1"}, {}, False),
+        ("127.0.0.1", {"Host": "nas.local"}, {}, False),
+        ("127.0.0.1", {"Host": "localhost"}, {"public_url": "https://example.com"}, False),
+    ],
+)
+def test_who_is_at_the_machine_itself(peer, headers, settings, is_local):
+    assert visitor(peer, headers, **settings).is_local == is_local
+
+
+def test_in_a_container_nobody_is_at_the_machine(monkeypatch):
+    monkeypatch.setenv("FOURGOT_CONTAINER", "1")
+    assert not visitor("127.0.0.1", {"Host": "localhost"}).is_local
+
+
+@pytest.mark.parametrize(
+    ("peer", "headers", "is_accepted"),
+    [
+        ("10.0.0.1", {"Host": "any.example", "X-Forwarded-For": "192.0.2.1"}, True),
+        ("10.0.0.1", {"Host": "any.example"}, False),
+        ("192.0.2.1", {"Host": "any.example", "X-Forwarded-Host": "localhost"}, False),
+        ("192.0.2.1", {"Host": "Home.Example:443"}, True),
+        ("192.0.2.1", {"Host": "localhost.any.example"}, False),
+    ],
+)
+def test_a_proxy_s_names_and_the_public_one_need_no_setting(peer, headers, is_accepted):
+    proxies = Proxies(ServerSettings(trusted_proxies=("10.0.0.0/8",), public_url="https://home.example"))
+    assert proxies.accepts_host(make_mocked_request("GET", "/", headers).clone(remote=peer)) == is_accepted
+
+
+@pytest.mark.parametrize(
+    ("server", "research", "profile", "open_profiles"),
+    [
+        (None, None, None, []),
+        ("anyone", None, None, ["default", "free"]),
+        (None, "anyone", "user", ["default"]),
+        (None, None, "anyone", ["free"]),
+    ],
+)
+def test_only_require_anyone_gives_a_stranger_a_model(server, research, profile, open_profiles):
+    research = ResearchSettings(require=research, profile={"free": ProfileSettings(require=profile)})
+    config = Config(server=ServerSettings(require=server), ai_research=research)
+    request = {VISITOR: visitor("192.0.2.1", {}), SNAPSHOT: SimpleNamespace(config=config)}
+    assert [name for name in research.profiles() if may_spend(request, name)] == open_profiles
 
 
 def test_an_ipv6_client_is_its_network():

@@ -1,41 +1,21 @@
 """The manual's nginx recipe, as it is written, in front of a real instance."""
 
 import re
-import subprocess
 import threading
-from contextlib import closing
-from http.client import HTTPConnection
 
 import pytest
 
-from tests.harness import Instance, eventually, free_port, program
+from tests.harness import Instance, free_port
 from tests.harness.model import says
+from tests.harness.nginx import nginx
 from tests.harness.sse import Stream
 from tests.harness.support import ROOT
 from tests.system.world import FACT, QUESTION, World
-
-NGINX = """
-daemon off; master_process off; pid nginx.pid; events {{}}
-http {{
-    access_log off;
-    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-    server {{ listen 127.0.0.1:{port}; {location} }}
-}}
-"""
 
 
 def from_the_manual(language):
     section = (ROOT / "docs/operations.md").read_text().partition("## Behind a reverse proxy")[2]
     return re.search(rf"```{language}\n(.*?)```", section, re.DOTALL)[1]
-
-
-def listens(port):
-    with closing(HTTPConnection("127.0.0.1", port)) as connection:
-        try:
-            connection.connect()
-        except OSError:
-            return False
-    return True
 
 
 @pytest.fixture(scope="module")
@@ -47,20 +27,17 @@ def world(web):
 def site(world, tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("nginx"), free_port()
     settings = from_the_manual("kdl").replace("https://example.com", f"http://127.0.0.1:{port}")
-    with Instance(settings + world.config, world.files) as instance:
+    with Instance(settings + 'server { require "anyone"; }\n' + world.config, world.files) as instance:
         location = from_the_manual("nginx").replace(":8080", f":{instance.port}")
-        (folder / "nginx.conf").write_text(NGINX.format(port=port, location=location))
-        nginx = subprocess.Popen([program("nginx"), "-e", "stderr", "-p", folder, "-c", "nginx.conf"])
-        try:
-            eventually(lambda: listens(port))
+        with nginx(folder, port, location):
             instance.port, instance.url = port, f"http://127.0.0.1:{port}/4got"
             yield instance
-        finally:
-            nginx.kill()
-            nginx.wait()
 
 
-@pytest.mark.parametrize("path", ["/", "/search?q=canal", "/preferences", "/login", "/research", "/admin"])
+@pytest.mark.parametrize(
+    "path",
+    ["/", "/search?q=canal", "/preferences", "/login", "/research", "/admin", "/account", "/admin/people"],
+)
 def test_every_link_stays_under_the_sub_path(site, path):
     admin = {"X-API-Key": site.token(f"admin {re.sub(r'[^a-z]', '', path)}", "admin")}
     response = site.request(f"/4got{path}", headers=admin)
@@ -92,6 +69,5 @@ def test_a_person_searches_twice_and_gets_an_answer(site, world, page):
     for _ in range(2):
         with page.expect_navigation():
             page.press("input[name=q]", "Enter")
-    page.get_by_role("link", name="Export").wait_for()
-    assert FACT in page.inner_text(".oracle-box")
+    page.locator(".oracle-box:not([data-events])", has_text=FACT).wait_for()
     assert failures == []

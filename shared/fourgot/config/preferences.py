@@ -1,13 +1,13 @@
 """What a visitor can choose, and the operator can choose for them: preferences and lenses."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, ValidationError, convert
 from msgspec.structs import force_setattr
 
 from fourgot.config.values import Section
-from fourgot.messages.search import TimeRange
+from fourgot.messages.search import Lens, TimeRange
 from fourgot.text.languages import locale
 from fourgot.web.sites import site_pattern
 
@@ -74,6 +74,13 @@ def read_lock(name: str, text: str, lenses: Collection[str]) -> Any:
             return lens
         raise ValueError(f"the settings have no lens “{text[:80]}”")
     return read_setting(name, SAFE_SEARCH.get(text.lower(), text) if name == "safesearch" else text)
+
+
+def locked_sites(locks: Locks, lenses: Mapping[str, LensSettings]) -> Lens:
+    """The sites that someone is kept to. `lenses` are the operator's, and one that is gone admits nothing."""
+    name = locks.get("lens", "")
+    lens = lenses.get(name, LensSettings(sites=(".invalid",))) if name else LensSettings()
+    return Lens(name, lens.sites, (*lens.without_sites, *locks.get("block", ())), lens.engines)
 
 
 def _language(written: str) -> str:

@@ -52,11 +52,8 @@ async def _by_proxy(request: web.Request) -> tuple[Person, Credential] | None:
     """No cookie is set, so whoever the proxy names next is not taken for the last person."""
     if not (name := _name_from_proxy(request)):
         return None
-    # Such a name is no secret, but a digest is all that identities are looked up by.
-    directory, identity = (
-        request.app[GATEWAY].directory,
-        f"{PROXY}\n{name.encode(errors='surrogateescape').hex()}",
-    )
+    directory = request.app[GATEWAY].directory
+    identity = f"{PROXY}\n{name!a}"  # escaped, since a header need not be UTF-8
     if found := await directory.find(digest_of(identity), "identity"):
         return found
     await directory.credentials.connect(identity, PROXY, name)
@@ -66,8 +63,7 @@ async def _by_proxy(request: web.Request) -> tuple[Person, Credential] | None:
 def _name_from_proxy(request: web.Request) -> str:
     proxy = request[SNAPSHOT].config.sign_in.proxy
     # Proxies are often told to let programs' routes through untouched, with a stranger's own header.
-    # Pages follow a run on one of them.
-    if proxy is None or (request.path.startswith(API_PATHS) and not request.path.endswith("/events")):
+    if proxy is None or request.path.startswith(API_PATHS):
         return ""
     peer, names = peer_of(request), request.headers.getall(proxy.header, [])
     is_proxy = peer and any(peer in ip_network(network, strict=False) for network in proxy.peers)

@@ -3,7 +3,7 @@
 from aiohttp import web
 from msgspec.structs import replace
 
-from fourgot.config.preferences import LensSettings
+from fourgot.config.preferences import LensSettings, locked_sites
 from fourgot.messages.search import Lens, SearchRequest
 from fourgot_gateway.context import SNAPSHOT, VISITOR
 from fourgot_gateway.i18n import _
@@ -39,12 +39,11 @@ def refuse_locked_bang(request: web.Request, url: str) -> None:
     refuse_locked_site(request, url)
 
 
-def _within_locks(request: web.Request, lens: Lens) -> Lens:
-    locks = request[VISITOR].locks
-    if settings := _locked_lens(request):
-        lens = Lens(locks["lens"], settings.sites, settings.without_sites, settings.engines)
-    # Not as site rules, where a longer pattern of the visitor's own would win.
-    return replace(lens, without_sites=tuple(dict.fromkeys((*lens.without_sites, *locks.get("block", ())))))
+def _within_locks(request: web.Request, chosen: Lens) -> Lens:
+    """Blocked sites go here and not among the site rules, where a longer pattern would win."""
+    held = locked_sites(request[VISITOR].locks, request[SNAPSHOT].config.lens)
+    without = tuple(dict.fromkeys(chosen.without_sites + held.without_sites))
+    return held if held.name else replace(chosen, without_sites=without)
 
 
 def _locked_safesearch(request: web.Request) -> int | None:
