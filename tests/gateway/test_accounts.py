@@ -253,7 +253,8 @@ def test_preferences_follow_the_person_to_browsers_and_programs(site, admin, wor
 @pytest.mark.parametrize(
     "wrong",
     [{"safesearch": 7}, {"colour": "red"}, {"sites": {"a b": "block"}}, {"sites": ["a.example"]},
-     {"interface": "tlh"}, {"instructions": "x" * 2001}, {"lenses": {"": {}}}, {"lenses": {"a": {"site": []}}}],
+     {"interface": "tlh"}, {"instructions": "x" * 2001}, {"lenses": {"": {}}},
+     {"lenses": {"a": {"site": []}}}],
 )  # fmt: skip
 def test_a_wrong_preference_changes_nothing(admin, wrong):
     assert admin.put_preferences(theme="dark", **wrong).status == 400

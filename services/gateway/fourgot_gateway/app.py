@@ -7,6 +7,7 @@ from fourgot_gateway.accounts import routes as accounts
 from fourgot_gateway.admin import routes as admin
 from fourgot_gateway.admission import HEADER_SECONDS, MAX_IN_FLIGHT, Room
 from fourgot_gateway.context import GATEWAY, Gateway
+from fourgot_gateway.library import routes as library
 from fourgot_gateway.middleware import Front, add_headers
 from fourgot_gateway.preferences import routes as preferences
 from fourgot_gateway.programs import routes as programs
@@ -31,6 +32,6 @@ def build_app(gateway: Gateway, room: int = MAX_IN_FLIGHT) -> web.Application:
     app[GATEWAY] = gateway
     app.on_response_prepare.append(add_headers)
     app.add_routes([*monitoring.routes, *pages.routes, web.static("/static", pages.STATIC)])
-    for part in (accounts, search, research, programs, preferences, admin):
+    for part in (accounts, search, research, programs, library, preferences, admin):
         part.mount(app)
     return app

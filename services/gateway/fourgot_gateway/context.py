@@ -9,7 +9,6 @@ from aiohttp import web
 from fourgot.bus import Bus
 from fourgot.service.snapshots import Snapshots
 from fourgot.store import Database
-from fourgot.store.credentials import Credentials
 from fourgot.store.runs import Runs
 from fourgot.store.threads import Threads
 from fourgot_gateway.accounts.directory import Directory
@@ -31,14 +30,6 @@ class Gateway:
     signer: Signer
     # Set on SIGTERM. Requests in flight finish; endless streams should end, so that clients reconnect.
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
-
-    @property
-    def tokens(self) -> Credentials:
-        return self.directory.credentials
-
-    def __post_init__(self) -> None:
-        if isinstance(self.directory, Credentials):  # from a caller that has yet to move
-            object.__setattr__(self, "directory", Directory(self.database))
 
     @property
     def threads(self) -> Threads:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from fourgot.config.preferences import Locks
 from fourgot.store.credentials import Credential
 from fourgot.store.people import Person
-from fourgot.store.tokens import Token
 from fourgot.tiers import Tier
 
 
@@ -22,9 +21,3 @@ class Visitor:
     @property
     def tier(self) -> Tier | None:
         return self.person.tier if self.person else None
-
-    @property
-    def token(self) -> Token | None:
-        if self.person and self.credential:
-            return Token(self.person.name, self.credential.digest, self.person.tokens_per_day)
-        return None

@@ -128,6 +128,8 @@ class People(AccessStore):
         """What other tables hold of a person, with each table's name. It has no secret's digest."""
         async with self._database.reading() as connection:
             for table in personal_tables():
+                if table.name.startswith("library_"):  # it has a form of its own
+                    continue
                 hidden = ("person", "digest", "token") if table is credentials else ("person",)
                 shown = select(*(column for column in table.c if column.name not in hidden))
                 async for row in await connection.stream(shown.where(table.c.person == person)):

@@ -23,9 +23,6 @@ def person_account(person: str) -> str:
     return f"person:{person}"
 
 
-token_account = person_account
-
-
 def profile_account(name: str) -> str:
     return f"profile:{name}"
 

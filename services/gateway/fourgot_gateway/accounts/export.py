@@ -8,10 +8,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from aiohttp import web
 from msgspec import json
 
+from fourgot.store.library import Library
 from fourgot.store.people import Person
 from fourgot.store.usage import Usage
 from fourgot_gateway.access import signed_in
 from fourgot_gateway.context import GATEWAY, Gateway
+from fourgot_gateway.library.export import write_library
 from fourgot_gateway.limits import limit
 from fourgot_gateway.preferences import own_preferences
 from fourgot_gateway.preferences.model import to_json
@@ -35,6 +37,7 @@ async def export(request: web.Request) -> web.Response:
         archive.writestr("preferences.json", _readable(to_json(own_preferences(request))))
         async for name, content in _files(gateway, person):
             await asyncio.to_thread(archive.writestr, name, content)
+        await write_library(Library(gateway.database, person.id), archive, "library/")
     file.seek(0)
     headers = {"Content-Disposition": 'attachment; filename="4got.zip"'}
     return web.Response(body=file, content_type="application/zip", headers=headers)

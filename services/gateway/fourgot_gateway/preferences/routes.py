@@ -85,14 +85,7 @@ async def change_rule(request: web.Request) -> web.Response:
         raise Refusal(400, str(problem)) from None
     before = own_preferences(request).sites.get(site, undo.NO_RULE)  # as when the request came
     if before == action:  # the second click of a double click: what there is to undo is on the page
-        before = next(
-            (
-                rule
-                for rule in RULES
-                if form.get("was") == rule or site in form.get(f"was:{rule}", "").split()
-            ),
-            undo.NO_RULE,
-        )
+        before = form["was"] if form.get("was") in RULES else undo.NO_RULE
     undo.remember(request, response, undo.Change(site, before, action))
     return response
 

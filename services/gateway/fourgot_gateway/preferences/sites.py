@@ -10,7 +10,6 @@ from fourgot.web.sites import HOST, site_pattern
 from fourgot_gateway.i18n import _
 
 RULES: tuple[SiteRule, ...] = get_args(SiteRule)
-DONE = {"pin": "pinned", "raise": "raised", "lower": "lowered", "block": "blocked"}
 SITE_OPERATOR = re.compile(r"(?:^|(?<=[\s,;])|\bOR\s+)-?(?i:site):\s*")  # as in a query
 SEPARATOR = re.compile(r"[,;]*(?:\s+|$)")
 
