@@ -141,6 +141,19 @@ def test_a_csv_file_is_one_table_however_it_was_saved(above, end, delimiter):
     assert tables_of((above + "".join(line + end for line in lines)).format(delimiter), "a.csv") == [RENTS]
 
 
+@pytest.mark.parametrize(
+    ("saved", "table"),
+    [
+        ("Rent\n640,50\n702,25\n", [("Rent",), ("640,50",), ("702,25",)]),
+        ("Item,Paid\n,€\nHall,4\nKit,5", [("Item", "Paid (€)"), ("Hall", "4"), ("Kit", "5")]),
+        ("```csv\nItem,Paid\nHall,4\n```\n", [("Item", "Paid"), ("Hall", "4")]),
+        ("Hall,4\nKit,5", [(), ("Hall", "4"), ("Kit", "5")]),
+    ],
+)
+def test_the_head_of_a_csv_file_is_found(saved, table):
+    assert tables_of(saved, "a.csv") == [table]
+
+
 def test_a_sheet_gives_each_row_its_number_and_keeps_titles_and_notes_apart():
     rows = [
         ["Costs of the club"],

@@ -44,6 +44,11 @@ def test_plain_text_has_nothing_that_is_struck_out():
     assert "It costs 35 euros, by the terms." in text and "a|b | 3" in text
 
 
+def test_front_matter_is_no_heading_and_tags_that_change_the_meaning_count():
+    document = from_markdown("---\ntitle: Tank\n---\nIt holds <del>500</del> 10<sup>6</sup> litres.")
+    assert list(map(plain_text, document.blocks)) == ["title: Tank", "It holds 10^6 litres."]
+
+
 def test_within_a_line_of_text_nothing_is_markup():
     text = "Call __init__ with a*b*c and [1](2).\n\n    indented = True"
     assert to_markdown(from_text(text).blocks) == text

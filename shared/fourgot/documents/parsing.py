@@ -34,10 +34,15 @@ if TYPE_CHECKING:
 PAGE_COMMENT = re.compile(r"<!-- page (\d{1,5}) -->")
 # A long line that ends in mid-sentence was only wrapped.
 WRAP = re.compile(r"(?<=[^\n]{40}(?:[^\W\d_]|,))\n {0,8}(?=[A-Z]?[^\W\d_A-Z])(?![^\s:]+:)")
+FRONT_MATTER = re.compile(r"(?s)--- *\n(\w+:.{0,5000}?)\n--- *\n")
+STRIKING_TAG = re.compile(r"<(/?)(?:del|s|strike)>")
+TAG_TEXTS = {"<sup>": "^", "</sup>": "", "<sub>": "", "</sub>": "", "<br>": "\n", "<br/>": "\n"}
 FULL_LINE = 50  # characters
 
 
 def from_markdown(text: str, title: str = "") -> Document:
+    if front := FRONT_MATTER.match(text):  # settings, which would read as a heading
+        text = f"```yaml\n{front[1]}\n```\n{text[front.end() :]}"
     return Document(title, tuple(_placed(_blocks(_parser(inline=True).parse(text), _marked_up))))
 
 
@@ -57,7 +62,7 @@ def from_text(text: str, title: str = "") -> Document:
 def _parser(inline: bool) -> MarkdownIt:
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("html_block")
     return parser if inline else parser.disable(["inline", "code", "reference", "blockquote", "hr"])
 
 
@@ -71,6 +76,10 @@ def _marked_up(token: Token) -> Inline:
                 url = str(child.attrs.get("href", ""))
             case "s_open" | "s_close":
                 struck = child.nesting > 0
+            case "html_inline" if tag := STRIKING_TAG.fullmatch(child.content):
+                struck = not tag[1]
+            case "html_inline" if child.content in TAG_TEXTS:
+                runs.append(Run(TAG_TEXTS[child.content], url, struck))
             case "softbreak" | "hardbreak":
                 start = "".join(each.content for each in children[at + 1 : at + 3])[:1]
                 is_wrap = (
@@ -130,7 +139,7 @@ def _table(tokens: Iterator[Token], read: Callable[[Token], Inline]) -> Table:
         if token.type == "tr_open":
             rows.append([])
         elif token.type == "inline":
-            rows[-1].append(read(token))
+            rows[-1].append(one_line([read(token)]))
     return Table(tuple(cell.text for cell in rows[0]), tuple(Row.of(row) for row in rows[1:]))
 
 

@@ -17,7 +17,7 @@ WORDING: Wording = {
     ),
     "file-is-not-utf-8": N_("it is not UTF-8 text; save it as UTF-8"),
     "csv-quote-is-never-closed": N_("the CSV file has a quote that is never closed, near row %(row)s"),
-    "sheet-has-too-many-cells": N_("a sheet has more than %(limit)s cells"),
+    "sheet-has-too-many-cells": N_("a sheet spans more than %(limit)s cells"),
     "book-is-copy-protected": N_("the book is copy-protected"),
     "scan-needs-tesseract": N_(
         "it is only scanned images or a picture; to read those, install Tesseract on the server "

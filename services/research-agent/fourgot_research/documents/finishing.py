@@ -22,6 +22,7 @@ CONTENTS_TITLE = re.compile(
     r"|(?:[\w-]+ ){0,3}index(?: of .{1,30})?|inhalt|\w*verzeichnis|register|sommaire|table des matières"
     r"|[íi]ndice(?: \w+)?)"
 )
+CODES = re.compile(r"\b(?:\w*\d\w*|[A-Za-zÀ-ÿ])\b")  # a letter alone is a word in too many languages
 PAGE_NUMBER = r"(?:\d{1,4}|[ivxlc]{1,7})"
 ENTRY = re.compile(rf"(?:[\s,.…|]{PAGE_NUMBER}(?:[-–]\d+)?,?|^.{{1,2}})$")
 LEADER = re.compile(rf"(?:[.·] ?){{4}}[\s|]*{PAGE_NUMBER}(?:, \d+)*$|…[\s|]*\d+$")
@@ -37,7 +38,7 @@ def finished(document: Document) -> Document:
         document,
         title=squeeze(document.title)[:MAX_TITLE_CHARACTERS],
         blocks=tuple(_with_contents_marked(blocks)),
-        language=language_of(sample),
+        language=language_of(CODES.sub(" ", sample)),
         cut=document.cut or len(blocks) < len(document.blocks) or blocks[-1] is not document.blocks[-1],
     )
 

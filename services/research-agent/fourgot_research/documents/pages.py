@@ -2,7 +2,6 @@
 
 import math
 import mimetypes
-import re
 from collections.abc import Callable
 from functools import cache
 
@@ -16,8 +15,6 @@ MAX_TAGS = 60_000  # of a web page; memory and time grow with the number of elem
 MAX_FILE_TAGS = 400_000
 STEP_SECONDS = 30  # for a file, or for one page of a PDF
 HTML_TYPES = ("text/html", "application/xhtml+xml")
-REPLIES = "<!-- replies -->"  # a block of its own, between the main text and the replies to it
-PAGE_MARK = re.compile(r"^<!-- page (\d{1,5}) -->$", re.MULTILINE)  # starts each page of a PDF
 
 Report = Callable[[int, int], None]  # pages read, and pages in all
 
@@ -78,9 +75,3 @@ def _types() -> mimetypes.MimeTypes:
     for suffix in (".docx", ".xlsx", ".xlsm", ".pptx", ".odt", ".ods", ".odp", ".epub"):
         types.add_type("application/zip", suffix)
     return types
-
-
-def page_at(text: str, offset: int) -> int | None:
-    """The page of a PDF that `offset` lies on. None for any other text."""
-    numbers = PAGE_MARK.findall(text, 0, offset) if PAGE_MARK.match(text) else []
-    return int(numbers[-1]) if numbers else None

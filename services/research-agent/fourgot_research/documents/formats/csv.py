@@ -14,12 +14,17 @@ from fourgot_research.documents.pages import Unreadable
 
 DELIMITERS = "\t;|,"  # a comma is last, because numbers and sentences hold one too
 DECLARED = re.compile(r'"?sep=(.)"?[;,\t]*\n', re.IGNORECASE)  # Excel reads this line, and gives it no number
+FENCE = re.compile(r"\A```\w*\n|\n```\s*\Z")  # as copied from a chat
+ONE_COLUMN = re.compile(r"[^,;\t|\n]+(?:\n++-?\d[\d. ]*+(?:,\d++)?(?: ?[€%])?)++\s*")  # with decimal commas
 SAMPLED_ROWS = 200
 
 
 def read_csv(text: str) -> Document:
+    text = FENCE.sub("", text)
     if declared := DECLARED.match(text):
         delimiter, text = declared[1], text[declared.end() :]
+    elif ONE_COLUMN.fullmatch(text):
+        delimiter = ";"
     else:
         delimiter = max(DELIMITERS, key=lambda each: _regular_rows(text[:100_000], each))
     rows: list[Row] = []

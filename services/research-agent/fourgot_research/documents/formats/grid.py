@@ -9,6 +9,7 @@ from fourgot.documents import Block, Inline, Paragraph, Place, Row, Table
 
 SAMPLED_ROWS = 50
 FIGURE = re.compile(r"\W{0,3}\d[\d\W]*(?:[A-Z]{3})?")  # a number, an amount or a date
+UNIT = re.compile(r"|[$€£¥%]|°[CF]|EUR|USD|GBP|[km]?g|[kcm]m|kWh|\(\D{1,12}\)|\[\D{1,12}]")  # under a name
 PERIOD = re.compile(r"(?:19|20)\d\d(?:-\d\d-01)?")  # a year or a month, which may name a column
 
 
@@ -86,6 +87,9 @@ def _blocks(rows: list[Row], place: Place | None, typed: bool) -> Iterator[Block
         if is_grouped and len(body) > 1 and _is_header(body[0]) and not _is_header(body[1]):
             pairs = zip(head, body.pop(0).cells, strict=True)
             head = tuple(name if name == group else f"{group} {name}".strip() for group, name in pairs)
+        if len(body) > 1 and all(UNIT.fullmatch(cell) for cell in body[0].cells) and not _is_header(body[1]):
+            pairs = zip(head, body.pop(0).cells, strict=True)
+            head = tuple(f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in pairs)
     lines = [
         Paragraph(Inline(" ".join(filter(None, row.cells))), place=place) for row in rows[:first] + rows[end:]
     ]

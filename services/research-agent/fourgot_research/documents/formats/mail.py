@@ -27,7 +27,8 @@ def read_mail(body: bytes, read_attachment: ReadAttachment) -> Document:
     attachments = list(_attachments(message))
     cut = len(attachments) > MAX_ATTACHMENTS
     for number, part in enumerate(attachments[:MAX_ATTACHMENTS], 1):
-        name = plain(part.get_filename() or str(number)).text
+        inner = part.get_content() if part.get_content_type() == "message/rfc822" else part
+        name = plain(str(part.get_filename() or inner["Subject"] or number)).text
         blocks.append(Heading(Inline(name), 1, place=Place(attachment=name)))
         try:
             attached = read_attachment(
@@ -37,7 +38,9 @@ def read_mail(body: bytes, read_attachment: ReadAttachment) -> Document:
             cut = cut or part.get_content_maintype() != "image"  # most pictures have no text to miss
             continue
         cut = cut or attached.cut
-        blocks += [replace(b, place=replace(b.place or Place(), attachment=name)) for b in attached.blocks]
+        for block in attached.blocks:
+            place = block.place or Place()
+            blocks.append(replace(block, place=replace(place, attachment=place.attachment or name)))
     sent = getattr(message["Date"], "datetime", None)
     published = sent.date().isoformat() if sent else None
     return Document(str(message["Subject"] or ""), tuple(blocks), published=published, cut=cut)

@@ -27,7 +27,9 @@ def read_sheets(body: bytes) -> Document:
                 blocks += [Heading(Inline(each.name), 1, place=place), *found] if found else []
     except PasswordError:
         raise Unreadable(notice("file-is-encrypted")) from None
-    except CalamineError:
+    except CalamineError as error:
+        if "Cell limit" in str(error):  # its own, for a stray value in a far corner
+            raise Unreadable(notice("sheet-has-too-many-cells", limit=MAX_CELLS)) from None
         raise Unreadable(notice("file-is-damaged")) from None
     return Document(blocks=tuple(blocks))
 
