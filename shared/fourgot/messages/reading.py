@@ -31,10 +31,9 @@ class NotRead(Struct, array_like=True):
     reason: Notice
 
 
-# The reply is text where the page cannot be read, and says why.
-READ_PAGE: Endpoint[ReadRequest, PageChunk | NotRead | str] = Endpoint(
+READ_PAGE: Endpoint[ReadRequest, PageChunk | NotRead] = Endpoint(
     "research-agent",
     "read_page",
     ReadRequest,
-    PageChunk | NotRead | str,  # type: ignore[arg-type]
+    PageChunk | NotRead,  # type: ignore[arg-type]
 )
