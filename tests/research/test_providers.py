@@ -255,7 +255,7 @@ WITHOUT_TOOLS = {
 async def test_it_steps_down_to_one_request_without_tools(lab, failure):
     run = await lab.research(failure, says(ANSWER))
     assert [bool(offered(request)) for request in lab.model.requests] == [True, False]
-    assert run.record.outcome == "answered" and run.record.details.cause
+    assert run.record.outcome == "answered" and run.cause
     assert "written without tools" in run.done and "SECRET" not in run.shown
 
 
@@ -287,8 +287,8 @@ async def test_it_steps_down_to_quotes_and_the_admin_sees_why(lab, failure, note
     run = await lab.research(failure)
     assert len(lab.model.requests) == 1
     assert note in run.answer["note"] and FACT in run.done and run.record.outcome == "quoted"
-    assert cause in run.record.details.cause and cause not in run.answer["note"]
-    assert "sk-lab-secret" not in run.shown + run.record.details.cause + lab.log
+    assert cause in run.cause and cause not in run.answer["note"]
+    assert "sk-lab-secret" not in run.shown + run.cause + lab.log
 
 
 async def test_a_model_that_only_ever_calls_tools_ends_in_quotes(lab):
@@ -298,7 +298,7 @@ async def test_a_model_that_only_ever_calls_tools_ends_in_quotes(lab):
 
 async def test_a_runaway_reply_is_cut_off(lab):
     run = await lab.research(says(" ".join(f"word{number}" for number in range(20_000))))
-    assert run.record.outcome == "quoted" and "100,000 characters" in run.record.details.cause
+    assert run.record.outcome == "quoted" and "100,000 characters" in run.cause
 
 
 @pytest.mark.parametrize("written", ["2", "[1]", "[1], [2]."])
@@ -324,3 +324,11 @@ async def test_a_model_that_takes_tools_neither_with_reasoning_nor_without_is_as
     assert "cannot call tools" in run.done and run.record.outcome == "answered"
     await lab.research(says(ANSWER))
     assert not offered(lab.model.requests[0]) and "reasoning_effort" not in lab.model.requests[0]
+
+
+@pytest.mark.parametrize(
+    "reply", [says("I'm sorry, but I can't assist with that."), streams(delta("stop", refusal="No."))]
+)
+async def test_a_model_that_declines_gives_way_to_quotes_and_the_visitor_is_told(lab, reply):
+    run = await lab.research(reply)
+    assert "refused to answer" in run.answer["note"] and "412 metres" in run.done and "assist" not in run.done

@@ -2,18 +2,19 @@
 
 import random
 from decimal import Decimal
-from typing import NamedTuple
 
 import pytest
 from msgspec.structs import replace
 
-from fourgot.documents import Document
 from fourgot.documents.parsing import from_markdown
 from fourgot.messages.answers import Source
 from fourgot_gateway.research.wording import worded
 from fourgot_research.documents.formats import extract
 from fourgot_research.documents.pages import Download
+from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.tables.answers import answer_from_tables
+from tests.harness.model import calls, refuses, says
+from tests.research.lab import ANSWER, offered
 
 INVOICES = """Invoice,Date,Customer,Region,Status,Amount
 1001,2024-02-27,Acme Ltd,North,Paid,100.10
@@ -25,13 +26,8 @@ Total,,,,,"2,495.60"
 """
 
 
-class Read(NamedTuple):
-    source: Source
-    document: Document
-
-
 def upload(text, number=1, name="book.csv"):
-    return Read(
+    return IndexedSource(
         Source(number, "", name, "upload"), extract(Download("", "text/csv", None, text.encode())).document
     )
 
@@ -189,7 +185,7 @@ def test_the_table_that_the_question_names_is_used():
 
 def test_a_table_that_was_cut_gives_no_figure():
     whole = upload(INVOICES)
-    assert "too long" in reason("total", whole._replace(document=replace(whole.document, cut=True)))
+    assert "too long" in reason("total", IndexedSource(whole.source, replace(whole.document, cut=True)))
 
 
 def test_other_questions_and_other_tables_are_left_to_quotes():
@@ -197,9 +193,9 @@ def test_other_questions_and_other_tables_are_left_to_quotes():
     assert ask("What is the minimum order for bolts?", "Part,Minimum order\nBolts,5\nNuts,9\n") is None
     report = from_markdown("Twelve people came.\n\n| Room | Seats |\n|---|---|\n| Hall | 5 |\n| Den | 2 |")
     uploaded, on_the_web = Source(1, "", "Report", "upload"), Source(1, "https://one.example/", "Report")
-    assert ask("How many people came?", Read(uploaded, report)) is None
-    assert figure("total seats", Read(uploaded, report)) == "7"
-    assert ask("total seats", Read(on_the_web, report)) is None
+    assert ask("How many people came?", IndexedSource(uploaded, report)) is None
+    assert figure("total seats", IndexedSource(uploaded, report)) == "7"
+    assert ask("total seats", IndexedSource(on_the_web, report)) is None
 
 
 def test_every_one_of_100_000_rows_counts():
@@ -208,3 +204,34 @@ def test_every_one_of_100_000_rows_counts():
     text = "".join(f"order {at},2024-{month:02}-01,{amount}\n" for at, month, amount in rows)
     expected = sum(amount for _, month, amount in rows if month == 3)
     assert figure("total for March", f"Name,Date,Amount\n{text}") == f"{expected:,}"
+
+
+async def test_a_model_computes_with_the_tool_and_is_told_of_its_mistakes(lab):
+    unpaid = ["Status = unpaid", "Status == 'overdue'", "Date >= March 2024"]
+    run = await lab.research(
+        calls(
+            ("table", {"operation": "sum", "column": "Price"}),
+            ("table", {"operation": "count", "where": ["Status = open"]}),
+            ("table", {"operation": "max", "column": "amount", "group_by": "Region"}),
+        ),
+        calls(("table", {"operation": "sum", "column": "Amount", "where": unpaid})),
+        says("Customers still owe 2,350.50. They have paid 9,999.00."),
+        question="How much is still owed?",
+        files={"book.csv": INVOICES.encode()},
+    )
+    no_column, no_value, grouped, total = lab.model.tool_results()
+    assert "no table fits" in no_column and "Status, Amount" in no_column
+    assert "Status has: Paid, Unpaid, Overdue" in no_value
+    assert "Region North: 1,150.00" in grouped
+    assert "from 3 rows of book.csv (3-4, 6)\n2,350.50" in total
+    right, wrong = run.answer["claims"]
+    assert (right["verdict"], wrong["verdict"]) == ("supported", "not-found")
+    assert "Status = unpaid / overdue" in run.answer["sources"][right["citations"][0]["source"] - 1]["title"]
+
+
+async def test_the_tool_is_offered_only_with_a_table_and_a_failed_model_leaves_the_plain_answer(lab):
+    await lab.research(says(ANSWER))
+    assert "table" not in offered(lab.model.requests[0])
+    files = {"book.csv": INVOICES.encode()}
+    run = await lab.research(refuses(401, {"error": "no"}), question="total for March?", files=files)
+    assert "table" in offered(lab.model.requests[0]) and "is 1,245.50" in run.done

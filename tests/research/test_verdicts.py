@@ -37,7 +37,7 @@ The Varda bridge is 412 metres long. It opened to traffic in 1987.""",
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def models():
-    for role in ("ranker", "checker"):
+    for role in ("ranker", "reader", "checker"):
         prepare(configured_model(role, Config(), Path()))
     async with LocalModels(Config, Path()) as running:
         yield running
@@ -100,3 +100,33 @@ async def test_where_sources_disagree_the_number_moves_to_the_one_that_agrees(mo
     other = indexed(Source(2, "https://two.example/", ""), "The medicine is safe for children.")
     (claim,) = (await check_answer("The medicine is safe for children [1].", [PAGE, other], models)).claims
     assert (claim.verdict, [citation.source for citation in claim.citations]) == ("supported", [2])
+
+
+@pytest.mark.parametrize(
+    ("question", "sentence", "sure"),
+    [
+        ("How long is the Varda bridge?", "The Varda bridge is 412 metres long.", True),
+        ("Who won the final?", "Brazil beat Germany in the final.", True),
+        ("Can kids take the medicine?", "No, the medicine is not safe for children.", True),
+        ("Who designed the Varda bridge?", "The Varda bridge is 412 metres long.", False),
+        ("Why do tides change?", "The harbour counted 1,200,000 visiting ships.", False),
+    ],
+)
+async def test_a_supported_answer_is_sure_only_if_it_addresses_the_question(models, question, sentence, sure):
+    answer = await check_answer(f"{sentence} [1]", [PAGE], models, question=question)
+    assert (answer.claims[0].verdict, answer.found, answer.sure) == ("supported", True, sure)
+
+
+async def test_the_checker_cannot_clear_another_unit(models):
+    (claim,) = (await check_answer("The Varda bridge is 412 yards long [1].", [PAGE], models)).claims
+    assert (claim.verdict, claim.doubt) == ("not-found", "figure")
+
+
+async def test_the_reader_gives_the_characters_that_answer(models):
+    passages = [
+        "Café 😀  <s>.\n\nThe tower, built by Eiffel's firm, opened on 31 March 1889.",
+        "Figs are sweet.",
+    ]
+    right, wrong = await models.read("When did the tower open?", passages, language="en")
+    assert passages[0][right.start : right.end] == "31 March 1889" and right.margin > 0 > wrong.margin
+    assert await models.read("Wann?", ["Im Mai."], language="de") is None

@@ -3,9 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
-from fourgot.documents.parsing import from_text
 from fourgot.messages.answers import Answer, Claim
 from fourgot.messages.notices import Notice, notice
 from fourgot_research.citations.attribution import Attribution, attribute
@@ -40,16 +38,13 @@ class Check:
 
 async def check_answer(
     markdown: str,
-    sources: list[Any],
+    sources: list[IndexedSource],
     models: LocalModels,
     seconds: float = 60,
     *,
     question: str = "",
 ) -> Answer:
     """The answer without its citation marks. Words are compared first; the models get the time left."""
-    sources = [
-        e if isinstance(e, IndexedSource) else IndexedSource(e.source, from_text(e.text)) for e in sources
-    ]
     deadline = asyncio.get_running_loop().time() + seconds
     text, sentences = await asyncio.to_thread(read_answer, markdown, sources)
     checks = [Check(sentence) for sentence in sentences[:MAX_CLAIMS]]

@@ -6,15 +6,16 @@ from itertools import groupby
 from fourgot.messages.answers import Answer, Citation, Claim
 from fourgot.messages.notices import Notice, notice
 from fourgot.research.markdown import escape
+from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.tables.query import Query, Result, compute, compute_groups, listed
 from fourgot_research.tables.questions import Reading, asks_for_figure
-from fourgot_research.tables.sheets import ReadSource, Sheet, Unclear, sheets_of
+from fourgot_research.tables.sheets import Sheet, Unclear, sheets_of
 
 MAX_SHOWN_ROWS = 20
 MAX_CITED_RANGES = 40
 
 
-def answer_from_tables(question: str, sources: Sequence[ReadSource]) -> Answer | None:
+def answer_from_tables(question: str, sources: Sequence[IndexedSource]) -> Answer | None:
     """None unless it asks for a figure from a table that the visitor gave, or from a spreadsheet."""
     if not asks_for_figure(question):
         return None

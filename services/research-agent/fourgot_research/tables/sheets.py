@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
 from itertools import groupby
-from typing import Literal, Protocol
+from typing import Literal
 
 from fourgot.documents import Document, Row, Table
 from fourgot.messages.answers import Source
 from fourgot.messages.notices import Notice, notice
 from fourgot.text.words import fold
+from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.tables.cells import Date, Number, decimal_marks, read_date, read_number
 
 SAMPLE_CELLS = 200
@@ -27,13 +28,6 @@ class Unclear(Exception):
     def __init__(self, reason: Notice) -> None:
         super().__init__(str(reason))
         self.reason = reason
-
-
-class ReadSource(Protocol):
-    @property
-    def source(self) -> Source: ...
-    @property
-    def document(self) -> Document: ...
 
 
 class Column:
@@ -172,11 +166,11 @@ class _Sums:
         return max(decimal_marks(self._column.written_numbers.values()), default=".")
 
 
-def has_table(sources: Sequence[ReadSource]) -> bool:
+def has_table(sources: Sequence[IndexedSource]) -> bool:
     return any(_tables(each.document) for each in sources)
 
 
-def sheets_of(read: ReadSource) -> list[Sheet]:
+def sheets_of(read: IndexedSource) -> list[Sheet]:
     def identity(table: Table) -> object:
         """A PDF's table goes on over the next page, under the same head."""
         return table.head if table.place and table.place.page else id(table)
