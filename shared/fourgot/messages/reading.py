@@ -1,5 +1,7 @@
 """Reading one page for a program, outside any run."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 
 from fourgot.messages import Endpoint
@@ -27,7 +29,9 @@ class PageChunk(Struct):
     cut: bool = False  # part of the page was left out
 
 
-class NotRead(Struct, array_like=True):
+class NotRead(NamedTuple):
+    """Not a Struct, since two in one union would need a tag in the JSON of the other."""
+
     reason: Notice
 
 
