@@ -13,6 +13,7 @@ HOSTILE = "\"'><u>"
 def test_no_field_of_a_card_holds_markup_from_outside(monkeypatch):
     site, link = f"{HOSTILE}.example", f"https://{HOSTILE}.example/{HOSTILE}%3C"
     monkeypatch.setattr(cards, "read_preferences", lambda _: SimpleNamespace(sites={site: "pin"}))
+    monkeypatch.setattr(cards, "SiteIcons", lambda _: SimpleNamespace(html=lambda *_, **__: "icon"))
     monkeypatch.setattr(cards, "proxied", lambda _, url: url)
     texts = dict.fromkeys(("title", "snippet", "source", "published", "doi"), HOSTILE)
     links = dict.fromkeys(("url", "thumbnail", "image", "pdf"), link)

@@ -45,7 +45,7 @@ ERRORS = {
 @pytest.mark.parametrize(("typed", "result"), RESULTS.items())
 def test_it_takes_what_people_type(typed, result):
     assert calculator.calculate(typed) == result
-    assert calculator.recognise(Query.read(typed)).endswith(f" {result}")
+    assert calculator.recognise(Query.read(typed)).text.endswith(f" {result}")
 
 
 @pytest.mark.parametrize(("typed", "reason"), ERRORS.items(), ids=lambda text: text[:20])
@@ -62,7 +62,7 @@ def test_the_tool_takes_for_arithmetic_what_a_search_would_not():
     "line", ["1/4 = 0.25", "2/3 ≈ 0.666666666667", "sqrt(4) = 2", "9**9**9 is too large to calculate"]
 )
 def test_the_line_tells_exact_from_rounded(line):
-    assert calculator.recognise(Query.read(line.split()[0])) == line
+    assert calculator.recognise(Query.read(line.split()[0])).text == line
 
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}

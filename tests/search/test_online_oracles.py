@@ -136,7 +136,7 @@ async def test_currency_takes_what_people_type_and_fetches_the_rates_once(oracle
     for typed, text in expected.items():
         (answer,) = await answers(oracles("currency"), typed)
         assert answer.text == text
-        assert "2023-04-18" in answer.note
+        assert answer.remarks[0].values["day"] == "2023-04-18"
     assert await texts(oracles("currency"), "1.000 euro in dollar", "de") == ["1000 EUR = 1097.20 USD"]
     assert len(web.requests) == 1
 
@@ -229,6 +229,13 @@ async def test_weather_finds_the_place_that_is_meant(oracles, typed, place):
         ("will it rain in paris tomorrow morning?", "Tomorrow"),
         ("what's the weather going to be like in paris in 1 day", "Tomorrow"),
         ("wetter morgen paris", "Tomorrow"),
+        ("Wetter morgen in Paris", "Tomorrow"),
+        ("météo à Paris demain", "Tomorrow"),
+        ("¿qué tiempo hará mañana en Paris?", "Tomorrow"),
+        ("Wetter in Paris am Wochenende", "Saturday"),
+        ("el tiempo en Paris el próximo sábado", "Saturday"),
+        ("weather in paris at the weekend", "Saturday"),
+        ("weather in paris next saturday at 5pm", "Saturday"),
         ("paris weather on saturday", "Saturday"),
         ("weather in paris this weekend", "Saturday"),
     ],
@@ -237,6 +244,37 @@ async def test_weather_leads_with_the_day_that_was_asked_for(oracles, typed, day
     (answer,) = await answers(oracles("weather"), typed)
     assert answer.text == f"{day}: -3 °C to 1 °C, light snow in Paris, Île-de-France, France"
     assert answer.facts[0] == ("Now", "12 °C (53 °F), light rain")
+
+
+@pytest.mark.parametrize(
+    ("typed", "name", "language"),
+    [
+        ("Wetter morgen in Köln", "köln", "de"),
+        ("Wetter Frankfurt am Main", "frankfurt am main", "de"),
+        ("météo à Aix-en-Provence", "aix-en-provence", "fr"),
+        ("clima en Santo Domingo", "santo domingo", "es"),
+        ("weather in london at the weekend", "london", "en"),
+    ],
+)
+async def test_a_place_is_looked_up_whole_and_in_its_language(oracles, web, typed, name, language):
+    await answers(oracles("weather"), typed)
+    assert [web.seen("/v1/search")[0].query[field] for field in ("name", "language")] == [name, language]
+
+
+@pytest.mark.parametrize(
+    ("typed", "amount"),
+    [
+        ("usd to eur 100", 100),
+        ("100 dólares a euros", 100),
+        ("100 dollars en euros", 100),
+        ("1.500 US-Dollar in Euro", 1500),
+        ("dollar euro exchange rate", 1),
+        ("Wechselkurs Dollar Euro", 1),
+    ],
+)
+async def test_money_in_other_words(oracles, typed, amount):
+    (text,) = await texts(oracles("currency"), typed)
+    assert text.startswith(f"{amount} USD = ") and text.endswith(" EUR")
 
 
 async def test_no_other_day_stands_in_for_one_with_no_forecast(oracles):
@@ -277,7 +315,7 @@ async def test_time_asks_the_geocoder_only_for_places_it_does_not_know(oracles, 
     assert web.requests == []
     (answer,) = await answers(oracles("time"), "time in pune")
     assert answer.text.endswith("in Pune, Maharashtra, India")
-    assert "UTC+05:30" in answer.note
+    assert "UTC+05:30" in answer.remarks[0].values["zone"]
 
 
 async def test_the_wikipedia_panel(oracles, web):

@@ -15,6 +15,7 @@ from fourgot.config.oracles import OracleSettings
 from fourgot.config.search import SearchSettings
 from fourgot.errors import OperatorError
 from fourgot.messages.search import Params, SearchRequest
+from fourgot_gateway.notices import word
 from fourgot_search.oracles import built_in, time, units
 from fourgot_search.oracles._contract import Query
 from fourgot_search.oracles.calculator.tool import calculate
@@ -167,6 +168,61 @@ ANSWERS = {
     "2024-03-01 - 2024-01-01": "60 days from 1 January 2024 to 1 March 2024",
     "weeks between Monday, 1 Jan 2024 and 1.3.24": "8 weeks and 4 days from 1 January 2024 to 1 March 2024",
     "what day of the week was 1 jan 2000": "Saturday, 1 January 2000",
+    "6 ÷ ½": "6 ÷ (1/2) = 12",
+    "6/½": "6/ (1/2) = 12",
+    "¾^2": "(3/4)^2 = 0.5625",
+    "3/4 divided by 1/2": "3/4 divided by (1/2) = 1.5",
+    "3/4 / 1/2": "3/4 / (1/2) = 1.5",
+    "9^½": "9^(1/2) = 3",
+    "2 to the power of 1/2": "2 to the power of (1/2) ≈ 1.41421356237",
+    "3/4 squared": "(3/4) squared = 0.5625",
+    "square root of 1/4": "square root of (1/4) = 0.5",
+    "sqrt 9 + 16": "sqrt (9) + 16 = 19",
+    "2^10/4": "2^10/4 = 256",
+    "10% off 20% off 100": "10% off (20% off 100) = 72",
+    "1/2 off 1/2 off 100": "(1/2) off (1/2) off 100 = 25",
+    "3 x 20% off 50": "3 x (20% off 50) = 120",
+    "15% 80": "15% of 80 = 12",
+    "1 1/2 + 2 1/4": "(1 + 1/2) + (2 + 1/4) = 3.75",
+    "2½ * 2": "(2 + 1/2) * 2 = 5",
+    "half of 350": "(1/2) of 350 = 175",
+    "two thirds of 90": "(2/3) of 90 = 60",
+    "two plus two": "2 plus 2 = 4",
+    "what is twenty one times three": "21 times 3 = 63",
+    "twenty five miles in km": "25 mi = 40.2336 km",
+    "one and a half cups in ml": "1.5 US cup = 354.882 ml",
+    "6ft2 in cm": "6 ft 2 in = 187.96 cm",
+    "6ft2 in m2": "6 ft² = 0.557418 m²",
+    "75 kg in stones and pounds": "75 kg = 11 st 11.3 lb",
+    "3.4 kg to lb oz": "3.4 kg = 7 lb 7.9 oz",
+    "180 cm in feet and inches": "180 cm = 5 ft 10.9 in",
+    "km to miles 5": "5 km = 3.10686 mi",
+    "sha256(abc)": "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
+    "what is the md5 of hello": "5d41402abc4b2a76b9719d911017c592",
+    "12 Meilen in km": "12 mi = 19.3121 km",
+    "3.500 Meter in Kilometern": "3500 m = 3.5 km",
+    "wie viele Zentimeter sind 3,5 Zoll": "3.5 in = 8.89 cm",
+    "20 Grad Celsius in Fahrenheit": "20 °C = 68 °F",
+    "3.500 mal 2": "3500 * 2 = 7000",
+    "was ist zwölf geteilt durch vier": "12 / 4 = 3",
+    "20 Prozent von 80": "20 % of 80 = 16",
+    "wie viel Prozent sind 20 von 80": "20 is 25% of 80",
+    "die Hälfte von 350": "(1/2) of 350 = 175",
+    "Wurzel aus 144": "sqrt 144 = 12",
+    "Tage zwischen 1. März 2025 und Weihnachten 2025": "299 days from 1 March 2025 to 25 December 2025",
+    "15 Uhr UTC in Tokio": "15:00 in UTC is 00:00 in Tokyo",
+    "20 % de 80": "20 % of 80 = 16",
+    "combien font vingt et un fois deux": "21 * 2 = 42",
+    "vingt pour cent de 80": "20 % of 80 = 16",
+    "10 pouces en centimètres": "10 in = 25.4 cm",
+    "combien de grammes dans une livre": "1 lb = 453.592 g",
+    "jours entre le 1er mars 2025 et le 2 mars 2025": "1 day from 1 March 2025 to 2 March 2025",
+    "5 km en m": "5 km = 5000 m",
+    "¿cuánto es 10 entre 4?": "10 / 4 = 2.5",
+    "raíz cuadrada de 81": "sqrt 81 = 9",
+    "6 pies a metros": "6 ft = 1.8288 m",
+    "cuantos kilometros son 5 millas": "5 mi = 8.04672 km",
+    "qué día fue el 1 de enero de 2000": "Saturday, 1 January 2000",
 }
 ORDINARY = """
     9/11 | windows 11 | 24/7 | 7-11 | 50/50 | 20/20 | 1939-1945 | 2023-24 | 2024/25 | 2024-01-15 | 12/25/2024
@@ -190,7 +246,14 @@ ORDINARY = """
     tomorrow never dies | 2x+3 | $5 + €3 | 800-123-456 | 98765-43210 | 0xdeadbeef | what is a uuid
     8 hours a day | 100 dollars a pound | pst in canada | pst to pdf | 5 pt to ct | 3 am chicago | 7-10 days
     1-(800)-555-1234 | 415/555-2671 | 800-555-1234 x12 | 1/5/2024-1/6/2024
+    9^1/2 | 6/2(1+2) | 1/2pi | 15 % 80 | 10% + 100 | one plus 12 | twenty one pilots | half life | one of two
+    three times a lady | drei tage in rom | die zeit | 3 jours à paris | hora de aventura
+    tiempo de cocción 20 min
 """
+
+
+def remarks(answer):
+    return " ".join(map(word, answer.remarks))
 
 
 async def consult(query, language="all", **oracles):
@@ -204,7 +267,30 @@ async def consult(query, language="all", **oracles):
 
 @pytest.mark.parametrize(("typed", "text"), ANSWERS.items())
 async def test_they_take_what_people_type(typed, text):
-    assert [answer.text for answer in await consult(typed)] == [text]
+    answers = await consult(typed)
+    assert [answer.text for answer in answers] == [text]
+    assert answers[0].line is None or word(answers[0].line).split()[-1] == text.split()[-1]
+    remarks(answers[0])  # each has its words
+
+
+async def test_the_difference_between_two_cities_needs_no_word_between_them():
+    for typed in ("time difference london new york", "Zeitunterschied London New York"):
+        (answer,) = await consult(typed)
+        assert re.fullmatch(r"[\d:]+ in London is [\d:]+ in New York", answer.text)
+
+
+@pytest.mark.parametrize("typed", ["3pm tomorrow est to london", "tomorrow at 3pm est in london"])
+async def test_an_hour_may_be_on_another_day(typed):
+    moment = time.recognise(Query.read(typed)).moment
+    assert (moment.date() - datetime.now(clock("America/New_York")).date()).days == 1 and moment.hour == 15
+
+
+async def test_the_readers_locale_says_how_they_write_numbers():
+    oracles = oracles_of(Config(search=OFFLINE))
+    for locale, text in (("de-DE", "3500 + 3,5 = 3503.5"), ("en-US", "3.500 + 3,5 = 7")):
+        assert [each.text async for each in oracles.consult(SearchRequest("3.500 + 3,5", locale=locale))] == [
+            text
+        ]
 
 
 @pytest.mark.parametrize("typed", [query.strip() for query in re.split(r"[|\n]", ORDINARY.strip())])
@@ -248,7 +334,7 @@ async def test_numbers_and_dates_are_read_by_the_language(typed, language, text)
 
 async def test_a_calorie_is_explained():
     (food,), (small,) = await consult("2000 calories in kj"), await consult("5 cal to J")
-    assert "calorie of food" in food.note and "small calories" in small.note
+    assert "calorie of food" in remarks(food) and "small calories" in remarks(small)
 
 
 async def test_the_research_tool_converts_too():
@@ -278,11 +364,14 @@ async def test_with_no_place_the_time_is_utc_beside_world_clocks(typed):
     assert answer.text.endswith(" UTC") and "Tokyo" in dict(answer.facts)
 
 
-@pytest.mark.parametrize("typed", ["edt to ist", "EDT vs IST", "time difference between edt and india"])
+@pytest.mark.parametrize(
+    "typed",
+    ["edt to ist", "EDT vs IST", "time difference between edt and india", "time difference edt india"],
+)
 async def test_two_zones_are_compared_now(typed):
     (answer,) = await consult(typed)
     assert re.fullmatch(r"\d\d:\d\d in EDT is \d\d:\d\d in (IST|India)", answer.text)
-    assert "9.5 h ahead of UTC-04:00" in answer.note
+    assert "9.5 h ahead of UTC-04:00" in remarks(answer)
 
 
 async def test_a_question_about_the_date_leads_with_the_date():
@@ -304,8 +393,8 @@ async def test_in_summer_a_standard_times_name_is_answered_with_the_summer_one()
 
 
 async def test_a_height_is_also_given_in_feet_and_inches():
-    (answer,) = await consult("180 cm in feet and inches")
-    assert (answer.text, answer.note) == ("180 cm = 5.90551 ft", "5 ft 10.9 in")
+    (answer,) = await consult("180 cm in feet")
+    assert (answer.text, remarks(answer)) == ("180 cm = 5.90551 ft", "5 ft 10.9 in")
 
 
 def test_pint_knows_every_unit():
@@ -332,6 +421,10 @@ def test_an_ordinary_query_does_not_load_pint():
         ("local time in the UK right now", "UK", "Europe/London"),
         ("time san francisco", "San Francisco", "America/Los_Angeles"),
         ("what is the time in Europe/Berlin", "Europe/Berlin", "Europe/Berlin"),
+        ("quelle heure est-il à Tokyo", "Tokyo", "Asia/Tokyo"),
+        ("Wie spät ist es in Moskau?", "Moscow", "Europe/Moscow"),
+        ("¿Qué hora es en Nueva York?", "New York", "America/New_York"),
+        ("heure au Japon", "Japan", "Asia/Tokyo"),
         ("time in spain", "Spain", "Europe/Madrid"),
         ("utc now", "UTC", "UTC"),
         ("time in utc+2", "UTC+02:00", "UTC+02:00"),
@@ -342,7 +435,7 @@ async def test_the_time_in_a_place(typed, place, zone):
     (answer,) = await consult(typed)
     now = datetime.now(clock(zone))
     assert answer.text in [f"{moment:%H:%M} in {place}" for moment in (now, now - timedelta(minutes=1))]
-    assert zone in answer.note
+    assert zone in remarks(answer)
 
 
 async def test_a_wide_country_gets_one_clock_for_each_offset():

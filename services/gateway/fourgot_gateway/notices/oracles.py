@@ -76,11 +76,13 @@ def _exchange_rate(rate: str, day: str) -> str:
 
 WORDING: Wording = {
     "figures": _figures,
+    "percentage-of": N_("%(part)s is %(percent)s%% of %(whole)s"),
+    "percentage-change": N_("From %(first)s to %(last)s is a change of %(percent)s%%"),
     "too-large-to-calculate": N_("%(sum)s is too large to calculate"),
     "angles-are-in-radians": N_("Angles are in radians. For degrees, write 30°."),
     "these-are-small-calories": N_("These are small calories. The calorie of food is 1000 of them."),
     "a-kilocalorie-is-the-calorie-of-food": N_("A kilocalorie is the calorie of food."),
-    "a-year-has-365.25-days": N_("A year is 365.25 days, and a month a twelfth of that."),
+    "a-year-is-an-average-one": N_("A year is 365.25 days, and a month a twelfth of that."),
     "this-is-in-bytes": N_("%(unit)s is in bytes. For bits, write %(bits)s."),
     "exchange-rate": _exchange_rate,
     "calendar-day": lambda day: _spelled(day, "full"),

@@ -5,12 +5,14 @@ import time
 from contextlib import AbstractAsyncContextManager, suppress
 
 from aiohttp import web
+from msgspec.structs import replace
 from prometheus_client import Histogram
 
 from fourgot import keys
 from fourgot.bus import Bus, BusError, reaching_redis
-from fourgot.messages.search import SEARCH, SearchRequest, SearchUpdate
+from fourgot.messages.search import LIBRARY, SEARCH, SearchRequest, SearchUpdate
 from fourgot_gateway.context import GATEWAY, SNAPSHOT
+from fourgot_gateway.library import search as library
 from fourgot_gateway.limits import allowance
 from fourgot_gateway.search.engines import KNOWN_ENGINES
 
@@ -37,8 +39,22 @@ def longest_seconds(request: web.Request, search: SearchRequest) -> float:
     return QUEUE_SECONDS + slowest + 2 * config.plugins.wait_seconds
 
 
+def is_only_library(search: SearchRequest) -> bool:
+    return search.categories == (LIBRARY,) and not search.engines
+
+
 async def whole_search(request: web.Request, search: SearchRequest) -> SearchUpdate:
     """All of a search at once. Call it within `search_allowance`."""
+    if LIBRARY not in search.categories:
+        return await _from_engines(request, search)
+    own = await library.as_update(request, search)
+    if is_only_library(search):
+        return own
+    update = await _from_engines(request, search)
+    return replace(update, hits=own.hits + update.hits, reports=own.reports + update.reports)
+
+
+async def _from_engines(request: web.Request, search: SearchRequest) -> SearchUpdate:
     started = time.perf_counter()
     update = await request.app[GATEWAY].bus.call(SEARCH, search, timeout=longest_seconds(request, search))
     if update.hits:

@@ -15,6 +15,7 @@ from fourgot.messages.search import SEARCH, EngineReport, SearchUpdate
 from fourgot.search.hooks import Hooks
 from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.images import proxied
+from fourgot_gateway.library import search as library
 from fourgot_gateway.notices import word
 from fourgot_gateway.pages import render
 from fourgot_gateway.preferences import undo
@@ -24,6 +25,7 @@ from fourgot_gateway.search.jobs import FIRST_RESULTS, HINT, longest_seconds
 from fourgot_gateway.search.view import View
 
 SLOT = "<!--results-->"
+OWN = "<!--library-->"  # where the visitor's own matches go
 ANSWERED = ("ok", "empty")
 HEADERS = {
     "Content-Type": "text/html; charset=utf-8",
@@ -37,16 +39,23 @@ NextUpdate = Callable[[], Awaitable[SearchUpdate]]
 
 async def results_page(request: web.Request, view: View, hooks: Hooks) -> web.StreamResponse:
     search = replace(view.search, streamed=view.is_local or not hooks.defines(ON_RENDER), keep_order=True)
-    page, bus = ResultsPage(request, view, hooks), request.app[GATEWAY].bus
+    bus = request.app[GATEWAY].bus
     if request[SNAPSHOT].config.ai_research.enabled:
         request.app[HINT].give()
     # Queued before anything is sent, so that a full queue can still be a 503.
-    async with bus.stream(SEARCH, search, timeout=longest_seconds(request, search)) as next_update:
+    async with (
+        bus.stream(SEARCH, search, timeout=longest_seconds(request, search)) as next_update,
+        library.own_matches(request, search) as own_matches,
+    ):
+        page = ResultsPage(request, view, hooks, own_matches)
         return await (page.stream(next_update) if search.streamed else page.whole(next_update))
 
 
 class ResultsPage:
-    def __init__(self, request: web.Request, view: View, hooks: Hooks) -> None:
+    def __init__(
+        self, request: web.Request, view: View, hooks: Hooks, own_matches: Callable[[], str]
+    ) -> None:
+        self._own_matches = own_matches
         self._request = request
         self._view = view
         self._hooks = hooks
@@ -68,7 +77,7 @@ class ResultsPage:
         try:
             while True:
                 update, shown = await next_update(), self._shown
-                rest = self._piece(update)
+                rest = self._piece(update).replace(OWN, self._own_matches(), 1)
                 if self._shown and not shown:
                     FIRST_RESULTS.labels("streamed").observe(time.perf_counter() - self._started)
                 if update.last:
@@ -87,7 +96,7 @@ class ResultsPage:
         html = await hooks.run(ON_RENDER, page, page.html)
         if hooks.notice and hooks.notice not in self._notices:
             html = top + self._piece(SearchUpdate(notices=[hooks.notice])) + rest
-        response.body = html.encode()
+        response.body = html.replace(OWN, self._own_matches(), 1).encode()  # which no plugin may see
         if self._shown:
             FIRST_RESULTS.labels("whole").observe(time.perf_counter() - self._started)
         return response
@@ -118,6 +127,8 @@ class ResultsPage:
             left_out=self._left_out(update),
             proxied=partial(proxied, self._request),
         )
+        if not self._shown and (cards or update.last):
+            html += OWN
         if cards:
             html += render(self._request, "search/cards.html", cards=cards, category=self._view.category)
         self._reports += update.reports
@@ -129,10 +140,14 @@ class ResultsPage:
         return html
 
     def _left_out(self, update: SearchUpdate) -> dict[str, list[str]]:
-        """The names of the engines that cannot take this search, by the reason."""
+        """The names of the engines that cannot take this search, by the reason. Safe search is no news."""
         names = defaultdict(list)
         for report in update.reports:
-            if report.outcome == "unsupported" and report.detail:
+            if (
+                report.outcome == "unsupported"
+                and report.detail
+                and report.detail.code != "has-no-safe-search"
+            ):
                 names[word(report.detail)].append(self._view.engines.name(report.engine))
         return names
 

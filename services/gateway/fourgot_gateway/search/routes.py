@@ -10,6 +10,7 @@ from fourgot.search.text_commands import local_oracle
 from fourgot_gateway import images
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.forms import fields, typed_query
+from fourgot_gateway.library import search as library
 from fourgot_gateway.notices.oracles import sky_name, weekday
 from fourgot_gateway.pages import page, templates
 from fourgot_gateway.preferences.locks import locked, refuse_locked_bang
@@ -17,7 +18,7 @@ from fourgot_gateway.refusals import WANTS_JSON, Refusal
 from fourgot_gateway.search import completions, descriptions, icons
 from fourgot_gateway.search.engines import KNOWN_ENGINES, KnownEngines, engines_of
 from fourgot_gateway.search.formats import FORMATS
-from fourgot_gateway.search.jobs import HINT, QuestionHint, search_allowance, whole_search
+from fourgot_gateway.search.jobs import HINT, QuestionHint, is_only_library, search_allowance, whole_search
 from fourgot_gateway.search.parameters import search_request
 from fourgot_gateway.search.results import results_page
 from fourgot_gateway.search.view import View
@@ -50,14 +51,17 @@ async def search(request: web.Request) -> web.StreamResponse:
     hooks = Hooks(request.app[GATEWAY].bus, request[SNAPSHOT].config.plugins)
     async with search_allowance(request):
         # Here and not in the worker, because a bang that a plugin adds may change the page, or lead away.
-        if not local_oracle(asked, request[SNAPSHOT].config):
+        if not (is_only_library(asked) or local_oracle(asked, request[SNAPSHOT].config)):
             asked, modifiers = await run_on_search(asked, hooks, engines, bangs, for_program=for_program)
         if modifiers.bang:
             return _follow_bang(request, modifiers)
         asked = locked(request, asked)
         if write:
             return write(request, asked, await whole_search(request, asked))
-        return await results_page(request, View(request, asked, engines), hooks)
+        view = View(request, asked, engines)
+        if is_only_library(asked):
+            return await library.results_page(request, view)
+        return await results_page(request, view, hooks)
 
 
 @routes.head("/")

@@ -1,4 +1,4 @@
-"""Instant answers. Each public module here is one oracle; `_contract` says what that takes."""
+"""Instant answers. Each public module or package here is one oracle; `_contract` says what that takes."""
 
 import asyncio
 import logging
@@ -8,6 +8,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+from msgspec import structs
 from prometheus_client import Counter
 
 from fourgot.bus import BusError
@@ -20,6 +21,7 @@ from fourgot.messages.plugins import Caller
 from fourgot.messages.search import STRICT, InstantAnswer, Params, SearchRequest
 from fourgot_search.engines import UpstreamError
 from fourgot_search.oracles._contract import Oracle, Query
+from fourgot_search.oracles._reading.languages import translations
 from fourgot_search.oracles._upstream import Upstream
 from fourgot_search.upstreams.pacing import Pace, PacedClient, Upstreams
 
@@ -54,21 +56,25 @@ class Oracles:
         self, oracles: Iterable[tuple[str, Oracle[Any]]], config: Config, upstreams: Upstreams
     ) -> None:
         self._timeout = config.search.timeout_seconds
-        self._oracles = [
-            (name, oracle, _client(name, oracle, config, upstreams), _may_use_network(name, config))
-            for name, oracle in oracles
-        ]
+        self._oracles = dict(oracles)
+        self._clients = {
+            name: (_client(name, oracle, config, upstreams), _may_use_network(name, config))
+            for name, oracle in self._oracles.items()
+        }
 
     async def consult(self, search: SearchRequest, only: str | None = None) -> AsyncIterator[InstantAnswer]:
         """Each answer as soon as it is ready, until the search deadline. A failure is only silence."""
-        params, caller = search.params, Caller(search.person, search.tier)
-        query, answering = Query.read(search.query, params.language), []
-        for name, oracle, client, allowed in self._oracles:
-            if only not in (None, name) or (params.safesearch == STRICT and not oracle.family_friendly):
-                continue
-            if (question := _recognise(name, oracle, query)) is not None:
-                upstream = Upstream(replace(client, client=search.client), allowed, caller)
-                answering.append(asyncio.create_task(self._ask(name, oracle, question, params, upstream)))
+        caller, answering = Caller(search.person, search.tier), []
+        is_strict = search.params.safesearch == STRICT
+        oracles = {
+            name: oracle
+            for name, oracle in self._oracles.items()
+            if only in (None, name) and (oracle.family_friendly or not is_strict)
+        }
+        for name, question, params in _questions(oracles, search):
+            client, allowed = self._clients[name]
+            upstream = Upstream(replace(client, client=search.client), allowed, caller)
+            answering.append(asyncio.create_task(self._ask(name, oracles[name], question, params, upstream)))
         try:
             for finished in asyncio.as_completed(answering):
                 if answer := await finished:
@@ -109,9 +115,31 @@ def _client(name: str, oracle: Oracle[Any], config: Config, upstreams: Upstreams
     return upstreams.connect(oracle.upstream or user, user, own, usual, config.search.timeout_seconds)
 
 
-def _recognise(name: str, oracle: Oracle[Any], query: Query) -> object:
-    try:
-        return oracle.recognise(query)
-    except Exception:
-        log.exception("an oracle failed", extra={"oracle": name})
-        return None
+def _questions(oracles: dict[str, Oracle[Any]], search: SearchRequest) -> list[tuple[str, object, Params]]:
+    """What the oracles make of the query as typed or, failing that, of its first useful translation."""
+    language = search.params.language
+    if language == "all" or search.locale.startswith(f"{language}-"):
+        language = search.locale or language
+    typed = Query.read(search.query, language)
+    found = _recognise(oracles, typed, search.params)
+    if not any(oracles[name].translated for name, _, _ in found):
+        translated = {name: oracle for name, oracle in oracles.items() if oracle.translated}
+        for query in translations(typed) if translated else ():
+            # A place or a word is looked up in the language in which it was typed.
+            params = structs.replace(search.params, language=query.language)
+            if more := _recognise(translated, query, params):
+                return found + more
+    return found
+
+
+def _recognise(
+    oracles: dict[str, Oracle[Any]], query: Query, params: Params
+) -> list[tuple[str, object, Params]]:
+    found = []
+    for name, oracle in oracles.items():
+        try:
+            if (question := oracle.recognise(query)) is not None:
+                found.append((name, question, params))
+        except Exception:
+            log.exception("an oracle failed", extra={"oracle": name})
+    return found

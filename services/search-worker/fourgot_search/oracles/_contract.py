@@ -12,7 +12,7 @@ from fourgot_search.oracles._upstream import Upstream
 
 Question = TypeVar("Question")
 
-PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "⁄": "/", "’": "'", "′": "'", "”": '"', "“": '"', "″": '"'})
+PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "¿": "", "’": "'", "′": "'", "”": '"', "“": '"', "″": '"'})
 SUPERSCRIPT = re.compile(r"⁻?[⁰¹²³⁴-⁹]+")
 VULGAR_FRACTION = re.compile(r"[¼-¾⅐-⅞]")
 COURTESY = re.compile(r"(?:please )?(?:(?:what is|what's|whats|how much is|convert|tell me) (?:the )?)?")
@@ -27,7 +27,8 @@ class Query(NamedTuple):
     def read(cls, raw: str, language: str = "") -> "Query":
         text = raw
         if not text.isascii():
-            # Normalising alone would turn 2³ into 23, and 1½ into 11/2.
+            # Normalising alone would turn 2³ into 23, and 1½ into eleven halves. A sign such as ½ is left
+            # with the fraction slash, U+2044, which tells that it is one number.
             text = VULGAR_FRACTION.sub(r" \g<0>", SUPERSCRIPT.sub(r"^\g<0>", text)).replace("º", "°")
             text = unicodedata.normalize("NFKC", text).translate(PLAIN_SIGNS)
         text = COURTESY.sub("", " ".join(text.lower().split()), 1).rstrip("? ").removesuffix(" please")
@@ -43,4 +44,5 @@ class Oracle(Generic[Question]):
     min_interval: float = 1  # seconds between its requests, after a small burst
     anonymous_interval: float = 0  # a longer one, where that applies to operators who give no contact
     upstream: str = ""  # the engines with whom it shares pacing, suspension and proxy
+    translated: bool = False  # it is also shown German, French and Spanish queries, put into English
     family_friendly: bool = True  # False: it is left out under strict safe search

@@ -22,4 +22,4 @@ async def answer(question: re.Match[str], params: Params, upstream: Upstream) ->
     return None if result == number else InstantAnswer("bases", f"{number} = {result}")
 
 
-ORACLE = Oracle(recognise, answer)
+ORACLE = Oracle(recognise, answer, translated=True)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+from fourgot.messages.notices import notice
 from fourgot.messages.search import InstantAnswer, Params
 from fourgot_search.engines import Request, Response
 from fourgot_search.oracles._contract import Oracle, Query
@@ -18,7 +19,7 @@ KEEP_SECONDS = 3600  # new rates come once every working day
 
 # The bank's currencies, and what people call them. A plural "s" makes no difference.
 TABLE = """
-    EUR € euro | USD $ us$ dollar us_dollar american_dollar buck dólar dólare | JPY ¥ yen japanese_yen
+    EUR € euro | USD $ us$ dollar us_dollar american_dollar buck | JPY ¥ yen japanese_yen
     GBP £ pound british_pound sterling pound_sterling quid | CHF franc swiss_franc franken
     CNY yuan rmb renminbi chinese_yuan | AUD a$ au$ australian_dollar aussie_dollar aud_dollar
     CAD c$ ca$ canadian_dollar canadian cad_dollar | NZD nz$ new_zealand_dollar nz_dollar
@@ -41,7 +42,10 @@ MONEY = re.compile(
 )
 TARGET = re.compile(rf"(?:the )?({CURRENCY})s?")
 PAIR = re.compile(r"([a-z]{3})(?: ?(/) ?| )?([a-z]{3})")
-ABOUT_THE_RATE = re.compile(r"^exchange rate (?:of |for )?|(?: (?:exchange )?rate)?(?: today| now)?$")
+ABOUT_THE_RATE = re.compile(
+    r"^(?:exchange|conversion) rates? (?:of |for |between )?| (?:exchange |conversion )?rates?$"
+)
+NAMED_PAIR = re.compile(rf"({CURRENCY})s?(?: and | ?[-/] ?| )({CURRENCY})s?")
 # Other currencies share these signs, as in "$100 cad".
 SHARED_SIGNS = {"$": {"USD", "AUD", "CAD", "NZD", "HKD", "SGD", "MXN", "BRL"}, "¥": {"JPY", "CNY"}}
 
@@ -53,7 +57,9 @@ class Exchange(NamedTuple):
 
 
 def recognise(query: Query) -> Exchange | None:
-    text = ABOUT_THE_RATE.sub("", query.text)
+    text, asks_for_rate = ABOUT_THE_RATE.subn("", query.text.removesuffix(" today").removesuffix(" now"))
+    if asks_for_rate and (pair := NAMED_PAIR.fullmatch(text)):
+        text = f"{pair[1]} to {pair[2]}"
     if (pair := PAIR.fullmatch(text)) and (pair[2] or {"eur", "usd"} & {*pair.groups()}):  # not "try php"
         text = f"{pair[1]} to {pair[3]}"
     for reading in readings(text):
@@ -85,11 +91,10 @@ async def answer(exchange: Exchange, params: Params, upstream: Upstream) -> Inst
     if source not in per_euro or target not in per_euro:
         return None
     rate = per_euro[target] / per_euro[source]
+    text = f"{show(amount)} {source} = {_money(amount * rate)} {target}"
+    remark = notice("exchange-rate", rate=f"1 {source} = {show(rate, 5)} {target}", day=date)
     return InstantAnswer(
-        "currency",
-        f"{show(amount)} {source} = {_money(amount * rate)} {target}",
-        note=f"1 {source} = {show(rate, 5)} {target}. European Central Bank reference rate of {date}.",
-        url=RATES_PAGE,
+        "currency", text, url=RATES_PAGE, line=notice("figures", text=text), remarks=(remark,)
     )
 
 
@@ -103,4 +108,4 @@ def _money(value: Fraction) -> str:
     return f"{float(value):.2f}" if 1 <= value < 10**13 else show(value, 4)
 
 
-ORACLE = Oracle(recognise, answer, network="always")
+ORACLE = Oracle(recognise, answer, network="always", translated=True)

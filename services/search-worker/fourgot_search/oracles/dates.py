@@ -4,8 +4,10 @@ import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
+from fourgot.messages.notices import Notice, notice
 from fourgot.messages.search import InstantAnswer, Params
 from fourgot_search.oracles._contract import Oracle, Query
+from fourgot_search.oracles._reading.days import DAY, day_named
 from fourgot_search.oracles._upstream import Upstream
 
 MAX_LENGTH = 120
@@ -71,6 +73,8 @@ class Calendar:
         text = DECORATION.sub("", text)
         if text in NEAR_DAYS:
             return self.today + timedelta(NEAR_DAYS[text])
+        if way > 0 and (named := DAY.fullmatch(text)):
+            return day_named(named[1], self.today)
         name, _, year = text.rpartition(" ")
         text = HOLIDAYS.get(text) or (f"{HOLIDAYS[name]} {year}" if name in HOLIDAYS else text)
         if day := _parse(text, self._formats):
@@ -98,8 +102,7 @@ def _work_out(text: str, calendar: Calendar) -> InstantAnswer | None:
             days = int(asked["count"].replace(",", "")) * (7 if asked["unit"] == "week" else 1)
             is_before = asked["way"] in ("before", "ago", "-", "minus")
             end = start + timedelta(-days if is_before else days)
-            note = f"{_count(days, 'day')} {'before' if is_before else 'after'} {_spelled(start)}."
-            return InstantAnswer("dates", f"{end:%A}, {_spelled(end)}", note=note)
+            return _day(end, notice("days-from-a-day", days=(end - start).days, start=str(start)))
     for pattern in BETWEEN:
         if asked := pattern.fullmatch(text):
             if re.search(r"\d{4}", asked[2]) or asked[2] in NEAR_DAYS:
@@ -109,23 +112,31 @@ def _work_out(text: str, calendar: Calendar) -> InstantAnswer | None:
             return _span(start, calendar.read(asked[2], start), in_weeks)
     if asked := FROM_TODAY.fullmatch(text):
         day = calendar.read(asked[2], today, 1 if asked[1] else -1)
-        return _span(today, day, in_weeks, "Today is reckoned in UTC.")
+        return _span(today, day, in_weeks, notice("today-is-in-utc"))
     if asked := WEEKDAY_OF.fullmatch(text):
         day = calendar.read(asked[1], today, -1 if " was " in text else 1)
-        return InstantAnswer("dates", f"{day:%A}, {_spelled(day)}")
+        return _day(day)
     return None
 
 
-def _span(one: date, other: date, in_weeks: bool, remark: str = "") -> InstantAnswer:
+def _day(day: date, *remarks: Notice) -> InstantAnswer:
+    line = notice("calendar-day", day=str(day))
+    return InstantAnswer("dates", f"{day:%A}, {_spelled(day)}", line=line, remarks=remarks)
+
+
+def _span(one: date, other: date, in_weeks: bool, *remarks: Notice) -> InstantAnswer:
     start, end = sorted((one, other))
     days = (end - start).days
-    parts = [
-        _count(count, unit) for count, unit in zip(divmod(days, 7), ("week", "day"), strict=True) if count
-    ]
-    lengths = [_count(days, "day"), " and ".join(parts)]
-    lead, also = reversed(lengths) if in_weeks and days else lengths
-    note = f"{f'That is {also}. ' if days >= 7 else ''}The last day is not counted. {remark}".strip()
-    return InstantAnswer("dates", f"{lead} from {_spelled(start)} to {_spelled(end)}", note=note)
+    in_weeks &= days >= 7
+    parts = zip(divmod(days, 7), ("week", "day"), strict=True)
+    length = " and ".join(_count(*part) for part in parts if part[0]) if in_weeks else _count(days, "day")
+    also = [notice("the-same-span", days=days, in_weeks=int(not in_weeks))] if days >= 7 else []
+    return InstantAnswer(
+        "dates",
+        f"{length} from {_spelled(start)} to {_spelled(end)}",
+        line=notice("span-of-days", days=days, first=str(start), last=str(end), in_weeks=int(in_weeks)),
+        remarks=(*also, notice("the-last-day-is-not-counted"), *remarks),
+    )
 
 
 def _count(count: int, unit: str) -> str:
@@ -140,4 +151,4 @@ async def answer(finished: InstantAnswer, params: Params, upstream: Upstream) ->
     return finished
 
 
-ORACLE = Oracle(recognise, answer)
+ORACLE = Oracle(recognise, answer, translated=True)

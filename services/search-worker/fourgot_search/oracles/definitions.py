@@ -6,6 +6,7 @@ from urllib.parse import quote
 from msgspec import Struct, json
 from selectolax.lexbor import LexborHTMLParser
 
+from fourgot.messages.notices import notice
 from fourgot.messages.search import InstantAnswer, Params
 from fourgot_search.engines import Request, Response, UpstreamError
 from fourgot_search.oracles._contract import Oracle, Query
@@ -73,7 +74,7 @@ async def _look_up(word: str, params: Params, upstream: Upstream) -> InstantAnsw
         "definitions",
         text,
         title=f"{word} ({kind})" if kind else word,
-        note="From Wiktionary, CC BY-SA 4.0.",
+        remarks=(notice("from-wiktionary"),),
         url=f"{SITE}/wiki/{path}",
         facts=tuple(others),
     )
@@ -90,4 +91,4 @@ def _plain(sense: Sense) -> str:
     return text if len(text) <= MAX_CHARACTERS else text[:MAX_CHARACTERS].rpartition(" ")[0] + " …"
 
 
-ORACLE = Oracle(recognise, answer, network="always", upstream="wikimedia")
+ORACLE = Oracle(recognise, answer, network="always", upstream="wikimedia", translated=True)

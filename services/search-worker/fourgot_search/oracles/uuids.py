@@ -5,6 +5,7 @@ import secrets
 import time
 from uuid import UUID, uuid4
 
+from fourgot.messages.notices import notice
 from fourgot.messages.search import InstantAnswer, Params
 from fourgot_search.oracles._contract import Oracle, Query
 from fourgot_search.oracles._upstream import Upstream
@@ -24,8 +25,8 @@ def recognise(query: Query) -> str | None:
 
 
 async def answer(version: str, params: Params, upstream: Upstream) -> InstantAnswer:
-    made, kind = (uuid4(), "random") if version == "4" else (_uuid7(), "time-ordered")
-    return InstantAnswer("uuids", str(made), note=f"A {kind} UUID, version {version}. Reload for another.")
+    made = uuid4() if version == "4" else _uuid7()
+    return InstantAnswer("uuids", str(made), remarks=(notice("reload-for-another-uuid", version=version),))
 
 
 def _uuid7() -> UUID:

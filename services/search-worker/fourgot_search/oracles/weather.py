@@ -6,25 +6,29 @@ from typing import NamedTuple
 
 from msgspec import Struct, json
 
-from fourgot.messages.search import InstantAnswer, Params
+from fourgot.messages.notices import notice
+from fourgot.messages.search import InstantAnswer, Params, Weather, WeatherDay
 from fourgot_search.engines import Request
 from fourgot_search.oracles._contract import Oracle, Query
+from fourgot_search.oracles._reading.days import DAYS_AHEAD, day_named, take_day
 from fourgot_search.oracles._reading.places import PLACE_NAME, find_place
 from fourgot_search.oracles._upstream import Upstream
 
 FORECAST = "https://api.open-meteo.com/v1/forecast"
-DAYS = 7
+SITE = "https://open-meteo.com/"
+DAYS = 8  # so that "next friday" is there on a Friday
+SHOWN_DAYS = 7
 MAX_LENGTH = 120
 MIN_POPULATION = 1000  # some hamlet is named after almost every word
 CITY_POPULATION = 50_000
 MILES_PER_KILOMETER = 0.621371
 
-WEATHER = r"(?:weather(?: forecast| like)?:?|wetter|météo|meteo|clima|(?:el )?tiempo(?= en)|погода)"
+WEATHER = r"(?:weather(?: forecast| like)?:?|погода)"
 MAY_BE_ASKED = re.compile(rf"{WEATHER}|forecast|temp|\bit\b")  # quicker than the patterns below
 QUESTIONS = (
     re.compile(
         rf"(?:(?:how is|how's|what will) the |current )?"
-        rf"(?:{WEATHER}(?:(?: going to)? be(?: like)?)?(?: (?:in|at|for|of|à|en))?"
+        rf"(?:{WEATHER}(?:(?: going to)? be(?: like)?)?(?: (?:in|at|for|of))?"
         r"|temp(?:erature)? in|forecast (?:for|in)|how (?:hot|cold|warm) (?:is it|will it be) in"
         r"|(?:will it|is it(?: going to)?) (?:(?:rain|snow)(?:ing)?|be (?:sunny|hot|cold|warm|windy)) in)"
         rf" ({PLACE_NAME})"
@@ -33,20 +37,15 @@ QUESTIONS = (
 )
 # Sales, Price and Body are towns too, so these words alone take a city.
 VAGUE = re.compile(rf"({PLACE_NAME}) (?:forecast|temperature|temp)|(?:forecast|temperature) ({PLACE_NAME})")
-DAYS_AHEAD = {
-    "day after tomorrow": 2, "übermorgen": 2, "après-demain": 2, "tomorrow": 1, "tomorow": 1, "tmrw": 1,
-    "morgen": 1, "demain": 1, "mañana": 1, "domani": 1, "завтра": 1, "in 1 day": 1,
-} | {f"in {days} days": days for days in range(2, DAYS)}  # fmt: skip
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-WHEN = re.compile(
-    rf"\b(?:(?:for|on|this|the) )*(?:({'|'.join(DAYS_AHEAD)}|(?:{'|'.join(WEEKDAYS)})(?! harbor)|weekend)"
-    r"|today|heute|tonight|(?:right )?now|week|\d\d?[ -]days?|hourly)"
-    r"(?:'?s)?(?: (?:morning|afternoon|evening|night))?\b"
+# Times that change nothing: the answer has all the days, and none by the hour.
+ANY_TIME = re.compile(
+    r"\b(?:(?:for|on|at|in|this|the) )*(?:(?:right )?now|(?<!next )week|(?:next )?\d\d?[ -]days?|hourly"
+    r"|morning|afternoon|evening|night|noon|\d\d?(?::\d\d)? ?[ap]m)(?:'?s)?\b"
 )
 NOT_A_PLACE = re.compile(
-    r"\b(?:local|(?:^|near |around |for |show |tell |give )me|my|next|yesterday|forecast|radar|maps?|apps?"
-    r"|api|channel|stations?|alerts?|report|warnings?|cold|hot|bad|good|fair|severe|extreme|stormy|space|winter"
-    r"|summer|under|sweater|vs)\b"
+    r"\b(?:local|(?:^|near |around |for |show |tell |give )me|my|next|last|yesterday|forecast|radar|maps?"
+    r"|apps?|api|channel|stations?|alerts?|report|warnings?|cold|hot|bad|good|fair|severe|extreme|stormy"
+    r"|space|winter|summer|under|sweater|vs|in (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*$)\b"
 )
 
 # The World Meteorological Organization's weather codes.
@@ -80,18 +79,22 @@ class Forecast(Struct):
 
 class WeatherQuestion(NamedTuple):
     place: str
-    when: str  # empty for now
+    day: str  # empty for now
     min_population: int
+    language: str  # the reader's, which tells their units
 
 
 def recognise(query: Query) -> WeatherQuestion | None:
     if len(query.text) > MAX_LENGTH or not MAY_BE_ASKED.search(query.text):
         return None
-    text = " ".join(WHEN.sub(" ", query.text).split()).strip(",")
+    text, day = take_day(query.text)
+    text = " ".join(ANY_TIME.sub(" ", text).split()).strip(",")
     for pattern in (*QUESTIONS, VAGUE):
         if (asked := pattern.fullmatch(text)) and not NOT_A_PLACE.search(place := asked[1] or asked[2]):
-            when = max(WHEN.findall(query.text), default="")
-            return WeatherQuestion(place, when, CITY_POPULATION if pattern is VAGUE else MIN_POPULATION)
+            population = CITY_POPULATION if pattern is VAGUE else MIN_POPULATION
+            return WeatherQuestion(
+                place, "" if day in ("today", "tonight") else day, population, query.language
+            )
     return None
 
 
@@ -111,67 +114,71 @@ async def answer(question: WeatherQuestion, params: Params, upstream: Upstream) 
     forecast = await upstream.read(
         Request(FORECAST, query), lambda reply: json.decode(reply.text, type=Forecast)
     )
-    american = params.language == "en-US" or (params.language in ("all", "en") and place.country_code == "US")
-    days = _days(forecast.daily, american)
-    if question.when:
-        asked = [day for day in days if _is_asked(day, question.when, forecast.daily.time[0])]
-        if not asked:
+    language = question.language
+    american = language.endswith("-US") or (language in ("", "all", "en") and place.country_code == "US")
+    weather = _weather(str(place), forecast, american)
+    if question.day:
+        wanted = str(day_named(question.day, forecast.daily.time[0]))
+        weather.asked = next((day for day in weather.days if day.date == wanted), None)
+        if not weather.asked:
             return None
-        name = "Tomorrow" if DAYS_AHEAD.get(question.when) == 1 else f"{asked[0]:%A}"
-        text, facts = (
-            f"{name}: {days.pop(asked[0])} in {place}",
-            [("Now", _present(forecast.current, american))],
-        )
-    else:
-        text, facts = (
-            f"{_present(forecast.current, american)} in {place}",
-            _details(forecast.current, american),
-        )
-    facts += [(f"{day:%A}", outlook) for day, outlook in days.items()]
-    note = "Weather data by Open-Meteo.com"
-    return InstantAnswer("weather", text, note=note, url="https://open-meteo.com/", facts=tuple(facts))
+    weather.days = [day for at, day in enumerate(weather.days) if at < SHOWN_DAYS or day is weather.asked]
+    text, facts = _in_english(weather, DAYS_AHEAD.get(question.day) == 1 or question.day == "in 1 day")
+    remarks = (notice("weather-by-open-meteo"),)
+    return InstantAnswer("weather", text, url=SITE, facts=tuple(facts), remarks=remarks, weather=weather)
 
 
-def _is_asked(day: date, when: str, today: date) -> bool:
-    weekday = WEEKDAYS[day.weekday()]
-    return (
-        when == weekday
-        or (day - today).days == DAYS_AHEAD.get(when)
-        or (when == "weekend" and day.weekday() >= 5)
-    )
+def _weather(place: str, forecast: Forecast, american: bool) -> Weather:
+    def degrees(celsius: float, fahrenheit: bool = american) -> int:
+        return round(celsius * 1.8 + 32 if fahrenheit else celsius)
 
-
-def _present(now: Current, american: bool) -> str:
-    degrees = now.temperature_2m
-    return f"{_degrees(degrees, american)} ({_degrees(degrees, not american)}){_sky(now.weather_code)}"
-
-
-def _details(now: Current, american: bool) -> list[tuple[str, str]]:
-    wind = now.wind_speed_10m
-    return [
-        ("Feels like", _degrees(now.apparent_temperature, american)),
-        ("Wind", f"{wind * MILES_PER_KILOMETER:.0f} mph" if american else f"{wind:.0f} km/h"),
-        ("Humidity", f"{now.relative_humidity_2m:.0f}%"),
-    ]
-
-
-def _days(daily: Daily, american: bool) -> dict[date, str]:
+    now, daily, wind = forecast.current, forecast.daily, forecast.current.wind_speed_10m
+    unit, other = ("°F", "°C") if american else ("°C", "°F")
     days = zip(
         daily.time, daily.weather_code, daily.temperature_2m_min, daily.temperature_2m_max, strict=True
     )
-    return {
-        day: f"{_degrees(low, american)} to {_degrees(high, american)}{_sky(code)}"
-        for day, code, low, high in days
-        if low is not None and high is not None
-    }
+    return Weather(
+        place=place,
+        unit=unit,
+        degrees=degrees(now.temperature_2m),
+        in_other_unit=f"{degrees(now.temperature_2m, not american)} {other}",
+        sky=_sky(now.weather_code),
+        feels_like=degrees(now.apparent_temperature),
+        wind=f"{wind * MILES_PER_KILOMETER:.0f} mph" if american else f"{wind:.0f} km/h",
+        humidity=round(now.relative_humidity_2m),
+        days=[
+            WeatherDay(str(day), _sky(code), degrees(low), degrees(high))
+            for day, code, low, high in days
+            if low is not None and high is not None
+        ],
+    )
 
 
-def _degrees(celsius: float, american: bool) -> str:
-    return f"{round(celsius * 1.8 + 32)} °F" if american else f"{round(celsius)} °C"
+def _in_english(weather: Weather, is_tomorrow: bool) -> tuple[str, list[tuple[str, str]]]:
+    """The answer's line and rows, for programs and models."""
+
+    def row(day: WeatherDay) -> tuple[str, str]:
+        span = f"{day.low} {weather.unit} to {day.high} {weather.unit}"
+        return f"{date.fromisoformat(day.date):%A}", ", ".join(filter(None, (span, day.sky)))
+
+    now = ", ".join(
+        filter(None, (f"{weather.degrees} {weather.unit} ({weather.in_other_unit})", weather.sky))
+    )
+    days = [row(day) for day in weather.days if day is not weather.asked]
+    if weather.asked:
+        name, outlook = row(weather.asked)
+        name = "Tomorrow" if is_tomorrow else name
+        return f"{name}: {outlook} in {weather.place}", [("Now", now), *days]
+    details = [
+        ("Feels like", f"{weather.feels_like} {weather.unit}"),
+        ("Wind", weather.wind),
+        ("Humidity", f"{weather.humidity}%"),
+    ]
+    return f"{now} in {weather.place}", details + days
 
 
 def _sky(code: int | None) -> str:
-    return next((f", {words}" for codes, words in CONDITIONS.items() if code in codes), "")
+    return next((words for codes, words in CONDITIONS.items() if code in codes), "")
 
 
-ORACLE = Oracle(recognise, answer, network="always")
+ORACLE = Oracle(recognise, answer, network="always", translated=True)

@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 MAX_LENGTH = 100
 
-LINK = re.compile(
-    r"(?=( (?:in|to|into|as|vs|en|em|nach|zu) | ?(?:=|->|→) ?(?:\? )?))"
-)  # looks ahead: "5 in in cm"
+LINK = re.compile(r"(?=( (?:in|to|into|as|vs|em) | ?(?:=|->|→) ?(?:\? )?))")  # looks ahead: "5 in in cm"
 QUESTIONS = (
     re.compile(
         r"how (?:many|much) (?P<target>.+?) "
@@ -25,6 +23,7 @@ FILLER = re.compile(
     r"^(?:how (?:much|long|far|big|tall|heavy|fast|hot) (?:is|are|does)|what are|change|calculate|from) "
     r"| (?:(?:worth|weigh|converted)(?= in | to )|(?<=\d )from(?= )|(?:conversion|converter|is|equals?)$)"
 )
+AMOUNT_LAST = re.compile(r"(\D+) (?:for )?(\d[\d.,]*k?)")  # "usd to eur 100"
 
 
 class Reading(NamedTuple):
@@ -38,6 +37,8 @@ def readings(text: str) -> Iterator[Reading]:
     if len(text) > MAX_LENGTH:
         return
     text = FILLER.sub("", text)
+    if (last := AMOUNT_LAST.fullmatch(text)) and LINK.search(last[1]):
+        text = f"{last[2]} {last[1]}"
     for question in QUESTIONS:
         if asked := question.fullmatch(text):
             yield Reading(asked["source"], asked["target"], True)

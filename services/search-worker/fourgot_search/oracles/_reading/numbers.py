@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from decimal import Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 Number = Fraction | float  # exact for as long as possible
 
@@ -14,15 +15,13 @@ SCALE_WORDS = {
     "billion": 10**9, "trillion": 10**12,
 }  # fmt: skip
 SCALES = SCALE_WORDS | {"k": 10**3, "bn": 10**9}  # beside a unit, these could be its symbol
+# Other numbers in words are turned into digits by `languages`.
 NUMBER_WORDS = {
-    "half a": "1/2", "half an": "1/2", "a half": "1/2", "a quarter": "1/4", "one and a half": "3/2",
-    "a": "1", "an": "1", "one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "six": "6",
-    "seven": "7", "eight": "8", "nine": "9", "ten": "10", "eleven": "11", "twelve": "12", "twenty": "20",
-    "fifty": "50",
+    "half a": "1/2", "half an": "1/2", "a half": "1/2", "a quarter": "1/4", "a": "1", "an": "1", "one": "1",
 }  # fmt: skip
 # "1 1/2", "3/4", "3,5", "2 million" or "half a"
 AMOUNT = (
-    rf"(?:(?:\d+ )?\d+/[1-9]\d*"
+    rf"(?:(?:\d+ )?\d+[/⁄][1-9]\d*"
     rf"|(?:{DIGITS}|(?:{'|'.join(NUMBER_WORDS)})(?= ))(?: ?(?:{'|'.join(SCALE_WORDS)})\b)?)"
 )
 
@@ -46,6 +45,7 @@ def settle_separators(text: str, language: str) -> str:
     return AMBIGUOUS.sub(settled, text)
 
 
+@lru_cache(64)
 def _has_decimal_comma(language: str) -> bool:
     from babel import Locale, UnknownLocaleError
     from babel.numbers import get_decimal_symbol
@@ -71,7 +71,7 @@ def read_amount(text: str) -> Fraction:
     for word, scale in SCALES.items():
         if text.endswith(word):
             return read_amount(text.removesuffix(word).strip()) * scale
-    text = NUMBER_WORDS.get(text, text)
+    text = NUMBER_WORDS.get(text, text).replace("⁄", "/")
     return sum(map(Fraction, text.split()), Fraction()) if "/" in text else read_number(text)
 
 

@@ -16,6 +16,7 @@ from fourgot_search.oracles.calculator.functions import (
     factorial,
     power,
 )
+from fourgot_search.oracles.calculator.grouping import grouped, is_in_doubt
 
 MAX_LENGTH = 500
 MAX_DEPTH = 40
@@ -46,10 +47,17 @@ class Percentage(Fraction):
     """Remembers its % sign, so that 80 + 15% is 92."""
 
 
-def evaluate(text: str) -> Number:
-    """The value of `text`, which is in lower case. Raises NotArithmetic or NoValue, which say why."""
+def as_read(text: str) -> str:
+    """`text`, which is in lower case, with brackets where they were meant. Raises NotArithmetic."""
     if len(text) > MAX_LENGTH:
         raise NotArithmetic(f"the expression is longer than {MAX_LENGTH} characters")
+    if is_in_doubt(text):
+        raise NotArithmetic("it can be read in two ways; add brackets, or write mod for a remainder")
+    return grouped(text)
+
+
+def evaluate(text: str) -> Number:
+    """The value of what `as_read` gave. Raises NotArithmetic or NoValue, which say why."""
     if ALGEBRA.search(text):
         raise NotArithmetic("it has an unknown, x")
     if len(set(CURRENCY_SIGN.findall(text))) > 1:
@@ -100,8 +108,6 @@ class Parser:
                 value /= self._signed()
             elif self._take("mod", "%"):
                 value %= self._signed()
-            elif (isinstance(value, Percentage) or 0 < value < 1) and (word := self._take("of", "off")):
-                value = (value if word == "of" else 1 - value) * self._signed()
             else:
                 return value
             value = bounded(value)
@@ -116,6 +122,8 @@ class Parser:
             value = self._suffixed()
             if self._take("^"):
                 value = power(value, self._signed())
+            elif (isinstance(value, Percentage) or 0 < value < 1) and (word := self._take("of", "off")):
+                value = bounded((value if word == "of" else 1 - value) * self._signed())
         self._depth -= 1
         return value
 

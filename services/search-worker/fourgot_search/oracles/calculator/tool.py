@@ -8,4 +8,4 @@ async def calculate(text: str) -> str:
     """The result, or a sentence that starts with "error: "."""
     conversion = units.recognise(Query.read(text))
     answer = await units.convert(conversion) if conversion else None
-    return f"{answer.text} {answer.note}".strip() if answer else calculator.calculate(text)
+    return "; ".join([answer.text, *map(str, answer.remarks)]) if answer else calculator.calculate(text)

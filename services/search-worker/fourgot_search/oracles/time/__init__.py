@@ -4,8 +4,10 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from fourgot.messages.notices import Notice, notice
 from fourgot.messages.search import InstantAnswer, Params
 from fourgot_search.oracles._contract import Oracle, Query
+from fourgot_search.oracles._reading.days import day_named, take_day
 from fourgot_search.oracles._reading.places import PLACE_NAME, find_place
 from fourgot_search.oracles._upstream import Upstream
 from fourgot_search.oracles.time.zones import Region, city, clock, find_region
@@ -17,7 +19,7 @@ NOW = r"(?: (?:right )?now| today)?"
 NO_PLACE = re.compile(
     rf"(?:what time is it(?: here)?|what time it is|(?:current|local|exact) (?:time|date)"
     rf"|(?:time|date) (?:right now|now|today)|today'?s date|what (?:day|date|year) is (?:it|today)"
-    rf"|world clock|wie spät ist es|uhrzeit){NOW}"
+    rf"|world clock){NOW}"
 )
 THE_TIME = re.compile(r"(?i)(?:what(?: i|['’]?)s|tell me) the (?:time|date)\W*")  # "time" alone is a magazine
 ABOUT_THE_DATE = re.compile(r"\b(?:day|date|year)\b")
@@ -43,8 +45,12 @@ AT_AN_HOUR = re.compile(
 )
 # "est to ist", "est ist"
 BETWEEN = re.compile(
-    r"(?:time difference (?:between )?)?(.+?)(?: time)? (?:to|in|vs|and|->|→) (.+?)"
-    r"(?: time)?(?: difference| conversion| converter| now)?|([a-z]{3,4}) ([a-z]{3,4})"
+    r"(.+?)(?: time)? (?:to|in|vs|and|->|→) (.+?)"
+    r"(?: time)?(?: conversion| converter| now)?|([a-z]{3,4}) ([a-z]{3,4})"
+)
+# "time difference london new york"
+DIFFERENCE = re.compile(
+    r"(?:time(?: ?zone)?|hours?) difference (?:between |from |of )?(.+)|(.+) time difference"
 )
 # Zones have these names, but "christmas time" does not ask about the island.
 ORDINARY_WORDS = {
@@ -73,8 +79,12 @@ def recognise(query: Query) -> TimeQuestion | None:
         return None
     if NO_PLACE.fullmatch(text) or THE_TIME.fullmatch(query.raw):
         return TimeQuestion(None, about_the_date=bool(ABOUT_THE_DATE.search(text)))
-    if asked := AT_AN_HOUR.fullmatch(text):
-        return _at_an_hour(asked)
+    if any(map(str.isdecimal, text)) or "noon" in text or "mid" in text:
+        rest, day = take_day(text)
+        if asked := AT_AN_HOUR.fullmatch(rest.removeprefix("at ")):
+            return _at_an_hour(asked, day)
+    if asked := DIFFERENCE.fullmatch(text):
+        return _difference_of(asked[1] or asked[2])
     if (asked := BETWEEN.fullmatch(text)) and (question := _between(asked)):
         return question
     if asked := TIME_IN.fullmatch(text):
@@ -90,7 +100,7 @@ def _region(name: str) -> Region | None:
     return None if name in ORDINARY_WORDS else find_region(name)
 
 
-def _at_an_hour(asked: re.Match[str]) -> TimeQuestion | None:
+def _at_an_hour(asked: re.Match[str], day: str) -> TimeQuestion | None:
     wanted = asked["target"] or asked["zone"]
     source, target, hour = find_region(asked["source"]), find_region(wanted or "utc"), _hour(asked)
     if not (source and target and len(source.zones) == 1) or hour is None:
@@ -101,6 +111,8 @@ def _at_an_hour(asked: re.Match[str]) -> TimeQuestion | None:
     else:  # "3pm edt" and "3pm edt utc"
         is_meant = is_an_hour and _is_abbreviation(source) and _is_abbreviation(target)
     moment = datetime.now(clock(source.zones[0])).replace(hour=hour, minute=int(asked["minute"] or 0))
+    if day:
+        moment = datetime.combine(day_named(day, moment.date()), moment.timetz())
     return TimeQuestion(target if wanted else None, moment, source) if is_meant else None
 
 
@@ -129,6 +141,16 @@ def _between(asked: re.Match[str]) -> TimeQuestion | None:
     return TimeQuestion(target, datetime.now(clock(source.zones[0])), source)
 
 
+def _difference_of(places: str) -> TimeQuestion | None:
+    for gap in re.finditer(r"(?=(,? (?:(?:and|to|vs|-) )?|[-/]))", places):
+        source, target = _region(places[: gap.start()]), _region(places[gap.end(1) :])
+        if source and target:
+            source, target = (source, target) if len(source.zones) == 1 else (target, source)
+            if len(source.zones) == 1:
+                return TimeQuestion(target, datetime.now(clock(source.zones[0])), source)
+    return None
+
+
 def _is_abbreviation(region: Region) -> bool:
     """Two letters, as in CT and MT, could as well be a state."""
     return region.is_zone_name and region.name.isupper() and len(region.name) > 2
@@ -136,12 +158,10 @@ def _is_abbreviation(region: Region) -> bool:
 
 async def answer(question: TimeQuestion, params: Params, upstream: Upstream) -> InstantAnswer | None:
     region, moment, source = question.place, question.moment or datetime.now(UTC), question.source
-    given = f"{moment:%H:%M} in {_name(source, moment)} is " if source else ""
     if region is None:
-        moment = moment.astimezone(UTC)
-        lead, rest = _lead(question, moment, "UTC")
-        note = f"{rest}. 4got does not know where you are: add a place, such as “in Oslo”."
-        return InstantAnswer("time", given + lead, note=note, facts=_facts(_clocks(moment, WORLD)))
+        there = moment.astimezone(UTC)
+        facts = _facts(_clocks(there, WORLD), there)
+        return _told(question, there, "UTC", "UTC", [notice("your-place-is-unknown")], facts)
     if isinstance(region, str):
         place = upstream.allowed and await find_place(region, params, upstream, min_population=MIN_POPULATION)
         if not place or not place.timezone:
@@ -149,21 +169,41 @@ async def answer(question: TimeQuestion, params: Params, upstream: Upstream) -> 
         region = Region(str(place), (place.timezone,))
     clocks = _clocks(moment, region.zones)
     if len(clocks) > 1:
-        times = sorted(there.replace(tzinfo=None) for there in clocks.values())
-        text = f"{given}{times[0]:%H:%M} to {times[-1]:%H:%M} in {region.name}"
-        return InstantAnswer("time", text, facts=_facts(clocks))
+        first, *_, last = sorted(clocks.values(), key=lambda there: there.replace(tzinfo=None))
+        line = notice("time-in-a-place", time=f"{first:%H:%M} – {last:%H:%M}", place=region.name)
+        text, line = _with_source(question, f"{first:%H:%M} to {last:%H:%M} in {region.name}", line)
+        return InstantAnswer("time", text, facts=_facts(clocks, first), line=line)
     ((zone, there),) = clocks.items()
-    lead, rest = _lead(question, there, _name(region, there))
-    note = f"{rest}. {_describe(zone, there)}."
+    remarks = []
     if source:
-        note += f" That is {_difference(there, moment)} {_describe(source.zones[0], moment)}."
-    return InstantAnswer("time", given + lead, note=note)
+        hours = (there.replace(tzinfo=None) - moment.replace(tzinfo=None)) / timedelta(hours=1)
+        remarks.append(notice("time-difference", hours=hours, zone=_describe(source.zones[0], moment)))
+    return _told(question, there, _name(region, there), _describe(zone, there), remarks)
 
 
-def _lead(question: TimeQuestion, moment: datetime, where: str) -> tuple[str, str]:
-    """What was asked for, of the time and the date, and the other."""
-    time, day = f"{moment:%H:%M}", f"{moment:%A}, {moment.day} {moment:%B %Y}"
-    return (f"{day} in {where}", time) if question.about_the_date else (f"{time} in {where}", day)
+def _told(
+    question: TimeQuestion,
+    there: datetime,
+    place: str,
+    zone: str,
+    remarks: list[Notice],
+    facts: tuple[tuple[str, str], ...] = (),
+) -> InstantAnswer:
+    """It leads with what was asked for, of the time and the date."""
+    time, day = f"{there:%H:%M}", notice("calendar-day", day=str(there.date()))
+    lead = f"{there:%A}, {there.day} {there:%B %Y}" if question.about_the_date else time
+    line = notice("time-in-a-place", time=day if question.about_the_date else time, place=place)
+    text, line = _with_source(question, f"{lead} in {place}", line)
+    rest = notice("time-and-zone", time=time if question.about_the_date else day, zone=zone)
+    return InstantAnswer("time", text, facts=facts, line=line, remarks=(rest, *remarks))
+
+
+def _with_source(question: TimeQuestion, text: str, line: Notice) -> tuple[str, Notice]:
+    if not (question.source and question.moment):
+        return text, line
+    time, place = f"{question.moment:%H:%M}", _name(question.source, question.moment)
+    here = notice("time-in-a-place", time=time, place=place)
+    return f"{time} in {place} is {text}", notice("time-in-two-places", here=here, there=line)
 
 
 def _name(region: Region, moment: datetime) -> str:
@@ -180,13 +220,16 @@ def _clocks(moment: datetime, zones: tuple[str, ...]) -> dict[str, datetime]:
     return dict(by_offset.values())
 
 
-def _facts(clocks: dict[str, datetime]) -> tuple[tuple[str, str], ...]:
-    return tuple((city(zone), f"{there:%H:%M %a} ({_offset(there)})") for zone, there in clocks.items())
-
-
-def _difference(there: datetime, here: datetime) -> str:
-    hours = (there.replace(tzinfo=None) - here.replace(tzinfo=None)) / timedelta(hours=1)
-    return f"{abs(hours):g} h {'ahead of' if hours > 0 else 'behind'}" if hours else "the same as"
+def _facts(clocks: dict[str, datetime], beside: datetime) -> tuple[tuple[str, str], ...]:
+    """A clock that shows another day than `beside` says so as a timetable does."""
+    other_day = {-1: " −1", 1: " +1"}
+    return tuple(
+        (
+            city(zone),
+            f"{there:%H:%M}{other_day.get((there.date() - beside.date()).days, '')} ({_offset(there)})",
+        )
+        for zone, there in clocks.items()
+    )
 
 
 def _describe(zone: str, moment: datetime) -> str:
@@ -197,4 +240,4 @@ def _offset(moment: datetime) -> str:
     return f"UTC{moment.isoformat(timespec='minutes')[-6:]}"
 
 
-ORACLE = Oracle(recognise, answer, network="sometimes")
+ORACLE = Oracle(recognise, answer, network="sometimes", translated=True)

@@ -4,10 +4,12 @@ import asyncio
 import math
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
 
+from fourgot.messages.notices import notice
 from fourgot.messages.search import InstantAnswer, Params
 from fourgot_search.oracles._contract import Oracle, Query
 from fourgot_search.oracles._reading.conversions import Reading, readings
@@ -18,17 +20,18 @@ from fourgot_search.oracles.units.names import UNITS, Unit, find_unit, spell_out
 SHOWN_DIGITS = 6
 MEASURE = re.compile(rf"(?:(-|minus )?({AMOUNT}) ?)?(\D.*)")
 TWO_MEASURES = re.compile(rf"(\d+) ?([a-z]+|') ?(?:and )?({AMOUNT}) ?([a-z]+|\"|'')?")
+TWO_UNITS = re.compile(r"([a-z]+)(?: and | ?[&+,] ?| )([a-z]+)")
 SMALLER = {"ft": UNITS["in"], "st": UNITS["lb"], "lb": UNITS["oz"], "h": UNITS["min"], "min": UNITS["s"]}
 # As in "8 oz in ml", "5k in miles" and "100 nm in ft lb".
 OTHER_MEANING = {"oz": UNITS["fl oz"], "K": UNITS["km"], "nm": UNITS["newton meter"]}
 NOT_A_TARGET = {"in", "pc", "au", "pa", "st", "pt", "ct", "cc", "d", "h", "k", "s", "t"}  # without "to"
 BESIDE_FOOD = {"kJ", "MJ", "Wh", "kWh"}
-NOTES = {
-    "cal": "These are small calories. The calorie of food is a kilocalorie (kcal), 1000 of them.",
-    "kcal": "A kilocalorie is the calorie of food. For a thousandth of it, write “small calories”.",
-    "mo": "A month is a twelfth of 365.25 days.",
-    "yr": "A year is 365.25 days.",
-} | {f"{size}B/s": f"{size}B/s is in bytes. For bits, write {size}bit/s." for size in "kMG"}
+REMARKS = {
+    "cal": notice("these-are-small-calories"),
+    "kcal": notice("a-kilocalorie-is-the-calorie-of-food"),
+    **dict.fromkeys(("mo", "yr"), notice("a-year-is-an-average-one")),
+    **{f"{size}B/s": notice("this-is-in-bytes", unit=f"{size}B/s", bits=f"{size}bit/s") for size in "kMG"},
+}
 
 # Pint takes most of a second to load, and is not safe to share between threads.
 _pint_thread = ThreadPoolExecutor(1)
@@ -42,17 +45,35 @@ class Measure(NamedTuple):
 class Conversion(NamedTuple):
     parts: list[Measure]  # two for "5 ft 10 in"
     target: Unit
+    in_two_parts: bool = False  # the target and the unit below it, as in "stones and pounds"
+    otherwise: list[Measure] | None = None  # if `parts` make no sense: "6ft2" may not be an area
 
 
 def recognise(query: Query) -> Conversion | None:
     spelled = spell_out(query.raw)
     text = query.text if spelled == query.raw else Query.read(spelled, query.language).text
     for reading in readings(text):
-        target = find_unit(reading.target.removesuffix(" and inches"))
-        parts = _measures(reading.source) if target else []
-        if target and parts and parts[0].unit != target and (reading.is_linked or _is_plain(reading)):
-            return _with_food_calories(Conversion(parts, target))
+        target, in_two_parts = _target(reading.target)
+        parts, *others = (target and _measures(reading.source)) or [[]]
+        if not (target and parts and (reading.is_linked or _is_plain(reading))):
+            continue
+        if parts[0].unit != target or in_two_parts or len(parts) > 1:
+            return _with_food_calories(Conversion(parts, target, in_two_parts, *others))
     return None
+
+
+def _target(text: str) -> tuple[Unit | None, bool]:
+    if unit := find_unit(text):
+        return unit, False
+    two = TWO_UNITS.fullmatch(text)
+    if (
+        two
+        and (unit := find_unit(two[1]))
+        and unit.symbol in SMALLER
+        and SMALLER[unit.symbol] == find_unit(two[2])
+    ):
+        return unit, True
+    return None, False
 
 
 def _is_plain(reading: Reading) -> bool:
@@ -77,17 +98,17 @@ def _with_food_calories(conversion: Conversion) -> Conversion:
     return conversion
 
 
-def _measures(text: str) -> list[Measure]:
-    try:
+def _measures(text: str) -> list[list[Measure]]:
+    """Each way to read `text` as a quantity."""
+    found = []
+    with suppress(ValueError):
         if (one := MEASURE.fullmatch(text)) and (unit := find_unit(one[3])):
-            return [Measure(read_amount(one[2] or "1") * (-1 if one[1] else 1), unit)]
+            found.append([Measure(read_amount(one[2] or "1") * (-1 if one[1] else 1), unit)])
         if (two := TWO_MEASURES.fullmatch(text)) and (unit := find_unit(two[2])):
             smaller = SMALLER.get(unit.symbol)
             if smaller and (two[4] in (None, "''") or find_unit(two[4]) == smaller):
-                return [Measure(Fraction(two[1]), unit), Measure(read_amount(two[3]), smaller)]
-    except ValueError:
-        pass
-    return []
+                found.append([Measure(Fraction(two[1]), unit), Measure(read_amount(two[3]), smaller)])
+    return found
 
 
 async def answer(conversion: Conversion, params: Params, upstream: Upstream) -> InstantAnswer | None:
@@ -99,18 +120,24 @@ async def convert(conversion: Conversion) -> InstantAnswer | None:
 
 
 def _answer(conversion: Conversion) -> InstantAnswer | None:
-    otherwise = Conversion(
-        [Measure(amount, OTHER_MEANING.get(unit.symbol, unit)) for amount, unit in conversion.parts],
-        OTHER_MEANING.get(conversion.target.symbol, conversion.target),
+    parts, target, in_two_parts, otherwise = conversion
+    other_meanings = (
+        [Measure(amount, OTHER_MEANING.get(unit.symbol, unit)) for amount, unit in parts],
+        OTHER_MEANING.get(target.symbol, target),
     )
-    for parts, target in (conversion, otherwise):
-        if (value := _value(parts, target)) is not None:
-            given = " ".join(f"{show(amount)} {unit.symbol}" for amount, unit in parts)
-            text = f"{given} = {show(value, SHOWN_DIGITS)} {target.symbol}"
-            note = next((NOTES[unit] for unit in NOTES if unit in (parts[0].unit.symbol, target.symbol)), "")
-            return InstantAnswer(
-                "units", text, note=_in_feet_and_inches(value) if target.symbol == "ft" else note
-            )
+    for given, unit in ((parts, target), (otherwise or parts, target), other_meanings):
+        if (value := _value(given, unit)) is None:
+            continue
+        result = (
+            _in_two_parts(value, unit)
+            if in_two_parts and value > 0
+            else f"{show(value, SHOWN_DIGITS)} {unit.symbol}"
+        )
+        text = " ".join(f"{show(amount)} {its.symbol}" for amount, its in given) + f" = {result}"
+        remarks = [REMARKS[symbol] for symbol in REMARKS if symbol in (given[0].unit.symbol, unit.symbol)][:1]
+        if unit.symbol in ("ft", "st") and not in_two_parts and 1 < value < 100 and round(value, 2) % 1:
+            remarks = [notice("figures", text=_in_two_parts(value, unit))]
+        return InstantAnswer("units", text, line=notice("figures", text=text), remarks=tuple(remarks))
     return None
 
 
@@ -135,9 +162,11 @@ def _value(parts: list[Measure], target: Unit) -> float | None:
     return round(value, 9) if target.pint.startswith("degree_") or target.pint == "kelvin" else value
 
 
-def _in_feet_and_inches(feet: float) -> str:
-    whole, tenths = divmod(round(Fraction(feet) * 120), 120)
-    return f"{whole} ft {tenths / 10:g} in" if 0 < whole < 100 and tenths else ""
+def _in_two_parts(value: float, unit: Unit) -> str:
+    smaller = SMALLER[unit.symbol]
+    tenths_in_one = round(10 * (_value([Measure(Fraction(1), unit)], smaller) or 0))
+    whole, tenths = divmod(round(Fraction(value) * tenths_in_one), tenths_in_one)
+    return f"{whole} {unit.symbol} {tenths / 10:g} {smaller.symbol}"
 
 
 @cache
@@ -149,4 +178,4 @@ def _registry() -> Any:
     return registry
 
 
-ORACLE = Oracle(recognise, answer)
+ORACLE = Oracle(recognise, answer, translated=True)
