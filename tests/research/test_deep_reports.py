@@ -29,6 +29,7 @@ FURTHER = "What wildlife lives under the Varda bridge?"
 PADDING = (
     "<p>Visitors come from the whole coast each summer, and many of them stay on for a week or more.</p>"
 )
+ADVERT = "<p>Sign up and pay no tolls on the Varda bridge for a whole month.</p>"
 STRAY = (
     f"<title>Card games</title><article><h2>Bidding</h2><p>Bridge starts with bids.</p>{PADDING}</article>"
 )
@@ -53,7 +54,7 @@ class Library(Lab):
     def _page(self, topic, number):
         length = f"<p>The Varda bridge is {455 if number == 1 else 412} metres long.</p>"
         sections = "".join(
-            f"<h2>{name.title()}</h2><p>{fact}</p>{PADDING}"
+            f"<h2>{name.title()}</h2><p>{fact}</p>{PADDING}{ADVERT if number == 3 else ''}"
             for name, fact in FACTS.items()
             if topic in (name, "general")
         )
@@ -84,9 +85,9 @@ class Library(Lab):
     def reads(self):
         return Counter(seen.path for seen in self.web.requests if seen.path.rpartition("/")[2].isdigit())
 
-    async def begin_until(self, word):
+    async def begin_until(self, word, question=QUESTION):
         self.stall_on = word
-        run = await self.begin(QUESTION, depth="deep")
+        run = await self.begin(question, depth="deep")
 
         async def is_stalled():
             return any(word in task for task in self.tasks)
@@ -160,7 +161,23 @@ async def test_with_no_model_the_parts_that_the_question_lists_are_the_plan(libr
 async def test_with_no_model_pages_on_another_subject_make_no_report(library):
     library.model.script(NO_MODEL)
     run = await library.research(question="Who won the 1931 Oste regatta on the coast?", depth="deep")
-    assert not run.answer["found"] and "##" not in run.answer["text"]
+    assert not (run.answer["found"] or run.answer["text"]) and run.done.startswith(
+        "The sources do not answer"
+    )
+
+
+async def test_with_no_model_nothing_is_quoted_twice_and_no_advertising_at_all(library):
+    library.model.script(NO_MODEL)
+    text = (await library.research(question="Varda bridge: tolls and wildlife", depth="deep")).answer["text"]
+    assert text.count(FACTS["tolls"]) == text.count(FACTS["wildlife"]) == 1 and "Sign up" not in text
+
+
+async def test_a_report_that_is_stopped_before_its_plan_names_the_parts_that_it_did_not_come_to(library):
+    run = await library.begin_until("Plan the report", "The tolls and murals of the Varda bridge")
+    async with Bus(library.redis.url) as bus:
+        await RunLog(bus, run).ask_to_stop()
+    left_open = sections((await library.finish(run)).answer)["What the sources leave open"]
+    assert "Murals" in left_open.partition("ended before")[2]
 
 
 async def test_a_report_on_a_link_searches_for_its_title_and_one_on_a_file_not_at_all(library):

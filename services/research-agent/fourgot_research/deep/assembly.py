@@ -10,15 +10,14 @@ from fourgot.messages.answers import Answer
 from fourgot.messages.notices import Notice, notice
 from fourgot.research.markdown import escape
 from fourgot_research.deep import prompts
+from fourgot_research.deep.digest import new_quotes, on_topic
 from fourgot_research.deep.disagreements import find_disagreements
-from fourgot_research.deep.outline import worth_quoting
 from fourgot_research.deep.report import UNREAD, Report, Section, Topic
 from fourgot_research.deep.writing import check
-from fourgot_research.quotes.answer import choose_quotes
 from fourgot_research.quotes.writing import Quote
 from fourgot_research.retrieval.rank import Ranking
 
-SUMMARY_QUOTES = 2
+BRIEF_QUOTES = 2
 MAX_DISAGREEMENTS = 4
 
 
@@ -33,8 +32,10 @@ async def assemble(report: Report, seconds: float) -> Answer:
 
 def _join(report: Report, rankings: list[Ranking]) -> Answer:
     answer = Answer("", sources=[each.source for each in report.sources.all])
-    subjects, topics = report.progress.subjects, zip(report.topics, rankings, strict=True)
-    rankings = [worth_quoting(ranking, topic.title, subjects) for topic, ranking in topics]
+    rankings = [
+        on_topic(ranking, report.progress.subjects, is_question=report.is_question(topic))
+        for topic, ranking in zip(report.topics, rankings, strict=True)
+    ]
     quotes, models, unanswered = _quotes(report, rankings), [], []
     for topic, ranking in zip(report.topics, rankings, strict=True):
         title = notice("heading-summary") if topic is report.main else topic.title
@@ -53,9 +54,7 @@ def _join(report: Report, rankings: list[Ranking]) -> Answer:
     if not answer.text:
         return replace(answer, found=False, sure=False)
 
-    if subjects and any(
-        topic.is_asked for topic in report.subtopics
-    ):  # the question is no more than its parts
+    if report.is_a_list:
         unanswered = [topic for topic in unanswered if topic is not report.main]
     _add_disagreements(answer, report.progress.disagreements, rankings)
     _add_open_points(
@@ -74,9 +73,9 @@ def _quotes(report: Report, rankings: list[Ranking]) -> dict[str, list[Quote]]:
     topics = zip(report.topics, rankings, strict=True)
     for topic, ranking in sorted(topics, key=lambda pair: (not pair[0].is_asked, pair[0] is report.main)):
         if ranking.passages and not _written(topic.section):
-            quotes = choose_quotes(ranking, [quote for each in chosen.values() for quote in each])
-            is_brief = topic is report.main and report.subtopics and not ranking.question.wants_summary
-            chosen[topic.title] = quotes[:SUMMARY_QUOTES] if is_brief else quotes
+            quotes = new_quotes(ranking, topic.title, [quote for each in chosen.values() for quote in each])
+            is_summary = topic is report.main and report.subtopics and not ranking.question.wants_summary
+            chosen[topic.title] = quotes[:BRIEF_QUOTES] if is_summary or not topic.is_asked else quotes
     return chosen
 
 

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 import regex
 
 from fourgot.text.terms import content_words, terms
+from fourgot_research.deep.digest import ADVERTISING
 from fourgot_research.retrieval.index import IndexedSource
-from fourgot_research.retrieval.passages import SECTION_NUMBER, Passage
+from fourgot_research.retrieval.passages import SECTION_NUMBER
 from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.rank import Ranking
 from fourgot_research.retrieval.sentences import length
@@ -24,13 +24,6 @@ HEADING = regex.compile(r"[\p{L}\d][^@:|=!]*")
 COMMONPLACE = """note caution warning important tip see related references comments links external further
     reading introduction overview description conclusion summary contents example faq share read author post
     navigation reply hinweis achtung siehe einleitung fazit voir aussi références véase también referencias"""
-ADVERTISING = regex.compile(
-    r"""(?ix) \b(?: subscribe | newsletter | sponsored | advertisement | affiliate\ links? | promo\ code
-    | (?:buy|order|shop|book|call|apply|enrol|join)\ (?:\w+\ )?(?:now|today) | sign\ up | click\ here
-    | free\ (?:trial|quote|shipping|consultation|estimate) | (?:contact|call|follow|support|join)\ us
-    | our\ (?:team|experts|store|shop|customers|partners?) | we\ (?:offer|use\ cookies|may\ earn) | \d+%\ off
-    | jetzt\ (?:\w+\ )?(?:kaufen|bestellen|anfordern) | werbung | abonnez | publicité | suscríbete )\b"""
-)
 
 
 def find_subjects(ranking: Ranking) -> list[str]:
@@ -89,29 +82,6 @@ def page_parts(ranking: Ranking, subjects: list[str], asked: list[str]) -> Itera
         if 2 * len(words - covered) > len(words):
             covered |= words
             yield heading.capitalize() if heading.isupper() and " " in heading else heading
-
-
-def worth_quoting(ranking: Ranking, title: str, subjects: list[str]) -> Ranking:
-    """With only the passages that a report may quote under `title`, which may be none."""
-
-    def is_advertising(passage: Passage) -> bool:
-        found = ADVERTISING.findall(" ".join([*passage.headings, passage.text]))
-        return any(words.lower() not in ranking.question.text.lower() for words in found)
-
-    def is_on_topic(passage: Passage, language: str) -> bool:
-        """Every page is about the subject, so it must have half of the title's other words."""
-        own = set(terms(title, language)) - set(terms(" ".join(subjects), language))
-        held = own.intersection(terms(" ".join([*passage.headings, passage.text]), language))
-        return 2 * len(held) >= len(own)
-
-    kept = [each for each in ranking.passages if not is_advertising(each.passage)]
-    if subjects and not title.endswith("?"):  # it is no question that could be found answered
-        on_topic = [each for each in kept if is_on_topic(each.passage, each.source.language)]
-        kept = on_topic or (kept if ranking.sure else [])
-    elif not ranking.found:
-        kept = []
-    total = sum(each.share for each in kept) or 1
-    return replace(ranking, passages=[replace(each, share=each.share / total) for each in kept])
 
 
 def _subject(ranking: Ranking) -> str:
