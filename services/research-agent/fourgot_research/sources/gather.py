@@ -73,7 +73,7 @@ async def read_results(
                 sources.list_result(result)  # the search may have been another process's
                 reading.add(url)
                 with suppress(Unreadable):
-                    await sources.read(url, patience)
+                    await sources.read(url, patience / 2)  # a long PDF gives what it has by then
                     if after_each:
                         await after_each()
                     return
