@@ -72,6 +72,11 @@ def test_the_answer_names_its_column_filter_and_rows_and_cites_them():
         ("total of the unpaid invoices in the south", "1,200.20"),
         ("what is the total amount excluding Brightside", "1,295.40"),
         ("total after 2024-03-01", "1,195.30"),
+        ("total from feb to may", "2,495.60"),
+        ("total for March in 2024", "1,245.50"),
+        ("total for Acme or Brightside", "2,450.60"),
+        ("how many between 40 and 200", "2"),
+        ("how many over -5", "5"),
         ("average amount", "499.12"),
         ("mean amount for North", "416.80"),
         ("which is the largest?", "1,200.20"),
@@ -98,6 +103,19 @@ def test_the_greatest_shows_its_row_and_a_group_its_sums():
     assert answer.text.endswith("| North | 1,250.40 |\n| South | 1,245.20 |")
     assert answer.claims[0].citations[0].rows == "3"
     assert "| 2024-03 | 1,245.50 |\n| 2024-05 | 1,150.00 |" in ask("total per month").text
+
+
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [
+        ("which customer paid the most", "By “Customer”, it is Acme Ltd. The total of “Amount” is 1,250.40."),
+        ("which region has the highest average", "By “Region”, it is South. The mean of “Amount” is 622.60."),
+        ("which region has the fewest invoices", "By “Region”, it is South. The number of rows is 2."),
+        ("which month had the highest total", "By “Date”, it is 2024-03. The total of “Amount” is 1,245.50."),
+    ],
+)
+def test_the_group_that_comes_first(question, opening):
+    assert ask(question, INVOICES.replace("Paid", "Done")).text.startswith(opening)
 
 
 @pytest.mark.parametrize(
@@ -165,6 +183,8 @@ def test_other_kinds_of_table(question, table, expected):
         ("total for London", "From,To,Fare\nLondon,Paris,5\nParis,London,7\n", "From, To"),
         ("how much did I spend", "What,Amount\nPay,90\nRent,-50\nFood,-7\n", "negative amounts"),
         ("total for this month", INVOICES, "matches “month”"),
+        ("total for Acme or South", INVOICES, "matches “or”"),
+        ("total height", "Who,Height,Age\na,5 ft 3,7\nb,6 ft 1,9\n", "“Height” has no numbers"),
         ("total for Zenith", INVOICES, "matches “Zenith”"),
         ("total profit", INVOICES, "matches “profit”"),
         ("how many are cancelled", INVOICES, "matches “cancelled”"),
@@ -189,6 +209,7 @@ def test_a_table_that_was_cut_gives_no_figure():
 
 
 def test_other_questions_and_other_tables_are_left_to_quotes():
+    assert ask("What does overdue mean?") is ask("What is the phone number of Acme?") is None
     assert ask("Who is the customer of invoice 1002?") is None
     assert ask("What is the minimum order for bolts?", "Part,Minimum order\nBolts,5\nNuts,9\n") is None
     report = from_markdown("Twelve people came.\n\n| Room | Seats |\n|---|---|\n| Hall | 5 |\n| Den | 2 |")

@@ -36,6 +36,7 @@ WORDING: Wording = {
         values["count"],
         **values,
     ),
+    "table-first-group": N_("By “%(column)s”, it is %(name)s."),
     "table-sums-by": N_("Added up by “%(column)s”:"),
     "table-more-rows": N_("Rows not shown: %(count)s."),
     "table-which-column": N_("It is ambiguous which column is meant. Ask again with one of: %(columns)s."),

@@ -7,9 +7,10 @@ from fourgot.messages.answers import Answer, Citation, Claim
 from fourgot.messages.notices import Notice, notice
 from fourgot.research.markdown import escape
 from fourgot_research.retrieval.index import IndexedSource
-from fourgot_research.tables.query import Query, Result, compute, compute_groups, listed
-from fourgot_research.tables.questions import Reading, asks_for_figure
+from fourgot_research.tables.query import Filter, Query, Result, compute, compute_groups, listed
+from fourgot_research.tables.questions import Interpretation
 from fourgot_research.tables.sheets import Sheet, Unclear, sheets_of
+from fourgot_research.tables.words import asks_for_figure
 
 MAX_SHOWN_ROWS = 20
 MAX_CITED_RANGES = 40
@@ -20,27 +21,21 @@ def answer_from_tables(question: str, sources: Sequence[IndexedSource]) -> Answe
     if not asks_for_figure(question):
         return None
     sheets = [sheet for each in sources for sheet in sheets_of(each) if sheet.rows]
-    readings = [
-        (Reading(question, sheet), sheet)
-        for sheet in sheets
-        if sheet.source.kind == "upload" or _is_spreadsheet(sheet)
-    ]
     # Beside a table in a report there is prose, which may answer what the table does not.
     readings = [
-        (reading, sheet)
-        for reading, sheet in readings
-        if reading.operations
-        and ((_is_spreadsheet(sheet) and sheet.source.kind == "upload") or _fits_wholly(reading))
+        reading
+        for sheet in sheets
+        if any(kinds := (sheet.source.kind == "upload", _is_spreadsheet(sheet)))
+        if (reading := Interpretation(question, sheet)).operations and (all(kinds) or reading.fits_wholly)
     ]
     if not readings:
         return None
-    most = max(reading.score for reading, _ in readings)
-    best = [(reading, sheet) for reading, sheet in readings if reading.score == most]
+    best = [each for each in readings if each.score == max(other.score for other in readings)]
     answer = Answer("", sources=[each.source for each in sources])
     try:
         _write(answer, _only_query(best))
     except Unclear as unclear:
-        if not any(_is_spreadsheet(sheet) for _, sheet in best):
+        if not any(_is_spreadsheet(each.sheet) for each in best):
             return None
         answer = Answer("", sources=answer.sources, found=False, sure=False, notices=[unclear.reason])
     return answer
@@ -81,13 +76,9 @@ def _is_spreadsheet(sheet: Sheet) -> bool:
     return sheet.rows[0].number is not None
 
 
-def _fits_wholly(reading: Reading) -> bool:
-    return reading.names_something and not reading.unknown
-
-
-def _only_query(readings: list[tuple[Reading, Sheet]]) -> Query:
+def _only_query(readings: list[Interpretation]) -> Query:
     queries, doubts = [], []
-    for reading, _ in readings:
+    for reading in readings:
         try:
             queries.append(reading.query())
         except Unclear as unclear:
@@ -95,23 +86,31 @@ def _only_query(readings: list[tuple[Reading, Sheet]]) -> Query:
     if not queries:
         raise doubts[0]
     if len(readings) > 1 and (len(queries) > 1 or any(e.reason.code == "table-which-column" for e in doubts)):
-        raise Unclear(notice("table-which-sheet", sheets=listed(sheet.name for _, sheet in readings)))
+        raise Unclear(notice("table-which-sheet", sheets=listed(each.sheet.name for each in readings)))
     return queries[0]
 
 
 def _write(answer: Answer, query: Query) -> None:
-    sheet, result = query.sheet, compute(query)
-    for at, sentence in enumerate(describe(query, result)):
+    sheet, result, group_by = query.sheet, compute(query), query.group_by
+    sentences, groups = list(describe(query, result)), []
+    if group_by:
+        # "Which region has the highest sales?" may mean one row, or all of a region's.
+        groups = compute_groups(query._replace(operation="sum") if result.holders else query)
+        groups = groups[:: -1 if "min" in (query.operation, query.extreme) else 1]
+    if group_by and groups and query.extreme:
+        result = groups[0][1]
+        name = " / ".join(name for name, each in groups if each.value == result.value)
+        group = Filter(group_by, "=", (groups[0][0],))
+        lead = notice("table-first-group", column=group_by.name, name=name)
+        sentences = [lead, *describe(query._replace(filters=[*query.filters, group]), result)]
+    for at, sentence in enumerate(sentences):
         answer.text += " " * (at > 0)
         answer.append_notice(sentence)
     answer.claims.append(Claim(0, len(answer.text), [_citation(sheet, result)], verdict="supported"))
     if result.holders:
         head = [column.name for column in sheet.columns]
         _append_table(answer, head, [sheet.rows[at].cells for at in result.holders])
-    if group_by := query.group_by:
-        # "Which region has the highest sales?" may mean one row, or all of a region's.
-        by_group = query._replace(operation="sum") if result.holders else query
-        groups = compute_groups(by_group)[:: -1 if query.operation == "min" else 1]
+    if group_by:
         if result.holders:
             answer.text += "\n\n"
             answer.append_notice(notice("table-sums-by", column=group_by.name))

@@ -24,7 +24,7 @@ COMPARE: dict[Comparison, Callable[[Any, Any], bool]] = {
     "contains": operator.contains,
 }
 UNIT_COLUMNS = ("currency", "ccy", "unit", "wahrung", "einheit", "devise", "unite", "moneda", "unidad")
-MEAN_PLACES = 2  # more than its numbers have
+MEAN_PLACES = 2  # at least
 MAX_LISTED = 12
 
 
@@ -34,11 +34,13 @@ class Filter(NamedTuple):
     values: tuple[str, ...]  # a row passes with any of them; for "!=", with none
     label: str = ""  # shown in place of many values
 
+    @property
+    def shown_values(self) -> str:
+        return self.label or " / ".join(value or '""' for value in self.values)
+
     def __str__(self) -> str:
         sign = {"!=": "≠", ">=": "≥", "<=": "≤", "contains": "~"}.get(self.comparison, self.comparison)
-        return f"{self.column.name} {sign} " + (
-            self.label or " / ".join(value or '""' for value in self.values)
-        )
+        return f"{self.column.name} {sign} {self.shown_values}"
 
 
 class Query(NamedTuple):
@@ -47,6 +49,7 @@ class Query(NamedTuple):
     column: Column | None  # a count needs none
     filters: Sequence[Filter] = ()
     group_by: Column | None = None
+    extreme: Operation | None = None  # the group is wanted whose result is the "min" or the "max"
 
 
 class Result(NamedTuple):
@@ -158,7 +161,7 @@ def _aggregate(query: Query, passing: list[int]) -> Result:
         places = max(0, -int(value.as_tuple().exponent))
         exact = value / len(values)
         short = round(exact, places)
-        value = short if short == exact else round(exact, places + MEAN_PLACES)
+        value = short if short == exact else round(exact, max(places, MEAN_PLACES))
     skipped = sum(any(map(str.isalnum, column.cells[row])) for row in passing) - len(rows)
     return Result(value, _written(value, column, _unit(query.sheet, column, rows)), rows, holders, skipped)
 

@@ -49,6 +49,13 @@ OF_TIME = _any_of(
     "since|until|after|before|seit|bis|nach|vor|depuis|apres|avant|desde|hasta|(?:despues|antes) de"
 )
 BY = _any_of("by|per|each|every|pro|je|nach|par|por")
+WHICH = _any_of(r"which|what|welche[mnr]?|quel|que")
+OR = _any_of("or|oder|ou")
+RANGE_START = _any_of("between|from|zwischen|von|entre|desde")
+RANGE_MIDDLE = _any_of("and|to|until|through|und|bis|et|y|hasta")
+MOST = _any_of("(?:most|least|fewest)(?! expensive)|meisten|wenigsten")
+MOST_ROWS = _any_of("(?:most|fewest) (?:rows|entries|records|items|orders|invoices|transactions)")
+LOOK_ALIKES = re.compile(r"\bdo(?:es)? .* mean$|(?<=\w)(?<!\bthe)(?<!\btotal) number of\b")
 MONTH = _any_of("month|monat|mois|mes")
 YEAR = _any_of("year|jahr|annee|ano")
 COUNTED = re.compile(rf"{OPERATIONS['count'].pattern} (\w+(?:s|en))\b")
@@ -60,24 +67,24 @@ IDENTIFIER = re.compile(
 NEGATIONS = _set("not no non except excluding without nicht ohne ausser kein keine pas sauf sans excepto sin")
 YES = _set("yes y true x ✓ ✔ ja wahr oui vrai si")
 NO = _set("no n false nein falsch non faux")
-BEFORE_MONTH = _set("in for of during and or total from")
+BEFORE_MONTH = _set("in for of during and or total from to")
 DATE_NAMES = _set("date datum fecha month monat mois mes")
 # Stop words that would change the figure if they were passed over.
-MEANINGFUL = _set("""
-    over under before after between through than more up each other
-    uber unter vor nach zwischen bis seit erste ersten zweite letzte letzten heute jahr
-    avant apres entre depuis premier dernier antes despues desde hasta primer ultimo hoy
+MEANINGFUL = NEGATIONS | _set("""
+    or oder ou over under before after between through than more up each other uber unter vor nach zwischen
+    bis seit erste ersten zweite letzte letzten heute jahr avant apres entre depuis premier dernier antes
+    despues desde hasta primer ultimo hoy
 """)
 # In a bank statement, these mean only the rows of one sign.
 DIRECTIONS = _set("""
-    bought charge charged cost earn earned expense pay payment purchase sale sell sold spend spending spent
-    ausgaben ausgegeben depense gastado gasto
+    bought charge charged cost earn earned expense paid pay payment purchase sale sell sold spend spending
+    spent ausgaben ausgegeben depense gastado gasto
 """)
 # Words for the table, and for any row or amount of it.
 FILLERS = DIRECTIONS | _set("""
-    across all amount bill calculate column combined come compute csv data different distinct document entries
-    entry figure file find get give got grand invoice item know line list listed made make marked need number
-    one order overall please record row sheet show spreadsheet still table tell transaction unique us value
-    want whole work worth yet betrag betragt datei eintrage hoch posten spalte tabelle wert zeilen colonne
-    ligne montant tableau valeur columna fila importe tabla valor
+    across all amount bill calculate column combined come compute csv data different distinct document
+    entries entry figure file find get give got grand invoice item know line list listed made make marked
+    need number one order overall please pls thanks hi record row sheet show spreadsheet still table tell
+    transaction unique us value want whole work worth yet betrag betragt datei eintrage hoch posten spalte
+    tabelle wert zeilen colonne ligne montant tableau valeur columna fila importe tabla valor
 """)
