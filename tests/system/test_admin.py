@@ -56,10 +56,8 @@ def site(world, web):
 
 @pytest.fixture
 def admin(site, page):
-    page.goto(f"{site.url}/login?next=/admin")
-    page.fill("input[name=token]", site.secret)
-    page.press("input[name=token]", "Enter")
-    page.wait_for_url("**/admin")
+    page.set_extra_http_headers({"X-API-Key": site.secret})
+    page.goto(f"{site.url}/admin")
     return page
 
 

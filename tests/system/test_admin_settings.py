@@ -34,7 +34,7 @@ def admin(site, page):
 
 def test_a_model_is_found_tried_and_saved_and_its_key_never_shown(admin, site, model, web):
     admin.goto(f"{site.url}/admin/model")
-    admin.get_by_label("Provider").select_option("custom")
+    admin.get_by_role("combobox").select_option("custom")
     admin.get_by_label("Address").fill(model.url)
     admin.get_by_role("button", name="Look for models").click()
     expect(admin.locator(".found")).to_have_count(2)

@@ -33,6 +33,14 @@ interface Params {
     language: string;
     time_range: "day" | "week" | "month" | "year" | null;
     safesearch: 0 | 1 | 2;
+    /** YYYY-MM-DD, or empty. */
+    since: string;
+    until: string;
+    newest: boolean;
+    /** These three are for pictures, or empty. */
+    size: string;
+    shape: string;
+    colour: string;
 }
 
 interface Answer {

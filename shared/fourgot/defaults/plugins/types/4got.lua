@@ -25,6 +25,12 @@
 ---@field language string "all", or a tag such as "de" or "de-AT"
 ---@field time_range? "day"|"week"|"month"|"year"
 ---@field safesearch 0|1|2
+---@field since string YYYY-MM-DD, or empty
+---@field until string
+---@field newest boolean
+---@field size string This, shape and colour are for pictures, or empty
+---@field shape string
+---@field colour string
 
 ---@class Url
 ---@field scheme string In lower case
