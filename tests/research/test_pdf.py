@@ -163,6 +163,12 @@ def test_contents_and_an_index_are_marked():
     assert [plain_text(block) for block in blocks if block.role != "contents"] == ["Use four litres of oil."]
 
 
+def test_a_menu_and_a_price_index_are_no_contents():
+    menu = printed(*(f"{name} {'. ' * 20}{price}" for name, price in (("Soup", 9), ("Fish", 18), ("Tea", 3))))
+    prices = printed("Price index", y=740, size=18) + printed("Bread 104", "Milk 109", "Eggs 131")
+    assert {block.role for block in document_of(pdf_of(menu, prices)).blocks} == {"body"}
+
+
 def test_a_long_pdf_is_read_whole_with_progress_or_else_until_its_deadline():
     body, reports = pdf_of(*(printed(f"Pier {at} is sound.") for at in range(1, 2001))), []
     whole = extract(Download("", "", None, body), lambda *pages: reports.append(pages)).document

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
+from operator import itemgetter
 
 from msgspec.structs import replace
 
-from fourgot.documents import Block, Code, Document, List, Table
+from fourgot.documents import Block, Code, Document, List, Paragraph, Table
 from fourgot.documents.inline import squeeze
 from fourgot.documents.writing import plain_text
 from fourgot.messages.notices import notice
@@ -16,15 +17,18 @@ from fourgot_research.language.detection import language_of
 MAX_TITLE_CHARACTERS = 200
 SAMPLED_BLOCKS = 40
 MIN_ENTRIES = 3
+MAX_MISSES = 3
 
 CONTENTS_TITLE = re.compile(
-    r"(?i)(?:appendix \w+|\w{1,2}\W)? ?(?:(?:table of |brief |short )?contents|list of (?:figures|tables)"
-    r"|(?:[\w-]+ ){0,3}index(?: of .{1,30})?|inhalt|\w*verzeichnis|register|sommaire|table des matières"
-    r"|[íi]ndice(?: \w+)?)"
+    r"""(?ix) (?:appendix\ \w+|\w{1,2}\W?\d?)?\ ?
+    (?: (?:table\ of\ |brief\ |short\ )?contents | list\ of\ (?:figures|tables)
+      | (?:(?:subject|general|alphabetical|author|name|keyword|concept|function|variable|command|and)\ )*index
+      | index\ of\ .{1,30} | inhalt | \w*verzeichnis | register | sommaire | table\ des\ matières
+      | [íi]ndice(?:\ (?:general|alfabético|analítico))? )"""
 )
 CODES = re.compile(r"\b(?:\w*\d\w*|[A-Za-zÀ-ÿ])\b")  # a letter alone is a word in too many languages
 PAGE_NUMBER = r"(?:\d{1,4}|[ivxlc]{1,7})"
-ENTRY = re.compile(rf"(?:[\s,.…|]{PAGE_NUMBER}(?:[-–]\d+)?,?|^.{{1,2}})$")
+ENTRY = re.compile(rf"(?:(?:[\s…]|\.\.){PAGE_NUMBER}(?:[-–]\d+)?,?|^.{{1,2}})$")
 LEADER = re.compile(rf"(?:[.·] ?){{4}}[\s|]*{PAGE_NUMBER}(?:, \d+)*$|…[\s|]*\d+$")
 
 
@@ -57,25 +61,38 @@ def _within_the_limit(blocks: Sequence[Block]) -> Iterator[Block]:
 
 
 def _with_contents_marked(blocks: list[Block]) -> Iterator[Block]:
-    """Entries with dots up to a page number, and those with page numbers under a title such as "Index"."""
-    is_entry: list[bool] = []
-    under_title, misses = False, 0
-    for block in blocks:
-        is_sheet = isinstance(block, Table) and bool(block.rows) and block.rows[0].number is not None
-        lines = [] if is_sheet or isinstance(block, Code) else plain_text(block).split("\n")
-        if len(lines) == 1 and CONTENTS_TITLE.fullmatch(lines[0]):
-            under_title, misses = True, 0
-            is_entry.append(True)
-            continue
-        pattern = ENTRY if under_title and block.place and block.place.page else LEADER
-        found = 2 * sum(bool(pattern.search(line[-40:])) for line in lines) > len(lines)
-        is_entry.append(found or (under_title and _links_within(block)))
-        misses = 0 if is_entry[-1] else misses + 1 + (sum(map(len, lines)) > 200)
-        under_title = under_title and misses < 3
-    for marked, alike in groupby(zip(is_entry, blocks, strict=True), key=lambda pair: pair[0]):
+    for are_entries, alike in groupby(zip(_are_entries(blocks), blocks, strict=True), key=itemgetter(0)):
         run = [block for _, block in alike]
-        enough = marked and sum(plain_text(block).count("\n") + 1 for block in run) >= MIN_ENTRIES
-        yield from (replace(block, role="contents") for block in run) if enough else run
+        lines = [line for block in run for line in plain_text(block).split("\n")] if are_entries else []
+        pages = [int(found[0]) for line in lines if (found := re.search(r"\d{1,4}$", line))]
+        rises = sum(one <= other for one, other in pairwise(pages)) > 0.85 * (len(pages) - 1)  # unlike a menu
+        if len(lines) >= MIN_ENTRIES and (rises or any(map(CONTENTS_TITLE.fullmatch, lines))):
+            run = [replace(block, role="contents") for block in run]
+        yield from run
+
+
+def _are_entries(blocks: list[Block]) -> Iterator[bool]:
+    """Those with dots up to a number. Below a title such as "Index", any that end in a page's number."""
+    misses = MAX_MISSES  # since the title or the last entry
+    for block in blocks:
+        is_data = isinstance(block, Code) or (isinstance(block, Table) and len(block.head) > 3)
+        lines = [] if is_data or (block.place and block.place.sheet) else plain_text(block).split("\n")
+        if len(lines) == 1 and CONTENTS_TITLE.fullmatch(lines[0]):
+            misses = 0
+            yield True
+            continue
+        is_under_title = misses < MAX_MISSES
+        pattern = ENTRY if is_under_title and block.place and block.place.page else LEADER
+        found = 2 * sum(bool(pattern.search(line[-40:])) for line in lines) > len(lines)
+        if is_under_title:
+            found = found or _links_within(block)
+            misses = 0 if found else misses + 1 + (sum(map(len, lines)) > 200)
+        # A short line amid entries is one that wrapped.
+        yield found or (misses == 1 and isinstance(block, Paragraph) and _is_brief(lines))
+
+
+def _is_brief(lines: list[str]) -> bool:
+    return len(lines) == 1 and len(lines[0]) < 100 and not lines[0].endswith(".")
 
 
 def _links_within(block: Block) -> bool:

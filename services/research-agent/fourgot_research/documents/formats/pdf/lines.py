@@ -142,7 +142,10 @@ def _spans(words: list[Word]) -> list[Span]:
         size = max(before.font.size, word.font.size)
         is_even = min(abs(gap - gaps[at - 1]), abs(gap - gaps[at + 1])) < 0.02 * size
         is_justified = is_even and word.text.islower() and not word.font.monospaced
-        limit = WIDE_GAP if is_justified or BULLET.fullmatch(before.text) else SPAN_GAP
+        is_new_sentence = (
+            bool(groups) and len(groups[-1]) > 5 and before.text[-1:] == "." and gap < 1.3 * size
+        )
+        limit = WIDE_GAP if is_new_sentence or is_justified or BULLET.fullmatch(before.text) else SPAN_GAP
         if groups and gap < limit * size and abs(word.baseline - before.baseline) < 0.6 * size:
             groups[-1].append(word)
         else:
