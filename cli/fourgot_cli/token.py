@@ -96,7 +96,11 @@ def revoke(name: str, user: User = None, data: Data = None) -> None:
     """End a token, which also signs out the browsers that used it. Its person keeps their research."""
 
     async def act(people: "People", credentials: "Credentials") -> None:
-        await credentials.revoke((await _token(people, credentials, name, user)).digest)
+        token = await _token(people, credentials, name, user)
+        await credentials.revoke(token.digest)
+        person = await people.get(token.person or "")
+        if person and person.name == token.name and (person.password or await credentials.of(person.id)):
+            typer.echo(f'"{person.name}" has another way in; `4got user remove` ends them all.', err=True)
 
     with_accounts(data, act)
 

@@ -152,6 +152,20 @@ def test_a_new_password_signs_out_other_devices_but_not_programs(site, admin):
     assert second.post("/login", name="changer", password=PASSWORD).status == 401
 
 
+def test_a_program_s_token_cannot_take_over_an_account(site, admin):
+    program, thief = admin.add("careful").make_token("leaked"), Visitor(site)
+    thief.post("/login", token=program.headers["X-API-Key"])
+    assert [each.post("/account/tokens", name="mine").status for each in (program, thief)] == [403, 403]
+
+
+def test_someone_with_only_a_token_moves_to_a_password(site, admin):
+    browser = Visitor(site)
+    browser.post("/login", token=secret_in(admin.post("/admin/tokens", name="mover")))
+    assert browser.post("/account/password", new_password=PASSWORD).status == 303
+    admin.post("/admin/tokens/revoke", name="mover")
+    assert browser.make_token("new").name == "mover"
+
+
 def test_rotating_and_revoking_lose_no_research(site, admin, world):
     browser = admin.add("rotator")
     old = Visitor(

@@ -23,7 +23,9 @@ def world(web):
 
 @pytest.fixture(scope="module")
 def site(web, world):
-    results = [{"url": f"https://{host}/", "title": host, "content": ""} for host in ("a.example", "b.example")]
+    results = [
+        {"url": f"https://{host}/", "title": host, "content": ""} for host in ("a.example", "b.example")
+    ]
     engine = json_engine("news", web.serve("/news", {"results": results}), 'category "news"')
     config = world.config + engine.replace("{query}", "{query}&safe={safesearch}")
     with postgres_server() as new_database:

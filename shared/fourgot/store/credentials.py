@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import ColumnElement, delete, exists, insert, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fourgot.errors import OperatorError
@@ -35,7 +35,7 @@ Kind = Literal[
 ONE_USE: tuple[Kind, ...] = ("invitation", "link")
 
 FIRST_ADMIN = "first-admin"
-MAX_TOKENS = 100  # for one person
+MAX_TOKENS = MAX_SESSIONS = 100  # for one person
 LINK_SECONDS = 7 * 86400
 SESSION_SECONDS = 365 * 86400
 
@@ -110,6 +110,9 @@ class Credentials(AccessStore):
 
     async def start_session(self, person: str, browser: str, token: str | None = None) -> str:
         async with self._changing() as connection:
+            own = select(credentials.c.digest).filter_by(person=person, kind="session")
+            latest = func.coalesce(credentials.c.used, credentials.c.created).desc()
+            await revoke(connection, credentials.c.digest.in_(own.order_by(latest).offset(MAX_SESSIONS - 1)))
             return await _issue(connection, "session", person, browser, token)
 
     async def adopt_session(self, cookie: str, token: str, browser: str) -> None:

@@ -10,7 +10,7 @@ from fourgot.store.credentials import MAX_TOKENS, Credential, TooManyTokens
 from fourgot.store.people import MAX_NAME_LENGTH, BadName, NameTaken, Person, folded
 from fourgot.store.usage import Usage
 from fourgot_gateway.access import signed_in
-from fourgot_gateway.accounts.browsers import sign_out
+from fourgot_gateway.accounts.browsers import sign_in, sign_out
 from fourgot_gateway.accounts.passwords import check_password, hash_new_password
 from fourgot_gateway.context import GATEWAY, VISITOR
 from fourgot_gateway.forms import fields
@@ -31,6 +31,7 @@ def _action(name: str) -> Callable[[Callable[[web.Request, Person, Form], Awaita
         async def handle(request: web.Request) -> web.Response:
             person, form = signed_in(request), await fields(request)
             try:
+                await refuse_token(request)
                 return await act(request, person, form)
             except Refusal as refusal:
                 return refusal.with_headers(await _page(request, refusal.status, problem=refusal.reason))
@@ -50,7 +51,10 @@ async def change_password(request: web.Request, person: Person, form: Form) -> w
     await _confirm_password(request, person, form)
     hashed = await hash_new_password(form.get("new_password", ""))
     await request.app[GATEWAY].directory.credentials.set_password(person.id, hashed, _own_digest(request))
-    return redirect(request, "/account?password")
+    response, held = redirect(request, "/account?password"), request[VISITOR].credential
+    if held and held.token:  # from now on this browser does not depend on the token
+        await sign_in(request, response, person.id)
+    return response
 
 
 @_action("sign-out")
@@ -93,6 +97,15 @@ async def delete(request: web.Request, person: Person, form: Form) -> web.Respon
     response = redirect(request, "/login?deleted")
     await sign_out(request, response)
     return response
+
+
+async def refuse_token(request: web.Request) -> None:
+    """A program's token must not take over the account, unless a token is all that its person has."""
+    person, held = signed_in(request), request[VISITOR].credential
+    if held and (held.kind == "token" or held.token):
+        own = await request.app[GATEWAY].directory.credentials.of(person.id)
+        if person.password or any(each.kind in ("identity", "invitation") for each in own):
+            raise Refusal(403, _("A token cannot change this account. Sign in without it."))
 
 
 async def chosen_credential(request: web.Request, person: Person, form: Form) -> Credential | None:

@@ -11,6 +11,7 @@ from msgspec import Struct, json
 
 from fourgot.config.sign_in import OidcSignIn
 from fourgot_gateway.access import signed_in
+from fourgot_gateway.accounts.account import refuse_token
 from fourgot_gateway.accounts.browsers import sign_in
 from fourgot_gateway.accounts.login import SECRETS_PER_MINUTE, login_page
 from fourgot_gateway.accounts.provider import Challenge, Provider, ProviderError
@@ -48,6 +49,7 @@ async def begin(request: web.Request) -> web.Response:
 @routes.post("/account/connect")
 async def connect(request: web.Request) -> web.Response:
     """The only way in which an identity comes to belong to someone who has an account already."""
+    await refuse_token(request)
     return await _send_to_provider(request, "/account", signed_in(request).id)
 
 

@@ -22,8 +22,10 @@ def locked(request: web.Request, search: SearchRequest) -> SearchRequest:
         )
     if (safesearch := _locked_safesearch(request)) is not None:
         params = replace(params, safesearch=safesearch)
-    if locks.get("language", "auto") != "auto":
-        params = replace(params, language=locks["language"])
+    if (language := locks.get("language", lens and lens.language)) not in (None, "auto"):
+        params = replace(params, language=language)
+    if lens and lens.time_range:
+        params = replace(params, time_range=lens.time_range)
     return replace(search, params=params, lens=_within_locks(request, search.lens))
 
 

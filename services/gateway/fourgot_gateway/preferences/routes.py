@@ -51,7 +51,8 @@ async def save(request: web.Request) -> web.Response:
     engines, defaults = await engines_of(request), request[SNAPSHOT].config.preferences
     opened, typed = _packed_in(request, form, "opened:") or current, Typed.sent(form)
     if "reset" in form:
-        choices = Preferences(**asdict(defaults))
+        # What was typed is kept, and only what was chosen goes back.
+        choices = replace(Preferences(**asdict(defaults)), instructions=current.instructions)
         opened = replace(current, sites=opened.sites, lenses=opened.lenses)
     else:
         choices = chosen(form, engines, opened, defaults)
