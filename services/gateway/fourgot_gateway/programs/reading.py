@@ -7,7 +7,7 @@ from aiohttp import web
 from msgspec import json
 
 from fourgot.bus import NoReply
-from fourgot.messages.notices import notice, verbatim
+from fourgot.messages.notices import notice
 from fourgot.messages.reading import READ_PAGE, READ_PAGE_SECONDS, NotRead, PageChunk, ReadRequest
 from fourgot.messages.search import MAX_QUERY_LENGTH
 from fourgot_gateway.access import signed_in
@@ -41,15 +41,12 @@ async def read_page(request: web.Request, sent: Mapping[str, str]) -> PageChunk:
         refuse_locked_site(request, asked.url)
     per_minute = request[SNAPSHOT].config.server.reads_per_minute
     async with allowance(request, "page reads", allowed=per_minute, per_seconds=60):
-        page: PageChunk | NotRead | str
         try:
             page = await request.app[GATEWAY].bus.call(
                 READ_PAGE, asked, timeout=READ_PAGE_SECONDS + MARGIN_SECONDS
             )
         except NoReply:  # the fetch was made, so it counts
             page = NotRead(notice("fetch-timed-out"))
-    if isinstance(page, str):
-        page = NotRead(verbatim(page))
     if isinstance(page, NotRead):
         raise Refusal(422, _("The page could not be read: %(reason)s.", reason=word(page.reason)))
     if not asked.person:
