@@ -14,11 +14,11 @@ from fourgot.messages.library import Item
 from fourgot.messages.search import LIBRARY, EngineReport, Hit, Result, SearchRequest, SearchUpdate
 from fourgot.store import StoreError, full_text
 from fourgot.text.words import fold
-from fourgot_gateway import research
 from fourgot_gateway.access import signed_in
 from fourgot_gateway.context import GATEWAY, VISITOR
 from fourgot_gateway.library.saving import SEEN_EMPTY, library_of
 from fourgot_gateway.pages import render
+from fourgot_gateway.research.pages.above_results import panel
 from fourgot_gateway.search.highlight import Highlighter
 from fourgot_gateway.search.view import View
 
@@ -46,12 +46,12 @@ async def find(request: web.Request, search: SearchRequest) -> tuple[list[Excerp
 async def results_page(request: web.Request, view: View) -> web.Response:
     excerpts, has_next = await find(request, view.search)
     response = web.Response(content_type="text/html", headers={"Cache-Control": "private, no-cache"})
-    panel, mark = await research.panel(request, response, view.search), marker(view.search.query)
+    box, mark = await panel(request, response, view.search), marker(view.search.query)
     response.text = render(
         request,
         "library/results.html",
         view=view,
-        panel=panel,
+        panel=box,
         excerpts=excerpts,
         mark=mark,
         has_next=has_next,
