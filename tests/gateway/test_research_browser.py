@@ -2,16 +2,19 @@
 
 import gzip
 import re
+import shutil
 import signal
 import sys
 import threading
 import time
 
 import pytest
+from babel.messages.pofile import write_po
 from msgspec import msgpack
 from playwright.sync_api import expect
 
 from fourgot import keys
+from fourgot_gateway import i18n, translations
 from tests.harness import Cluster, eventually, free_port, reference
 from tests.harness.model import Model, calls, hangs, says
 from tests.harness.support import TOOLS, missing
@@ -538,9 +541,64 @@ def test_a_file_is_asked_about_with_a_chosen_model_that_is_remembered(site, scri
     )
     page.get_by_role("button", name="Ask", exact=True).click()
     box = expect_answer(page)
-    expect(box).to_contain_text(re.compile("by another.*é.txt your file.*cannot be shared", re.DOTALL))
+    expect(box).to_contain_text(re.compile("cannot be shared.*by another.*é.txt.*your file", re.DOTALL))
     page.goto(site.url)
     expect(page.get_by_label("Model")).to_have_value("second")
+
+
+def test_the_page_and_its_stream_speak_the_browsers_language_and_the_api_english(site, browser):
+    finish = threading.Event()
+    site.model.script(says(finish.is_set, ANSWER))
+    with browser.new_context(locale="de-AT") as context:
+        page = context.new_page()
+        press_research(page, site.url, QUESTION)
+        expect(page.get_by_role("log")).to_contain_text("auf 127.0.0.1 gelesen")
+        finish.set()
+        expect(page.get_by_role("heading", name="Antwort", exact=True)).to_be_visible()
+        expect(page.locator("html")).to_have_attribute("lang", "de")
+        events = f"{site.url}/api/v1/research/{page.url[-32:]}/events"
+        assert "data: Read “" in page.request.get(events, headers={"Accept-Language": "de"}).text()
+
+
+def with_pseudo_language(folder):
+    """A copy of the gateway with one more file: long right-to-left words in place of each message."""
+
+    def mirrored(text):
+        arabic = {code: 0x633 + code % 8 for code in range(ord("A"), ord("z") + 1)}
+        pieces = re.split(r"(%\(\w+\)[sd]|<[^>]+>)", f"{text} {'x' * min(12, len(text) // 2)}")
+        return "".join(piece if at % 2 else piece.translate(arabic) for at, piece in enumerate(pieces))
+
+    catalogue = translations.read("ar")
+    for message in filter(lambda each: each.id, translations.marked_messages()):
+        forms = (mirrored(message.id[1]),) * catalogue.num_plurals
+        catalogue.add(message.id, forms if message.pluralizable else mirrored(message.id))
+    copy = shutil.copytree(i18n.CATALOGUES.parent, folder / "fourgot_gateway")
+    with (copy / "translations/ar.po").open("wb") as file:
+        write_po(file, catalogue)
+    return {"PYTHONPATH": folder}
+
+
+def test_a_long_right_to_left_language_is_one_file_and_fits(site, browser, tmp_path):
+    [gateway] = site.start("gateway", port=(port := free_port()), env=with_pseudo_language(tmp_path))
+    url = f"http://127.0.0.1:{port}"
+    with browser.new_context(locale="ar") as context:
+        page = context.new_page()
+        press_research(page, url, QUESTION)
+        sources, prose = page.locator(".cited").bounding_box(), page.locator(".prose").bounding_box()
+        assert sources["x"] + sources["width"] < prose["x"]
+        page.set_viewport_size({"width": 360, "height": 700})
+        for path in (
+            page.url.removeprefix(url),
+            f"/search?q={QUESTION}",
+            "/research",
+            "/research/new",
+            "/none",
+        ):
+            page.goto(url + path)
+            expect(page.locator("html")).to_have_attribute("dir", "rtl")
+            assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+            assert serious_findings(page) == [], path
+    gateway.stop()
 
 
 def test_a_killed_run_is_listed_as_interrupted_and_one_without_an_agent_is_not_called_saved(site, page):

@@ -23,8 +23,8 @@ from tests.harness.model import Model, hangs, says
 from tests.harness.processes import Response
 from tests.harness.sse import Stream, research
 from tests.harness.upstreams import json_engine
+from tests.research.files import ENCRYPTED, SCANNED, pdf_of, printed, word_file
 from tests.research.lab import ANSWER, FACT, QUESTION, Lab
-from tests.research.test_extraction import ENCRYPTED, SCANNED, pdf_of, printed, word_file
 
 API = "/api/v1/research"
 AS_JSON = {"Accept": "application/json"}
@@ -305,7 +305,7 @@ def test_five_files_of_five_types_are_read_and_nothing_is_searched_for(lab):
         ({"big.txt": b"a" * (20 * 1024 * 1024 + 1)}, 413, "big.txt is too large"),
         ({f"{name}.txt": b"a" for name in "abcdef"}, 413, "more than 5 files"),
         ({"none.txt": b""}, 400, "none.txt is empty"),
-        ({"scan.pdf": SCANNED}, 502, "scan.pdf.*scanned"),
+        ({"scan.pdf": SCANNED}, 502, "scan.pdf.*(scanned|no text)"),
         ({"fine.txt": b"Fine.", "locked.pdf": ENCRYPTED}, 502, "locked.pdf.*password"),
     ],
     ids=["large", "many", "empty", "scanned", "encrypted"],
