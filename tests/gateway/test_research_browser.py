@@ -99,8 +99,9 @@ def search_twice(page, url):
 
 
 def expect_answer(page):
-    expect(page.get_by_role("heading", name="Answer", exact=True)).to_be_visible()
-    return page.locator("section.oracle-box:not(.live)")
+    box = page.locator("section.oracle-box:not(.live)")
+    expect(box.get_by_role("heading", name="Answer", exact=True)).to_be_visible()
+    return box
 
 
 def choose(page, action, role="button", menu="More"):
@@ -304,7 +305,7 @@ def test_an_answer_is_copied_exported_followed_up_listed_and_deleted(site, page)
         choose(page, "Export", "link")
     assert download.value.suggested_filename == "what-is-the-diameter-of-titan.md"
     exported = download.value.path().read_text()
-    assert exported.startswith(f"# {QUESTION}\n\nTitan has a diameter of 3,200 miles")
+    assert exported.startswith(f"# {QUESTION}\n\n") and "\n\nTitan has a diameter of 3,200 miles" in exported
     assert page.evaluate("navigator.clipboard.readText()") == exported
 
     site.model.script(says("Titan is larger than Mercury [1]."))
@@ -416,7 +417,8 @@ def test_hostile_questions_titles_and_answers_run_nothing_and_load_nothing(site,
     page.on("request", lambda request: asked.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))  # the policy is only the second line
     active = page.locator(
-        ".oracle-box :is(img, script, iframe, style, meta, [onmouseover], [onerror], .prose input)"
+        ".oracle-box :is(script, iframe, style, meta, [onmouseover], [onerror], "
+        "img:not(.site-icon), .prose input)"
     )
     page.goto(site.url)
     page.fill("#q", f"Titan {HOSTILE}")

@@ -7,14 +7,20 @@ from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser
 
 from fourgot.messages.answers import Answer, Citation, Claim, Source
+from fourgot_gateway.pages import templates
 from fourgot_gateway.research.pages.markdown import TAGS, show_answer
 
 SOURCE = Source(1, "https://a.example/", 'A "<b>title</b>"')
 CITATION = Citation(1, "<img src=x> said so", "https://a.example/#:~:text=said")
 
 
+def marks(*arguments):
+    context = {"root": "", "request": None, "site_icon": lambda *_, read: ""}
+    return templates.get_template("research/sources.html").make_module(context).marks(*arguments)
+
+
 def to_html(answer):
-    return show_answer(answer, "").html
+    return show_answer(answer, marks).html
 
 
 def shown(text, sentence=None, **claim):
@@ -115,7 +121,7 @@ def test_a_quote_and_a_citation_name_their_place(place, words):
 
 
 def test_headings_lead_to_their_sections():
-    html, headings, *_ = show_answer(Answer("# One *thing*\n\na\n\n### `Two`", model="a model"), "")
+    html, headings, *_ = show_answer(Answer("# One *thing*\n\na\n\n### `Two`", model="a model"), marks)
     assert [LexborHTMLParser(html).css_first(f"#{id}").text() for id, _ in headings] == ["One thing", "Two"]
     assert [words for _, words in headings] == ["One thing", "Two"]
 
@@ -164,7 +170,7 @@ def test_whatever_a_model_writes_and_wherever_a_claim_falls_nothing_loads_or_run
     start, end = sorted(data.draw(st.tuples(*[st.integers(0, len(text))] * 2)))
     html = str(to_html(Answer(text, [Claim(start, end, [CITATION], "no-match")], [SOURCE])))
     for node in LexborHTMLParser(html).css("body *"):
-        assert node.tag in [*TAGS.split(), "mark", "span", "small", "bdi", "q", "i"]
+        assert node.tag in [*TAGS.split(), "mark", "span", "small", "bdi", "q"]
         assert not [name for name in node.attributes if name.startswith(("on", "src", "style"))]
         assert re.match("https?:", node.attributes.get("href", "https:"))
         assert not re.search(r"\{[0-9a-f]{17,}\}", node.text() or "")

@@ -18,7 +18,7 @@ from fourgot.bus.client import MAX_QUEUE_LENGTH
 from fourgot.store import Database
 from fourgot.store.runs import Run, Runs
 from tests.gateway.test_search_api import OPENAPI
-from tests.harness import eventually
+from tests.harness import eventually, fourgot
 from tests.harness.model import Model, hangs, says
 from tests.harness.processes import Response
 from tests.harness.sse import Stream, research
@@ -375,5 +375,5 @@ def test_the_stream_of_a_revoked_token_ends(lab):
     lab.model.script(hangs())
     with Stream(lab, {"q": QUESTION}, headers=lab.member) as stream:
         stream.until("source")
-        lab.sql("DELETE FROM tokens WHERE name = 'member'")
+        fourgot("token", "revoke", "member", "--data", lab.data)
         assert "revoked" in stream.until("error").data

@@ -15,8 +15,12 @@ TAB_NAMES = {
     "images": N_("Images"),
     "videos": N_("Videos"),
     "news": N_("News"),
+    "maps": N_("Maps"),
     "science": N_("Science"),
     "it": N_("Code"),
+    "social": N_("Social"),
+    "books": N_("Books"),
+    "music": N_("Music"),
     "library": N_("Library"),
 }
 RECENT = timedelta(days=7)

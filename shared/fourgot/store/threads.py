@@ -7,17 +7,16 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Select, delete, func, select, union_all, update
+from sqlalchemy import ColumnElement, Select, func, select, union_all, update
 
 from fourgot.store.database import Database
 from fourgot.store.revocations import digest_of, record
 from fourgot.store.runs import NOT_DELETED, SUMMARY, Run, RunOutcome, run_from_row
-from fourgot.store.tables.runs import ai_research, sources, uploads
+from fourgot.store.tables.runs import ai_research
 from fourgot.store.tables.threads import threads
 from fourgot.store.thread_words import index_thread, threads_with
 
 UNDO_SECONDS = 10 * 60
-ORPHAN_SECONDS = 3600  # for an upload whose run was never recorded
 MAX_TITLE_LENGTH = 200
 MAX_PINNED = 500
 ANSWERED = ("answered", "quoted")
@@ -155,7 +154,7 @@ class Threads:
                 await connection.execute(update(threads).filter_by(id=thread).values(share=None))
 
     async def delete(self, thread: str, owner: str) -> None:
-        """Hide it at once, even if the agent has yet to record it. `tidy` erases it."""
+        """Hide it at once, even if the agent has yet to record it. Upkeep erases it later."""
         now = time.time()
         new = self._database.upsert(threads).values(
             id=thread, owner=owner, updated=now, private=False, deleted=now
@@ -164,22 +163,6 @@ class Threads:
 
     async def restore(self, thread: str) -> None:
         await self._update(thread, deleted=None)
-
-    async def tidy(self, keep_days: int) -> None:
-        """Erase the threads that were deleted, or last added to `keep_days` ago, with all that they hold."""
-        now = time.time()
-        is_over = (threads.c.deleted < now - UNDO_SECONDS) | (threads.c.updated < now - keep_days * 86400)
-        in_one = ai_research.c.thread.in_(select(threads.c.id).where(is_over))
-        runs = select(ai_research.c.id).where(in_one)
-        is_orphan = (uploads.c.created < now - ORPHAN_SECONDS) & uploads.c.run.not_in(
-            select(ai_research.c.id)
-        )
-        await self._database.execute(
-            delete(sources).where(sources.c.run.in_(runs)),
-            delete(uploads).where(uploads.c.run.in_(runs) | is_orphan),
-            delete(ai_research).where(in_one),
-            delete(threads).where(is_over),
-        )
 
     async def _find(self, *conditions: ColumnElement[bool]) -> Thread | None:
         rows = await self._database.rows(select(*COLUMNS).where(*conditions))

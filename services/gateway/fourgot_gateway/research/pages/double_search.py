@@ -35,7 +35,14 @@ class WantsResearch(Enum):
 def subject(search: SearchRequest) -> str:
     """What makes two searches the same. Changing a filter makes another one."""
     words, params = search.query.casefold().split(), search.params
-    filters = (params.language, params.time_range, params.safesearch, search.lens.name)
+    filters = (
+        params.language,
+        params.time_range,
+        params.since,
+        params.until,
+        params.safesearch,
+        search.lens.name,
+    )
     return json.encode([words, search.categories, search.engines, filters]).decode()
 
 

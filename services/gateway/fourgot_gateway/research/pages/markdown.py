@@ -3,6 +3,7 @@
 import re
 import secrets
 import zlib
+from collections.abc import Callable
 from typing import NamedTuple
 
 import nh3
@@ -18,6 +19,8 @@ from fourgot_gateway.research.pages.formulas import to_mathml
 
 TAGS = "a blockquote br code em h3 hr li ol p pre s strong table tbody td th thead tr ul"
 BLOCK_PREFIX = re.compile(r"(?:\s*(?:[>|]|(?:[-+*]|\d+[.)]|#+)\s))*\s*")
+
+Marks = Callable[[Claim, dict[int, Source], bool, str], str]  # the macro in sources.html
 
 _converter = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 # A link keeps only its address, which is percent-encoded, so a placeholder can only ever stand in text.
@@ -54,9 +57,9 @@ class Shown(NamedTuple):
     uncited: list[Source]
 
 
-def show_answer(answer: Answer, root: str) -> Shown:
+def show_answer(answer: Answer, marks: Marks) -> Shown:
     placeholders = Placeholders()
-    markdown = _with_marks(answer, placeholders, root)
+    markdown = _with_marks(answer, placeholders, marks)
     if answer.model:  # a quote is shown as its page has it
         markdown = _with_formulas(markdown, placeholders)
     tokens, headings = _converter.parse(markdown), list[tuple[str, str]]()
@@ -75,9 +78,8 @@ def show_answer(answer: Answer, root: str) -> Shown:
     return Shown(Markup(html), headings, cited, [source for source in answer.sources if source not in cited])
 
 
-def _with_marks(answer: Answer, placeholders: Placeholders, root: str) -> str:
-    marks = templates.get_template("research/marks.html")
-    common = {"sources": {source.number: source for source in answer.sources}, "root": root}
+def _with_marks(answer: Answer, placeholders: Placeholders, marks: Marks) -> str:
+    sources = {source.number: source for source in answer.sources}
     text, pieces, position = answer.text, [], 0
     for claim in sorted(answer.claims, key=lambda claim: claim.start):
         prefix = BLOCK_PREFIX.match(text, claim.start, claim.end)
@@ -89,8 +91,8 @@ def _with_marks(answer: Answer, placeholders: Placeholders, root: str) -> str:
         elif is_quote:
             words = _highlighted(words, claim, placeholders) if answer.sure else words
             words += "\n>\n> "  # its source gets a line of its own, also after a list, code or a table
-        values = {"claim": claim, "is_quote": is_quote, "id": f"passage-{secrets.token_hex(4)}"}
-        pieces += [text[position:start], words, placeholders.add(marks.render(common | values))]
+        after = marks(claim, sources, is_quote, f"passage-{secrets.token_hex(4)}")
+        pieces += [text[position:start], words, placeholders.add(after.rstrip())]
         position = max(position, claim.end)
     return "".join([*pieces, text[position:]])
 
