@@ -33,7 +33,7 @@ async def find_answer(
         raise RunFailure(notice("no-such-profile", profile=request.profile))
     agent.warm()
     await record.save()
-    sources = Sources(agent.reader, agent.local_models, request.search.lens, record, feed, deadline)
+    sources = Sources(agent.reader, agent.local_models, request, record, feed, deadline)
     searcher = Searcher(agent.bus, request.search, agent.config.search.timeout_seconds, sources, record, feed)
     writer = Writer(agent.language_models, request, sources, record, feed, deadline)
     inquiry = await read_given(request, agent.database, sources, record, feed, deadline)

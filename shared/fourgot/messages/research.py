@@ -8,7 +8,7 @@ from msgspec import Struct
 from fourgot.config.research import DEFAULT_PROFILE
 from fourgot.messages import Endpoint
 from fourgot.messages.notices import Notice
-from fourgot.messages.search import SearchRequest
+from fourgot.messages.search import Lens, SearchRequest
 from fourgot.tiers import Tier
 
 # With their data as a run's log holds it. The gateway words the notices for its clients.
@@ -58,6 +58,7 @@ class ResearchRequest(Struct, omit_defaults=True):
     seconds: float | None = None  # can shorten the configured deadline
     token: str | None = None  # the id of the person whose allowance it spends
     tokens_per_day: int | None = None  # that allowance
+    locked_sites: Lens = Lens()  # the admin's: unlike a chosen lens, it holds for the caller's own links too
     tier: Tier | None = None  # the caller's, which decides the fallbacks that it may use
 
 

@@ -8,6 +8,7 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from fourgot.bus import BusError, Unavailable
+from fourgot.config.preferences import locked_sites
 from fourgot.messages.notices import notice
 from fourgot.messages.research import RESEARCH, Exchange, ResearchRequest
 from fourgot.research.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
@@ -105,6 +106,7 @@ def _for_caller(request: web.Request, asked: ResearchRequest) -> ResearchRequest
     return replace(
         asked,
         tier=visitor.tier,
+        locked_sites=locked_sites(visitor.locks, request[SNAPSHOT].config.lens),
         search=locked(request, asked.search),  # a follow-up may have its parent's lens
         token=visitor.person.id if visitor.person else None,
         tokens_per_day=visitor.person.tokens_per_day if visitor.person else None,

@@ -9,7 +9,8 @@ from fourgot.documents import Document
 from fourgot.documents.parsing import from_text
 from fourgot.messages.answers import Source, SourceKind
 from fourgot.messages.notices import Notice, notice
-from fourgot.messages.search import Lens, Result
+from fourgot.messages.research import ResearchRequest
+from fourgot.messages.search import Result
 from fourgot.store.runs import Run, SavedSource
 from fourgot.web.urls import host
 from fourgot_research.documents.pages import Unreadable
@@ -31,14 +32,21 @@ class Sources:
     """Whatever is added here is announced to the visitor, and entered in the run's record."""
 
     def __init__(
-        self, reader: Reader, models: LocalModels, lens: Lens, record: Record, feed: Feed, deadline: Deadline
+        self,
+        reader: Reader,
+        models: LocalModels,
+        request: ResearchRequest,
+        record: Record,
+        feed: Feed,
+        deadline: Deadline,
     ) -> None:
         self.reader = reader
         self.models = models
         self.given: list[IndexedSource] = []  # the files and pages that came with the question
         self.results: dict[str, Result] = {}  # by URL: what searches gave, and the visitor's own links
         self.last_ranking: Ranking | None = None  # a run asks again, often with nothing new read
-        self._lens = lens
+        self._lens = request.search.lens
+        self._locked_sites = request.locked_sites
         self._record = record
         self._details = record.run.details
         self._feed = feed
@@ -109,7 +117,9 @@ class Sources:
             if known := self._read.get(self._numbers.get(url, 0)):
                 return known
             try:
+                self._refuse_locked(url)
                 page = await self.reader.read(url, min(seconds, self._deadline.seconds_left / 2))
+                self._refuse_locked(page.url)
             except Unreadable as error:
                 self.unreadable[url] = error.notice
                 await self._feed.say(notice("page-unreadable", site=host(url), reason=error.notice))
@@ -158,6 +168,10 @@ class Sources:
             await self._index(saved, announce=announce)
         for url in list(run.details.result_urls) if self.private_origins else []:
             self.list_result(Result(url, host(url)))
+
+    def _refuse_locked(self, url: str) -> None:
+        if not self._locked_sites.admits(url):
+            raise Unreadable(notice("fetch-not-allowed"))
 
     def _number(self, url: str) -> int:
         return self._numbers.setdefault(url, self._next_number())
