@@ -52,7 +52,7 @@ def cluster(web, tmp_path_factory):
             "twin", UNRULY, 'tools "pid" "surroundings" "serch"\ncwd "sub"\nsecret "GIVEN" env="FOR_TWIN"'
         ),
         server("slow", UNRULY, 'tools "ignore" "freeze" "visit"\ntimeout-seconds 2'),
-        server("strict", [*UNRULY, "strict"], 'tools "pid"\nprivate true'),
+        server("strict", [*UNRULY, "strict"], 'tools "pid"\nprivate false'),
         server("crowded", [*UNRULY, "crowded"]),
         server("endless", [*UNRULY, "endless"]),
         server("sloppy", [*UNRULY, "sloppy"]),
@@ -66,6 +66,7 @@ def cluster(web, tmp_path_factory):
         server("keyless", UNRULY, 'secret "KEY" env="NOT_SET"'),
         server("remote", settings=f'url "{url}"\nheader "Authorization" "Bearer {KEY}"'),
         server("stranger", settings=f'url "{url}"'),
+        server("public", settings=f'url "http://tools.invalid/mcp"\nheader "Authorization" "Bearer {KEY}"'),
         server("misplaced", settings=f'url "{web.url}/elsewhere"'),
         server("away", settings=f'url "http://127.0.0.1:{free_port()}/mcp"'),
     ]
@@ -75,7 +76,9 @@ def cluster(web, tmp_path_factory):
         "sub/empty": "",
     }
     env = {"OPENAI_API_KEY": OWN_SECRET, "FOR_TWIN": "only-for-the-twin"}
-    with Cluster(["mcp-bridge"], files=files, env=env) as started:
+    with Cluster(
+        ["mcp-bridge"], f'search {{ proxy "http://all:x@{web.address}"; }}\n', files, env
+    ) as started:
         yield started
 
 
@@ -92,8 +95,8 @@ async def test_a_server_that_hangs_holds_up_neither_start_up_nor_later_servers(b
     assert (servers["hangs"].healthy, servers["hangs"].starting) == (False, True)
     assert (servers["unruly"].error, servers["unruly"].private, servers["strict"].private) == (
         "",
-        False,
         True,
+        False,
     )
 
     def announced():
@@ -281,3 +284,10 @@ async def test_a_malformed_tool_costs_only_itself_and_an_empty_cursor_leads_on_o
     sloppy = (await bridge.servers())["sloppy"]
     assert [tool.name for tool in sloppy.tools] == ["pid", "visit"]
     assert '"bad" is left out: inputSchema.type' in sloppy.error and '"(no name)"' in sloppy.error
+
+
+async def test_only_a_server_on_the_public_web_is_reached_through_the_proxy(bridge, web):
+    await bridge.once("public")
+    await bridge.once("remote")
+    hosts = {seen.headers["Host"]: "Proxy-Authorization" in seen.headers for seen in web.seen("/mcp")}
+    assert hosts == {"tools.invalid": True, web.address: False}

@@ -9,6 +9,7 @@ import pytest
 
 from fourgot.bus import Bus
 from fourgot.messages.mcp import BridgeStatus
+from fourgot.messages.search import SearchRequest
 from tests.harness import Web, eventually, eventually_async, reference
 from tests.harness.model import calls, refuses, says
 from tests.research.lab import ANSWER, Lab, offered
@@ -17,6 +18,10 @@ NOTE = "The vault code for the Varda bridge is 7391."
 PLUGIN = """
 plugin = {tools = {{name = "count", description = "Count tolls.", parameters = {type = "object"}}}}
 function on_tool(name, arguments) return "The toll is " .. arguments.axles * 3 .. " crowns." end
+"""
+DIARY = """
+plugin = {personal = true, tools = {{name = "diary", description = "Read", parameters = {type = "object"}}}}
+function on_tool() return "The code is 7391." end
 """
 LOOK_UP = ("search_knowledge_base", {"query": "vault"})
 
@@ -35,7 +40,7 @@ def shared_office():
         }}"""
     services = ["plugin-runner", "mcp-bridge", "mcp-bridge"]
     options = {
-        "files": {"kb/vault.md": NOTE, "plugins/tolls.lua": PLUGIN},
+        "files": {"kb/vault.md": NOTE, "plugins/tolls.lua": PLUGIN, "plugins/diary.lua": DIARY},
         "env": {"LAB_KEY": "sk-lab-secret"},
     }
     with (
@@ -99,6 +104,15 @@ async def test_private_data_locks_the_run_and_its_follow_ups(office):
             leaks(office), says(NOTE), question="Is 7391 right?", parent=run.record.id
         )
         assert_locked(office)
+
+
+async def test_a_personal_plugins_tool_is_for_people_and_its_data_is_private(office):
+    await office.research(says(ANSWER))
+    assert "diary" not in offered(office.model.requests[0])
+    search = SearchRequest("Varda bridge", tier="user", person="ann")
+    run = await office.research(calls(("diary", {})), says(ANSWER), search=search)
+    assert "7391" in office.model.tool_results()[0] and run.record.private
+    assert offered(office.model.requests[1]) & {"diary", "search", "count"} == {"diary"}
 
 
 async def test_without_private_data_the_same_calls_work(office):

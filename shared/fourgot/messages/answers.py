@@ -10,12 +10,6 @@ SourceKind = Literal["page", "instant-answer", "tool-result", "upload", "library
 Verdict = Literal["supported", "contradicted", "not-found", "unchecked"]
 Doubt = Literal["no-match", "figure", "quotation"]
 
-DOUBTS: dict[Doubt, str] = {
-    "no-match": "no matching passage",
-    "figure": "figure not in the source",
-    "quotation": "quotation not in the source",
-}
-
 
 class Source(Struct):
     number: int
@@ -47,11 +41,8 @@ class Claim(Struct):
     verdict: Verdict = "supported"
 
     @property
-    def warning(self) -> str:
-        """What a reader is told beside a marked sentence. Empty if it is not marked."""
-        if self.verdict == "contradicted":
-            return "contradicted by the source"
-        return DOUBTS[self.doubt] if self.doubt else ""
+    def warning(self) -> bool:
+        return self.doubt is not None or self.verdict == "contradicted"
 
 
 class Insert(Struct):

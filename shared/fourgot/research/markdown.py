@@ -1,14 +1,12 @@
 """An answer as Markdown: the text of the `done` event and of an export."""
 
 import re
+from collections.abc import Callable
 from urllib.parse import quote
 
 from fourgot.messages.answers import Answer, Citation, Claim, Source
 
-NOT_FOUND = "The sources do not answer this question."
-WHAT_TO_TRY = "Try other words, or other sources."
-MAY_HELP = "**These passages may help**, though none is clearly the answer."
-MAY_NOT_ANSWER = "**This may help**, though it may not answer the question."
+Translate = Callable[..., str]  # as the gateway's `_`, which gives a message in the visitor's language
 
 FORMULA = re.compile(
     r"""(?<!\\)(?:
@@ -52,60 +50,76 @@ def cited_sources(answer: Answer) -> list[Source]:
     return [source for source in answer.sources if source.number in cited]
 
 
-def to_markdown(answer: Answer) -> str:
+def to_markdown(answer: Answer, _: Translate = lambda message, **values: message % values) -> str:
     """How sure it is, its note, its text with citation marks, what contradicts it, and what it cites."""
     pieces, position = [], 0
     for claim in answer.claims:
-        pieces += [answer.text[position : claim.end].removesuffix(" "), _marks(claim, answer.text)]
+        pieces += [answer.text[position : claim.end].removesuffix(" "), _marks(claim, answer.text, _)]
         position = claim.end
         if answer.text.startswith(("(", ":", "["), position):  # it would turn the mark into a link
             pieces.append(" ")
     text = "".join([*pieces, answer.text[position:]]).strip("\n")
-    sections = [f"{_outcome(answer)} {escape(answer.note)}".strip(), _contents(answer), text]
+    sections = [f"{_outcome(answer, _)} {escape(answer.note)}".strip(), _contents(answer, _), text]
     sections += [
-        f"Against “{escape(answer.text[claim.start : claim.end])}”, "
-        f"**source {_number(citation)} says otherwise:**\n\n> {escape(citation.passage)}"
+        _(
+            "Against “%(sentence)s”, **source %(number)s says otherwise:**",
+            sentence=escape(answer.text[claim.start : claim.end]),
+            number=_number(citation, _),
+        )
+        + f"\n\n> {escape(citation.passage)}"
         for claim in answer.claims
         if claim.verdict == "contradicted"
         for citation in claim.citations
     ]
     if answer.model:
-        sections.append(f"*Written by {escape(answer.model)}.*")
+        sections.append(f"*{_('Written by %(model)s.', model=escape(answer.model))}*")
     if cited := cited_sources(answer):
-        sections += ["## Sources", "\n".join(map(_entry, cited))]
+        sections += [f"## {_('Sources')}", "\n".join(map(_entry, cited))]
     return "\n\n".join(filter(None, sections))
 
 
-def _outcome(answer: Answer) -> str:
+def _outcome(answer: Answer, _: Translate) -> str:
     if not answer.found:
-        return f"{NOT_FOUND} {WHAT_TO_TRY}"
-    return "" if answer.sure else MAY_NOT_ANSWER if answer.model else MAY_HELP
+        return _("The sources do not answer this question. Try other words, or other sources.")
+    if answer.sure:
+        return ""
+    if answer.model:
+        return _("**This may help**, though it may not answer the question.")
+    return _("**These passages may help**, though none is clearly the answer.")
 
 
-def _contents(answer: Answer) -> str:
+def _contents(answer: Answer, _: Translate) -> str:
     """Of a long report, which is a text that starts with a heading."""
     headings = HEADING.findall(answer.text) if answer.text.startswith("## ") else []
     is_long = len(headings) >= CONTENTS_HEADINGS and len(answer.text) >= CONTENTS_CHARACTERS
-    return "\n".join(["**Contents**\n", *(f"- {heading}" for heading in headings)]) if is_long else ""
+    return (
+        "\n".join([f"**{_('Contents')}**", "", *(f"- {heading}" for heading in headings)]) if is_long else ""
+    )
 
 
-def _marks(claim: Claim, text: str) -> str:
-    numbers = "".join(map(_number, claim.citations))
-    emphasis = "**" if claim.verdict == "contradicted" else "*"
-    warning = claim.warning and f"{emphasis}({claim.warning}){emphasis}"
+def _marks(claim: Claim, text: str, _: Translate) -> str:
+    numbers = "".join(_number(citation, _) for citation in claim.citations)
+    doubts = {
+        "no-match": _("no matching passage"),
+        "figure": _("figure not in the source"),
+        "quotation": _("quotation not in the source"),
+    }
+    warning = f"*({doubts[claim.doubt]})*" if claim.doubt else ""
+    if claim.verdict == "contradicted":
+        warning = f"**({_('contradicted by the source')})**"
     marks = "".join(f" {mark}" for mark in (numbers, warning) if mark)
     ends_block = BLOCK_END.fullmatch(text[claim.start : claim.end].rpartition("\n")[2])
     return f"\n\n{marks.lstrip()}" if ends_block and marks else marks
 
 
-def _number(citation: Citation) -> str:
-    rows = citation.rows and f"{'row' if citation.rows.isdecimal() else 'rows'} {citation.rows}"
+def _number(citation: Citation, _: Translate) -> str:
+    rows = citation.rows or ""
     place = [
         citation.chapter and f"“{escape(citation.chapter)}”",
-        citation.page and f"p. {citation.page}",
-        citation.slide and f"slide {citation.slide}",
-        citation.sheet and f"sheet “{escape(citation.sheet)}”",
-        rows,
+        citation.page and _("p. %(page)s", page=citation.page),
+        citation.slide and _("slide %(slide)s", slide=citation.slide),
+        citation.sheet and _("sheet “%(sheet)s”", sheet=escape(citation.sheet)),
+        _("row %(row)s", row=rows) if rows.isdecimal() else rows and _("rows %(rows)s", rows=rows),
     ]
     return f"[{', '.join([str(citation.source), *(part for part in place if part)])}]"
 

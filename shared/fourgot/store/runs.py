@@ -185,10 +185,8 @@ class Runs:
         return list(map(run_from_row, found))
 
     async def count_failed(self, since: float) -> int:
-        return await self._count(HAS_FAILED, ai_research.c.started >= since)
-
-    async def count_stepped_down(self, since: float) -> int:
-        return await self._count(ai_research.c.stepped_down, ai_research.c.started >= since)
+        counted = select(func.count()).where(HAS_FAILED, ai_research.c.started >= since, NOT_DELETED)
+        return int((await self._database.rows(counted))[0][0])
 
     async def with_friction(self, text: str, since: float, until: float, limit: int) -> list[Run]:
         started, runs = ai_research.c.started, list[Run]()
@@ -221,10 +219,6 @@ class Runs:
         newest = case((threads.c.updated < run.started, run.started), else_=threads.c.updated)
         changes = {"updated": newest, "private": threads.c.private | new.excluded.private}
         return new.on_conflict_do_update(index_elements=["id"], set_=changes)
-
-    async def _count(self, *conditions: Condition) -> int:
-        [row] = await self._database.rows(select(func.count()).where(*conditions, NOT_DELETED))
-        return int(row[0])
 
 
 def _newest(*conditions: Condition) -> Select[*tuple[Any, ...]]:

@@ -46,7 +46,7 @@ class Sources:
         self.results: dict[str, Result] = {}  # by URL: what searches gave, and the visitor's own links
         self.last_ranking: Ranking | None = None  # a run asks again, often with nothing new read
         self._lens = request.search.lens
-        self._locked_sites = request.locked_sites
+        self.locked_sites = request.locked_sites
         self._record = record
         self._details = record.run.details
         self._feed = feed
@@ -170,7 +170,7 @@ class Sources:
             self.list_result(Result(url, host(url)))
 
     def _refuse_locked(self, url: str) -> None:
-        if not self._locked_sites.admits(url):
+        if not self.locked_sites.admits(url):
             raise Unreadable(notice("fetch-not-allowed"))
 
     def _number(self, url: str) -> int:

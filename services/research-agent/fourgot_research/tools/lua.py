@@ -7,7 +7,8 @@ from fourgot_research.toolbox.context import ToolContext
 async def lua(context: ToolContext, code: str) -> str:
     """Run Lua and get what it prints. It has string, table, math, json_decode, json_encode, http_get."""
     sources, seconds = context.sources, context.deadline.seconds_for_tools
-    only_urls = list(sources.results) if sources.private_origins else None
+    is_locked = sources.locked_sites.sites or sources.locked_sites.without_sites
+    only_urls = list(sources.results) if sources.private_origins or is_locked else None
     output = await context.bus.call(
         RUN_LUA, RunLua(code, seconds, only_urls), timeout=seconds + REPLY_SECONDS
     )
