@@ -2,42 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Literal, NamedTuple
 
 from fourgot.documents import Block, Definition, Heading, Inline, Item, List, Paragraph, Row, Table
-from fourgot.documents.inline import Run, compose, one_line
+from fourgot.documents.inline import one_line
 from fourgot.documents.writing import plain_text
-from fourgot_research.documents.formats.html.inline import absolute
-from fourgot_research.documents.formats.notation import subscript, superscript
 
 EMPTY = Inline("")
 ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
-Position = Literal["normal", "raised", "lowered"]
-
-
-class Styled(NamedTuple):
-    text: str
-    url: str = ""
-    struck: bool = False
-    position: Position = "normal"
-
-
-def inline_of(pieces: Iterable[Styled]) -> Inline:
-    """Editors split a word into pieces at will, so those in one style are joined first."""
-    joined = [
-        Styled("".join(piece.text for piece in alike), *style)
-        for style, alike in groupby((piece for piece in pieces if piece.text), key=lambda piece: piece[1:])
-    ]
-    texts = ["", *(piece.text for piece in joined), ""]
-    runs = []
-    for piece, before, after in zip(joined, texts, texts[2:], strict=False):
-        text = piece.text
-        if piece.position != "normal" and (core := text.strip()):
-            written = (superscript if piece.position == "raised" else subscript)(core, before, after)
-            text = text.replace(core, written)
-        runs.append(Run(text, piece.url and absolute("", piece.url), piece.struck))
-    return compose(runs)
 
 
 def with_lists(flow: Iterable[Block | Item]) -> Iterator[Block]:

@@ -9,15 +9,8 @@ from fourgot.documents import Block, Document, Heading, Inline, Item, Paragraph,
 from fourgot.documents.inline import one_line
 from fourgot_research.documents.formats.archive import Archive, number_in, resolve
 from fourgot_research.documents.formats.notation import mathml
-from fourgot_research.documents.formats.office import (
-    EMPTY,
-    Styled,
-    cell_of,
-    inline_of,
-    numeral,
-    table_of,
-    with_lists,
-)
+from fourgot_research.documents.formats.office import EMPTY, cell_of, numeral, table_of, with_lists
+from fourgot_research.documents.formats.styled import Position, Styled, inline_of
 
 MAX_SPAN = 64
 CHARACTERS = {"s": " ", "tab": " ", "line-break": "\n"}
@@ -86,8 +79,8 @@ class OpenDocumentReader:
                 if line := properties.get("text-line-through-style"):
                     look = look._replace(struck=line != "none")
                 if shift := properties.get("text-position"):
-                    moved = "lowered" if shift.startswith(("sub", "-")) else "raised"
-                    look = look._replace(position="normal" if shift.startswith("0%") else moved)  # type: ignore[arg-type]
+                    moved: Position = "lowered" if shift.startswith(("sub", "-")) else "raised"
+                    look = look._replace(position="normal" if shift.startswith("0%") else moved)
         look = look._replace(url=element.get("href", "") if element.tag == "a" else look.url)
         yield look._replace(text=CHARACTERS.get(str(element.tag)) or (element.text or "").replace("\n", " "))
         for child in element:

@@ -9,16 +9,8 @@ from fourgot.documents import Block, Document, Heading, Inline, Item, Paragraph,
 from fourgot.documents.inline import one_line, plain
 from fourgot_research.documents.formats.archive import Archive, number_in
 from fourgot_research.documents.formats.notation import omml
-from fourgot_research.documents.formats.office import (
-    EMPTY,
-    Position,
-    Styled,
-    cell_of,
-    inline_of,
-    numeral,
-    table_of,
-    with_lists,
-)
+from fourgot_research.documents.formats.office import EMPTY, cell_of, numeral, table_of, with_lists
+from fourgot_research.documents.formats.styled import Position, Styled, inline_of
 
 MARGINS = ("sldNum", "dt", "ftr", "hdr", "sldImg")  # placeholders that repeat on every slide
 NUMERALS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}

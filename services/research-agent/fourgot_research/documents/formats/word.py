@@ -10,16 +10,8 @@ from fourgot.documents import Block, Document, Heading, Inline, Item, Paragraph
 from fourgot.documents.inline import one_line
 from fourgot_research.documents.formats.archive import Archive, number_in
 from fourgot_research.documents.formats.notation import omml
-from fourgot_research.documents.formats.office import (
-    EMPTY,
-    Position,
-    Styled,
-    cell_of,
-    inline_of,
-    numeral,
-    table_of,
-    with_lists,
-)
+from fourgot_research.documents.formats.office import EMPTY, cell_of, numeral, table_of, with_lists
+from fourgot_research.documents.formats.styled import Position, Styled, inline_of
 
 MAX_SPAN = 63  # Word's own limit of columns
 NUMERALS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}

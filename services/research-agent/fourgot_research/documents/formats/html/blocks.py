@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, groupby, zip_longest
+from itertools import groupby, zip_longest
 
 from lxml.html import HtmlElement
 from msgspec.structs import replace
@@ -20,6 +20,7 @@ CONTAINERS = frozenset(
     "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption "  # noqa: SIM905
     "figure footer form header hr legend li main menu nav ol p section summary table td th tr ul".split()
 )
+STRUCTURES = frozenset([*HEADINGS, "ul", "ol", "pre", "p", "table"])
 IS_ALL_CODE = "code and not(text()[normalize-space()] | ancestor::li | ancestor::td | ancestor::th)"
 CODE_LANGUAGE = re.compile(r"\blang(?:uage)?-([\w+#]+)")
 MAX_SPAN = 50  # also the last column in which a cell is repeated
@@ -49,12 +50,16 @@ class Part:
         return isinstance(self.block, Paragraph | Definition)
 
 
+# Runs of text with their containers, and lists of finished blocks. Even an empty list ends a paragraph.
+Flow = list[tuple[Run, HtmlElement] | list[Part]]
+
+
 def parts_of(root: HtmlElement) -> list[Part]:
     """The blocks inside `root`, in the page's order."""
     found: list[Part] = []
     runs: list[Run] = []
     container = root
-    for each in chain(_flow(root, root), [[]]):
+    for each in [*_flow(root, root, []), []]:
         if isinstance(each, tuple):
             run, container = each
             runs.append(run)
@@ -68,14 +73,14 @@ def parts_of(root: HtmlElement) -> list[Part]:
 
 def _paragraphs(runs: list[Run]) -> Iterator[Inline]:
     """Two line breaks in a row end a paragraph."""
-    current: list[Run] = []
-    for is_blank, alike in chain(groupby(runs, key=lambda run: run.text.isspace()), [(True, None)]):
-        group = list(alike or ())
-        if alike and not (is_blank and sum(run.text == "\n" for run in group) > 1):
-            current += group
-        elif any(not run.text.isspace() for run in current):
-            yield compose(current)
-            current = []
+    paragraphs: list[list[Run]] = [[]]
+    for is_blank, alike in groupby(runs, key=lambda run: run.text.isspace()):
+        group = list(alike)
+        if is_blank and group.count(Run("\n")) > 1:
+            paragraphs.append([])
+        else:
+            paragraphs[-1] += group
+    return (content for content in map(compose, paragraphs) if content != EMPTY)
 
 
 def _add_paragraph(found: list[Part], content: Inline, element: HtmlElement) -> None:
@@ -89,24 +94,25 @@ def _add_paragraph(found: list[Part], content: Inline, element: HtmlElement) -> 
         last.block = Definition(one_line([last.block.content]), content)
 
 
-def _flow(element: HtmlElement, container: HtmlElement) -> Iterator[tuple[Run, HtmlElement] | list[Part]]:
-    """Runs of text, and lists of finished blocks. Each list, even an empty one, ends a paragraph."""
-    style = element.get(LINK, ""), STRUCK in element.attrib
-    if element.text:
-        yield Run(element.text.replace("\n", " "), *style), container
+def _flow(element: HtmlElement, container: HtmlElement, flow: Flow) -> Flow:
+    """Adds to `flow`. Nested generators would pass each run up through every ancestor."""
+    style = element.get(LINK, ""), element.get(STRUCK) is not None
+    if text := element.text:
+        flow.append((Run(text.replace("\n", " "), *style), container))
     for child in element:
-        if child.tag == "br":
-            yield Run("\n"), container
-        elif (finished := _structure(child)) is not None:
-            yield finished
-        elif child.tag in CONTAINERS:
-            yield []
-            yield from _flow(child, child)
-            yield []
-        elif isinstance(child.tag, str) and child.tag not in ("head", "title"):
-            yield from _flow(child, container)
-        if child.tail:
-            yield Run(child.tail.replace("\n", " "), *style), container
+        tag = child.tag
+        if tag == "br":
+            flow.append((Run("\n"), container))
+        elif tag in STRUCTURES and (finished := _structure(child)) is not None:
+            flow.append(finished)
+        elif tag in CONTAINERS:
+            flow.append([])
+            _flow(child, child, flow).append([])
+        elif isinstance(tag, str) and tag not in ("head", "title"):
+            _flow(child, container, flow)
+        if tail := child.tail:
+            flow.append((Run(tail.replace("\n", " "), *style), container))
+    return flow
 
 
 def _structure(element: HtmlElement) -> list[Part] | None:

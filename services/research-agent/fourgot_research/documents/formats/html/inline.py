@@ -52,6 +52,8 @@ def simplify(tree: HtmlElement, url: str) -> None:
 
 def absolute(base: str, reference: str) -> str:
     """Empty unless it leads to a web page or a mail address."""
+    if reference.startswith(("http://", "https://")):  # joining is slow
+        return reference.strip()
     with suppress(ValueError):
         if (url := urljoin(base, reference.strip())).startswith(("http://", "https://", "mailto:")):
             return url

@@ -20,10 +20,12 @@ from fourgot_research.documents.formats.office import with_lists
 from fourgot_research.documents.formats.pdf import ocr
 from fourgot_research.documents.formats.pdf.cells import with_cells_joined
 from fourgot_research.documents.formats.pdf.columns import columns_of
-from fourgot_research.documents.formats.pdf.lines import Line, lines_of, spans_by_direction
+from fourgot_research.documents.formats.pdf.lines import TextLine, lines_of, spans_by_direction
 from fourgot_research.documents.formats.pdf.margins import Margins
-from fourgot_research.documents.formats.pdf.text import Passage, Typesetting, passages
-from fourgot_research.documents.formats.pdf.words import Edges, Word, edges_of, is_a_picture, read_words
+from fourgot_research.documents.formats.pdf.marks import read_words
+from fourgot_research.documents.formats.pdf.text import Printed, blocks_of
+from fourgot_research.documents.formats.pdf.typesetting import Typesetting
+from fourgot_research.documents.formats.pdf.words import Edges, Word, edges_of, is_a_picture
 from fourgot_research.documents.pages import Report, Unreadable
 
 MAX_PAGES = 2500
@@ -83,8 +85,8 @@ def _words(page: PdfPage, deadline: float) -> tuple[list[Word], list[Edges]]:
 class Layout:
     def __init__(self) -> None:
         self._margins, self._setting = Margins(), Typesetting()
-        self._waiting: list[tuple[int, list[Line], Edges]] = []  # by page, and then by direction
-        self._passages: list[tuple[int, Passage]] = []
+        self._waiting: list[tuple[int, list[TextLine], Edges]] = []  # by page, and then by direction
+        self._printed: list[tuple[int, Printed]] = []
 
     def add(self, page: int, words: list[Word], edges: list[Edges]) -> None:
         for lines in map(lines_of, spans_by_direction(words)):
@@ -98,9 +100,9 @@ class Layout:
         while self._waiting:
             self._lay_out(*self._waiting.pop(0))
         sizes = sorted(
-            {round(p.size) for _, p in self._passages if isinstance(p.content, Heading)}, reverse=True
+            {round(p.size) for _, p in self._printed if isinstance(p.content, Heading)}, reverse=True
         )
-        for page, group in groupby(self._passages, key=lambda each: each[0]):
+        for page, group in groupby(self._printed, key=lambda each: each[0]):
             flow = (
                 replace(each.content, level=sizes.index(round(each.size)) + 1)
                 if isinstance(each.content, Heading)
@@ -109,20 +111,20 @@ class Layout:
             )
             yield from (replace(block, place=Place(page=page)) for block in with_lists(flow))
 
-    def _lay_out(self, page: int, lines: list[Line], edges: Edges) -> None:
+    def _lay_out(self, page: int, lines: list[TextLine], edges: Edges) -> None:
         body = [
             span
             for line in self._margins.strip(page, lines, edges, self._setting.size)
             for span in line.spans
         ]
         for column in columns_of(lines_of(with_cells_joined(body))):
-            found = list(passages(column, self._setting))
+            found = list(blocks_of(column, self._setting))
             self._continue(page, found[0])
-            self._passages += [(page, passage) for passage in found]
+            self._printed += [(page, each) for each in found]
 
-    def _continue(self, page: int, first: Passage) -> None:
+    def _continue(self, page: int, first: Printed) -> None:
         """Mends the sentence or the table that the start of a column breaks. Footnotes may lie between."""
-        earlier = (each for each in self._passages[:-12:-1] if not 0 < each[1].size < 0.95 * first.size)
+        earlier = (each for each in self._printed[:-12:-1] if not 0 < each[1].size < 0.95 * first.size)
         last_page, last = next(earlier, (0, None))
         if last is None:
             return

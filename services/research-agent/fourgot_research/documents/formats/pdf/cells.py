@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from fourgot_research.documents.formats.pdf.lines import MARKER, SPACE, Span
+from fourgot_research.documents.formats.pdf.lines import MARKER, SPACE, TextSpan
 
 MAX_LINE_GAP = 1.6  # ems between baselines, within a cell
 MAX_ROW_GAP = 4
 
-Cell = list[Span]
-Row = list[Cell]
+Cell = list[TextSpan]
+DrawnRow = list[Cell]
 
 
-def with_cells_joined(spans: list[Span]) -> list[Span]:
+def with_cells_joined(spans: list[TextSpan]) -> list[TextSpan]:
     """Each cell of a table that has such cells becomes one span, on the first baseline of its row."""
     kept = dict.fromkeys(spans)
     for table in _tables(_rows(sorted(spans, key=lambda span: span.order))):
@@ -23,7 +23,7 @@ def with_cells_joined(spans: list[Span]) -> list[Span]:
         for row in table:
             left, right = row[0][0].left, row[-1][0].right
             for cell in row:
-                joined = Span([word for span in cell for word in span.words], cell[0].order)
+                joined = TextSpan([word for span in cell for word in span.words], cell[0].order)
                 joined.lines, joined.row = cell, (left, right)
                 joined.baseline, joined.bottom = _top(row), _bottom(row)
                 joined.pieces = [piece for span in cell for piece in (SPACE, *span.pieces)][1:]
@@ -33,8 +33,8 @@ def with_cells_joined(spans: list[Span]) -> list[Span]:
     return list(kept)
 
 
-def _rows(spans: list[Span]) -> Iterator[Row]:
-    row: Row = []
+def _rows(spans: list[TextSpan]) -> Iterator[DrawnRow]:
+    row: DrawnRow = []
     for span in spans:
         if row and _is_next_line(span, row):
             row[-1].append(span)
@@ -49,7 +49,7 @@ def _rows(spans: list[Span]) -> Iterator[Row]:
     yield row
 
 
-def _is_next_line(span: Span, row: Row) -> bool:
+def _is_next_line(span: TextSpan, row: DrawnRow) -> bool:
     cell = row[-1]
     down = (span.baseline - cell[-1].baseline) / span.font.size
     if len(row) > 1 and len(cell) > 1 and MARKER.fullmatch(cell[-1].text) and abs(down) < 0.5:
@@ -59,9 +59,9 @@ def _is_next_line(span: Span, row: Row) -> bool:
     return 0.5 < down < MAX_LINE_GAP and is_in_column and is_below
 
 
-def _tables(rows: Iterator[Row]) -> Iterator[list[Row]]:
+def _tables(rows: Iterator[DrawnRow]) -> Iterator[list[DrawnRow]]:
     """Two rows or more, each close below the one before."""
-    table: list[Row] = []
+    table: list[DrawnRow] = []
     for row in (*rows, []):
         has_cells = len(row) > 2 or (len(row) == 2 and not MARKER.fullmatch(row[0][-1].text))
         if not (
@@ -72,9 +72,9 @@ def _tables(rows: Iterator[Row]) -> Iterator[list[Row]]:
         table += [row] if has_cells else []
 
 
-def _top(row: Row) -> float:
+def _top(row: DrawnRow) -> float:
     return min(cell[0].baseline for cell in row)
 
 
-def _bottom(row: Row) -> float:
+def _bottom(row: DrawnRow) -> float:
     return max(cell[-1].baseline for cell in row)

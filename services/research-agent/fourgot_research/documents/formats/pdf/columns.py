@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from fourgot_research.documents.formats.pdf.lines import Line, Span, lines_of
+from fourgot_research.documents.formats.pdf.lines import TextLine, TextSpan, lines_of
 
 MAX_GUTTERS = 12  # that are tried
 MAX_DEPTH = 8
@@ -15,11 +15,11 @@ PROSE_CHARACTERS = 20
 class Division(NamedTuple):
     start: int  # among the lines
     end: int
-    left: list[Span]
-    right: list[Span]
+    left: list[TextSpan]
+    right: list[TextSpan]
 
 
-def columns_of(lines: list[Line], depth: int = 0) -> Iterator[list[Line]]:
+def columns_of(lines: list[TextLine], depth: int = 0) -> Iterator[list[TextLine]]:
     divisions = (each for each in _divisions(lines) if _are_columns(each.left, each.right))
     best = max(divisions, key=lambda each: min(_length(each.left), _length(each.right)), default=None)
     if best is None or depth == MAX_DEPTH:
@@ -32,7 +32,7 @@ def columns_of(lines: list[Line], depth: int = 0) -> Iterator[list[Line]]:
         yield from columns_of(part, depth + 1)
 
 
-def _divisions(lines: list[Line]) -> Iterator[Division]:
+def _divisions(lines: list[TextLine]) -> Iterator[Division]:
     """Each stretch of lines that leaves a gutter free. A gutter is beside an edge that many spans share."""
     spans = [span for line in lines for span in line.spans]
     first_end = min((span.right for span in spans), default=0)
@@ -57,7 +57,7 @@ def _divisions(lines: list[Line]) -> Iterator[Division]:
             start = end
 
 
-def _are_columns(left: list[Span], right: list[Span]) -> bool:
+def _are_columns(left: list[TextSpan], right: list[TextSpan]) -> bool:
     """Or else they are a table, which is drawn row by row and whose cells are short."""
     if left[0].baseline > right[-1].baseline + 1 or right[0].baseline > left[-1].baseline + 1:
         return False
@@ -80,12 +80,12 @@ def _are_columns(left: list[Span], right: list[Span]) -> bool:
     return not (is_aligned and (are_values or are_labels or (shorter < 25 and not any(prose))))
 
 
-def _is_prose(spans: list[Span]) -> bool:
+def _is_prose(spans: list[TextSpan]) -> bool:
     """Whether most of its text is in lines that fill its width."""
     width = max(span.right for span in spans) - min(span.left for span in spans)
     full = [s for s in spans if s.right - s.left > 0.7 * width and len(s.text) >= PROSE_CHARACTERS]
     return len(full) > 1 and 2 * _length(full) > _length(spans)
 
 
-def _length(spans: list[Span]) -> int:
+def _length(spans: list[TextSpan]) -> int:
     return sum(len(span.text) for span in spans)

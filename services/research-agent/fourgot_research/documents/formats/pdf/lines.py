@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from statistics import median
 
-from fourgot_research.documents.formats.office import Position, Styled
 from fourgot_research.documents.formats.pdf.words import RIGHT_TO_LEFT, WORD_GAP, Font, Word
+from fourgot_research.documents.formats.styled import Position, Styled
 
 SPAN_GAP = 0.8  # in ems; a wider one parts cells or columns
 WIDE_GAP = 2.5  # after a bullet, or in a justified line
@@ -22,7 +22,7 @@ EXPONENT_BASE = re.compile(r"(?:\b10|\b[kcm]?m|\bft|\b[a-z]|\))$")
 
 
 @dataclass(eq=False)
-class Span:
+class TextSpan:
     words: list[Word]  # from the left
     order: int  # in which the page draws its spans, which is mostly the order of reading
 
@@ -37,7 +37,7 @@ class Span:
         self.baseline = next(word.baseline for word in self.words if word.font == self.font)
         # Only a table's cell has more than one line, and the left and right of its row.
         self.bottom, self.row = self.baseline, (self.left, self.right)
-        self.lines: list[Span] = []
+        self.lines: list[TextSpan] = []
 
     @cached_property
     def pieces(self) -> list[Styled]:
@@ -70,8 +70,8 @@ class Span:
 
 
 @dataclass(eq=False)
-class Line:
-    spans: list[Span]  # from the left
+class TextLine:
+    spans: list[TextSpan]  # from the left
 
     def __post_init__(self) -> None:
         longest = max(self.spans, key=lambda span: span.right - span.left)
@@ -97,7 +97,7 @@ class Line:
         return all(word.font.bold for word in self.words if len(word.text) > 1) and self.spans[-1].font.bold
 
 
-def spans_by_direction(words: list[Word]) -> list[list[Span]]:
+def spans_by_direction(words: list[Word]) -> list[list[TextSpan]]:
     """The direction that has the most words comes first."""
     directions: dict[int, list[Word]] = {}
     for word in words:
@@ -108,15 +108,15 @@ def spans_by_direction(words: list[Word]) -> list[list[Span]]:
     return found
 
 
-def lines_of(spans: Iterable[Span]) -> list[Line]:
+def lines_of(spans: Iterable[TextSpan]) -> list[TextLine]:
     """From the top."""
-    rows: list[list[Span]] = []
+    rows: list[list[TextSpan]] = []
     for span in sorted(spans, key=lambda span: span.baseline):
         if rows and span.baseline - rows[-1][0].baseline < 0.45 * max(span.font.size, rows[-1][0].font.size):
             rows[-1].append(span)
         else:
             rows.append([span])
-    return [Line(sorted(row, key=lambda span: span.left)) for row in rows]
+    return [TextLine(sorted(row, key=lambda span: span.left)) for row in rows]
 
 
 def _levelled(words: list[Word]) -> list[Word]:
@@ -129,14 +129,11 @@ def _levelled(words: list[Word]) -> list[Word]:
     return level
 
 
-def _spans(words: list[Word]) -> list[Span]:
+def _spans(words: list[Word]) -> list[TextSpan]:
     """Words are joined as they are drawn, and then wherever two spans touch."""
     groups: list[list[Word]] = []
-    gaps = [
-        0,
-        *(max(word.left - before.right, before.left - word.right) for before, word in pairwise(words)),
-        0,
-    ]
+    between = (max(word.left - before.right, before.left - word.right) for before, word in pairwise(words))
+    gaps = [0, *between, 0]
     for at, word in enumerate(words):
         before, gap = words[at - 1], gaps[at]
         size = max(before.font.size, word.font.size)
@@ -150,20 +147,20 @@ def _spans(words: list[Word]) -> list[Span]:
             groups[-1].append(word)
         else:
             groups.append([word])
-    spans: list[Span] = []
-    for line in lines_of(Span(group, order) for order, group in enumerate(groups)):
+    spans: list[TextSpan] = []
+    for line in lines_of(TextSpan(group, order) for order, group in enumerate(groups)):
         spans.append(line.spans[0])
         for span in line.spans[1:]:
             if -span.font.size < span.left - spans[-1].right < 0.5 * min(span.font.size, spans[-1].font.size):
-                spans[-1] = Span(spans[-1].words + span.words, min(span.order, spans[-1].order))
+                spans[-1] = TextSpan(spans[-1].words + span.words, min(span.order, spans[-1].order))
             else:
                 spans.append(span)
     return spans
 
 
-def _mark_footnotes(spans: list[Span]) -> None:
+def _mark_footnotes(spans: list[TextSpan]) -> None:
     """A raised number is a footnote's mark, and no exponent, if a note further down begins with it."""
-    waiting: dict[str, list[tuple[Span, int]]] = {}
+    waiting: dict[str, list[tuple[TextSpan, int]]] = {}
     for span in spans:
         first = span.pieces[0]
         marks = [
@@ -181,7 +178,7 @@ def _mark_footnotes(spans: list[Span]) -> None:
                 waiting.setdefault(piece.text, []).append((span, at))
 
 
-def _may_be_an_exponent(span: Span, at: int) -> bool:
+def _may_be_an_exponent(span: TextSpan, at: int) -> bool:
     return bool(EXPONENT_BASE.search(span.pieces[at - 1].text))
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from fourgot_research.documents.formats.pdf.lines import Line
+from fourgot_research.documents.formats.pdf.lines import TextLine
 from fourgot_research.documents.formats.pdf.words import Edges
 
 MAX_LINES = 3  # of a header or a footer
@@ -23,12 +23,12 @@ class Margins:
     def __init__(self) -> None:
         self._pages: defaultdict[Key, set[int]] = defaultdict(set)
 
-    def learn(self, page: int, lines: list[Line]) -> None:
+    def learn(self, page: int, lines: list[TextLine]) -> None:
         for line in (*_apart(lines), *_apart(lines[::-1])):
             for key in _keys(page, line):
                 self._pages[key].add(page)
 
-    def strip(self, page: int, lines: list[Line], edges: Edges, body_size: float) -> list[Line]:
+    def strip(self, page: int, lines: list[TextLine], edges: Edges, body_size: float) -> list[TextLine]:
         """The first page keeps the words of its header, which often say whose document it is."""
         dropped = set()
         for is_top, edge, inwards in ((True, edges[0], lines), (False, edges[1], lines[::-1])):
@@ -45,7 +45,7 @@ class Margins:
         return [line for line in lines if line not in dropped]
 
 
-def _apart(lines: list[Line]) -> list[Line]:
+def _apart(lines: list[TextLine]) -> list[TextLine]:
     """The first few lines, up to the last wide gap among them."""
     gaps = enumerate(pairwise(lines[: MAX_LINES + 1]), 1)
     ends = (
@@ -56,7 +56,7 @@ def _apart(lines: list[Line]) -> list[Line]:
     return lines[: max(ends, default=0)]
 
 
-def _keys(page: int, line: Line) -> Iterator[Key]:
+def _keys(page: int, line: TextLine) -> Iterator[Key]:
     height = round(line.baseline / 4)
     yield height, line.text
     for span in {line.spans[0], line.spans[-1]} if len(line.spans) < 4 else ():

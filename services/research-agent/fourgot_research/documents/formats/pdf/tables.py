@@ -9,7 +9,7 @@ from fourgot.documents import Block, Inline, Paragraph, Row, Table
 from fourgot.documents.inline import one_line
 from fourgot_research.documents.formats.grid import FIGURE, PERIOD
 from fourgot_research.documents.formats.pdf.cells import MAX_ROW_GAP, Cell
-from fourgot_research.documents.formats.pdf.lines import MARKER, Line, Span
+from fourgot_research.documents.formats.pdf.lines import MARKER, TextLine, TextSpan
 
 MAX_WRAP_GAP = 1.45  # ems between baselines
 MAX_SINGLE_LINES = 2  # in a row, such as the name of a group of rows
@@ -19,7 +19,7 @@ CAPTION = re.compile(r"(?:Tab(?:le|elle|leau|la)|Figure|Example) \d")
 Column = tuple[float, float]  # left and right
 
 
-def table_length(lines: list[Line], start: int) -> int:
+def table_length(lines: list[TextLine], start: int) -> int:
     """How many lines from `start` are one table. None may be."""
     if not _has_cells(lines[start]):
         return 0
@@ -40,12 +40,15 @@ def table_length(lines: list[Line], start: int) -> int:
     return end - start if len(rows) > 1 else 0
 
 
-def table_blocks(lines: list[Line], read: Callable[[list[Line]], Inline]) -> Iterator[Block]:
+def table_blocks(lines: list[TextLine], read: Callable[[list[TextLine]], Inline]) -> Iterator[Block]:
     """`read` joins the lines of a cell."""
     columns = _columns(lines)
     rows = _rows(lines, columns)
     cells = [
-        [one_line([read([Line([each]) for span in cell for each in span.lines or [span]])]) for cell in row]
+        [
+            one_line([read([TextLine([each]) for span in cell for each in span.lines or [span]])])
+            for cell in row
+        ]
         for row in rows
     ]
     if 2 * sum(line.is_right_to_left for line in lines) > len(lines):
@@ -53,33 +56,32 @@ def table_blocks(lines: list[Line], read: Callable[[list[Line]], Inline]) -> Ite
     if len(columns) < 2 or 2 * sum(row[0].text.endswith(":") for row in cells) > len(cells):  # a form
         yield from (Paragraph(one_line(row)) for row in cells)
         return
-    first, second = ([span for cell in row for span in cell] for row in (rows[0], rows[-1]))
-    is_bold = all(span.font.bold for span in first) and not all(span.font.bold for span in second)
-    has_figures = [
-        any(FIGURE.fullmatch(c.text) and not PERIOD.fullmatch(c.text) for c in row) for row in cells
-    ]
-    is_data = any(a.text and a == b for row in cells[1:] for a, b in zip(cells[0], row, strict=True))
-    has_head = (
-        len(rows) > 1
-        and not (has_figures[0] or is_data)
-        and (is_bold or len(columns) > 2 or all(has_figures[1:]))
-    )
-    head = tuple(cell.text for cell in cells.pop(0)) if has_head else ()
+    head = tuple(cell.text for cell in cells.pop(0)) if _has_head(rows, cells) else ()
     yield Table(head, tuple(map(Row.of, cells)))
 
 
-def _has_cells(line: Line) -> bool:
+def _has_head(rows: list[list[Cell]], texts: list[list[Inline]]) -> bool:
+    """A first row of words that no other row repeats, unless it is only the first term of a glossary."""
+    bold = [all(span.font.bold for cell in row for span in cell) for row in rows]
+    figures = [any(FIGURE.fullmatch(c.text) and not PERIOD.fullmatch(c.text) for c in row) for row in texts]
+    repeats = any(a.text and a == b for row in texts[1:] for a, b in zip(texts[0], row, strict=True))
+    if len(rows) < 2 or figures[0] or repeats:
+        return False
+    return (bold[0] and not bold[-1]) or len(rows[0]) > 2 or all(figures[1:])
+
+
+def _has_cells(line: TextLine) -> bool:
     """A bullet before a line, or a page number after dots, is no cell."""
     if len(line.spans) < 2 or LEADER.search(line.text) or CAPTION.match(line.text):
         return False
     return len(line.spans) > 2 or not MARKER.fullmatch(line.spans[-line.is_right_to_left].text)
 
 
-def _columns(lines: list[Line]) -> list[Column]:
+def _columns(lines: list[TextLine]) -> list[Column]:
     """A span that lies over two spans of a nearby line is a merged cell, and does not count."""
     rows = [line for line in lines if len(line.spans) > 1]
 
-    def is_merged(span: Span, at: int) -> bool:
+    def is_merged(span: TextSpan, at: int) -> bool:
         nearby = rows[max(0, at - 3) : at + 4]
         return any(sum(s.left < span.right and span.left < s.right for s in row.spans) > 1 for row in nearby)
 
@@ -102,7 +104,7 @@ def _columns(lines: list[Line]) -> list[Column]:
         columns[at : at + 2] = [(columns[at][0], columns[at + 1][1])]
 
 
-def _rows(lines: list[Line], columns: list[Column]) -> list[list[Cell]]:
+def _rows(lines: list[TextLine], columns: list[Column]) -> list[list[Cell]]:
     """A line may only go on with the cells of the row above it."""
     rows: list[list[Cell]] = []
     for at, line in enumerate(lines):
@@ -125,17 +127,17 @@ def _only_wraps(cells: list[Cell]) -> bool:
     return len(filled) == 1 and not cells[0] and not FIGURE.fullmatch(filled[0][0].text)
 
 
-def _is_head(lines: list[Line], below: list[Line]) -> bool:
+def _is_head(lines: list[TextLine], below: list[TextLine]) -> bool:
     """Close lines of words, above lines of figures."""
 
-    def figures(chosen: list[Line]) -> float:
+    def figures(chosen: list[TextLine]) -> float:
         return mean(bool(FIGURE.fullmatch(span.text)) for line in chosen for span in line.spans)
 
     is_close = lines[-1].baseline - lines[-2].bottom < MAX_WRAP_GAP * lines[-1].size
     return is_close and len(below) > 1 and figures(lines[-1:]) < 0.2 and figures(below[:5]) > 0.4
 
 
-def _covered(spans: list[Span]) -> list[Column]:
+def _covered(spans: list[TextSpan]) -> list[Column]:
     found: list[Column] = []
     for span in sorted(spans, key=lambda span: span.left):
         if found and span.left < found[-1][1] + span.font.size / 3:
