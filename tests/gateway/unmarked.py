@@ -12,10 +12,11 @@ from fourgot_gateway.pages import STATIC, templates
 GATEWAY = STATIC.parent
 WORD = re.compile(r"[A-Za-z]{2,}")
 PROSE = re.compile(r"^\W*[A-Z][a-z]+(?:[ .…:]|$)")  # names of classes, fields and headers do not look so
-NAMES = re.compile(r"4got|PDF|DOI|doi|MCP|CSV|JSON|URL|Redis|Lua|WASM|TypeScript|&\w+;")
+NAMES = re.compile(r"4got|Google|Wikipedia|PDF|doi|https://|&\w+;")
 SPOKEN = ("alt", "aria-label", "data-label", "placeholder", "title")
 MARKS = ("_", "N_", "gettext", "ngettext")
 KEYS = re.compile(r"Enter|Escape|Tab|Home|End|Accept|Location")
+SEARXNG = "'No query'"  # its API's words, which clients compare
 FOR_PROGRAMS = ("programs/", "research/api.py", "search/searxng.py", "monitoring.py")  # always in English
 
 
@@ -33,7 +34,7 @@ def in_template(source):
             yield node.value
         for child in node.iter_child_nodes():
             yield from visit(child)
-            written.append(" ")
+            written.append("x" if written and written[-1].endswith(("<", "</")) else " ")  # a tag's name
 
     constants = list(visit(templates.parse(source)))
     page = LexborHTMLParser("".join(written))
@@ -58,7 +59,7 @@ def in_module(source):
             shown += getattr(node.value, "values", [])
     literals = [ast.unparse(node) for node in shown if isinstance(node, ast.Constant | ast.JoinedStr)]
     # One that begins with a parameter's name, as in "depth must be", is for whoever wrote a program.
-    return [text for text in literals if PROSE.match(text.removeprefix("f"))]
+    return [text for text in literals if PROSE.match(text.removeprefix("f")) and text != SEARXNG]
 
 
 def unmarked():
