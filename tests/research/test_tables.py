@@ -161,6 +161,7 @@ def test_a_sheets_own_totals_are_not_counted_twice(rows):
         ("total for March", "Item,Feb,Mar\nRent,5,7\nFood,1,2\n", "9"),
         ("total for March", "Month,Sales\nFeb,5\nMar,7\nMar,2\n", "9"),
         ("what is the total for March", "Day,Qty,Total\n13/03/2024,1,5\n03/04/2024,2,7\n", "5"),
+        ("total for March", "Date,Sales\n45351,5\n45352,7\n", "7"),
         ("how many units did IT order", "Team,Units\nIT,5\nHR,7\nIT,1\n", "6"),
         ("highest net price", "Item,Net price,Gross price\na,5,6\nb,7,8\n", "7"),
         ("total from London", "From,To,Fare\nLondon,Paris,5\nParis,London,7\n", "5"),

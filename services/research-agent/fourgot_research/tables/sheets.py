@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
 from decimal import Decimal
 from functools import cached_property
 from itertools import groupby
@@ -15,6 +16,8 @@ from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.tables.cells import Date, Number, decimal_marks, read_date, read_number
 
 SAMPLE_CELLS = 200
+DATE_NAME = re.compile(r"(?i)\b(?:date|datum|fecha)\b")
+SERIAL_DAY_ZERO = date(1899, 12, 30)  # a date that has lost its format is a count of days
 TOTAL = re.compile(
     r"\b(?:(?:grand |sub[- ]?|sous[- ])?total[se]{0,2}|totaux|sum|suma|somme|(?:gesamt|zwischen|end)?summe"
     r"|(?:ins)?gesamt(?:betrag)?|average|mean|durchschnitt|moyenne|promedio)\b",
@@ -35,6 +38,8 @@ class Column:
         self.name = name
         self.cells = cells  # one for each row of the sheet
         self._sheet = sheet
+        if DATE_NAME.search(name) and all(re.fullmatch(r"([2-6]\d{4})?", cell) for cell in cells):
+            self.cells = [cell and str(SERIAL_DAY_ZERO + timedelta(int(cell))) for cell in cells]
 
     @cached_property
     def values(self) -> list[str]:
@@ -80,7 +85,7 @@ class Column:
     def date_readings(self) -> list[dict[str, Date]]:
         """By cell. There are two if 01/02/2024 may have its day first or its month."""
         readings = [
-            {cell: date for cell in self.values if (date := read_date(cell, day_first=order))}
+            {cell: day for cell in self.values if (day := read_date(cell, day_first=order))}
             for order in (True, False)
         ]
         most = max(map(len, readings))
