@@ -138,12 +138,13 @@ async def test_a_damaged_download_is_never_used_and_a_reload_fetches_another(hub
     async with LocalModels(lambda: config, tmp_path) as models:
         assert "not fetched yet" in models.status()[0].detail
         models.fetch_in_background()
+        assert models.status()[0].level == "ok" and "is being fetched" in models.status()[0].detail
         await until(lambda: "checksum is wrong" in models.status()[0].detail)
-        assert await models.rank(QUESTION, PASSAGES) is None
+        assert await models.rank(QUESTION, PASSAGES, language="en") is None
 
         config = Config(local_models=LocalModelSettings(ranker="cross-encoder/tiny"))
-        await until(lambda: models.status()[0].level == "ok")
-        assert len(await models.rank(QUESTION, PASSAGES)) == 2
+        await until(lambda: "is ready" in models.status()[0].detail)
+        assert len(await models.rank(QUESTION, PASSAGES, language="en")) == 2
     assert "Fetching the ranker cross-encoder/tiny (0 MB)" in caplog.text
     fetched = [seen.path for seen in hub.requests if seen.method == "GET" and "/tiny/" in seen.path]
     assert sorted(path.rpartition("/")[2] for path in fetched) == sorted(FILES)
@@ -175,35 +176,42 @@ async def test_without_onnxruntime_words_have_to_do_and_doctor_says_why(models, 
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     missing_library.cache_clear()
     request.addfinalizer(missing_library.cache_clear)
-    assert await models.rank(QUESTION, PASSAGES) is None
+    assert await models.rank(QUESTION, PASSAGES, language="en") is None
     (found,) = await models.try_out()
     assert found.level == "warning" and "onnxruntime is not installed" in found.detail
 
 
 async def test_one_process_starts_when_needed_serves_everyone_and_ends_when_idle(models, monkeypatch):
-    assert await models.rank("Wie lang ist die Brücke?", ["Die Brücke ist lang, und sie ist alt."]) is None
+    assert (
+        await models.rank(
+            "Wie lang ist die Brücke?", ["Die Brücke ist lang, und sie ist alt."], language="de"
+        )
+        is None
+    )
     assert children() == []
-    first, second = await asyncio.gather(*(models.rank(QUESTION, PASSAGES * 9, 90) for _ in range(2)))
+    first, second = await asyncio.gather(
+        *(models.rank(QUESTION, PASSAGES * 9, 90, language="en") for _ in range(2))
+    )
     assert first == second == first[:2] * 9 and len(children()) == 1
     monkeypatch.setattr(process, "IDLE_SECONDS", 0.01)
-    assert await models.rank(QUESTION, ["a lone \ud800 surrogate"])
+    assert await models.rank(QUESTION, ["a lone \ud800 surrogate"], language="en")
     await until(lambda: not children())
 
 
 async def test_a_killed_or_frozen_process_is_replaced(models, monkeypatch):
-    scores = await models.rank(QUESTION, PASSAGES)
+    scores = await models.rank(QUESTION, PASSAGES, language="en")
     children()[0].kill()
     await until(lambda: not children())
     await asyncio.sleep(0.1)
-    assert await models.rank(QUESTION, PASSAGES) == scores
+    assert await models.rank(QUESTION, PASSAGES, language="en") == scores
 
     children()[0].send_signal(signal.SIGSTOP)
     with monkeypatch.context() as patched:
         patched.setattr(process, "FROZEN_SECONDS", 0.5)
-        assert await models.rank(QUESTION, PASSAGES, seconds=0.05) is None
+        assert await models.rank(QUESTION, PASSAGES, seconds=0.05, language="en") is None
         assert models.status()[0].level == "warning"
         await until(lambda: not children())
-    assert await models.rank(QUESTION, PASSAGES) == scores
+    assert await models.rank(QUESTION, PASSAGES, language="en") == scores
     assert models.status()[0].level == "ok"
 
 

@@ -204,6 +204,16 @@ def test_the_table_that_the_question_names_is_used():
     assert "one of: a.csv, b.csv" in reason("total", rent, food)
 
 
+def test_a_follow_up_changes_the_filter_of_the_question_before():
+    def text(*questions):
+        answer = answer_from_tables(questions[-1], [upload(INVOICES)], questions[:-1])
+        return answer and worded(answer).text
+
+    assert "is 100.10" in text("total for March https://one.example/book.csv", "and for February?")
+    assert "is 0.30" in text("total for May", "What about March?", "only Acme")
+    assert text("total for March", "and who is the landlord?") is None
+
+
 def test_a_table_that_was_cut_gives_no_figure():
     whole = upload(INVOICES)
     assert "too long" in reason("total", IndexedSource(whole.source, replace(whole.document, cut=True)))

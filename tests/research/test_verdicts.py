@@ -46,7 +46,9 @@ async def models():
 async def test_the_scores_are_those_of_the_original_models(models):
     """The reference is transformers 5.17 on torch 2.13, with the weights as published."""
     passages = ["The Varda bridge is 412 metres long.", "The bridge opened in 1987."]
-    scores = await models.rank("How long is the bridge?", [*passages, "The river floods each spring. " * 40])
+    scores = await models.rank(
+        "How long is the bridge?", [*passages, "The river floods each spring. " * 40], language="en"
+    )
     assert scores == pytest.approx([7.01, -3.95, -10.79], abs=0.5)
     references = {
         ("The medicine is not safe for children.", "The medicine is safe for children."): (0.001, 0.998),

@@ -4,7 +4,3 @@
 `runtime` is the child process and `process` its handle. Only `prepare`, `convert` and `runtime`
 import the large libraries, and they run in processes of their own.
 """
-
-from fourgot_research.inference.service import Entailment, LocalModels
-
-__all__ = ["Entailment", "LocalModels"]

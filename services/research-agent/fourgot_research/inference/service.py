@@ -23,7 +23,6 @@ from fourgot_research.inference.cache import (
 )
 from fourgot_research.inference.process import ModelProcess
 from fourgot_research.inference.protocol import Logits, Pair, Request, Role
-from fourgot_research.language.detection import language_of
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +66,7 @@ class LocalModels:
         self._tasks: list[asyncio.Task[None]] = []
         self._failures: dict[LocalModel, str] = {}
         self._met_other_language = False
+        self._is_fetching = False
 
     async def __aenter__(self) -> Self:
         self._tasks.append(asyncio.create_task(self._process.run()))
@@ -78,19 +78,19 @@ class LocalModels:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def fetch_in_background(self) -> None:
+        self._is_fetching = True
         self._tasks.append(asyncio.create_task(self._keep_fetched()))
 
-    def warm(self, role: Role = "ranker") -> None:
+    def warm(self, role: Role) -> None:
         """Have the model load now, while there is something else to wait for."""
         if model := self._usable(role, "en"):
             self._process.ask(Request(role, str(model.folder), []))
 
     async def rank(
-        self, question: str, passages: Sequence[str], seconds: float = 30, *, language: str | None = None
+        self, question: str, passages: Sequence[str], seconds: float = 30, *, language: str
     ) -> list[float] | None:
         """How well each passage answers the question, in log-odds. Each ranker has its own scale."""
         pairs = [(question, passage) for passage in passages]
-        language = language or _language(pairs)
         model = self._usable("ranker", language)
         if not model and language != "en":
             self._met_other_language = True
@@ -137,6 +137,8 @@ class LocalModels:
         if failure:
             fix = f"check local-models {{ {model.role} }}, then run `4got local-models fetch`"
             return Diagnostic("warning", subject, f"{model.name}: {failure}; for now {meanwhile}", fix)
+        if not model.manifest() and self._is_fetching:
+            return Diagnostic("ok", subject, f"{model.name} is being fetched; until then {meanwhile}")
         if not model.manifest():
             fix = "`4got serve` fetches it in the background; `4got local-models fetch` does so now"
             return Diagnostic("warning", subject, f"{model.name} is not fetched yet, so {meanwhile}", fix)
@@ -208,10 +210,6 @@ class LocalModels:
         if not model.manifest():
             reason = model.last_failure() or f"it could not be prepared in {model.folder.parent}"
             log.warning(f"The {model.role} {model.name} is not used: {reason}")
-
-
-def _language(pairs: Sequence[Pair]) -> str:
-    return language_of(" ".join(f"{first[:300]} {second[:300]}" for first, second in pairs)) or "en"
 
 
 def _sendable(text: str) -> str:

@@ -1,5 +1,6 @@
 """The answer to a plain question about a table, with no language model."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -7,17 +8,26 @@ from fourgot.messages.answers import Answer, Citation, Claim
 from fourgot.messages.notices import Notice, notice
 from fourgot.research.markdown import escape
 from fourgot_research.retrieval.index import IndexedSource
+from fourgot_research.retrieval.question import URL
 from fourgot_research.tables.query import Filter, Query, Result, compute, compute_groups, listed
 from fourgot_research.tables.questions import Interpretation
 from fourgot_research.tables.sheets import Sheet, Unclear, sheets_of
 from fourgot_research.tables.words import asks_for_figure
 
 MAX_SHOWN_ROWS = 20
-MAX_CITED_RANGES = 40
+MAX_CITED_RANGES = 20
+FOLLOW_UP = re.compile(r"(?i)\W*(?:and|what about|how about|only|just|und|nur|et|y)\b.{1,100}$")
 
 
-def answer_from_tables(question: str, sources: Sequence[IndexedSource]) -> Answer | None:
+def answer_from_tables(
+    question: str, sources: Sequence[IndexedSource], earlier: Sequence[str] = ()
+) -> Answer | None:
     """None unless it asks for a figure from a table that the visitor gave, or from a spreadsheet."""
+    asked = [URL.sub("", each) for each in (*earlier, question)]
+    follow_ups: list[str] = []
+    while len(asked) > 1 and FOLLOW_UP.match(asked[-1]) and not asks_for_figure(asked[-1]):
+        follow_ups.insert(0, asked.pop())
+    question = asked[-1]
     if not asks_for_figure(question):
         return None
     sheets = [sheet for each in sources for sheet in sheets_of(each) if sheet.rows]
@@ -27,6 +37,7 @@ def answer_from_tables(question: str, sources: Sequence[IndexedSource]) -> Answe
         for sheet in sheets
         if any(kinds := (sheet.source.kind == "upload", _is_spreadsheet(sheet)))
         if (reading := Interpretation(question, sheet)).operations and (all(kinds) or reading.fits_wholly)
+        if all(map(reading.follow_up, follow_ups))
     ]
     if not readings:
         return None

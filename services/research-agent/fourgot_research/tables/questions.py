@@ -41,6 +41,18 @@ class Interpretation:
     def fits_wholly(self) -> bool:
         return bool(self._mentions.named or self._mentions.filters) and not self._words.unknown()
 
+    def follow_up(self, question: str) -> bool:
+        """Take over its filters and its column, as in "And for April?". False if it asks something else."""
+        later = Interpretation(question, self.sheet)
+        ours, theirs = self._mentions, later._mentions
+        changed = [each.column for each in theirs.filters]
+        ours.filters = [each for each in ours.filters if each.column not in changed] + theirs.filters
+        ours.doubts += theirs.doubts
+        self._group_by = later._group_by or self._group_by
+        if any(each in ours.amount_columns() for columns in theirs.named.values() for each in columns):
+            ours.named = theirs.named
+        return later.fits_wholly
+
     def query(self) -> Query:
         """Raises Unclear."""
         mentions, (operation, *inner) = self._mentions, self.operations

@@ -83,8 +83,8 @@ DIRECTIONS = _set("""
 # Words for the table, and for any row or amount of it.
 FILLERS = DIRECTIONS | _set("""
     across all amount bill calculate column combined come compute csv data different distinct document
-    entries entry figure file find get give got grand invoice item know line list listed made make marked
-    need number one order overall please pls thanks hi record row sheet show spreadsheet still table tell
-    transaction unique us value want whole work worth yet betrag betragt datei eintrage hoch posten spalte
-    tabelle wert zeilen colonne ligne montant tableau valeur columna fila importe tabla valor
+    entries entry figure file find get give got grand invoice item just know line list listed made make
+    marked need number one order overall please pls thanks hi record row sheet show spreadsheet still table
+    tell transaction unique us value want whole work worth yet betrag betragt datei eintrage hoch posten
+    spalte tabelle wert zeilen colonne ligne montant tableau valeur columna fila importe tabla valor
 """)
