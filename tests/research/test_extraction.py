@@ -10,7 +10,7 @@ from fourgot.documents.writing import plain_text, to_markdown
 from fourgot_research.documents.formats import extract
 from fourgot_research.documents.pages import Download, Moved, Unreadable
 from tests.harness import reference
-from tests.research.files import ENCRYPTED, SCANNED, markdown_of, pdf_of, printed, word_file  # noqa: F401
+from tests.research.files import markdown_of
 
 STORY = "The Varda bridge is 412 metres long, and it carries the coast road over the Oste river. " * 5
 MENU = "<nav><ul><li><a href='/'>Home</a></li><li><a href='/news'>News</a></li></ul></nav>"
