@@ -110,8 +110,8 @@ async def try_engine(engine):
         started = time.monotonic()
         found = await ask_engine(engine, query_for(engine), send)
     except UpstreamError as failure:
-        return Row(subject, failure.outcome, failure.detail, bodies[-1])
-    detail = found.detail or f"{len(found.results)} found in {time.monotonic() - started:.1f} s"
+        return Row(subject, failure.outcome, str(failure.detail), bodies[-1])
+    detail = str(found.detail or "") or f"{len(found.results)} found in {time.monotonic() - started:.1f} s"
     return Row(subject, found.outcome, detail, bodies[-1])
 
 

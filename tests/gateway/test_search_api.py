@@ -120,11 +120,14 @@ def test_a_caller_can_shorten_the_deadline(site, limit):
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        *(("pageno", value) for value in ("0", "101", "x", "²", "1" * 5000)),
+        *(("pageno", value) for value in ("-1", "101", "x", "²", "1" * 5000)),
         *(("timeout_limit", value) for value in ("soon", "nan", "inf", "-1")),
         ("language", "english"),
         ("time_range", "decade"),
         ("safesearch", "3"),
+        ("since", "yesterday"),
+        ("sort", "oldest"),
+        ("colour", "octarine"),
     ],
     ids=lambda value: value[:12],
 )
@@ -382,6 +385,22 @@ def test_the_image_proxy_refuses_all_else(site, web):
         assert private.requests == []
     signature, other_url = links[0].rpartition("/")[0], links[1].rpartition("/")[2]
     assert site.request(f"{signature}/{other_url}").status == 403
+
+
+@pytest.mark.parametrize("nothing", ["", "0", "null", "None"])
+def test_an_optional_parameter_that_holds_nothing_counts_as_left_out(site, nothing):
+    names = (
+        "pageno",
+        "timeout_limit",
+        "language",
+        "time_range",
+        "since",
+        "until",
+        "sort",
+        "lens",
+        "categories",
+    )
+    assert site.search("tides", **dict.fromkeys(names, nothing))["results"] == site.search("tides")["results"]
 
 
 def test_time_to_first_results_is_measured_and_no_query_is_kept(site):

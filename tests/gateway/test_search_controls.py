@@ -55,6 +55,8 @@ def config(web):
             "server { searches-per-minute 0; }\nplugins { wait-seconds 30; }\n",
             'preferences { language "fr"; }\n',
             "search { default-engines false; timeout-seconds 30; }\n",
+            f'search {{ icon-service "{web.url}/icons/{{site}}.ico"; }}\n',
+            f'fetch {{ allow "{web.address}"; }}\n',
             f'search {{ bangs "bangs.json" "{web.url}/bangs.json"; }}\n',
             'lens "docs" { sites "docs.example/guide" "https://MDN.example/"; }\n',
             'lens "clean" { without-sites "spam.*" "mdn.example"; engines "web"; language "de"; }\n',
@@ -278,3 +280,15 @@ def test_a_full_queue_is_a_503_that_spends_no_allowance(site, config):
         200,
         429,
     ]
+
+
+def test_an_icon_service_is_asked_by_the_gateway_once_and_never_about_a_private_result(site, web):
+    web.serve("/icons/plain.example.ico", b"\0\0\1\0icon", "text/html")
+    token = {"Authorization": f"Bearer {site.token('icons', 'deluxe')}"}
+    page = site.request("/search?q=icons&engines=plain,paged,secret", headers=token).text
+    links = {link.rpartition("/")[2]: link for link in re.findall(r'class="site-icon" src="([^"]+)"', page)}
+    assert "home.example" in page and "home.example" not in links
+    for _ in range(2):
+        assert site.request(links["plain.example"]).headers["Content-Type"] == "image/x-icon"
+    assert len(web.seen("/icons/plain.example.ico")) == 1
+    assert ">P</text>" in site.request(links["paged.example"]).text  # the service has none

@@ -2,6 +2,7 @@
 
 import re
 import signal
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -23,7 +24,7 @@ def upstreams(web):
 
 @pytest.fixture(scope="module")
 def site(upstreams):
-    config = upstreams.config() + "plugins { wait-seconds 60; }"
+    config = upstreams.config() + 'plugins { wait-seconds 60; }\nlens "far" { sites "later.example"; }'
     with Cluster(["gateway", "search-worker", "plugin-runner"], config, {"plugins/.keep": ""}) as cluster:
         yield cluster
 
@@ -78,7 +79,7 @@ def test_searching_filtering_and_paging(visit, upstreams, scripts):
     assert sorted(first.locator(".engines").inner_text().split(", ")) == ["Alpha", "Beta"]
 
     choose(page, ".filters .menu:has-text('Any time')", "Past week")
-    assert "Beta, Slow, each of which cannot limit results to the past week" in page.inner_text(".notice")
+    assert "Beta, Slow (cannot limit results to that time)" in page.inner_text(".notice")
     choose(page, ".filters .menu:has-text('Any language')", "Deutsch")
     follow(page, "a[rel=next]")
     assert page.locator(TITLES).all_inner_texts() == ["Page 2"]
@@ -111,7 +112,7 @@ def test_late_results_and_answers_are_appended_and_nothing_moves(visit, upstream
     assert [result.bounding_box() for result in results.all()[:7]] == before
     assert page.locator(TITLES).all_inner_texts()[7:] == ["A late result"]
     answer = page.locator(".instant").bounding_box()
-    assert f"light rain in {town}" in page.inner_text(".instant")
+    assert f"{town} · light rain" in page.inner_text(".instant")
     assert 0 < answer["y"] < answer["y"] + answer["height"] <= 700
     page.locator(".instant").get_by_role("button", name="Close").click(force=True)
     expect(page.locator(".instant")).to_be_hidden()
@@ -268,8 +269,7 @@ def test_a_page_that_is_seen_again_keeps_its_order_and_the_place(visit, upstream
     follow(page, "a[rel=next]")
     follow(page, "a[rel=prev]")
     assert in_order(page) == seen
-    if scripts:
-        expect(page.locator("a[rel=next]")).to_be_in_viewport()
+    expect(page.locator("a[rel=next]")).to_be_in_viewport()
     page.goto("/preferences")
     page.go_back()
     page.reload()
@@ -284,6 +284,7 @@ def test_a_page_that_is_seen_again_keeps_its_order_and_the_place(visit, upstream
     assert in_order(page) == [title for title in seen if title != PAGES[4][1]]
     if scripts:
         eventually(lambda: abs(forum.bounding_box()["y"] - top) < 2)
+        expect(page.locator(".result:has-text('listicle') h2 a")).to_be_focused()
     else:
         expect(page.locator(".result:has-text('listicle')")).to_be_in_viewport()
 
@@ -301,6 +302,110 @@ def test_a_pinned_site_that_comes_late_is_announced_at_the_top(visit, upstreams)
     assert 0 < link.bounding_box()["y"] < page.locator(".result").first.bounding_box()["y"]
     link.click()
     expect(page.get_by_role("link", name="A late result")).to_be_in_viewport()
+    seen = in_order(page)
+    follow(page, "a[rel=next]")
+    follow(page, "a[rel=prev]")
+    assert in_order(page) == seen
+    expect(link).to_be_attached()
+
+
+def test_after_back_the_focus_is_in_the_list_and_a_closed_answer_stays_closed(visit, upstreams):
+    page = visit("/search?q=weather+in+hounslow+today", wait_until="commit")
+    expect(page.locator(".result")).to_have_count(7)
+    upstreams.release.set()
+    page.wait_for_load_state()
+    page.locator(".instant").get_by_role("button", name="Close").click()
+    second = page.locator(f"{TITLES} a").nth(1)
+    second.evaluate("link => link.onclick = () => { location = '/preferences'; return false }")
+    with page.expect_navigation():
+        second.click()
+    page.go_back()
+    expect(second).to_be_focused()
+    expect(page.locator("dialog.instant")).to_be_hidden()
+
+
+def test_a_text_to_hash_stays_here_until_one_click_searches_the_web(visit, web):
+    web.requests.clear()
+    page = visit("/")
+    with page.expect_response("**/autocompleter*"):
+        page.fill("#q", "md5 hunter2")
+    submit(page, "md5 hunter2")
+    assert "2ab96390c7dbe3439de74d0c9b0b1767" in page.inner_text(".instant")
+    assert web.requests == []
+    follow(page, "text=Search the web for it")
+    follow(page, "a[rel=next]")
+    assert in_order(page) == ["Page 2"]
+    submit(page, "md5 hunter3")
+    assert not any("hunter3" in str(request.query) for request in web.requests)
+
+
+def test_a_lens_that_empties_the_first_page_offers_the_next(visit):
+    page = visit("/search?q=far&lens=far", java_script_enabled=False)
+    assert "spelling" not in page.inner_text(".empty")
+    follow(page, "text=Look further")
+    assert in_order(page) == ["Page 2"]
+
+
+def test_news_by_date(visit):
+    page = visit("/search?q=!news+oldest", java_script_enabled=False)
+    by_score = in_order(page)
+    choose(page, ".filters .menu:has-text('Most relevant')", "Newest first")
+    assert in_order(page) == by_score[::-1]
+    page.click(".dates summary", force=True)
+    page.fill("[type=date][name=until]", str(datetime.now(UTC).date() - timedelta(9)))
+    follow(page, "text=Search these days")
+    assert 0 < len(in_order(page)) <= 2 and page.inner_text(".dates summary").startswith("Until")
+    choose(page, ".dates", "Any time")
+    assert in_order(page) == by_score[::-1]
+
+
+def test_the_image_viewer_and_filters(visit, upstreams):
+    page = visit("/search?q=!images+viewer", viewport=PHONE, has_touch=True)
+    choose(page, ".filters .menu:has-text('Any shape')", "Wide")
+    assert upstreams.asked("pictures")["shape"] == "wide"
+    page.locator("a.picture").first.tap()
+    facts = page.locator("#viewer .hint")
+    expect(facts).to_have_text("tides.example · 1200 × 800")
+    page.keyboard.press("ArrowRight")
+    page.mouse.move(250, 200)
+    page.mouse.down()
+    page.mouse.move(100, 200)
+    page.mouse.up()
+    expect(facts).to_contain_text("1202 × 800")
+    page.get_by_role("button", name="Previous picture").tap()
+    assert page.get_by_role("link", name="Visit the page").get_attribute("href") == PAGES[1][0]
+    page.keyboard.press("Escape")
+    expect(page.locator(".size").nth(1)).to_be_focused()
+
+
+def test_a_filters_menu_opens_under_its_name_and_inside_a_phones_window(visit):
+    page = visit("/search?q=!images+menus", viewport=PHONE)
+    for menu in page.locator(".filters .menu").all():
+        menu.locator("summary").click()
+        name, choices = menu.locator("summary").bounding_box(), menu.locator("> div").bounding_box()
+        assert 0 <= choices["x"] <= name["x"] + 1 < choices["x"] + choices["width"] <= PHONE["width"]
+        page.keyboard.press("Escape")
+
+
+def test_well_known_sites_have_icons_and_nobody_is_asked_for_the_others(visit, site):
+    assert site.request("/icon/github.com").headers["Content-Type"] == "image/svg+xml"
+    page = visit("/search?q=!alpha+famous")
+    icons = page.locator(".site-icon")
+    assert icons.evaluate_all("all => all.map(icon => icon.textContent)") == ["", "", "", "G", "U"]
+    eventually(lambda: icons.first.evaluate("icon => icon.naturalWidth"))
+    assert site.request("/icon/site/forged/unknown.example").status == 403
+
+
+@pytest.mark.parametrize(("locale", "shown"), [("en-US", "52 °F"), ("en-GB", "11 °C")])
+def test_the_weather_is_in_the_readers_units(visit, upstreams, locale, shown):
+    page = visit("/", locale=locale)
+    upstreams.release.set()
+    page.goto("/search?q=weather+brest")
+    assert page.inner_text(".weather .text").startswith(shown)
+    assert page.locator(".days .sky").evaluate_all("all => all.map(sky => sky.ariaLabel)")[:2] == [
+        "light rain",
+        "partly cloudy",
+    ]
 
 
 def test_saving_preferences_keeps_what_another_tab_changed(visit):
@@ -400,6 +505,9 @@ def test_pages_are_accessible_and_fit_the_window(visit, upstreams, scheme, width
     page.goto("/search?q=tides&language=de&engines=broken&categories=general")
     choose(page, ".result:has-text('physics.example')", "Raise site")
     page.click(".filters summary:text('Deutsch')")
+    check()
+    page.goto("/search?q=!images+a")
+    page.click("a.picture")
     check()
 
 

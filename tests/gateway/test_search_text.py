@@ -103,10 +103,10 @@ def test_lists_of_bangs_are_read_in_both_formats():
     bangs = Bangs({"g": "https://g.example/{query}"})
     bangs.use([parse(b"\xef\xbb\xbf" + json.dumps(entries).encode())])
     assert [bangs.destination(name, "x y/z") for name in ("a", "kk", "own", "w", "g")] == [
-        "https://a.example/%C3%BC?q=x%20y%2Fz",
+        "https://a.example/%C3%BC?q=x+y%2Fz",
         "https://k.example/x+y/z",
-        "/search?q=x%20y%2Fz+site:k.example",
-        "https://other.example/x%20y%2Fz",
+        "/search?q=x+y%2Fz+site:k.example",
+        "https://other.example/x+y%2Fz",
         "https://g.example/x%20y%2Fz",
     ]
     assert "bad" not in bangs.all

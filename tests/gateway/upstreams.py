@@ -82,7 +82,8 @@ class Upstreams:
         engine "slow" {{ {JSON} name "Slow"; url "{url}/slow?q={{query}}"; }}
         engine "broken" {{ {JSON} name "Broken"; default false; url "{url}/broken?q={{query}}"; }}
         engine "pictures" {{
-            {JSON} category "images"; image "image"; thumbnail "image"; url "{url}/pictures?q={{query}}"
+            {JSON} category "images"; image "image"; thumbnail "image"; width "width"; height "height"
+            url "{url}/pictures?q={{query}}&size={{size}}&shape={{shape}}&colour={{colour}}"
         }}
         engine "headlines" {{
             {JSON} category "news"; thumbnail "image"; published "date"; url "{url}/headlines?q={{query}}"
@@ -117,6 +118,15 @@ class Upstreams:
             urls = ["javascript:window.hacked=1", 'https://a.example/"><script>window.hacked=1</script>']
             urls += ["https://bank.example@b.example/", "https://c\"'><b>.example/"]
             return [{"url": url, "title": HOSTILE, "content": f"{query} {HOSTILE}"} for url in urls]
+        if "famous" in query:
+            sites = (
+                "en.wikipedia.org",
+                "github.com",
+                "stackoverflow.com",
+                "github.example",
+                "unknown.example",
+            )
+            return [{"url": f"https://{site}/tides", "title": site, "content": PROSE} for site in sites]
         if page > 1 and "failing" in query:
             raise web.HTTPBadRequest
         if page > 1:
@@ -141,12 +151,15 @@ class Upstreams:
                 "url": PAGES[n % 6][0],
                 "title": HOSTILE if "hostile" in query else PAGES[n % 6][1],
                 "image": image,
+                "width": 1200 + n,
+                "height": 800,
             }
             for n, image in enumerate(images)
         ]
 
     async def _headlines(self, query, _):
         dates = [(datetime.now(UTC) - timedelta(hours=3 + 50 * n)).isoformat() for n in range(6)]
+        dates = dates[::-1] if "oldest" in query else dates
         return [
             {"url": url, "title": title, "content": PROSE.format(query), "image": image, "date": date}
             for (url, title), image, date in zip(PAGES, self.pictures, dates, strict=False)
@@ -186,5 +199,5 @@ class Upstreams:
             "wind_speed_10m": 24,
         }
         days = {"time": [f"2026-03-0{day}" for day in range(2, 7)], "weather_code": [61, 2, 3, 80, 0]}
-        days |= {"temperature_2m_min": [7] * 5, "temperature_2m_max": [12] * 5}
+        days |= {"temperature_2m_min": [7, 4, 6, 9, -1], "temperature_2m_max": [12, 13, 10, 16, 8]}
         return web.json_response({"current": now | {"weather_code": 61}, "daily": days})

@@ -242,3 +242,60 @@ def test_slow_engines_get_longer_and_yahoos_results_are_checked():
     engines = load_engines(Config())
     assert (engines["openalex"][1].timeout_seconds, engines["crossref"][1].timeout_seconds) == (5, 10)
     assert catalogue_of(Config())["yahoo"].discard_unrelated
+
+
+async def test_duckduckgo_is_asked_through_its_script_while_its_html_page_challenges(web, connect, later):
+    web.serve("/duckduckgo/html/", '<form id="challenge-form"></form>', status=202)
+    link = "https://elsewhere.invalid/d.js?q=tides&amp;vqd=4-1&amp;p=1"
+    web.serve("/duckduckgo/", f'<link id="deep_preload_link" href="{link}">')
+    results = [{"u": "https://a.example/", "t": "<b>Tides</b>", "a": "Twice a day"}, {"n": "/d.js?s=23"}]
+    web.serve("/duckduckgo/d.js", {"results": results})
+    _, search = connect("duckduckgo")
+    for _ in range(2):
+        assert [result.title for result in (await search(safesearch=2)).results] == ["Tides"]
+    assert len(web.seen("/duckduckgo/html/")) == 1
+    assert web.seen("/duckduckgo/")[0].query["kp"] == "1"
+    assert web.seen("/duckduckgo/d.js")[0].query == {"q": "tides", "vqd": "4-1", "p": "1", "o": "json"}
+    later(3601)
+    web.serve("/duckduckgo/d.js", "", status=500)
+    with pytest.raises(UpstreamError, match="captcha"):
+        await search()
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "body", "code"),
+    [
+        ("serper", 400, {"message": "Not enough credits"}, "has-no-credit-left"),
+        ("tavily", 432, {}, "has-no-credit-left"),
+        ("tavily", 433, {}, "has-no-credit-left"),
+        ("discourse", 200, {"grouped_search_result": {"error": "Too much load"}}, "is-overloaded"),
+    ],
+)
+async def test_a_spent_or_overloaded_upstream_is_suspended_with_the_cause(
+    web, connect, name, status, body, code
+):
+    web.serve(f"/{name}/*", body, status=status)
+    with pytest.raises(UpstreamError) as raised:
+        await connect(name)[1]()
+    assert (raised.value.outcome, raised.value.detail.code) == ("rate-limited", code)
+
+
+async def test_what_an_upstream_would_refuse_is_not_sent(web, connect, sent):
+    for name, fields in [
+        ("open_library", {"text": "It"}),
+        ("open_library", {"text": "the"}),
+        ("discourse", {"page": 11}),
+    ]:
+        assert (await connect(name)[1](**fields)).results == []
+    assert web.requests == []
+    assert "country" not in (await sent("itunes", language="es", region="CU")).query
+    assert (await sent("itunes", language="es", region="MX")).query["country"] == "MX"
+    assert len((await sent("brave_api", "a " * 60)).query["q"].split()) == 50
+    assert len((await sent("brave_api", "a" * 500)).query["q"]) == 400
+
+
+async def test_a_page_past_the_last_is_no_failure(web, connect):
+    web.serve("/paperless/*", {"detail": "Invalid page."}, status=404)
+    assert (await connect("paperless")[1](page=2)).results == []
+    with pytest.raises(UpstreamError, match="404"):
+        await connect("paperless")[1]()

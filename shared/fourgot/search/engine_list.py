@@ -58,6 +58,11 @@ class EngineList:
             usual = [name for name in usual if name not in search.without_engines]
         return [info for info in infos if info.id in usual or info.id in search.engines]
 
+    def are_private(self, search: SearchRequest) -> bool:
+        """Whether it is meant for the library or private engines alone, and so for nobody on the web."""
+        chosen = self.chosen(search)
+        return all(info.private for info in chosen) and bool(chosen or LIBRARY in search.categories)
+
     def category_of(self, search: SearchRequest) -> Category:
         named = (self.by_id[name].category for name in search.engines if name in self.by_id)
         return next(iter(search.categories), None) or next(named, "general")

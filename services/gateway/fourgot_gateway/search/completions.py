@@ -3,7 +3,7 @@
 from aiohttp import web
 
 from fourgot.bus import BusError
-from fourgot.messages.search import LIBRARY, SUGGEST, SuggestRequest
+from fourgot.messages.search import SUGGEST, SearchRequest, SuggestRequest
 from fourgot.search.engine_list import EngineList
 from fourgot.search.modifiers import read_modifiers
 from fourgot.search.text_commands import may_become_command
@@ -62,7 +62,14 @@ async def _suggestions(request: web.Request, typed: str, language: str, engines:
     gateway, preferences = request.app[GATEWAY], read_preferences(request)
     modifiers = read_modifiers(typed, engines, request[SNAPSHOT].bangs.names)
     before, found, after = typed.partition(modifiers.query or "\0")
-    is_private = LIBRARY in modifiers.categories or may_become_command(modifiers.query) or "!library" in typed
+    is_private = (
+        may_become_command(modifiers.query)
+        or "!library" in typed
+        or (
+            bool(modifiers.categories or modifiers.engines)
+            and engines.are_private(modifiers.applied_to(SearchRequest("")))
+        )
+    )
     if is_private or not (modifiers.query and preferences.autocomplete):
         return []
     accepted = request.headers.get("Accept-Language", "")

@@ -116,7 +116,7 @@ def _lens(request: web.Request, sent: Mapping[str, str]) -> tuple[str, LensSetti
     for name in reversed(lenses):  # the visitor's own come last
         if name.casefold() == wanted.casefold():
             return name, lenses[name]
-    if wanted.lower() in NOT_SET:
+    if not _text(sent, "lens"):
         return "", NO_LENS
     # To search without it would bring the very sites that it was meant to keep out.
     choice = _("Choose from %(names)s.", names=", ".join(lenses)) if lenses else _("Make one in Preferences.")

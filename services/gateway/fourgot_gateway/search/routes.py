@@ -10,6 +10,7 @@ from fourgot.search.text_commands import local_oracle
 from fourgot_gateway import images
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.forms import fields, typed_query
+from fourgot_gateway.i18n import _
 from fourgot_gateway.library import search as library
 from fourgot_gateway.notices.oracles import sky_name, weekday
 from fourgot_gateway.pages import page, templates
@@ -44,7 +45,7 @@ async def search(request: web.Request) -> web.StreamResponse:
         return _follow_bang(request, modifiers)
     if not modifiers.query:
         if for_program:
-            raise Refusal(400, "No query")
+            raise Refusal(400, "No query", on_page=_("No query"))
         return _home(request, sent)
 
     asked = search_request(request, sent, modifiers, engines)

@@ -1,5 +1,6 @@
 """A search as its page presents it: the tab, the filters, and links to the searches beside it."""
 
+from types import MappingProxyType
 from urllib.parse import urlencode
 
 from aiohttp import web
@@ -15,6 +16,8 @@ from fourgot_gateway.search.parameters import MAX_PAGE, search_request
 
 
 class View:
+    ELSEWHERE = MappingProxyType({"g": "Google", "w": "Wikipedia"})  # the bangs that an empty page offers
+
     def __init__(self, request: web.Request, search: SearchRequest, engines: EngineList) -> None:
         self.search = search
         self.engines = engines
@@ -26,6 +29,7 @@ class View:
         turned_on = read_preferences(request).engines_on
         filled = {info.category for info in engines.by_id.values() if info.default or info.id in turned_on}
         filled.add(LIBRARY)
+        self.is_private = engines.are_private(search)
         offered = {name for info in engines.chosen(search) for name in info.image_filters}
         self.image_filters = [
             name for name in IMAGE_FILTERS if name in offered or getattr(search.params, name)

@@ -26,10 +26,10 @@ def translations(typed: Query) -> Iterator[Query]:
     if len(typed.text) > MAX_LENGTH:
         return
     words = [fold(word) for word in WORD.findall(typed.text)]
-    seen = {typed.text}
+    seen, has_digit = {typed.text}, any(map(str.isdecimal, typed.text))
     # The visitor's own language first, for words that several share.
     for code in sorted(VOCABULARIES, key=lambda code: not typed.language.startswith(code)):
-        if _may_be_in(code, words):
+        if _may_be_in(code, words, has_digit):
             language = typed.language if code == "en" or typed.language.startswith(code) else code
             english = Query.read(_translate(Query.read(typed.raw, language).text, code))
             if english.text not in seen:
@@ -37,12 +37,15 @@ def translations(typed: Query) -> Iterator[Query]:
                 yield english._replace(language=language)
 
 
-def _may_be_in(code: str, words: list[str]) -> bool:
+def _may_be_in(code: str, words: list[str], has_digit: bool) -> bool:
     if not (known := _cues(code).intersection(words)):
         return False
     # Short words prove little: the "a" of "8 hours a day" is not Spanish, though that of "5 km a m" is.
     long = [word for word in words if len(word) > SHORT_WORD]
-    return code == "en" or not long or any(word in known or word in _names(code) for word in long)
+    if code == "en" or not long or known.intersection(long):
+        return True
+    may_be_conversion = has_digit or len(words) == 3  # "Meilen in km"
+    return may_be_conversion and any(word in _names(code) for word in long)
 
 
 def _translate(text: str, code: str) -> str:

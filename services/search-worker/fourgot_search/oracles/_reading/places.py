@@ -73,7 +73,10 @@ class Found(Struct):
 
 def fold(name: str) -> str:
     """`name` as it may be typed: no capitals, accents, hyphens or full stops."""
-    letters = unicodedata.normalize("NFKD", name.casefold().replace("-", " ").replace(".", ""))
+    letters = name.casefold().replace("-", " ").replace(".", "").strip()
+    if letters.isascii():
+        return letters
+    letters = unicodedata.normalize("NFKD", letters)
     return "".join(letter for letter in letters if not unicodedata.combining(letter)).strip()
 
 
