@@ -302,7 +302,7 @@ async def test_a_killed_agents_run_is_marked_interrupted_and_old_runs_expire(key
     run = await keyless.begin()
     await eventually_async(lambda: keyless.web.seen("/slow"))
     keyless.processes[0].stop(signal.SIGKILL)
-    keyless.sql(f"UPDATE ai_research SET deadline = deadline - 100 WHERE id = '{run}'")
+    keyless.sql(f"UPDATE ai_research SET deadline = deadline - 400 WHERE id = '{run}'")
     keyless.sql(f"UPDATE threads SET updated = updated - 31 * 86400 WHERE id = '{old}'")
     keyless.processes[0] = keyless.start("research-agent")[0]
     eventually(lambda: not keyless.sql(f"SELECT 1 FROM ai_research WHERE id = '{old}'"))

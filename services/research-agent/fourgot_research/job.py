@@ -94,8 +94,8 @@ class Job:
             thread=request.thread,
             profile=request.profile,
         )
-        # A resumed report has its time afresh.
-        self.run.deadline = self._deadline.end + (UPLOAD_SECONDS if request.uploads else 0)
+        # The latest that it can end. A resumed report has its time afresh.
+        self.run.deadline = self._deadline.end + UPLOAD_SECONDS
         self.record = Record(agent.recorder, self.run)
 
     async def supervise(self) -> None:

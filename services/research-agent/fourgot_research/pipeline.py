@@ -69,7 +69,8 @@ async def _answer(
 ) -> Answer | None:
     """Gather sources, and have a model write from them. None leaves the answer to quotes."""
     sources, deadline = context.sources, context.deadline
-    computed = await _compute(inquiry, sources)
+    if not (computed := await _compute(inquiry, sources)):
+        await sources.index_files()
     async with deadline.timeout(), asyncio.TaskGroup() as group:
         if not computed:
             group.create_task(find_sources(inquiry, context.searcher, sources, context.feed, deadline))

@@ -101,7 +101,7 @@ def _progress(name: str, feed: Feed) -> Callable[[int, int], Awaitable[None]]:
 
     async def tell(page: int, pages: int) -> None:
         nonlocal told
-        if page and (now := time.monotonic()) - told >= PROGRESS_SECONDS:
+        if page and (now := time.monotonic()) - told >= max(PROGRESS_SECONDS, (now - began) / 5):
             told = now
             await feed.say(notice("read-part-of-file", name=name, page=page, pages=pages))
             await feed.eta(math.ceil((now - began) * (pages - page) / page), notice("job-reading-files"))

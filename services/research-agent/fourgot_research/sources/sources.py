@@ -92,6 +92,12 @@ class Sources:
         self.results.setdefault(result.url, result)
         return self._number(result.url)
 
+    async def index_files(self) -> None:
+        """Outside the run's time, like reading them: 2,000 pages take many seconds."""
+        if files := [each for each in self.all if each.source.kind in ("upload", "library")]:
+            with self._deadline.paused():
+                await asyncio.to_thread(lambda: [(each.passages, each.index) for each in files])
+
     async def rank(
         self,
         question: Question,
