@@ -53,6 +53,15 @@ paths:
         - name: safesearch
           in: query
           schema: &safesearch {enum: [0, 1, 2], default: 1}
+        - {name: sort, in: query, schema: &sort {enum: [relevance, newest]}}
+        - {name: size, in: query, schema: &size {enum: [small, medium, large]}}
+        - {name: shape, in: query, schema: &shape {enum: [square, wide, tall]}}
+        - name: colour
+          in: query
+          schema: &colour {enum: [monochrome, red, orange, yellow, green, blue, purple, brown, black, white]}
+        - name: web
+          in: query
+          schema: &web {type: boolean, description: "Ask the engines also for a query such as `sha256 TEXT`."}
         - name: timeout_limit
           in: query
           schema: &timeout_limit {type: number, exclusiveMinimum: 0, description: "Seconds. It can only shorten the deadline."}
@@ -96,6 +105,11 @@ paths:
                 since: *day
                 until: *day
                 safesearch: *safesearch
+                sort: *sort
+                size: *size
+                shape: *shape
+                colour: *colour
+                web: *web
                 timeout_limit: *timeout_limit
       responses: *search_responses
 

@@ -84,7 +84,8 @@ async def _answer(
 
 
 async def _compute(inquiry: Inquiry, sources: Sources) -> Answer | None:
-    return await asyncio.to_thread(answer_from_tables, inquiry.request.question, sources.all)
+    typed, earlier = inquiry.request.question, inquiry.question.earlier
+    return await asyncio.to_thread(answer_from_tables, typed, sources.all, earlier)
 
 
 async def _quote(inquiry: Inquiry, sources: Sources, record: Record) -> Answer:
