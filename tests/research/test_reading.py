@@ -131,9 +131,8 @@ async def test_a_refresh_is_followed_with_its_cookies_and_through_the_guard(read
     moved = '<meta http-equiv="refresh" content="0; url={}">'
     page = await reader.read(web.serve("/old", moved.format("/new"), headers={"Set-Cookie": "seen=1"}))
     assert (page.url, text_of(page)) == (f"{web.url}/new", STORY.strip())
-    assert (
-        await reader.read(web.serve("/old", "", headers={"Refresh": "0; url=/new"}))
-    ).text != STORY.strip()
+    page = await reader.read(web.serve("/old", "", headers={"Refresh": "0; url=/new"}))
+    assert text_of(page) == "Cookies are off."
     with pytest.raises(Unreadable, match="too many redirects"):
         await reader.read(web.serve("/old", moved.format("/old")))
     with Web() as inside, pytest.raises(Unreadable, match="not a public address"):

@@ -8,12 +8,6 @@ from typing import Literal, Self
 
 from msgspec import Struct
 
-UPLOAD_SUFFIXES = (
-    *(".pdf", ".docx", ".odt", ".epub", ".eml", ".html", ".htm", ".md", ".txt", ".json"),
-    *(".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv", ".pptx", ".odp"),
-    *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp"),
-)
-
 Role = Literal[
     "body",
     "reply",  # a comment or a forum post below the main text
