@@ -16,7 +16,6 @@ NAMES = re.compile(r"4got|Google|Wikipedia|PDF|doi|https://|&\w+;")
 SPOKEN = ("alt", "aria-label", "data-label", "placeholder", "title")
 MARKS = ("_", "N_", "gettext", "ngettext")
 KEYS = re.compile(r"Enter|Escape|Tab|Home|End|Accept|Location")
-SEARXNG = "'No query'"  # its API's words, which clients compare
 FOR_PROGRAMS = ("programs/", "research/api.py", "search/searxng.py", "monitoring.py")  # always in English
 
 
@@ -59,7 +58,7 @@ def in_module(source):
             shown += getattr(node.value, "values", [])
     literals = [ast.unparse(node) for node in shown if isinstance(node, ast.Constant | ast.JoinedStr)]
     # One that begins with a parameter's name, as in "depth must be", is for whoever wrote a program.
-    return [text for text in literals if PROSE.match(text.removeprefix("f")) and text != SEARXNG]
+    return [text for text in literals if PROSE.match(text.removeprefix("f"))]
 
 
 def unmarked():

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from babel.messages import Catalog, Message, extract, pofile
 
+from fourgot.research import markdown
 from fourgot_gateway.i18n import CATALOGUES
 
 SOURCES = [
@@ -20,6 +21,8 @@ def marked_messages() -> Catalog:
     found = extract.extract_from_dir(CATALOGUES.parent, SOURCES, {"**.html": JINJA, "**.xml": JINJA})
     for path, _line, message, _comments, _context in found:
         marked.add(message, locations=[(path, 0)])
+    for _line, message, _comments, _context in extract.extract_from_file("python", markdown.__file__):
+        marked.add(message, locations=[("fourgot/research/markdown.py", 0)])  # the words of an export
     return marked
 
 

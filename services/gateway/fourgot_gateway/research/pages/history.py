@@ -65,7 +65,7 @@ async def rename(request: web.Request) -> web.Response:
     if len(title) > MAX_TITLE_LENGTH:
         raise Refusal(400, _("A name can have %(most)s characters.", most=MAX_TITLE_LENGTH))
     await request.app[GATEWAY].threads.rename(thread.id, title or None)
-    return redirect(request, f"/research/{thread.id}")
+    return await _back(request)
 
 
 @routes.post("/research/{run}/pin")
