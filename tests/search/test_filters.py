@@ -66,7 +66,9 @@ async def test_a_hit_is_private_unless_declared_otherwise_or_known_to_the_web(bu
     assert [hit.private for hit in page.hits] == [False, False]
 
 
-@pytest.mark.parametrize("query", ["sha256 hunter2", "base64 decode aHVudGVyMg==", "url decode hunter2"])
+@pytest.mark.parametrize(
+    "query", ["sha256 hunter2", "base64 decode aHVudGVyMg==", "md5 of the string hunter2"]
+)
 async def test_a_text_to_hash_or_encode_reaches_no_engine_unless_the_visitor_says_so(bus, web, query):
     web.requests.clear()
     page = await search(bus, query, "open")

@@ -41,7 +41,6 @@ def convert(path: Path) -> tuple[str, list[str]]:
     blocks = [
         *_checked("server", _server(settings), notes),
         *_checked("search", search, notes),
-        *_checked("fetch", node("proxy", common_proxy), notes),
         *_checked("preferences", _preferences(settings), notes),
         *rewrites,
         *engines.blocks(),

@@ -35,6 +35,11 @@ ABOUT_THE_TOPIC = re.compile(
     )(?!\S)""",
     re.IGNORECASE | re.VERBOSE,
 )
+# A long word of letters and digits that names no algorithm, as in "md5 of the string hunter2".
+LIKE_A_SECRET = re.compile(
+    r"(?<!\S)(?!sha|md5|blake|base\d|utf|crc|aes|pbkdf|argon|hmac|python|site:)(?=\S*[\d=])(?=\S*[a-z])\S{6,}",
+    re.IGNORECASE,
+)
 
 
 class TextCommand(NamedTuple):
@@ -51,7 +56,8 @@ def read_command(query: str) -> TextCommand | None:
                 text = text[1:-1]
             if QUOTED.fullmatch(text):
                 return TextCommand(oracle, verb[1].lower(), text[1:-1])
-            return None if ABOUT_THE_TOPIC.search(text) else TextCommand(oracle, verb[1].lower(), text)
+            is_question = ABOUT_THE_TOPIC.search(text) and not LIKE_A_SECRET.search(text)
+            return None if is_question else TextCommand(oracle, verb[1].lower(), text)
     return None
 
 

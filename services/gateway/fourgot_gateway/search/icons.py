@@ -8,6 +8,7 @@ import asyncio
 import json
 import sys
 import zlib
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
 from html import escape
 from urllib.parse import quote
@@ -70,12 +71,14 @@ class SiteIcons:
         self._has_service = bool(request[SNAPSHOT].config.search.icon_service)
         self._store.load()
 
-    def html(self, site: str, *, read: bool = False, private: bool = False) -> str:
-        """`read` says that 4got has fetched a page there, so the site may be asked for its icon."""
+    def html(self, site: str, *, read_at: str = "", private: bool = False) -> str:
+        """`read_at` is a server of the site's that 4got has fetched a page from, and so may ask again."""
         if known := next((name for name in urls.domains(site) if name in self._store.known), None):
             return self._image(known)
-        if read or self._store.fetched.get((self._client, site)):
-            return self._fetched("site", site)
+        if read_at:
+            return self._fetched(urlsafe_b64encode(read_at.encode()).decode(), site)
+        if self._store.fetched.get((self._client, site)):
+            return self._fetched("kept", site)
         if self._has_service and not (private or is_local(site)):
             return self._fetched("service", site)
         return (
@@ -92,7 +95,8 @@ class SiteIcons:
 
 def site_icon(request: web.Request, url: str, *, read: bool = False) -> Markup:
     """For templates, of a source."""
-    return Markup(SiteIcons(request).html(urls.host(url) or "?", read=read, private=not read))
+    server = f"{url.partition(':')[0]}://{urls.split(url)[0]}" if read else ""
+    return Markup(SiteIcons(request).html(urls.host(url) or "?", read_at=server, private=True))
 
 
 async def known_icon(request: web.Request) -> web.Response:
@@ -107,11 +111,12 @@ async def fetched_icon(request: web.Request) -> web.Response:
     if not request.app[GATEWAY].signer.verify("icon", f"{source} {site}", signature):
         raise web.HTTPForbidden
     store, client = request.app[STORE], client_of(request)
-    if (icon := store.fetched.get((client, site))) is None:
-        service = request[SNAPSHOT].config.search.icon_service or ""
-        url = (
-            f"https://{site}/favicon.ico" if source == "site" else service.replace("{site}", quote(site, ""))
-        )
+    icon = store.fetched.get((client, site), b"")
+    if (client, site) not in store.fetched and source != "kept":
+        if source == "service":
+            url = (request[SNAPSHOT].config.search.icon_service or "").replace("{site}", quote(site, ""))
+        else:
+            url = f"{urlsafe_b64decode(source).decode()}/favicon.ico"
         store.keep(client, site, icon := await _download(request, url))
     if kind := _kind(icon):
         return web.Response(body=icon, content_type=f"image/{kind}", headers=HEADERS)

@@ -45,7 +45,8 @@ ANY_TIME = re.compile(
 NOT_A_PLACE = re.compile(
     r"\b(?:local|(?:^|near |around |for |show |tell |give )me|my|next|last|yesterday|forecast|radar|maps?"
     r"|apps?|api|channel|stations?|alerts?|report|warnings?|cold|hot|bad|good|fair|severe|extreme|stormy"
-    r"|space|winter|summer|under|sweater|vs|in (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*$)\b"
+    r"|^(?:in|at|for|of)$|space|winter|summer|under|sweater|vs"
+    r"|in (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*$)\b"
 )
 
 # The World Meteorological Organization's weather codes.

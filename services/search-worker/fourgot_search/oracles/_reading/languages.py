@@ -45,7 +45,7 @@ def _may_be_in(code: str, words: list[str], has_digit: bool) -> bool:
     if code == "en" or not long or known.intersection(long):
         return True
     may_be_conversion = has_digit or len(words) == 3  # "Meilen in km"
-    return may_be_conversion and any(word in _names(code) for word in long)
+    return may_be_conversion and not _first_words(code).isdisjoint(long)
 
 
 def _translate(text: str, code: str) -> str:
@@ -95,6 +95,11 @@ def _cues(code: str) -> frozenset[str]:
 def _names(code: str) -> dict[str, str]:
     names = {} if code == "en" else {fold(name): english.lower() for name, english in _from_babel(code)}
     return names | VOCABULARIES[code].words
+
+
+@cache
+def _first_words(code: str) -> frozenset[str]:
+    return frozenset(name.partition(" ")[0] for name in _names(code))
 
 
 def _from_babel(code: str) -> Iterator[tuple[str, str]]:

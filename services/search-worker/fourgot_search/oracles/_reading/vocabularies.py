@@ -49,7 +49,7 @@ GERMAN = Vocabulary(
         """
         today: heute, heute abend | tomorrow: morgen, morgen früh | day after tomorrow: übermorgen
         next: nächsten, nächster, nächstes, am nächsten | this: diesen, dieses, kommenden
-        weekend: wochenende | saturday: sonnabend | now: jetzt, gerade, aktuell
+        weekend: wochenende | saturday: sonnabend | now: jetzt, gerade, aktuell | days: tage
         """,
         "montag dienstag mittwoch donnerstag freitag samstag sonntag",
     ),
@@ -72,10 +72,11 @@ GERMAN = Vocabulary(
         sqrt: wurzel aus, wurzel von, wurzel, quadratwurzel aus, quadratwurzel von | %: prozent | of: von
         off: rabatt auf | 1⁄2 of: hälfte von | 1⁄3: drittel | 1⁄4: viertel
         :die, der, das, dem, es, noch, um, umrechnen | million: millionen, mio
-        billion: milliarde, milliarden | in: in, nach, zu | binary: binär | decimal: dezimal | ft: fuß
+        billion: milliarde, milliarden | in: in, nach, zu | degrees: grad
+        binary: binär | decimal: dezimal | ft: fuß
         kg: kilo | pound: pfund | usd: dollar | km/h: stundenkilometer | tbsp: el | tsp: tl
         exchange rate: wechselkurs, kurs | time difference: zeitunterschied, zeitverschiebung | h: uhr
-        what time is it: wie spät ist es, wie viel uhr ist es, uhrzeit | days: tage, tagen | weeks: wochen
+        what time is it: wie spät ist es, wie viel uhr ist es, uhrzeit | days: tagen | weeks: wochen
         between: zwischen | until: bis, bis zum | since: seit | before: vor | from: ab, vom
         what day is: welcher tag ist, welcher wochentag ist
         what day was: welcher tag war, welcher wochentag war | christmas: weihnachten
@@ -97,7 +98,7 @@ FRENCH = Vocabulary(
     days=_table(
         """
         today: aujourd'hui, ce soir | tomorrow: demain, demain matin | day after tomorrow: après-demain
-        weekend: ce week-end, ce weekend, week-end | now: maintenant, actuellement
+        weekend: ce week-end, ce weekend, week-end | now: maintenant, actuellement | days: jours
         next monday: lundi prochain | next tuesday: mardi prochain | next wednesday: mercredi prochain
         next thursday: jeudi prochain | next friday: vendredi prochain | next saturday: samedi prochain
         next sunday: dimanche prochain
@@ -121,7 +122,8 @@ FRENCH = Vocabulary(
         *: fois, multiplié par | /: divisé par, sur | ^: puissance | squared: au carré | cubed: au cube
         sqrt: racine carrée de, racine de | of: de | off: de réduction sur, de remise sur | 1⁄2 of: moitié de
         1⁄3: tiers | 1⁄4: quart, quarts | :le, la, les, y a-t-il | million: millions
-        billion: milliard, milliards | in: en, à, vers, dans | binary: binaire | hex: hexadécimal
+        billion: milliard, milliards | in: en, à, vers, dans | degrees: degrés
+        binary: binaire | hex: hexadécimal
         decimal: décimal | pound: livre, livres | gbp: livres sterling | usd: dollar, dollars | chf: francs
         exchange rate: taux de change, cours | time difference: décalage horaire
         what time is it: quelle heure est-il, quelle heure il est | days: jours | weeks: semaines
@@ -145,7 +147,7 @@ SPANISH = Vocabulary(
         """
         today: hoy, esta noche | tomorrow: mañana, mañana por la mañana | day after tomorrow: pasado mañana
         weekend: fin de semana | next: próximo, el próximo | now: ahora, ahora mismo
-        santo domingo: santo domingo
+        santo domingo: santo domingo | days: días
         """,
         "lunes martes miércoles jueves viernes sábado domingo",
     ),
@@ -163,7 +165,8 @@ SPANISH = Vocabulary(
         /: dividido por, dividido entre, dividido | ^: elevado a | squared: al cuadrado | cubed: al cubo
         sqrt: raíz cuadrada de, raíz de | of: de, del | off: de descuento en, de descuento sobre
         1⁄2 of: mitad de | 1⁄3: tercio, tercios | 1⁄4: cuarto, cuartos | :el, la, las, hay, faltan, quedan
-        million: millón, millones | in: en, a | binary: binario | usd: dólar, dólares | pound: libra, libras
+        million: millón, millones | in: en, a | degrees: grados
+        binary: binario | usd: dólar, dólares | pound: libra, libras
         mxn: pesos mexicanos | celsius: grados centígrados | exchange rate: tipo de cambio, cambio
         time difference: diferencia horaria | what time is it: qué hora es | days: días | weeks: semanas
         between: entre | until: hasta, para | since: desde | after: después de | ago: hace

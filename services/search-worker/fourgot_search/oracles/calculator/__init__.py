@@ -17,7 +17,7 @@ PERCENT_DIGITS = 6
 
 INSISTING = re.compile(r"^(?:calculate |calc |what does |= ?)|(?: ?=| equals?)$")
 OPERATION = re.compile(
-    r"[-+*/^×÷·x%] ?[-(\d.a-zπ√$€£¥]|[\d)][(!π]|[a-z]\(|√|⁄.*[a-z]|[/÷⁄].*⁄"
+    r"[-+*/^×÷·x%] ?[-(\d.a-zπ√$€£¥]|[\d)][(!π]|[a-z]\(|√|\d : \d|⁄.*[a-z]|[/÷⁄].*⁄"
     r"|\b(?:plus|minus|times|by|of|off|raised|mod|modulo|squared|cubed|factorial|sqrt|cbrt|sin|cos|tan|log|ln)\b"
 )
 SIGNS = {" of ": " × ", " squared": "²", " cubed": "³"}  # for readers of other languages

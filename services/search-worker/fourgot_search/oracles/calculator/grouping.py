@@ -16,7 +16,7 @@ BINDING_NEXT = re.compile(rf" (?:\^|\*\*|(?:squared|cubed|to the|raised|off?|{'|
 MIXED = re.compile(rf"(?<![\d.,/^])(\d+) (\d+)[/⁄](\d\d?){END}")
 FRACTION = re.compile(rf"{WHOLE}(?:⁄(\d+)|/(\d+){END}| ?/ ?(\d+)(?= off? ))")
 PERCENT_OF = re.compile(rf"(?<=\d)% (?={NUMBER})")
-INNER_PERCENT = re.compile(rf"(?<=[^(]) ({DIGITS}{PERCENT} off? {NUMBER})$")
+INNER_PERCENT = re.compile(rf"(?<![^ ])({DIGITS}{PERCENT} off? {NUMBER})(?=$| [-+] )")
 BARE_ARGUMENT = re.compile(
     rf"(sqrt|root of|sin|cos|tan|log|ln) ({DIGITS})(?= ?(?:[-+x×]|\*(?!\*)|plus|minus|times))"
 )
@@ -41,13 +41,16 @@ def is_in_doubt(text: str) -> bool:
 
 
 def grouped(text: str) -> str:
+    text = text.replace(" : ", " ÷ ")  # as it is written at school in much of Europe
     text = MIXED.sub(
         lambda mixed: f"({mixed[1]} + {mixed[2]}/{mixed[3]})" if int(mixed[2]) < int(mixed[3]) else mixed[0],
         text,
     )
     text = FRACTION.sub(_fraction, text)
     text = BARE_ARGUMENT.sub(r"\1 (\2)", PERCENT_OF.sub("% of ", text))
-    return INNER_PERCENT.sub(r" (\1)", text).replace("^ (", "^(")
+    if not INNER_PERCENT.fullmatch(text):
+        text = INNER_PERCENT.sub(r"(\1)", text)
+    return text.replace("^ (", "^(")
 
 
 def _fraction(fraction: re.Match[str]) -> str:

@@ -21,9 +21,17 @@ SHOWN_DIGITS = 6
 MEASURE = re.compile(rf"(?:(-|minus )?({AMOUNT}) ?)?(\D.*)")
 TWO_MEASURES = re.compile(rf"(\d+) ?([a-z]+|') ?(?:and )?({AMOUNT}) ?([a-z]+|\"|'')?")
 TWO_UNITS = re.compile(r"([a-z]+)(?: and | ?[&+,] ?| )([a-z]+)")
-SMALLER = {"ft": UNITS["in"], "st": UNITS["lb"], "lb": UNITS["oz"], "h": UNITS["min"], "min": UNITS["s"]}
+SMALLER = {
+    "ft": UNITS["in"],
+    "st": UNITS["lb"],
+    "lb": UNITS["oz"],
+    "h": UNITS["min"],
+    "min": UNITS["s"],
+    "m": UNITS["cm"],
+}
 # As in "8 oz in ml", "5k in miles" and "100 nm in ft lb".
 OTHER_MEANING = {"oz": UNITS["fl oz"], "K": UNITS["km"], "nm": UNITS["newton meter"]}
+OTHER_SCALE = {"°F": UNITS["celsius"], "°C": UNITS["fahrenheit"]}
 NOT_A_TARGET = {"in", "pc", "au", "pa", "st", "pt", "ct", "cc", "d", "h", "k", "s", "t"}  # without "to"
 BESIDE_FOOD = {"kJ", "MJ", "Wh", "kWh"}
 REMARKS = {
@@ -57,6 +65,8 @@ def recognise(query: Query) -> Conversion | None:
         parts, *others = (target and _measures(reading.source)) or [[]]
         if not (target and parts and (reading.is_linked or _is_plain(reading))):
             continue
+        if parts[0].unit.symbol == "°" and target.symbol in OTHER_SCALE:  # "30 degrees in fahrenheit"
+            parts = [parts[0]._replace(unit=OTHER_SCALE[target.symbol])]
         if parts[0].unit != target or in_two_parts or len(parts) > 1:
             return _with_food_calories(Conversion(parts, target, in_two_parts, *others))
     return None
@@ -106,7 +116,8 @@ def _measures(text: str) -> list[list[Measure]]:
             found.append([Measure(read_amount(one[2] or "1") * (-1 if one[1] else 1), unit)])
         if (two := TWO_MEASURES.fullmatch(text)) and (unit := find_unit(two[2])):
             smaller = SMALLER.get(unit.symbol)
-            if smaller and (two[4] in (None, "''") or find_unit(two[4]) == smaller):
+            is_square_metres = unit.symbol == "m" and len(two[3]) == 1  # unlike "1m80"
+            if smaller and not is_square_metres and (two[4] in (None, "''") or find_unit(two[4]) == smaller):
                 found.append([Measure(Fraction(two[1]), unit), Measure(read_amount(two[3]), smaller)])
     return found
 

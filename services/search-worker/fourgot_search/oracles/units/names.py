@@ -56,7 +56,7 @@ MINDS_CASE = re.compile(r"(?<![A-Za-z])(?:(?:[KMGT]i?b|[kKMGT]?i?B)(?:ps)?|k?b/s
 CARELESS_BYTES = re.compile(r"(?<![A-Za-z])[mgt]b\b")
 DEGREES = re.compile(r"(?:° ?|deg(?:rees?)? )(?=[cfk])")
 POWERS = {
-    re.compile(r"(?:sq|square) ?(.+)|(.+?)(?:\^?2| squared)"): ("²", 2),
+    re.compile(r"(?:square|sq) ?(.+)|(.+?)(?:\^?2| squared)"): ("²", 2),
     re.compile(r"(?:cu|cubic) (.+)|(.+?)(?:\^?3| cubed)"): ("³", 3),
 }
 RATIO = re.compile(r"(.+?)(?: ?/ ?| per | an )(.+)")
