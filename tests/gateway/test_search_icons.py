@@ -1,6 +1,5 @@
 """The icons of pages that research has read."""
 
-import json
 import re
 
 from tests.gateway.upstreams import png
@@ -26,9 +25,9 @@ def test_a_site_is_asked_for_its_icon_only_once_it_was_read_and_only_its_reader_
             return ICON.findall(site.request(path, headers=headers).text)
 
         assert icons("/search?q=canal", reader) == []
-        eta = next(event for event in research(site, QUESTION, headers=reader) if event.name == "eta")
+        started, *_ = research(site, QUESTION, headers=reader)
         assert web.seen("/favicon.ico") == []
-        link, *_ = icons(f"/research/{json.loads(eta.data)['job']}", reader)
+        link, *_ = icons(f"/research/{started.run}", reader)
         assert site.request(link, headers=reader).body == png()
         (link,) = icons("/search?q=canal", reader)
         assert site.request(link, headers=reader).body == png()
