@@ -397,6 +397,28 @@ def test_the_panel_still_makes_and_revokes_a_token_with_an_allowance(site, admin
     assert laptop.name is None
 
 
+def test_the_terminal_locks_unlocks_and_invites_again(site, admin):
+    browser = admin.add("forgetful")
+    command(
+        site,
+        "user",
+        "set",
+        "forgetful",
+        "--tier",
+        "Deluxe",
+        "--lock",
+        "SafeSearch=strict",
+        "--lock",
+        "lens=School",
+    )
+    command(site, "user", "set", "forgetful", "--unlock", "lens")
+    link = command(site, "user", "invite", "forgetful")
+    anew = Visitor(site)
+    anew.post("/login", invitation=link.stdout.strip().partition("=")[2], password="a new password")
+    assert (browser.name, anew.get("/api/v1/preferences").json()["locks"]) == (None, {"safesearch": 2})
+    assert 'badge">deluxe' in anew.get("/account").text
+
+
 def test_a_typo_in_the_settings_blocks_no_command_and_a_link_outlives_a_restart():
     with Cluster(["gateway"]) as site:
         printed = re.search(r"invitation=(\S+)", site.log)[1]

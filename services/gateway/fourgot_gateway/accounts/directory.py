@@ -60,7 +60,7 @@ class Directory:
             yield
         finally:
             task.cancel()
-            await asyncio.wait([task])
+            await asyncio.gather(task, *filter(None, [self._query]), return_exceptions=True)
 
     async def _watch(self) -> None:
         while True:
@@ -73,12 +73,11 @@ class Directory:
 
     async def _check_if_older(self, seconds: float) -> None:
         oldest = time.monotonic() - seconds
-        if self._checked > oldest:
-            return
-        # One query for all who wait, since a database that is away takes seconds to say so.
-        if self._query is None or self._query.done():
-            self._query = asyncio.create_task(self._read_version())
-        await asyncio.shield(self._query)
+        while self._checked < oldest:
+            # One query for all who wait, since a database that is away takes seconds to say so.
+            if self._query is None or self._query.done():
+                self._query = asyncio.create_task(self._read_version())
+            await asyncio.shield(self._query)
 
     async def _read_version(self) -> None:
         asked = time.monotonic()
