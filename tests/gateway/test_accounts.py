@@ -275,6 +275,15 @@ def test_a_wrong_preference_changes_nothing(admin, wrong):
     assert admin.get("/api/v1/preferences").json()["theme"] == "auto"
 
 
+def test_pages_follow_the_preference_or_the_browser_and_programs_get_english(site, admin):
+    german = Visitor(site, {"Accept-Language": "de-AT, en;q=0.5"}, admin.add("polyglot").cookies)
+    assert '<html lang="de"' in german.get("/account").text
+    german.put_preferences(interface="fr")
+    assert '<html lang="fr"' in german.get("/account").text
+    assert "limit is" in german.post("/search", q="a" * 2001, format="json").json()["error"]
+    assert german.get("/api/v1/nothing").json() == {"error": "There is no such page."}
+
+
 def test_an_account_holds_ten_thousand_site_rules(site, admin):
     person = admin.add("collector")
     listed = "\r\n".join([*(f"site:spam-{number}.example" for number in range(9_999)), "games.example"])

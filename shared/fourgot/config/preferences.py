@@ -73,6 +73,8 @@ def read_lock(name: str, text: str, lenses: Collection[str]) -> Any:
         if lens := next((lens for lens in lenses if lens.casefold() == text.casefold()), None):
             return lens
         raise ValueError(f"the settings have no lens “{text[:80]}”")
+    if name == "safesearch" and text.lower() not in (*SAFE_SEARCH, "0", "1", "2"):
+        raise ValueError("safesearch is 0 (off), 1 (moderate) or 2 (strict)")
     return read_setting(name, SAFE_SEARCH.get(text.lower(), text) if name == "safesearch" else text)
 
 
