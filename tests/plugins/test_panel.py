@@ -98,6 +98,23 @@ def test_an_engine_from_a_registry_is_installed_searched_cited_updated_and_remov
     assert "Traceback" not in instance.log and "a request failed" not in instance.log
 
 
+def test_notes_belong_to_who_saved_them(world):
+    def research(headers, *call):
+        model.script(calls(call), says("Done."))
+        instance.request(
+            "/api/v1/research", form={"q": "notes"}, headers=headers | {"Accept": "application/json"}
+        )
+        return model.tool_results()[0]
+
+    instance, _, _, model = world
+    assert fourgot("plugin", "install", "notes", "--yes", "--data", instance.data).returncode == 0
+    eventually(lambda: "needs a sign-in" in instance.request("/admin/plugins", headers=instance.admin).text)
+    assert "Saved" in research(instance.admin, "save_note", {"title": "Door", "text": "Its code is 4711"})
+    assert "4711" in research(instance.admin, "find_notes", {})
+    assert "No note matches" in research({"X-API-Key": instance.token("ann", "user")}, "find_notes", {})
+    assert "there is no tool" in research({}, "find_notes", {})
+
+
 def test_only_an_admin_changes_plugins_and_only_what_was_shown(world):
     instance, *_ = world
     change = {"action": "install", "name": "colour", "registry": "4got", "digest": "0" * 64}

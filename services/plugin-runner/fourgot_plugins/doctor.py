@@ -18,7 +18,7 @@ async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
     files, lock = plugin_files(folder), read_lock(folder)
     for warning in folder_warnings(folder, config, files):
         yield Diagnostic(
-            "warning", "plugins", str(warning), "a plugin's name is its file's, without the ending"
+            "warning", "plugins", str(warning), "remove or rename it; a plugin is named as its file is"
         )
     if not files:
         yield Diagnostic("ok", "plugins", f"there are none in {folder}")
