@@ -296,8 +296,10 @@ def test_a_later_page_on_which_every_engine_fails_says_so(visit):
 
 
 def test_a_pinned_site_that_comes_late_is_announced_at_the_top(visit, upstreams):
-    pinned = {"extra_http_headers": {"Cookie": "4got_sites=pin:late.example"}, "viewport": PHONE}
-    page = visit_with_late_result(visit, upstreams, "pin", **pinned)
+    cookie = {"name": "4got_sites", "value": "pin:late.example", "domain": "127.0.0.1", "path": "/"}
+    page = visit_with_late_result(
+        visit, upstreams, "pin", viewport=PHONE, storage_state={"cookies": [cookie]}
+    )
     link = page.get_by_role("link", name="Pinned: late.example")
     assert 0 < link.bounding_box()["y"] < page.locator(".result").first.bounding_box()["y"]
     link.click()
@@ -310,7 +312,7 @@ def test_a_pinned_site_that_comes_late_is_announced_at_the_top(visit, upstreams)
 
 
 def test_after_back_the_focus_is_in_the_list_and_a_closed_answer_stays_closed(visit, upstreams):
-    page = visit("/search?q=weather+in+hounslow+today", wait_until="commit")
+    page = visit("/search?q=weather+in+onslow", wait_until="commit")
     expect(page.locator(".result")).to_have_count(7)
     upstreams.release.set()
     page.wait_for_load_state()
@@ -321,7 +323,10 @@ def test_after_back_the_focus_is_in_the_list_and_a_closed_answer_stays_closed(vi
         second.click()
     page.go_back()
     expect(second).to_be_focused()
-    expect(page.locator("dialog.instant")).to_be_hidden()
+    expect(page.locator(".instant")).to_be_hidden()
+    follow(page, "a[rel=next]")
+    follow(page, "a[rel=prev]")  # from the cache, the answer would now be on time
+    expect(page.locator(".instant")).to_be_hidden()
 
 
 def test_a_text_to_hash_stays_here_until_one_click_searches_the_web(visit, web):

@@ -26,7 +26,7 @@ RTL = {
     "title": "المد والجزر: شرح مبسط",
     "content": "ظاهرة طبيعية في البحار.",
 }
-PLACES = ("Brest", "Winslow", "Hounslow")
+PLACES = ("Brest", "Winslow", "Hounslow", "Onslow")
 
 JSON = 'type "json"; results "results"; link "url"; title "title"; snippet "content";'
 FILTERS = "page={page}&language={language}&time={time-range}&safe={safesearch}"

@@ -69,7 +69,7 @@
     sessionStorage.removeItem("returning");
     if (!returning && !wentBack) return sessionStorage.removeItem(`place ${here()}`);
     const place = notes();
-    if (place.closed) one("dialog.late")?.close();
+    if (place.closed) one(".instant")?.remove();
     if (wentBack) one(".toast")?.remove(); // it told of a change when that was new
     const results = [...document.querySelectorAll(".result")];
     const find = (address) => results.find((result) => addressOf(result) === address);
