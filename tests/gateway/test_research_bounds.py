@@ -6,8 +6,10 @@ from functools import partial
 
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
+from msgspec import json
 
 from fourgot.config import Config
+from fourgot.messages.answers import Answer
 from fourgot.messages.research import ResearchRequest
 from fourgot.messages.search import SearchRequest
 from fourgot.research.runlog import RunLog
@@ -49,6 +51,7 @@ async def log(bus, monkeypatch):
 
 async def test_a_client_that_never_reads_holds_little_and_is_dropped(client, log, monkeypatch):
     monkeypatch.setattr(event_relay, "WRITE_SECONDS", 1)
+    large = json.encode(Answer("x" * 50_000)).decode()
     with socket.create_connection((client.host, client.port)) as deaf:
         deaf.sendall(f"GET {EVENTS} HTTP/1.1\r\nHost: a\r\n\r\n".encode())
         [follower] = await eventually_async(lambda: list(event_relay._followers))
@@ -57,7 +60,7 @@ async def test_a_client_that_never_reads_holds_little_and_is_dropped(client, log
         async with asyncio.timeout(30):
             while event_relay._followers:
                 await log.renew()
-                await log.append("answer", "x" * 50_000)  # the one event that the log takes past its cap
+                await log.append("answer", large)  # the one event that the log takes past its cap
                 buffered.append(transport.get_write_buffer_size())
                 await asyncio.sleep(0.005)
     assert transport.is_closing()
@@ -66,7 +69,7 @@ async def test_a_client_that_never_reads_holds_little_and_is_dropped(client, log
 
 
 async def test_a_stream_ends_with_an_error_when_redis_goes(client, log, redis_server):
-    await log.append("message", "begun")
+    await log.append("delta", "begun")
     async with client.get(EVENTS) as stream:
         await stream.content.readuntil(b"begun")
         redis_server.stop()

@@ -83,6 +83,13 @@ def test_follow_ups_take_only_what_they_lean_on(lab):
     assert queries(lab)[-1] == "Who founded Microsoft?"
 
 
+def test_a_follow_up_keeps_the_range_of_dates_unless_it_has_its_own(lab):
+    first = upload(lab, {"lease.txt": LEASE}, since="2020-01-02", until="2021-03-04").json()["id"]
+    for own, dates in (({}, ("2020-01-02", "2021-03-04")), ({"time_range": "week"}, ("", ""))):
+        run = asyncio.run(lab.record(ask(lab, parent=first, **own).json()["id"]))
+        assert (run.details.request.search.params.since, run.details.request.search.params.until) == dates
+
+
 def test_shorter_shortens_and_thanks_starts_no_run(lab):
     lab.model.script(NO_MODEL)
     lab.results = [

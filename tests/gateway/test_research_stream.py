@@ -271,7 +271,8 @@ def test_a_follow_up_shows_its_thread_before_the_agent_has_recorded_it(lab):
     parent = research(lab, QUESTION)[0].run
     run = research(lab, "When did it open?", parent=parent)[0].run
     lab.sql(f"DELETE FROM ai_research WHERE id = '{run}'")
-    assert f"{QUESTION}</summary>" in lab.request(f"/research/{run}").text
+    page = lab.request(f"/research/{run}").text
+    assert QUESTION in page and "When did it open?" in page
 
 
 def test_an_answer_outlasts_either_the_log_or_the_record(lab):

@@ -79,7 +79,7 @@ async def test_a_window_that_holds_nothing_ends_in_quotes(lab):
 
 
 def test_at_most_128_tools_are_sent():
-    tools = [replace(BUILT_IN["send"], name=f"tool_{n}", kind="mcp") for n in range(200)]
+    tools = [replace(BUILT_IN["send"], name=f"tool_{n}", origin="mcp:many") for n in range(200)]
     assert len(offer(tools, 1_000_000)) == 128
 
 
