@@ -16,7 +16,6 @@ from fourgot.service.snapshots import Snapshots
 from fourgot.setup.model import TRY_MODEL
 from fourgot.store import Database
 from fourgot.store.runs import Runs
-from fourgot.store.threads import Threads
 from fourgot.store.usage import Usage
 from fourgot_research import job, library
 from fourgot_research.doctor import warnings
@@ -47,9 +46,7 @@ async def main(service: Service) -> None:
         LocalModels(lambda: service.config, service.data) as models,
     ):
         budget = Budget(bus, Usage(database))
-        resources = Resources(
-            service.data, bus, database, runs, Threads(database), recorder, budget, extractors, models
-        )
+        resources = Resources(service.data, bus, database, runs, recorder, budget, extractors, models)
         async with service.snapshots(partial(build_agent, resources), _log_warnings) as snapshots:
             _register(service, snapshots)
             models.fetch_in_background()

@@ -9,7 +9,6 @@ from fourgot.bus import Bus
 from fourgot.config import Config
 from fourgot.store import Database
 from fourgot.store.runs import Runs
-from fourgot.store.threads import Threads
 from fourgot_research.agent.metaprompt import read_metaprompt
 from fourgot_research.agent.writer import LanguageModels
 from fourgot_research.documents.extractors import Extractors
@@ -28,7 +27,6 @@ class Resources:
     bus: Bus
     database: Database
     runs: Runs
-    threads: Threads
     recorder: Recorder
     budget: Budget
     extractors: Extractors
