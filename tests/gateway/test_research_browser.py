@@ -4,9 +4,11 @@ import gzip
 import re
 import shutil
 import signal
+import sqlite3
 import sys
 import threading
 import time
+from contextlib import closing
 
 import pytest
 from babel.messages.pofile import write_po
@@ -399,6 +401,27 @@ def test_a_deep_report_shows_its_plan_on_a_phone_and_keeps_what_it_has_when_stop
     stop.click(no_wait_after=True)
     box = page.locator("section.oracle-box:not(.live)")
     expect(box).to_contain_text(re.compile("stopped early.*3,200 miles", re.DOTALL))
+
+
+def test_a_reports_contents_follow_the_reader_and_its_print_has_no_controls(site, page):
+    sections = "".join(f"## Part {number}\n\n" + f"{ANSWER}\n\n" * 15 for number in (1, 2, 3))
+    site.model.script(says(sections))
+    press_research(page, site.url, QUESTION)
+    expect_answer(page)
+    with closing(sqlite3.connect(site.data / "state/4got.db", timeout=30)) as database, database:
+        as_report = (
+            "UPDATE ai_research SET details = json_set(details, '$.request.depth', 'deep') WHERE id = ?"
+        )
+        database.execute(as_report, [page.url[-32:]])
+    page.reload()
+    contents = page.get_by_role("navigation", name="Contents")
+    contents.get_by_role("link", name="Part 2").click()
+    expect(contents.locator("[aria-current]")).to_have_text("Part 2")
+    expect(contents).to_be_in_viewport(ratio=1)
+    assert serious_findings(page) == []
+    page.emulate_media(media="print")
+    expect(page.locator(":is(button, input, summary, .others):visible")).to_have_count(0)
+    expect(page.get_by_label("Sources", exact=True)).to_be_visible()
 
 
 def test_hostile_questions_titles_and_answers_run_nothing_and_load_nothing(site, page):

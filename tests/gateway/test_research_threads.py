@@ -12,6 +12,7 @@ from contextlib import closing
 
 import pytest
 from jsonschema import Draft202012Validator
+from selectolax.lexbor import LexborHTMLParser
 
 from fourgot import keys
 from fourgot.bus.client import MAX_QUEUE_LENGTH
@@ -263,6 +264,20 @@ def test_the_results_page_shows_the_latest_answer_and_no_page_forks_its_thread(l
     assert asked_for(lab, send(q="In which year?", parent=first))["parent"] == second
     assert send(q="Thanks!", parent=second) == second
     assert listed(lab, me)["threads"][0]["questions"] == 3
+
+
+def test_a_file_that_has_no_answer_offers_the_web_and_a_stranger_a_sign_in(lab, me):
+    stranger = me | {"X-Forwarded-For": "203.0.113.9"}  # who gets quotes
+    first = upload(lab, {"notes.txt": b"Buy milk and eggs."}, stranger, q=QUESTION).json()["id"]
+    page = LexborHTMLParser(lab.request(f"/research/{first}", headers=stranger).text)
+    assert page.css_first(".oracle-box h2").text() == "Not found" and not lab.web.seen("/engine")
+    assert "Sign in for written answers" in page.css_first(".oracle-box").text()
+    assert "Sign in for written answers" in lab.request("/research/new", headers=stranger).text
+    assert "Sign in for written answers" not in lab.request("/research/new", headers=me).text
+
+    offer = {field.attributes["name"]: field.attributes["value"] for field in page.css("form.web [name]")}
+    second = lab.request("/research", form=offer, headers=stranger).headers["Location"]
+    eventually(lambda: "412 metres" in lab.request(second, headers=stranger).text)
 
 
 def test_only_its_owner_names_and_pins_a_thread(lab, me):
