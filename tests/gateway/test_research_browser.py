@@ -1,6 +1,7 @@
 """Research as a person meets it: in Chromium, through all five services, on real articles."""
 
 import gzip
+import json
 import re
 import shutil
 import signal
@@ -404,10 +405,13 @@ def test_a_deep_report_shows_its_plan_on_a_phone_and_keeps_what_it_has_when_stop
 
 
 def test_a_reports_contents_follow_the_reader_and_its_print_has_no_controls(site, page):
-    sections = "".join(f"## Part {number}\n\n" + f"{ANSWER}\n\n" * 15 for number in (1, 2, 3))
-    site.model.script(says(sections))
+    lines = [
+        f"## Part {n // 15 + 1}" if n % 15 == 0 else f"Lake {n} lies {n * 37} km north [1]."
+        for n in range(45)
+    ]
+    site.model.script(says("\n\n".join([ANSWER, *lines])))
     press_research(page, site.url, QUESTION)
-    expect_answer(page)
+    expect(page.get_by_label("Follow-up question")).to_be_visible()
     with closing(sqlite3.connect(site.data / "state/4got.db", timeout=30)) as database, database:
         as_report = (
             "UPDATE ai_research SET details = json_set(details, '$.request.depth', 'deep') WHERE id = ?"
@@ -626,6 +630,13 @@ def test_a_long_right_to_left_language_is_one_file_and_fits(site, browser, tmp_p
     gateway.stop()
 
 
+def test_chromium_finds_the_manifest_and_its_icons(site, page):
+    page.goto(site.url)
+    found = page.context.new_cdp_session(page).send("Page.getAppManifest")
+    assert (found["errors"], found["url"]) == ([], f"{site.url}/manifest.webmanifest")
+    assert [site.request(icon["src"]).status for icon in json.loads(found["data"])["icons"]] == [200, 200]
+
+
 def test_a_killed_run_is_listed_as_interrupted_and_one_without_an_agent_is_not_called_saved(site, page):
     site.model.script(hangs())
     press_research(page, site.url, QUESTION)
@@ -655,7 +666,8 @@ def test_with_no_model_and_a_tier_a_stranger_gets_a_hint_and_a_member_gets_passa
     assert "tier deluxe" in form and 'type="file"' not in form
 
     box.get_by_role("link", name="Sign in").click()
-    page.fill("#token", site.token("member", "deluxe"))
+    page.get_by_text("Use a token instead").click()
+    page.fill("[name=token]", site.token("member", "deluxe"))
     with page.expect_navigation():
         page.keyboard.press("Enter")
     submit(page)

@@ -268,7 +268,7 @@ def test_the_results_page_shows_the_latest_answer_and_no_page_forks_its_thread(l
 
 def test_a_file_that_has_no_answer_offers_the_web_and_a_stranger_a_sign_in(lab, me):
     stranger = me | {"X-Forwarded-For": "203.0.113.9"}  # who gets quotes
-    first = upload(lab, {"notes.txt": b"Buy milk and eggs."}, stranger, q=QUESTION).json()["id"]
+    first = upload(lab, {"shopping.txt": b"Buy milk and eggs."}, stranger, q=QUESTION).json()["id"]
     page = LexborHTMLParser(lab.request(f"/research/{first}", headers=stranger).text)
     assert page.css_first(".oracle-box h2").text() == "Not found" and not lab.web.seen("/engine")
     assert "Sign in for written answers" in page.css_first(".oracle-box").text()
