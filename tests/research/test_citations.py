@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from fourgot.config import Config
 from fourgot.config.local_models import LocalModelSettings
 from fourgot.documents.parsing import from_text
-from fourgot.messages.answers import Answer, Source
-from fourgot.research.markdown import link_target, to_markdown
+from fourgot.messages.answers import Answer, Citation, Source
+from fourgot.research.markdown import cited_sources, link_target, to_markdown
 from fourgot_research.citations.check import MAX_CLAIMS, check_answer
 from fourgot_research.inference.service import LocalModels
 from fourgot_research.retrieval.index import IndexedSource
@@ -236,6 +236,7 @@ def test_fractions_powers_and_counts_in_words(stated, same, different):
     [
         ("The medicine is safe for children.", "The medicine is not safe for children.", "unchecked"),
         ("The medicine isn't safe for children.", "The medicine is safe for children.", "unchecked"),
+        ("The tax is not raised without a vote.", "The tax is raised without a vote.", "unchecked"),
         ("Dogs are allowed, but cats are not allowed.", "Cats are allowed.", "unchecked"),
         ("The medicine is safe for children.", "The medicine is unsafe for children.", "unchecked"),
         ("Unemployment fell to 4% in May.", "Unemployment rose to 4% in May.", "unchecked"),
@@ -282,6 +283,8 @@ def test_words_alone_never_vouch_for_what_they_cannot_see(stated, changed, verdi
         ("The oil freezes at 40 degrees below zero.", "The oil freezes at -40 degrees."),
         ("The daily dose is 5-10 mg.", "The daily dose is 5 to 10 milligrams."),
         ("The yearly fee is $3 million.", "The yearly fee is 3 million dollars."),
+        ("The yearly fee is €76\xa0million.", "The yearly fee is €76\xa0million."),
+        ("In 1750, thirty-seven ships sank.", "In 1750, thirty-seven ships sank."),
         ("Dogs are not allowed in the flat.", "No, dogs aren't allowed in the flat."),
         ("Die Brücke wurde 1987 für den Verkehr eröffnet.", "Die Brücke wurde im Jahr 1987 eröffnet."),
     ],
@@ -457,7 +460,9 @@ def test_code_lists_and_tables_stay_whole():
 
 
 def test_code_that_was_cut_off_does_not_swallow_the_source_list():
-    assert "<h2>Sources</h2>" in RENDERER.render(to_markdown(check("Run this:\n\n```sh\nmake")))
+    assert "<h2>Sources</h2>" in RENDERER.render(
+        to_markdown(check(f"{LENGTH} [1]. Run this:\n\n```sh\nmake"))
+    )
 
 
 @pytest.mark.parametrize(
@@ -499,10 +504,11 @@ def test_markdown_ends_with_the_sources_and_their_titles_stay_text():
     answer = check(f"{LENGTH}. Penguins enjoy opera [2].")
     answer.note = "Time ran out."
     answer.sources += [Source(7, "", "<b>tool</b>\n# x"), Source(8, "javascript:alert(1)", "[x](y)")]
+    answer.claims[0].citations += [Citation(7, "", ""), Citation(8, "", "")]
     assert to_markdown(answer).splitlines() == [
         "Time ran out.",
         "",
-        f"{LENGTH}. [1] Penguins enjoy opera. [2] *(no matching passage)*",
+        f"{LENGTH}. [1][7][8] Penguins enjoy opera. [2] *(no matching passage)*",
         "",
         "## Sources",
         "",
@@ -569,7 +575,8 @@ def test_any_answer_has_ordered_claims_and_links_only_to_its_sources(markdown):
     found = elements(to_markdown(answer))
     assert not {"image", "html_inline", "html_block"} & {element.type for element in found}
     links = {element.attrs["href"] for element in found if element.type == "link_open"}
-    assert links == {link_target(source.url) for source in answer.sources}
+    cited, read = ({link_target(e.url) for e in each} for each in (cited_sources(answer), answer.sources))
+    assert cited <= links <= read
 
 
 @given(

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -51,7 +50,7 @@ SPELLED = regex.compile(
 )
 FIRST_OF_TWO_YEARS = regex.compile(r"(?<=\b(1\d|20)\d\d[-–/])\d\d\b")
 
-SCALED_DIGITS = regex.compile(r"(\d[\d.,]*+(?:[ -]?\p{L}+)?)")
+SCALED_DIGITS = regex.compile(rf"(?i)(\d[\d.,]*+(?:[\s-]?(?:{'|'.join(SCALES.values())})\p{{L}}*)?)")
 HAN_DIGIT = regex.compile(r"(?<![一二三四五六七八九十百])[一二三四五六七八九十](?![一二三四五六七八九十百])")
 ORDINAL = regex.compile(r"\d+(?:\p{L}|\. )")
 # Not the dash of a range, or of a name such as COVID-19.
@@ -116,7 +115,6 @@ def counts_in_words(text: str, language: str) -> list[Figure]:
     return [count for count in exact if count.value > 1]
 
 
-@lru_cache(maxsize=2000)
 def stated_figures(text: str, language: str = "en") -> list[Figure]:
     """The figures of a source's sentence, in digits or words, with every value that they can mean."""
     found = []

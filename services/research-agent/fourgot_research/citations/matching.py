@@ -1,8 +1,10 @@
 """How well one sentence of an answer matches a page, and whether its details are there."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import regex
 
@@ -40,6 +42,9 @@ FRAMING = regex.compile(
 )
 QUOTATION_WORDS = 3  # fewer between quotation marks are a name or an irony
 
+# Remembered for as long as a run holds the source.
+_STATED_FIGURES: WeakKeyDictionary[IndexedSource, Callable[[str], list[Figure]]] = WeakKeyDictionary()
+
 
 class Statement:
     """What a sentence says, as far as it can be compared with a source."""
@@ -65,8 +70,10 @@ class Evidence(NamedTuple):
     candidates: list[int]  # the sentences that share most with the statement
 
     def figures(self, positions: Iterable[int]) -> list[Figure]:
-        page = self.page
-        return [each for at in positions for each in stated_figures(page.sentences[at].text, page.language)]
+        stated = _STATED_FIGURES.setdefault(
+            self.page, cache(partial(stated_figures, language=self.page.language))
+        )
+        return [each for at in positions for each in stated(self.page.sentences[at].text)]
 
 
 def match(statement: Statement, page: IndexedSource) -> Evidence:

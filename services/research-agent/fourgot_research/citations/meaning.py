@@ -47,18 +47,18 @@ def keeps_meaning(claim: str, passage: str, language: str) -> bool:
 def changes_negation(claim: str, passage: str, language: str) -> bool:
     """Whether a clause is negated where the passage's closest clause is not, or the other way round."""
     stated = _clauses(passage, language)
-    for wanted, is_negated in _clauses(claim, language):
+    for wanted, negations in _clauses(claim, language):
         most = max((len(wanted & held) for held, _ in stated), default=0)
-        closest = {negated for held, negated in stated if len(wanted & held) == most} if most else {False}
-        if is_negated not in closest:
+        closest = {count for held, count in stated if len(wanted & held) == most} if most else {0}
+        if wanted and negations not in closest:
             return True
     return False
 
 
-def _clauses(text: str, language: str) -> list[tuple[set[str], bool]]:
-    """Each one's terms, and whether it is negated."""
+def _clauses(text: str, language: str) -> list[tuple[set[str], int]]:
+    """Each one's terms, and how often it is negated."""
     negation = regex.compile(NEGATIONS.get(language, "(?!)"))
-    return [({*terms(each, language)}, bool(negation.search(each))) for each in CLAUSE_END.split(fold(text))]
+    return [({*terms(each, language)}, len(negation.findall(each))) for each in CLAUSE_END.split(fold(text))]
 
 
 def _replaces_word(claim: list[str], passage: list[str]) -> bool:

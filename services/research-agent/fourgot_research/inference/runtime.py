@@ -58,7 +58,7 @@ class Classifier:
         return np.asarray(outputs[0])
 
 
-class Reader(Classifier):
+class SpanReader(Classifier):
     """It classifies each token of a passage, as the start or the end of the answer to a question."""
 
     def run(self, question: str, passage: str) -> Logits:
@@ -90,7 +90,7 @@ class Reader(Classifier):
 
 
 def load(role: Role, folder: Path) -> Classifier:
-    return Reader(folder) if role == "reader" else Classifier(folder)
+    return SpanReader(folder) if role == "reader" else Classifier(folder)
 
 
 def main() -> None:

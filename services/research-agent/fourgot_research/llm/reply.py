@@ -14,7 +14,7 @@ from msgspec.structs import astuple
 
 from fourgot_research.llm.text import declines, safe_to_show, split_calls
 from fourgot_research.llm.thinking import BOUND_TO, has_stopped_thinking
-from fourgot_research.llm.wire import CallDelta, Chunk, Delta, Function, Part, TextDecoder
+from fourgot_research.llm.wire import CallDelta, Chunk, ContentPart, Delta, Function, TextDecoder
 from fourgot_research.llm.written_calls import WrittenCall
 
 Message = dict[str, Any]
@@ -115,7 +115,7 @@ class Reply:
     def _still_thinking(self) -> bool:
         return self._may_be_thinking and not self._thought_apart and not has_stopped_thinking(self.content)
 
-    def _add_content(self, content: str | list[Part | str]) -> None:
+    def _add_content(self, content: str | list[ContentPart | str]) -> None:
         for part in [content] if isinstance(content, str) else content:
             if isinstance(part, str):
                 self.content += self._decoders["content"].decode(part)

@@ -22,13 +22,13 @@ class CallDelta(Struct):
     extra_content: Any = None
 
 
-class Part(Struct):
+class ContentPart(Struct):
     type: str = "text"
     text: Any = None
 
 
 class Delta(Struct):
-    content: str | list[Part | str] | None = None
+    content: str | list[ContentPart | str] | None = None
     tool_calls: list[CallDelta] | None = None
     refusal: str | None = None
     reasoning: str | None = None

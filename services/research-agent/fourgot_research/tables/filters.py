@@ -10,7 +10,7 @@ from fourgot_research.tables import vocabulary as known
 from fourgot_research.tables.cells import months, read_number, read_period
 from fourgot_research.tables.query import Comparison, Filter, listed
 from fourgot_research.tables.sheets import Column, Sheet, Unclear
-from fourgot_research.tables.words import Word, Words
+from fourgot_research.tables.words import QuestionWord, Words
 
 MAX_DATE_WORDS = 3
 
@@ -190,7 +190,7 @@ def _are_alternatives(first: Filter, second: Filter) -> bool:
     return first.column is second.column and len({bool(each.month) for each in periods if each}) < 2
 
 
-def _cells_like(column: Column, words: list[Word], before: str = r"\b") -> Iterator[str]:
+def _cells_like(column: Column, words: list[QuestionWord], before: str = r"\b") -> Iterator[str]:
     """A quick first choice, as stemming 100,000 cells takes seconds."""
     starts = (re.escape(word.folded if word.text[0].isdigit() else word.folded[:3]) for word in words)
     pattern = re.compile(f"{before}(?:{'|'.join(starts)})")

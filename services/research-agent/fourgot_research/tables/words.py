@@ -16,7 +16,7 @@ WORD = re.compile(r"(?:(?<!\S)-)?\d+(?:[-/.,]\d+)*(?:st|nd|rd|th)?(?![^\W_])|[^\
 
 
 @dataclass
-class Word:
+class QuestionWord:
     text: str
     folded: str
     stem: str
@@ -31,7 +31,7 @@ def asks_for_figure(question: str) -> bool:
     return any(each.search(text) for each in known.OPERATIONS.values())
 
 
-class Words(list[Word]):
+class Words(list[QuestionWord]):
     def __init__(self, question: str) -> None:
         language = language_of(question)
         self.language = language if language and language in LANGUAGES else "en"
@@ -64,17 +64,17 @@ class Words(list[Word]):
     def written(self, start: int, end: int) -> str:
         return " ".join(word.text for word in self[start:end])
 
-    def is_idle(self, word: Word) -> bool:
+    def is_idle(self, word: QuestionWord) -> bool:
         """Whether the figure is the same without it."""
         is_common = word.folded in self._common or word.folded.removesuffix("s") in known.FILLERS
         return is_common and word.folded not in known.MEANINGFUL and not word.text[0].isdigit()
 
-    def unknown(self) -> list[Word]:
+    def unknown(self) -> list[QuestionWord]:
         return [word for word in self if not (word.is_placed or self.is_idle(word))]
 
     def stems(self, text: str) -> list[str]:
         return [self._word(word).stem for word in WORD.findall(text)]
 
-    def _word(self, text: str) -> Word:
+    def _word(self, text: str) -> QuestionWord:
         month = months().get(fold(text))  # so that "March" finds a column "Mar"
-        return Word(text, fold(text), f"month {month}" if month else stem(text, self.language))
+        return QuestionWord(text, fold(text), f"month {month}" if month else stem(text, self.language))
