@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from tests.harness import Cluster, free_port, program
-from tests.harness.processes import FOURGOT, Process
+from tests.harness.processes import FOURGOT, Process, fourgot
 from tests.harness.support import ROOT
 
 METRICS_PORT = "9464"
@@ -30,11 +30,15 @@ class Compose(Cluster):
         super().__init__([], config, files)
         self.services = read_compose(self._folder, dotenv)
         self.metrics_ports = {}
+        self._data_of = {}
 
     def up(self, *names):
         started = [self._start_container(name) for name in names]
         for process, health_check in started:
             process.wait_until(lambda c=health_check: subprocess.run(c, capture_output=True).returncode == 0)
+
+    def exec(self, name, *arguments):
+        return fourgot(*arguments, env={"FOURGOT_DATA": self._data_of[name]}).stdout.strip()
 
     def _start_container(self, name):
         service, port = self.services[name], free_port()
@@ -52,6 +56,7 @@ class Compose(Cluster):
 
         env = {variable: local(value) for variable, value in service["environment"].items()}
         env["FOURGOT_DATA"] = self._mount(service, self._folder / f"container-{port}")
+        self._data_of[name] = env["FOURGOT_DATA"]
         self.processes.append(Process([FOURGOT, *map(local, service["command"])], self._log, env))
         _, _, *arguments = service["healthcheck"]["test"]
         return self.processes[-1], [sys.executable, *map(local, arguments)]

@@ -14,6 +14,7 @@ import yaml
 from fourgot.messages import SERVICES
 from tests.harness import eventually, free_port, program
 from tests.harness.processes import FOURGOT
+from tests.harness.sse import research
 from tests.harness.support import ROOT
 from tests.system.compose import METRICS_PORT, Compose
 from tests.system.world import AD, QUESTION, World
@@ -34,6 +35,7 @@ def compose(world):
         project.write("ai-research.kdl", world.knowledge_base(project.data))
         project.up("search-worker")
         project.up(*SERVICES)
+        project.signed_in = {"X-API-Key": project.exec("gateway", "token", "add", "laptop")}
         yield project
 
 
@@ -60,8 +62,14 @@ def test_the_plugin_runner_has_no_keys_no_state_and_no_rights(compose):
 
 def test_its_commands_and_environment_do_the_whole_job(compose, world, web):
     world.check_search(compose)
-    world.check_research(compose)
+    world.check_research(compose, headers=compose.signed_in)
     assert web.seen("/v1/chat/completions")[-1].headers["Authorization"] == f"Bearer {KEY}"
+
+
+def test_a_stranger_gets_quotes_and_spends_no_key(compose, web):
+    asked = len(web.seen("/v1/chat/completions"))
+    assert research(compose, QUESTION)[-1].name == "done"
+    assert len(web.seen("/v1/chat/completions")) == asked
 
 
 def test_an_edited_settings_file_reaches_every_container(compose, world):
@@ -132,7 +140,7 @@ def prometheus(compose, folder):
 
 
 def test_prometheus_scrapes_every_replica_and_fills_the_dashboard(compose, world, tmp_path):
-    world.check_research(compose)
+    world.check_research(compose, headers=compose.signed_in)
     compose.request("/search", {"q": QUESTION})
     with prometheus(compose, tmp_path) as query:
         eventually(lambda: len(query("up == 1")) == 6, 60)
