@@ -174,6 +174,7 @@ def test_without_the_database_only_tokens_stop_working(hosts, world):
     with database_away(hosts.env["FOURGOT_DATABASE_URL"]):
         world.check_search(hosts)
         assert world.page in hosts.request("/search", {"q": QUESTION}).text
-        assert research(hosts, QUESTION)[-1].data.startswith(FACT)
+        answer = research(hosts, QUESTION)[-1].data
+        assert "has not been saved" in answer and FACT in answer
         assert hosts.request("/admin", headers=admin).status == 503
     assert hosts.request("/admin", headers=admin).status == 200

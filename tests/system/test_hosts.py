@@ -48,7 +48,7 @@ def test_a_sign_in_and_a_run_are_known_to_the_other_gateway(hosts, world):
     assert QUESTION in hosts.request(f"/admin/runs/{run}", headers=admin, port=hosts.other_port).text
     assert "41 kilometres" in hosts.request(f"/research/{run}", headers=admin, port=hosts.other_port).text
     assert hosts.request("/admin", headers=admin, port=hosts.other_port).text.count("2 running") == 5
-    assert not (hosts.data / "state").exists()
+    assert not (hosts.data / "state/4got.db").exists()
 
 
 def test_a_client_has_one_allowance_on_both_gateways(hosts):

@@ -18,9 +18,15 @@ PACKAGES: dict[ServiceName, str] = {
 SHARED_MODULES = (
     "aiohttp.web",
     "aiosqlite",
-    "fourgot.web.guarded",
+    "fourgot.research.markdown",
+    "fourgot.research.runlog",
+    "fourgot.search.hooks",
     "fourgot.service.lifecycle",
+    "fourgot.store.library",
     "fourgot.store.runs",
+    "fourgot.store.threads",
+    "fourgot.store.usage",
+    "fourgot.web.guarded",
     "sqlalchemy.dialects.sqlite.aiosqlite",
 )
 
