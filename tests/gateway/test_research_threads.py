@@ -300,6 +300,15 @@ def test_only_its_owner_names_and_pins_a_thread(lab, me):
     assert listed(lab, me, q="crossings")["threads"] == []
 
 
+def test_a_thread_is_named_and_pinned_from_the_terminal(lab):
+    run = ask(lab, lab.member).json()["id"]
+    for command in (["rename", run, "Über die Oste"], ["pin", run]):
+        done = fourgot("threads", *command, "--url", lab.url, "--token", lab.member["X-API-Key"])
+        assert done.returncode == 0, done.stderr
+    [found] = listed(lab, lab.member, q="uber")["threads"]
+    assert (found["title"], found["pinned"]) == ("Über die Oste", True)
+
+
 def test_five_files_of_five_types_are_read_and_nothing_is_searched_for(lab):
     files = {
         "a.docx": word_file("<p><r><t>The Word toll is one crown.</t></r></p>"),
