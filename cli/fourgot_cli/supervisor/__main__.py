@@ -16,16 +16,22 @@ from fourgot.service.logs import reporting_operator_errors
 from fourgot_cli.supervisor.services import set_title
 
 
-def load_redis_without_jwt() -> None:
-    """redis-py imports PyJWT, and so cryptography: 10 MB, for a way into Redis that 4got does not use."""
-    sys.modules["jwt"] = ModuleType("jwt")
-    importlib.import_module("redis")
-    del sys.modules["jwt"]
+def load_without(library: str, *unused: str) -> None:
+    """Import a library, but not those of its imports that 4got has no use for."""
+    for name in unused:
+        sys.modules[name] = ModuleType(name)
+        vars(sys.modules[name]).update(__getattr__=lambda _: None)
+    importlib.import_module(library)
+    for name in unused:
+        del sys.modules[name]
 
 
 def main(folder: str, host: str, port: str, workers: str, watch: str) -> int:
     gc.disable()  # freed objects would leave gaps in the shared pages, which each service would then fill
-    load_redis_without_jwt()
+    load_without("redis", "jwt")  # with cryptography, 10 MB
+    load_without(
+        "sqlalchemy.ext.asyncio", "sqlalchemy.ext.asyncio.scoping", "sqlalchemy.ext.asyncio.session"
+    )  # the ORM, 6 MB
     from fourgot_cli.supervisor.supervisor import Supervisor
 
     set_title(f"4got serve --data {folder} --port {port}")

@@ -27,6 +27,7 @@ SHARED_MODULES = (
     "fourgot.store.threads",
     "fourgot.store.usage",
     "fourgot.web.guarded",
+    "markdown_it",
     "sqlalchemy.dialects.sqlite.aiosqlite",
 )
 
