@@ -200,10 +200,10 @@ async def measure_relevance(models: LocalModels) -> list[Measure]:
 
 
 async def peak_megabytes(models: LocalModels) -> Measure:
-    """After all the trials, and a text of the greatest length for each model."""
+    """After all the trials, and texts of the greatest length for each model."""
     longest = "The bridge is long. " * 200
-    assert await models.rank(longest, [longest], language="en")
-    assert await models.read(longest, [longest], language="en")
+    assert await models.rank(longest, [longest] * 8, language="en")
+    assert await models.read(longest, [longest] * 8, language="en")
     assert await models.compare([(longest, longest)], language="en")
     (process,) = (each for each in psutil.Process().children() if "inference" in each.cmdline()[-1])
     peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())

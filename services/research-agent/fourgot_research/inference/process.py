@@ -12,6 +12,7 @@ from fourgot_research.inference.protocol import Request, Result
 
 IDLE_SECONDS = 120.0
 FROZEN_SECONDS = 20.0  # to load a model and score one request, on a small and busy machine
+ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}  # threads share the memory they free
 COMMAND = (sys.executable, "-P", "-m", "fourgot_research.inference.runtime")
 
 
@@ -35,7 +36,7 @@ class ModelProcess:
                 _settle(reply, f"its process could not start: {error.strerror}")
 
     async def _serve_until_idle(self, request: Request, reply: asyncio.Future[Result]) -> None:
-        environment = scrubbed_environment() | {"OPENBLAS_NUM_THREADS": "1"}
+        environment = scrubbed_environment() | ENVIRONMENT
         async with tethered(*COMMAND, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment) as process:
             while True:
                 try:

@@ -1,8 +1,10 @@
 """The models' process. Each line of standard input is a request, and gets one line in reply."""
 
+import ctypes
 import os
 import re
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -21,12 +23,12 @@ from fourgot_research.inference.protocol import (
     Role,
 )
 
-MAX_THREADS = 4
+THREADS = min(4, os.cpu_count() or 1)
 MAX_ANSWER_TOKENS = 30
 
 
 class Classifier:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, threads: int = 1) -> None:
         self.folder = folder
         manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
         self._truncation = Truncation(manifest.max_tokens)
@@ -36,11 +38,10 @@ class Classifier:
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3  # errors
-        options.intra_op_num_threads = min(MAX_THREADS, os.cpu_count() or 1)
+        options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # searches need the CPU too
-        options.graph_optimization_level = (
-            onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        )  # only slows loading
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # no gain
+        options.enable_cpu_mem_arena = False  # each model would keep what its longest texts took
         options.enable_mem_pattern = False  # it keeps a plan for each length of text
         self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
 
@@ -90,11 +91,15 @@ class SpanReader(Classifier):
 
 
 def load(role: Role, folder: Path) -> Classifier:
-    return SpanReader(folder) if role == "reader" else Classifier(folder)
+    """The checker gets a pair or two, and shares each among the threads. The others get a pair for each."""
+    if role == "reader":
+        return SpanReader(folder)
+    return Classifier(folder, THREADS if role == "checker" else 1)
 
 
 def main() -> None:
     loaded: dict[Role, Classifier] = {}
+    pool = ThreadPoolExecutor(THREADS)
     for line in sys.stdin.buffer:
         request = msgspec.json.decode(line, type=Request)
         role, folder = request.role, Path(request.folder)
@@ -103,7 +108,10 @@ def main() -> None:
             if role not in loaded or loaded[role].folder != folder:
                 loaded.pop(role, None)
                 loaded[role] = load(role, folder)
-            reply = [loaded[role].run(*pair) for pair in request.pairs]
+                if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
+                    malloc_trim(0)  # loading frees about as much as it keeps
+            firsts, seconds = ([pair[side] for pair in request.pairs] for side in (0, 1))
+            reply = list((map if role == "checker" else pool.map)(loaded[role].run, firsts, seconds))
         except Exception as error:  # by its type alone, since a message might quote the text
             reply = f"it does not run ({type(error).__name__}); delete {folder} to have it fetched again"
         sys.stdout.buffer.write(msgspec.json.encode(reply) + b"\n")
