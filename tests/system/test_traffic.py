@@ -32,18 +32,18 @@ async def test_a_full_queue_is_refused_at_once_and_the_instance_recovers(web):
         world.check_search(instance)
 
 
-def test_engines_go_through_the_common_proxy_or_their_own(web):
-    web.serve("/proxied", {"results": [{"url": "https://a.example/", "title": "Tides"}]})
+def test_a_local_engine_is_asked_directly_unless_it_names_a_proxy(web):
+    local = web.serve("/proxied", {"results": [{"url": "https://a.example/", "title": "Tides"}]})
     nowhere = f"http://127.0.0.1:{free_port()}/proxied"  # so only a proxy can answer
     config = (
         f'search {{ proxy "http://all:x@{web.address}"; }}\n'
-        + json_engine("common", nowhere)
+        + json_engine("direct", local)
         + json_engine("own", nowhere, f'proxy "http://own:x@{web.address}"')
     )
     with Instance(config) as instance:
-        assert sorted(instance.search("tides")["results"][0]["engines"]) == ["common", "own"]
-    sent = {request.headers["Proxy-Authorization"] for request in web.seen("/proxied")}
-    assert sent == {"Basic YWxsOng=", "Basic b3duOng="}
+        assert sorted(instance.search("tides")["results"][0]["engines"]) == ["direct", "own"]
+    sent = {request.headers.get("Proxy-Authorization") for request in web.seen("/proxied")}
+    assert sent == {None, "Basic b3duOng="}
 
 
 def test_a_request_keeps_its_id_as_far_as_a_plugins_log(web):
