@@ -22,6 +22,6 @@ def test_no_field_of_a_card_holds_markup_from_outside(monkeypatch):
 
     (card,) = cards.Cards(None, "tides", SimpleNamespace(name=lambda _: HOSTILE)).of([hit], first_place=1)
 
-    for field, value in asdict(card).items():
+    for field, value in (card._replace(extras=1)._asdict() | asdict(card.extras)).items():
         assert value, f"give {field} a value in this test"
         assert not set("<>\"'") & set(str(value)), field

@@ -2,8 +2,9 @@
 
 import re
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from html import escape
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from aiohttp import web
@@ -21,10 +22,30 @@ from fourgot_gateway.search.icons import SiteIcons
 MAX_PATH_LENGTH = 90
 # The host that a browser would go to, whatever stands before an @ or after a backslash.
 LINK = re.compile(r"https?://(?:[^/\\?#]*@)?(?:www\.)?(\[[^]]*]|[^/\\?#:]+)(?::\d*)?([^?#]*)", re.IGNORECASE)
+PLAIN = re.compile(r"[\w/:.~-]+", re.ASCII).fullmatch  # as most links are, and then nothing needs escaping
 
 
-class Card(Struct):
-    """Every text here is HTML, and so must be escaped on its way in."""
+class Extras(Struct):
+    """What only some results have."""
+
+    about: str = ""  # authors, publisher and date
+    length: str = ""
+    picture: str = ""
+    image: str = ""
+    large: str = ""  # the image, through the proxy
+    size: str = ""
+    pdf: str = ""
+    doi: str = ""
+    doi_link: str = ""
+    ruled_site: str = ""  # set if the rule is the visitor's own
+    was: str = ""  # their rule for this very site, which Undo brings back
+
+
+NO_EXTRAS = Extras()
+
+
+class Card(NamedTuple):
+    """Every text here and in `extras` is HTML, and so must be escaped on its way in."""
 
     place: int
     url: str
@@ -35,24 +56,14 @@ class Card(Struct):
     icon: str
     snippet: str
     engines: str
-    about: str = ""  # authors, publisher and date
-    length: str = ""
-    picture: str = ""
-    image: str = ""
-    large: str = ""  # the image, through the proxy
-    size: str = ""
-    pdf: str = ""
-    doi: str = ""
-    doi_link: str = ""
-    rule: str = ""
-    ruled_site: str = ""  # set if the rule is the visitor's own
-    was: str = ""  # their rule for this very site, which Undo brings back
+    rule: str
+    extras: Extras | None
 
 
 class Cards:
     def __init__(self, request: web.Request, query: str, engines: EngineList) -> None:
         self._request = request
-        self._engines = engines
+        self._names = cache(lambda *ids: escape(", ".join(map(engines.name, ids))))
         self._highlighter = Highlighter(query)
         self._icons = SiteIcons(request)
         self._rules = read_preferences(request).sites
@@ -69,34 +80,40 @@ class Cards:
 
     def _card(self, place: int, hit: Hit, host: str, path: str) -> Card:
         result, site = hit.result, host.lower()
-        card = Card(
+        is_plain, path = PLAIN(result.url), path[:MAX_PATH_LENGTH].rstrip("/")
+        return Card(
             place,
-            escape(result.url),
-            quote(result.url, safe="/:"),
+            result.url if is_plain else escape(result.url),
+            result.url if is_plain else quote(result.url, safe="/:"),
             escape(result.title),
-            escape(site),
-            escape(unquote(path[:MAX_PATH_LENGTH], errors="ignore").rstrip("/")).replace("/", " &rsaquo; "),
+            site if is_plain else escape(site),
+            (path if is_plain else escape(unquote(path, errors="ignore"))).replace("/", " &rsaquo; "),
             self._icons.html(site, private=hit.private),
             self._highlighter.mark(result.snippet),
-            escape(", ".join(map(self._engines.name, hit.engines))),
+            self._names(*hit.engines),
+            hit.rule or "",
+            self._extras(hit, site),
         )
+
+    def _extras(self, hit: Hit, site: str) -> Extras | None:
+        result, extras = hit.result, Extras()
         if result.authors or result.source or result.published:
             date = (
                 result.published[:4]
                 if hit.category == "science"
                 else when(result.published, datetime.now(UTC))
             )
-            card.about = escape(" · ".join(filter(None, (byline(result.authors), result.source, date))))
+            extras.about = escape(" · ".join(filter(None, (byline(result.authors), result.source, date))))
         if result.duration:
-            card.length = clock(result.duration)
+            extras.length = clock(result.duration)
         if picture := result.thumbnail or result.image:
-            card.picture, card.image = escape(proxied(self._request, picture)), escape(result.image)
-            card.size = f"{result.width} × {result.height}" if result.width else ""
-            card.large = escape(proxied(self._request, result.image)) if result.image else card.picture
+            extras.picture, extras.image = escape(proxied(self._request, picture)), escape(result.image)
+            extras.size = f"{result.width} × {result.height}" if result.width else ""
+            extras.large = escape(proxied(self._request, result.image)) if result.image else extras.picture
         if result.pdf or result.doi:
-            card.pdf, card.doi = escape(result.pdf), escape(result.doi)
-            card.doi_link = f"https://doi.org/{quote(result.doi)}"
+            extras.pdf, extras.doi = escape(result.pdf), escape(result.doi)
+            extras.doi_link = f"https://doi.org/{quote(result.doi)}"
         if hit.rule:
-            card.rule, card.ruled_site = hit.rule, escape(self._ruled.match(result.url) or "")
-            card.was = self._rules.get(site, "")
-        return card
+            extras.ruled_site = escape(self._ruled.match(result.url) or "")
+            extras.was = self._rules.get(site, "")
+        return extras if hit.rule or extras != NO_EXTRAS else None

@@ -10,6 +10,7 @@ import sys
 import zlib
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
+from functools import lru_cache
 from html import escape
 from urllib.parse import quote
 
@@ -73,17 +74,16 @@ class SiteIcons:
 
     def html(self, site: str, *, read_at: str = "", private: bool = False) -> str:
         """`read_at` is a server of the site's that 4got has fetched a page from, and so may ask again."""
-        if known := next((name for name in urls.domains(site) if name in self._store.known), None):
-            return self._image(known)
+        for domain in urls.domains(site):
+            if domain in self._store.known:
+                return self._image(domain)
         if read_at:
             return self._fetched(urlsafe_b64encode(read_at.encode()).decode(), site)
         if self._store.fetched.get((self._client, site)):
             return self._fetched("kept", site)
         if self._has_service and not (private or is_local(site)):
             return self._fetched("service", site)
-        return (
-            f'<i class="site-icon" style="--hue:{_hue(site)}" aria-hidden="true">{escape(_initial(site))}</i>'
-        )
+        return _tile(site)
 
     def _fetched(self, source: str, site: str) -> str:
         signature = self._request.app[GATEWAY].signer.sign("icon", f"{source} {site}")
@@ -134,6 +134,11 @@ async def _download(request: web.Request, url: str) -> bytes:
 def _kind(body: bytes) -> str | None:
     raster = RASTER.match(body)
     return raster.lastgroup if raster else "x-icon" if body.startswith(ICO) else None
+
+
+@lru_cache(1024)
+def _tile(site: str) -> str:
+    return f'<i class="site-icon" style="--hue:{_hue(site)}" aria-hidden="true">{escape(_initial(site))}</i>'
 
 
 def _letter(site: str) -> str:

@@ -1,9 +1,12 @@
 """A search as its page presents it: the tab, the filters, and links to the searches beside it."""
 
+from collections.abc import Mapping
+from functools import lru_cache
 from types import MappingProxyType
 from urllib.parse import urlencode
 
 from aiohttp import web
+from markupsafe import Markup
 
 from fourgot.messages.search import IMAGE_FILTERS, LIBRARY, Category, SearchRequest
 from fourgot.search.engine_list import EngineList
@@ -73,9 +76,23 @@ class View:
     def unfiltered(self) -> str:
         return self.link(**dict.fromkeys(self.filters))
 
+    @staticmethod
+    def buttons(name: str, current: object, options: Mapping[object, str]) -> Markup:
+        return _buttons(name, current, tuple(options.items()))
+
     def page(self, number: int) -> str:
         return self.link(pageno=number if number > 1 else None)
 
     def has_next(self, answered: list[str]) -> bool:
         infos = (self.engines.by_id.get(name) for name in answered)
         return self.search.params.page < MAX_PAGE and any(info and info.paging for info in infos)
+
+
+@lru_cache(64)
+def _buttons(name: str, current: object, options: tuple[tuple[object, str], ...]) -> Markup:
+    """A filter's choices. They are kept, since the languages alone are dozens on every page."""
+    button = Markup('<button name="{}" value="{}"{}>{}</button>')
+    marks = {current: Markup(' aria-current="true"')}
+    return Markup("\n").join(
+        button.format(name, value, marks.get(value, ""), text) for value, text in options
+    )

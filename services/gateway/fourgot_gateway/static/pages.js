@@ -30,7 +30,7 @@
 
   document.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (event.target.id === "q") return steerCompletions(event);
+    if (event.target.id === "q") return completions ? completions.steer(event) : event.key === "Escape" && event.target.blur();
     if (event.key === "Escape" && !one(":modal")) return one(".menu[open]") ? closeMenu() : one("dialog.late[open]")?.close();
     if (event.target.closest("input, textarea, select, :modal") || !Object.hasOwn(KEYS, event.key)) return;
     event.preventDefault();
@@ -94,82 +94,14 @@
   // A picture that cannot be had leaves an empty frame, not a broken icon.
   document.addEventListener("error", ({ target }) => target.matches?.("img") && (target.style.opacity = 0), true);
 
-  // Completions, as an ARIA combobox
+  // Completions
 
-  const PAUSE_MS = 120;
-  const list = Object.assign(document.createElement("ul"), { id: "completions", role: "listbox" });
-  let typed = "";
-  let chosen = -1;
-  let timer, asking;
+  const COMPLETIONS = new URL("completions.js", document.currentScript.src);
+  let completions;
 
-  const show = (texts = [], meanings = []) => {
-    const box = one("#q");
-    clearTimeout(timer);
-    asking?.abort();
-    chosen = -1;
-    list.replaceChildren(...texts.map((text, index) => {
-      const option = Object.assign(document.createElement("li"), { id: `completion-${index}`, role: "option", dir: "auto" });
-      option.append(text, Object.assign(document.createElement("span"), { className: "hint", textContent: meanings[index] ?? "" }));
-      return option;
-    }));
-    list.ariaLabel = box.form.dataset.label;
-    list.hidden = !texts.length;
-    if (!list.isConnected) box.parentElement.append(list);
-    Object.assign(box, { role: "combobox", ariaAutoComplete: "list", ariaExpanded: !list.hidden });
-    box.setAttribute("aria-controls", list.id);
-    box.removeAttribute("aria-activedescendant");
-  };
-
-  const ask = async (box) => {
-    asking = new AbortController();
-    try {
-      const url = `${box.form.dataset.complete}?${new URLSearchParams({ q: typed })}`;
-      const [, texts, meanings] = await (await fetch(url, { signal: asking.signal })).json();
-      show(texts, meanings);
-    } catch (error) {
-      if (error.name !== "AbortError") show();
-    }
-  };
-
-  const accept = (option) => {
-    const box = one("#q");
-    const text = option.firstChild.textContent;
-    const awaitsQuery = /^[!:]\S+$/.test(text);
-    box.value = awaitsQuery ? `${text} ` : text;
-    show();
-    if (!awaitsQuery) box.form.requestSubmit();
-  };
-
-  const steerCompletions = (event) => {
-    const box = event.target;
-    const options = [...list.children];
-    const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (event.key === "Escape") {
-      options.length ? show() : box.blur();
-    } else if (event.key === "Enter" && chosen >= 0) {
-      accept(options[chosen]);
-    } else if (by && options.length) {
-      // One place more than there are options: what was typed.
-      chosen = ((chosen + 1 + by + options.length + 1) % (options.length + 1)) - 1;
-      options.forEach((option, index) => (option.ariaSelected = index === chosen));
-      box.value = options[chosen]?.firstChild.textContent ?? typed;
-      box.setAttribute("aria-activedescendant", options[chosen]?.id ?? "");
-    } else {
-      return;
-    }
-    event.preventDefault();
-  };
-
-  document.addEventListener("input", ({ target }) => {
+  document.addEventListener("input", async ({ target }) => {
     if (target.id !== "q" || !target.form.dataset.complete) return;
-    typed = target.value;
-    chosen = -1;
-    clearTimeout(timer);
-    asking?.abort();
-    if (typed.trim()) timer = setTimeout(ask, PAUSE_MS, target);
-    else show();
+    completions ??= await import(COMPLETIONS);
+    completions.complete();
   });
-  document.addEventListener("focusout", ({ target }) => target.id === "q" && show());
-  list.addEventListener("mousedown", (event) => event.preventDefault()); // the box keeps the focus
-  list.addEventListener("click", ({ target }) => target.closest("li") && accept(target.closest("li")));
 }

@@ -57,12 +57,12 @@ class Operators:
         self._phrases = [
             wanted for phrase in PHRASE.findall(self.terms) if (wanted := _needle(phrase)).strip()
         ]
-        self._lens = lens
+        self._lens = lens if lens.sites or lens.without_sites else None
         self._lens_clause = self._clause(lens)
         self.full = self.typed + self._lens_clause  # the query for engines that know operators
 
     def admit(self, result: Result) -> bool:
-        if not self._lens.admits(result.url):
+        if self._lens and not self._lens.admits(result.url):
             return False
         return self._test is None or self._test(result)
 
