@@ -166,6 +166,13 @@ async def test_with_no_model_pages_on_another_subject_make_no_report(library):
     )
 
 
+async def test_with_no_model_a_clause_on_another_subject_costs_only_its_own_part(library):
+    library.model.script(NO_MODEL)
+    question = "What are the tolls on the Varda bridge, and who painted the Mona Lisa?"
+    answer = (await library.research(question=question, depth="deep")).answer
+    assert FACTS["tolls"] in answer["text"] and "Mona Lisa" in sections(answer)["What the sources leave open"]
+
+
 async def test_with_no_model_nothing_is_quoted_twice_and_no_advertising_at_all(library):
     library.model.script(NO_MODEL)
     text = (await library.research(question="Varda bridge: tolls and wildlife", depth="deep")).answer["text"]

@@ -60,7 +60,7 @@ async def find_answer(
         answer = await _compute(inquiry, sources) or await _quote(inquiry, sources, record)
     if inquiry.is_kept_off_the_web and not answer.sure:
         answer.notices.append(notice("web-not-searched"))
-    answer.notices[:0] = record.notices
+    answer.notices[:0] = [*sources.cut_short(answer), *record.notices]
     return answer
 
 

@@ -72,7 +72,8 @@ def _quotes(report: Report, rankings: list[Ranking]) -> dict[str, list[Quote]]:
     chosen: dict[str, list[Quote]] = {}
     topics = zip(report.topics, rankings, strict=True)
     for topic, ranking in sorted(topics, key=lambda pair: (not pair[0].is_asked, pair[0] is report.main)):
-        if ranking.passages and not _written(topic.section):
+        is_covered = topic is report.main and report.is_a_list and not ranking.sure  # by its parts
+        if ranking.passages and not (is_covered or _written(topic.section)):
             quotes = new_quotes(ranking, topic.title, [quote for each in chosen.values() for quote in each])
             is_summary = topic is report.main and report.subtopics and not ranking.question.wants_summary
             chosen[topic.title] = quotes[:BRIEF_QUOTES] if is_summary or not topic.is_asked else quotes

@@ -29,15 +29,17 @@ def on_topic(ranking: Ranking, subjects: list[str], *, is_question: bool) -> Ran
     def has_its_words(ranked: Ranked) -> bool:
         """Every page is about the subject, so it must have most of the topic's other words."""
         language, passage = ranked.source.language, ranked.passage
-        own = set(terms(ranking.question.keywords, language)) - set(terms(" ".join(subjects), language))
+        words = set(terms(ranking.question.side or ranking.question.keywords, language))
+        own = words - set(terms(" ".join(subjects), language)) or words
         held = own.intersection(terms(" ".join([*passage.headings, passage.text]), language))
-        return not own or 2 * len(held) > len(own)
+        return 2 * len(held) > len(own)
 
     kept = [each for each in ranking.passages if not _is_advertising(each, ranking.question.text)]
     if not is_question:  # a subject or a heading is nothing that could be found answered
         kept = list(filter(has_its_words, kept)) or (kept if ranking.sure else [])
     elif not ranking.found:
         kept = []
+    kept = [each for each in kept if each.best_sentence.block.role == "body"] or kept  # not readers' comments
     total = sum(each.share for each in kept) or 1
     return replace(ranking, passages=[replace(each, share=each.share / total) for each in kept])
 

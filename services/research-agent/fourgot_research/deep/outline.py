@@ -14,6 +14,7 @@ from fourgot_research.retrieval.rank import Ranking
 from fourgot_research.retrieval.sentences import length
 
 BEST_PAGES = 3
+SUBJECT_WORDS = 2
 MAX_HEADING_TERMS = 6
 SECTION_CHARACTERS = 40  # a heading with less prose below it is a part of the site, not of the subject
 
@@ -23,12 +24,13 @@ HEADING = regex.compile(r"[\p{L}\d][^@:|=!]*")
 # Headings that pages on any subject have.
 COMMONPLACE = """note caution warning important tip see related references comments links external further
     reading introduction overview description conclusion summary contents example faq share read author post
-    navigation reply hinweis achtung siehe einleitung fazit voir aussi références véase también referencias"""
+    navigation reply hinweis achtung siehe einleitung fazit überblick
+    voir aussi références véase también referencias"""
 
 
 def find_subjects(ranking: Ranking) -> list[str]:
-    """A few of the question's words, such as "Varda bridge". A comparison has one subject for each side."""
-    return [side.side for side in ranking.question.sides] or list(filter(None, [_subject(ranking)]))
+    """A few of the question's words, such as "Varda bridge". Each side or clause has its own."""
+    return list(filter(None, (each.question.side or _subject(each) for each in ranking.parts or [ranking])))
 
 
 def pages_about(subjects: list[str], sources: list[IndexedSource]) -> list[IndexedSource]:
@@ -103,7 +105,8 @@ def _subject(ranking: Ranking) -> str:
     listed = content_words(" ".join(asked_parts(question, subject)).lower(), question.language)
     rest = [word for word in words if word in subject or word.lower() not in listed]
     has_all = any(all(term in page.index for term in terms(" ".join(rest), page.language)) for page in best)
-    return " ".join(subject if subject and (ranking.found or has_all) else rest)
+    is_only_a_subject = len(rest) <= SUBJECT_WORDS and not question.wording.endswith("?")  # "newborn sleep"
+    return " ".join(subject if subject and (ranking.found or has_all) and not is_only_a_subject else rest)
 
 
 def _headings(page: IndexedSource) -> Iterator[str]:

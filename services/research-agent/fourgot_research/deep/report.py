@@ -101,8 +101,6 @@ class Report:
 
     def is_question(self, topic: Topic) -> bool:
         """Not a subject or a heading, as most topics are in an outline that no model made."""
-        if topic is self.main and self.is_a_list:
-            return False
         is_asked = topic.is_asked and (topic.title.endswith("?") or bool(self.inquiry.question.clauses))
         return is_asked or not self.progress.subjects
 
@@ -128,8 +126,6 @@ class Report:
         among = self.sources.all if among is None else among
         on_subject = await asyncio.to_thread(pages_about, self.progress.subjects, among)
         question = self.inquiry.question if topic is self.main else self.question_for(topic.title)
-        if topic is self.main and self.is_a_list and not (question.sides or question.clauses):
-            question = Question(" ".join(self.progress.subjects))  # its parts have sections of their own
         return await self.sources.rank(question, on_subject, seconds)
 
     async def show(self) -> None:

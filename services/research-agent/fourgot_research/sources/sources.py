@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from fourgot.documents import Document
 from fourgot.documents.parsing import from_text
-from fourgot.messages.answers import Source, SourceKind
+from fourgot.messages.answers import Answer, Source, SourceKind
 from fourgot.messages.notices import Notice, notice
 from fourgot.messages.research import ResearchRequest
 from fourgot.messages.search import Result
+from fourgot.research.markdown import cited_sources
 from fourgot.store.runs import Run, SavedSource
 from fourgot.web.urls import host
 from fourgot_research.documents.pages import Unreadable
@@ -91,6 +92,15 @@ class Sources:
             self._details.result_urls.append(result.url)
         self.results.setdefault(result.url, result)
         return self._number(result.url)
+
+    def cut_short(self, answer: Answer) -> list[Notice]:
+        """What was not read whole. Beside a sure answer, a search result that it does not cite is no news."""
+        cited = cited_sources(answer)
+        return [
+            notice("source-was-cut", title=each.source.title)
+            for each in self.all
+            if each.document.cut and (not answer.sure or each.source in cited or each in self.given)
+        ]
 
     async def index_files(self) -> None:
         """Outside the run's time, like reading them: 2,000 pages take many seconds."""
@@ -192,8 +202,6 @@ class Sources:
     async def _index(self, saved: SavedSource, *, announce: bool) -> IndexedSource:
         source = Source(saved.number, saved.url, saved.title, saved.kind, saved.document.published)
         indexed = self._read[saved.number] = IndexedSource(source, saved.document)
-        if saved.document.cut:
-            self._record.remark(notice("source-was-cut", title=saved.title))
         if announce:
             await self._feed.emit("source", source)
         return indexed
