@@ -7,6 +7,7 @@ from typing import Any
 
 from aiohttp import web
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from fourgot_gateway import labels
 from fourgot_gateway.context import SNAPSHOT, VISITOR
@@ -15,6 +16,22 @@ from fourgot_gateway.notices import word
 from fourgot_gateway.preferences import read_preferences
 
 STATIC = Path(__file__).parent / "static"
+
+
+def _translate(message: str, /, **values: object) -> Markup:
+    """In place of Jinja's own `_`, which would take a tenth of a results page's time."""
+    return _markup(language.get(), message) % values if values else _plain(language.get(), message)
+
+
+@cache
+def _markup(code: str, message: str) -> Markup:
+    return Markup(translations().gettext(message))
+
+
+@cache
+def _plain(code: str, message: str) -> Markup:
+    return _markup(code, message) % {}
+
 
 templates = Environment(
     loader=PackageLoader("fourgot_gateway"),
@@ -30,6 +47,7 @@ templates.install_gettext_callables(  # type: ignore[attr-defined]
     lambda singular, plural, count: translations().ngettext(singular, plural, count),
     newstyle=True,
 )
+templates.globals["_"] = _translate
 templates.policies["ext.i18n.trimmed"] = True
 templates.filters.update(
     word=word,
