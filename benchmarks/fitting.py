@@ -25,22 +25,25 @@ from fourgot_research.retrieval.rank import LOOKS, Models, Ranking
 FOLDS = 5
 PENALTY = 0.3  # on the square of each weight
 OTHER_SETS_WEIGHT = 0.4  # of a case from Wikipedia, beside an everyday one
+# Half of those have no answer, against a sixth of everyday ones. In English there are enough everyday cases to
+# set the odds right; in other languages this weight has to.
+NO_ANSWER_WEIGHT = 0.4
 SHORT_QUOTE = 700
 
-FORM = "section, section for many, items for many, steps, row, figure, fragment, reply, opening"
-WORDS = "words in passage, words in sentence, words in context, words in heading, heading in question"
-SIGNALS = {
-    "order by words": f"{WORDS}, words on page, {FORM}",
-    "order by ranker": f"ranker, title, {WORDS}, {FORM}",
+# Any signal that did not lower the cross-validated loss was left out.
+FORM = "items for many, steps, length, reply"
+VERDICTS = {
+    "words": "bias, words in context, words in heading, words on page, share, lacks name",
+    "multilingual ranker": "bias, top score, lacks name",
+    "ranker": "bias, top score, ranker, title, opening, many, lacks name",
+    "reader": "bias, top score, ranker, title, opening, many, lacks name, reader",
 }
-for head in ("found", "right"):
-    common = "bias, words in context, words on page, lacks name, no figure, many, share"
-    SIGNALS |= {
-        f"{head} by words": f"{common}, words in sentence",
-        f"{head} by multilingual ranker": f"{common}, ranker, title, best sentence",
-        f"{head} by ranker": f"{common}, ranker, title, best sentence",
-        f"{head} by reader": f"{common}, ranker, title, best sentence, reader",
-    }
+SIGNALS = {
+    "order by words": "words in passage, words in sentence, words in context, words in heading, words on page, "
+    f"section for many, figure, {FORM}",
+    "order by ranker": f"ranker, words in passage, code for steps, opening, {FORM}",
+    **{f"{head} by {basis}": names for head in ("found", "right") for basis, names in VERDICTS.items()},
+}
 
 
 class Choice(NamedTuple):
@@ -56,7 +59,7 @@ def fit(choices: list[Choice], names: list[str]) -> Signals:
     """Multinomial logistic regression, by Newton's method."""
     tables = [np.array([[each.get(n, 0) for n in names] for each in c.options], float) for c in choices]
     weights = np.zeros(len(names))
-    for _ in range(25):
+    for _ in range(15):
         slope, curvature = -PENALTY * weights, PENALTY * np.eye(len(names))
         for table, choice in zip(tables, choices, strict=True):
             odds = np.exp((scores := table @ weights) - scores.max())
@@ -71,9 +74,7 @@ def fit(choices: list[Choice], names: list[str]) -> Signals:
 def orders(case: Case, ranking: Ranking, weight: float) -> Iterator[tuple[str, Choice]]:
     """A passage is wanted if its quote holds the answer, and is not far longer than another that does."""
     by_ranker = ranking.basis != "words"
-    candidates = [
-        each for each in ranking.passages[: 2 * LOOKS[-1]] if ("ranker" in each.signals) == by_ranker
-    ]
+    candidates = [each for each in ranking.passages[: LOOKS[-1]] if ("ranker" in each.signals) == by_ranker]
     quotes = [plain(full_quote(each, case.question, ANSWER_CHARACTERS).markdown) for each in candidates]
     holds = [all(plain(wanted) in quote for wanted in case.must) for quote in quotes]
     if case.must and any(holds) and not ranking.parts:
@@ -86,6 +87,8 @@ def orders(case: Case, ranking: Ranking, weight: float) -> Iterator[tuple[str, C
 
 
 def verdicts(case: Case, ranking: Ranking, weight: float) -> Iterator[tuple[str, Choice]]:
+    if weight < 1 and ranking.basis == "multilingual ranker" and not case.is_answerable:
+        weight *= NO_ANSWER_WEIGHT
     if ranking.signals and not case.question.clauses:
         is_right = case.is_answerable and case.is_held_in(
             " ".join(q.markdown for q in choose_quotes(ranking))
@@ -106,8 +109,9 @@ def refit(choices: dict[str, list[Choice]], without: Iterable[str] = ()) -> None
 async def gather(everyday: list[Case], others: list[Case], models: Models) -> dict[str, list[Choice]]:
     """The order is fitted first, since the verdicts are on the passages that it puts first."""
     choices = defaultdict(list)
-    for choices_in in (orders, verdicts):
-        for case in (*everyday, *others):
+    labelled = [case for case in (*everyday, *others) if case.must]
+    for choices_in, cases in ((orders, labelled), (verdicts, [*everyday, *others])):
+        for case in cases:
             for used in (None, models):
                 ranking = (await attempt(case, used)).ranking
                 for model, choice in choices_in(case, ranking, 1 if case in everyday else OTHER_SETS_WEIGHT):

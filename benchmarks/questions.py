@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -43,8 +44,8 @@ def plain(text: str) -> str:
     return re.sub(r"[\s\\*_`>|#]", "", text).casefold()
 
 
-def everyday() -> list[Case]:
-    """The everyday and the web questions, with four real pages each."""
+def everyday(only: Collection[str] = ()) -> list[Case]:
+    """The everyday and the web questions, with four real pages each: all, or `only` these groups."""
     rows = [*_rows("everyday/questions.jsonl"), *_rows("web/questions.jsonl")]
     groups: dict[str, set[str]] = {}
     for row in rows:
@@ -61,6 +62,7 @@ def everyday() -> list[Case]:
             row.get("short", []),
         )
         for row in rows
+        if not only or min(groups[row["pages"][0]]) in only
     ]
 
 
@@ -106,7 +108,7 @@ def xquad(language: str, *, held_out: bool) -> list[tuple[Case, Case]]:
 
 def for_fitting() -> tuple[list[Case], list[Case]]:
     """The everyday cases that are not held out, and samples of the others that the benchmark does not use."""
-    pairs = [*xquad("en", held_out=False)[::6], *xquad("de", held_out=False)[::20]]
+    pairs = xquad("en", held_out=False)[::6]
     others = [*answerable("nomiracl")[::6], *answerable("clapnq")[::2], *(c for pair in pairs for c in pair)]
     return [case for case in everyday() if case.group not in HELD_OUT], others
 

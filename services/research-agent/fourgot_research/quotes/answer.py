@@ -9,6 +9,7 @@ from fourgot.messages.notices import notice
 from fourgot_research.quotes.extent import full_quote, shortest_quote
 from fourgot_research.quotes.writing import Quote
 from fourgot_research.retrieval.candidates import Ranked
+from fourgot_research.retrieval.passages import OTHER_WAY
 from fourgot_research.retrieval.rank import Ranking
 
 ANSWER_CHARACTERS = 1650
@@ -18,7 +19,7 @@ MAX_QUOTES = 5
 MIN_SHARE = 0.03  # a passage that is less likely to be the one is not quoted
 KEY_PASSAGES = 7
 SAME_SHARE = 0.7  # of its terms, for a quote to add nothing
-SPAN_MARGIN = 2  # with less, the reader's words are no safer to highlight than their sentence
+SPAN_MARGIN = 4  # with less, the reader's words are no safer to highlight than their sentence
 
 
 def quote_answer(ranking: Ranking, *, brief: bool = False) -> Answer:
@@ -64,11 +65,8 @@ class Selection:
         for quote in _extents(ranked, ranking, room):
             if is_the_fact:
                 quote.highlight = _highlight(ranked, quote)
-            # A second piece of code from one page is another procedure, and may undo the first.
-            is_rival = _has_code(quote) and any(
-                e.source is quote.source and _has_code(e) for e in self.quotes
-            )
-            if (is_rival and ranked is not ranking.passages[0]) or self.offer(quote, room):
+            is_rival = ranked is not ranking.passages[0] and any(_are_rivals(quote, e) for e in self.quotes)
+            if is_rival or self.offer(quote, room):
                 return
 
     def offer(self, quote: Quote, room: int) -> bool:
@@ -130,15 +128,21 @@ def _summary(ranking: Ranking, selection: Selection, count: int) -> list[Quote]:
 
 
 def _highlight(ranked: Ranked, quote: Quote) -> str:
-    is_span = ranked.highlight and ranked.signals["reader"] >= SPAN_MARGIN
-    if is_span and any(ranked.highlight in each.text for each in ranked.passage.sentences):
+    """The reader's words if it is sure of them, or else the sentence that answers, among others."""
+    holding = [each for each in quote.sentences if ranked.highlight and ranked.highlight in each.text]
+    if holding and ranked.signals["reader"] >= SPAN_MARGIN:
         return ranked.highlight
     is_among_others = ranked.passage.kind in ("prose", "list") and len(quote.sentences) > 1
-    return " ".join(ranked.best_sentence.text.split()) if is_among_others else ""
+    sentence = holding[0] if holding and ranked.signals["reader"] > 0 else ranked.best_sentence
+    return " ".join(sentence.text.split()) if is_among_others else ""
 
 
-def _has_code(quote: Quote) -> bool:
-    return any(isinstance(each.block, Code) for each in quote.sentences)
+def _are_rivals(first: Quote, second: Quote) -> bool:
+    """Code from two places on one page is two procedures, of which one may undo the other."""
+    have_code = all(any(isinstance(each.block, Code) for each in q.sentences) for q in (first, second))
+    later = max(first, second, key=lambda each: each.sentences[0].position)
+    is_one = first.heading is second.heading and not OTHER_WAY.match(later.sentences[0].text)
+    return have_code and first.source is second.source and not is_one
 
 
 def _touch(first: Quote, second: Quote) -> bool:

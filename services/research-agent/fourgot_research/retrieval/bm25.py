@@ -33,7 +33,7 @@ class Weights:
             common = frozenset().union(*(stop_words(each.language) for each in sources))
             words = [word for word in words if word.isupper() or fold(word) not in common] or words
         self.words = list({stem(w, question.language or "en"): w for w in words}.values())[:MAX_WORDS]
-        self.positions = {source: [_positions(word, source) for word in self.words] for source in sources}
+        self.positions = {source: [positions_of(word, source) for word in self.words] for source in sources}
         total = sum(len(each.sentences) for each in sources)
         counts = [sum(map(len, found)) for found in zip(*self.positions.values(), strict=True)]
         rarity = [math.log(1.5 + (total - count + 0.5) / (count + 0.5)) for count in counts]
@@ -77,16 +77,12 @@ class Occurrences:
     def signals(self, passage: Passage) -> dict[str, float]:
         """Each is a share of the question."""
         own, around = self._in(passage.sentences), self._with_context(passage) | self._topic
-        heading = passage.section.headings[-1:]
-        named = self._in(heading)
+        label = self._in(passage.section.headings[-1:]) | self._in(() if passage.is_prose else passage.lead)
         return {
             "words in passage": self._share(own),
             "words in sentence": self._share(self._in([self.best_sentence(passage)]) | self._topic),
             "words in context": self._share(around),
-            "words in heading": self._share(
-                (named | self._in(passage.lead if not passage.is_prose else ())) & ~self._topic
-            ),
-            "heading in question": sum(named.bit_count() / len(set(each.terms) or [""]) for each in heading),
+            "words in heading": self._share(label & ~self._topic),
             "words in title": self._share(self._topic),
             "words on page": self._share(self._page),
         }
@@ -109,7 +105,8 @@ class Occurrences:
         return sum(1 << at for at, term in enumerate(self._stems) if term in known)
 
 
-def _positions(word: str, source: IndexedSource) -> set[int]:
+def positions_of(word: str, source: IndexedSource) -> set[int]:
+    """Of the sentences that have it."""
     term = stem(word, source.language)
     if len(term) < PREFIX_LETTERS or not term.isalpha():
         return set(source.index.get(term, ()))

@@ -3,17 +3,18 @@
 import math
 from dataclasses import dataclass
 
-from fourgot.documents import Code, List
+from fourgot.documents import Code, Heading, List
 from fourgot_research.retrieval.bm25 import Occurrences, Weights
 from fourgot_research.retrieval.fitted import Signals, weigh
 from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.retrieval.passages import SECTION_NUMBER, Passage
 from fourgot_research.retrieval.question import Question
-from fourgot_research.retrieval.sections import NUMBERED, is_fragment, is_item
-from fourgot_research.retrieval.sentences import Sentence
+from fourgot_research.retrieval.sections import NUMBERED, is_item
+from fourgot_research.retrieval.sentences import Sentence, length
 
 KEPT = 1000  # passages, shared between the sources
 TITLE_CHARACTERS = 80
+SHORT_CHARACTERS = 100
 
 
 @dataclass(eq=False)
@@ -79,20 +80,22 @@ def _form(question: Question, passage: Passage) -> Signals:
     sentences, wants_many = passage.sentences, question.shape != "fact"
     has_figure = any(term[0].isdigit() for each in sentences for term in each.terms)
     return {
-        "section": passage.kind == "section",
         "section for many": wants_many and passage.kind == "section",
         "items for many": wants_many * sum(map(is_item, sentences)) / len(sentences),
         "steps": question.shape == "steps" and any(map(_is_step, sentences)),
-        "row": passage.kind == "row",
+        "code for steps": question.shape == "steps" and any(isinstance(e.block, Code) for e in sentences),
         "figure": question.wants_figure and has_figure,
-        "fragment": all(map(is_fragment, sentences)) or sentences[-1].text.endswith("?"),
+        "length": math.log(max(SHORT_CHARACTERS, length(sentences)) / SHORT_CHARACTERS),
         "reply": sentences[0].block.role == "reply",
         "opening": 1 / math.log(math.e + sentences[0].position),
     }
 
 
 def _is_step(sentence: Sentence) -> bool:
-    """Code, or something that is numbered."""
-    block = sentence.block
-    is_numbered = isinstance(block, List) and block.items[sentence.line.number].number
-    return bool(isinstance(block, Code) or is_numbered or NUMBERED.match(sentence.line.text))
+    """Code, or something that is numbered. A heading needs a word, as in "Step 2": chapters have numbers too."""
+    match block := sentence.block:
+        case List():
+            return bool(block.items[sentence.line.number].number)
+        case Heading():
+            return sentence.text[0].isalpha() and bool(NUMBERED.match(sentence.text))
+    return isinstance(block, Code) or bool(NUMBERED.match(sentence.line.text))

@@ -2,8 +2,9 @@
 
 import regex
 
-from fourgot.text.terms import terms
+from fourgot.text.terms import content_words, terms
 from fourgot_research.language.numbers import with_digits
+from fourgot_research.retrieval.bm25 import positions_of
 from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.retrieval.passages import Passage
 from fourgot_research.retrieval.question import Question
@@ -34,7 +35,7 @@ def lacks_name(question: Question, source: IndexedSource, passage: Passage) -> b
         if is_noun or wanted <= source.title_terms or (name.isdigit() and name in in_digits):
             continue
         # The words of a name must stand together: any long page has a king somewhere.
-        if not set.intersection(*(set(source.index.get(term, ())) for term in wanted)):
+        if not set.intersection(*(positions_of(word, source) for word in content_words(name, language))):
             return True
     return False
 

@@ -66,10 +66,13 @@ def _is_one_whole(section: Section, parts: int) -> bool:
 def _procedures(section: Section) -> list[list[Sentence]]:
     """Each way of doing something, where a section goes on from one that has code to another."""
     ways: list[list[Sentence]] = [[]]
+    has_code = False
     for sentence in section.own:
-        if OTHER_WAY.match(sentence.text) and any(isinstance(each.block, Code) for each in ways[-1]):
+        if has_code and OTHER_WAY.match(sentence.text):
             ways.append([])
+            has_code = False
         ways[-1].append(sentence)
+        has_code |= isinstance(sentence.block, Code)
     return ways if len(ways) > 1 else []
 
 

@@ -14,8 +14,8 @@ from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.summaries import key_passages
 
 LOOKS = (24, 60, 150)  # passages that the ranker reads: at first, if unsure, and if nothing is found
-FINALISTS = 3  # those that the reader reads, and that say how sure the answer is
 FOUND = 0.5  # the least chance that the pages answer
+FOUND_BY_WORDS = 0.3  # words alone cannot tell a missing answer from one in other words
 SURE = 0.72  # the least chance that the quotes are right
 
 
@@ -38,7 +38,7 @@ class Ranking:
     passages: list[Ranked]  # best first
     parts: "list[Ranking]" = field(default_factory=list)  # for its clauses, or the sides of a comparison
     basis: Basis = "words"
-    signals: Signals = field(default_factory=dict)  # of the finalists
+    signals: Signals = field(default_factory=dict)  # of the best passage, and of the question
 
     @property
     def confidence(self) -> float | None:
@@ -54,7 +54,10 @@ class Ranking:
     def found(self) -> bool:
         if not self.passages or self.question.wants_summary:
             return bool(self.passages)
-        is_found = chance(f"found by {self.basis}", self.signals) >= FOUND
+        answered = chance(f"found by {self.basis}", self.signals)
+        is_found = answered >= FOUND
+        if self.basis == "words":  # a title that fits is not enough
+            is_found = answered >= FOUND_BY_WORDS and self.signals["words"] > 0
         return is_found or any(part.found for part in self.parts)
 
     @property
@@ -64,6 +67,7 @@ class Ranking:
 
     @property
     def is_complete(self) -> bool:
+        """Whether there is no need to read more."""
         return self.sure
 
     @property
@@ -97,16 +101,12 @@ def _by_words(question: Question, sources: list[IndexedSource]) -> Ranking:
 def _signals(ranking: Ranking) -> Signals:
     if not ranking.passages:
         return {}
-    question, finalists = ranking.question, ranking.passages[:FINALISTS]
-    best = finalists[0]
-    signals = dict(best.signals)
-    for name in ("ranker", "reader", "best sentence"):
-        if values := [each.signals[name] for each in finalists if name in each.signals]:
-            signals[name] = max(values)
-    return signals | {
-        "share": sum(each.share for each in finalists),
+    question, best = ranking.question, ranking.passages[0]
+    return best.signals | {
+        "top score": max((e.signals["ranker"] for e in ranking.passages if "ranker" in e.signals), default=0),
+        "words": best.signals["words in passage"] + best.signals["words in heading"],
+        "share": best.share,
         "many": question.shape != "fact" or bool(question.sides),
-        "no figure": question.wants_figure and not any(each.signals["figure"] for each in finalists),
         "lacks name": not question.sides and lacks_name(question, best.source, best.passage),
     }
 
@@ -127,36 +127,36 @@ class _Reading:
         for count in LOOKS[:1] if ranking.question.side else LOOKS:
             candidates = by_words[:count]
             scores = await self._rank([(each, each.in_context(each.passage.text)) for each in candidates])
-            titles = scores and await self._rank([(each, each.title) for each in candidates])
-            if not (scores and titles):
+            if not scores:
                 return
-            for each, score, title in zip(candidates, scores, titles, strict=True):
-                each.signals |= {"ranker": score, "title": title}
+            for each, score in zip(candidates, scores, strict=True):
+                each.signals["ranker"] = score
             for each in by_words[count:]:
                 each.share = 0
             ranking.passages = in_order(candidates, "order by ranker") + by_words[count:]
             ranking.basis = "ranker" if self._language == "en" else "multilingual ranker"
-            await self._read_finalists()
+            await self._read_closely(ranking.passages[0])
             ranking.signals = _signals(ranking)
             if count >= len(by_words) or (ranking.sure if count == LOOKS[0] else ranking.found):
                 return
 
-    async def _read_finalists(self) -> None:
-        finalists = self._ranking.passages[:FINALISTS]
-        for each in finalists:
-            sentences = each.passage.sentences if each.passage.kind in ("prose", "list") else []
-            scores = len(sentences) > 1 and await self._rank(
-                [(each, each.in_context(s.text)) for s in sentences]
+    async def _read_closely(self, best: Ranked) -> None:
+        """A page on the right subject scores well by its title alone, so that score is a signal too."""
+        sentences = best.passage.sentences if best.passage.kind in ("prose", "list") else []
+        texts = [best.title, *(best.in_context(each.text) for each in sentences)]
+        if scores := await self._rank([(best, text) for text in texts]):
+            best.signals["title"], *scores = scores
+        if scores:
+            best.signals["best sentence"] = max(scores)
+            best.best_sentence = sentences[scores.index(max(scores))]
+        if "reader" not in best.signals:
+            text = best.in_context(best.passage.text)
+            spans = await self._models.read(
+                self._question, [text], seconds=self._seconds, language=self._language
             )
-            each.signals["best sentence"] = max(scores or [each.signals["ranker"]])
-            if scores:
-                each.best_sentence = sentences[scores.index(max(scores))]
-        unread = [each for each in finalists if "reader" not in each.signals]
-        texts = [each.in_context(each.passage.text) for each in unread]
-        spans = await self._models.read(self._question, texts, seconds=self._seconds, language=self._language)
-        for each, text, (start, end, margin) in zip(unread, texts, spans or (), strict=False):
-            each.signals["reader"], each.highlight = margin, text[start:end].strip()
-        if any("reader" in each.signals for each in finalists):
+            for start, end, margin in spans or ():
+                best.signals["reader"], best.highlight = margin, text[start:end].strip()
+        if "reader" in best.signals:
             self._ranking.basis = "reader"
 
     async def _rank(self, texts: list[tuple[Ranked, str]]) -> list[float] | None:

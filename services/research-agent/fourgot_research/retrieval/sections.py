@@ -69,7 +69,10 @@ def is_item(sentence: Sentence) -> bool:
 
 def gist(sentences: list[Sentence], section: Section, characters: int) -> list[Sentence]:
     """All of `sentences`, which are from `section`, or as many of the most telling as there is room for."""
-    depths = dict(_depths(section, 0)) if section.subsections else {}
+    is_nested = (
+        bool(section.subsections) and sentences[-1].position >= section.subsections[0].headings[-1].position
+    )
+    depths = dict(_depths(section, 0)) if is_nested else {}
     kept: list[Sentence] = []
     for sentence in sorted(sentences, key=lambda each: depths.get(each, 0) + _detail(each)):
         characters -= len(sentence.text) + (1 if sentence.start else 6)  # a line is written with marks
