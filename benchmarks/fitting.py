@@ -25,8 +25,8 @@ from fourgot_research.retrieval.rank import LOOKS, Models, Ranking
 FOLDS = 5
 PENALTY = 0.3  # on the square of each weight
 OTHER_SETS_WEIGHT = 0.4  # of a case from Wikipedia, beside an everyday one
-# Half of those have no answer, against a sixth of everyday ones. In English there are enough everyday cases to
-# set the odds right; in other languages this weight has to.
+# Half of those have no answer, against a sixth of everyday ones. In English there are enough everyday
+# cases to set the odds right; in other languages this weight has to.
 NO_ANSWER_WEIGHT = 0.4
 SHORT_QUOTE = 700
 
@@ -39,8 +39,8 @@ VERDICTS = {
     "reader": "bias, top score, ranker, title, opening, many, lacks name, reader",
 }
 SIGNALS = {
-    "order by words": "words in passage, words in sentence, words in context, words in heading, words on page, "
-    f"section for many, figure, {FORM}",
+    "order by words": "words in passage, words in sentence, words in context, words in heading, "
+    f"words on page, section for many, figure, {FORM}",
     "order by ranker": f"ranker, words in passage, code for steps, opening, {FORM}",
     **{f"{head} by {basis}": names for head in ("found", "right") for basis, names in VERDICTS.items()},
 }

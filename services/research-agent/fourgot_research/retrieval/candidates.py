@@ -92,7 +92,7 @@ def _form(question: Question, passage: Passage) -> Signals:
 
 
 def _is_step(sentence: Sentence) -> bool:
-    """Code, or something that is numbered. A heading needs a word, as in "Step 2": chapters have numbers too."""
+    """Code, or something that is numbered. A heading needs a word ("Step 2"), or it is a chapter."""
     match block := sentence.block:
         case List():
             return bool(block.items[sentence.line.number].number)

@@ -16,7 +16,7 @@ from fourgot_research.retrieval.summaries import key_passages
 LOOKS = (24, 60, 150)  # passages that the ranker reads: at first, if unsure, and if nothing is found
 FOUND = 0.5  # the least chance that the pages answer
 FOUND_BY_WORDS = 0.3  # words alone cannot tell a missing answer from one in other words
-SURE = 0.72  # the least chance that the quotes are right
+SURE = 0.75  # the least chance that the quotes are right
 
 
 class Models(Protocol):
