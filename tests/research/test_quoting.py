@@ -370,8 +370,9 @@ def test_the_models_find_what_words_miss_and_admit_what_is_not_there(ask):
 
 
 def test_the_ranker_reads_on_past_the_passages_that_words_pick(ask):
-    page = "\n\n".join([FILLER] * 3 + ["Sockets in the country give 100 volts, through two flat pins."])
-    assert "100 volts" in ask("mains voltage", page, title="Visiting Japan").text
+    sights = [f"Temple {number} is among the finest in Japan." for number in range(70)]
+    page = "\n\n".join([*sights, "## Electricity", "Outlets take two flat pins. The supply is 100 volts."])
+    assert "100 volts" in ask("japan mains voltage", page, title="Visiting Japan").text
 
 
 @pytest.mark.parametrize(

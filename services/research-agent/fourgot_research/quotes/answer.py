@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+import regex
+
 from fourgot.documents import Code, Table
 from fourgot.messages.answers import Answer
 from fourgot.messages.notices import notice
@@ -10,10 +12,11 @@ from fourgot_research.quotes.extent import full_quote, shortest_quote
 from fourgot_research.quotes.writing import Quote
 from fourgot_research.retrieval.candidates import Ranked
 from fourgot_research.retrieval.passages import OTHER_WAY
+from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.rank import Ranking
 
 ANSWER_CHARACTERS = 1650
-SURE_FACT_CHARACTERS = 900
+SURE_FACT_CHARACTERS = 1300
 MARK_CHARACTERS = 12  # that a quote takes besides its text
 MAX_QUOTES = 5
 MIN_SHARE = 0.03  # a passage that is less likely to be the one is not quoted
@@ -64,7 +67,7 @@ class Selection:
         is_the_fact = ranking.sure and ranked is ranking.passages[0] and ranking.question.shape == "fact"
         for quote in _extents(ranked, ranking, room):
             if is_the_fact:
-                quote.highlight = _highlight(ranked, quote)
+                quote.highlight = _highlight(ranked, quote, ranking.question)
             is_rival = ranked is not ranking.passages[0] and any(_are_rivals(quote, e) for e in self.quotes)
             if is_rival or self.offer(quote, room):
                 return
@@ -100,11 +103,16 @@ def _extents(ranked: Ranked, ranking: Ranking, room: int) -> Iterator[Quote]:
 def _leaders(ranking: Ranking) -> list[Ranking]:
     """Those whose best passage must be quoted: each clause that is answered, or each side and the whole."""
     parts = [part for part in ranking.parts if part.passages and part.question not in ranking.unanswered]
-    return parts if ranking.question.clauses and parts else [ranking, *parts]
+    return parts if ranking.question.clauses and parts else [*parts, ranking]
 
 
 def _runners_up(ranking: Ranking) -> list[tuple[Ranked, Ranking]]:
-    likely = [(each, part) for part in _leaders(ranking) for each in part.passages if each.share >= MIN_SHARE]
+    likely = [
+        (each, part)
+        for part in _leaders(ranking)
+        for each in part.passages
+        if each.share >= MIN_SHARE and (part.basis != "words" or each.has_words)
+    ]
     return sorted(likely, key=lambda pair: -pair[0].share)
 
 
@@ -115,7 +123,9 @@ def _brief_quotes(ranking: Ranking) -> list[Quote]:
     for part in _leaders(ranking):
         quote = shortest_quote(part.passages[0])
         quote.highlight = (
-            _highlight(part.passages[0], quote) if part.sure and part.question.shape == "fact" else ""
+            _highlight(part.passages[0], quote, part.question)
+            if part.sure and part.question.shape == "fact"
+            else ""
         )
         selection.offer(quote, ANSWER_CHARACTERS)
     return selection.quotes
@@ -127,13 +137,20 @@ def _summary(ranking: Ranking, selection: Selection, count: int) -> list[Quote]:
     return sorted(selection.quotes, key=lambda each: (each.source.source.number, each.sentences[0].position))
 
 
-def _highlight(ranked: Ranked, quote: Quote) -> str:
-    """The reader's words if it is sure of them, or else the sentence that answers, among others."""
+def _highlight(ranked: Ranked, quote: Quote, question: Question) -> str:
+    """The reader's words, with their article or unit, if it is sure of them; else the answering sentence."""
     holding = [each for each in quote.sentences if ranked.highlight and ranked.highlight in each.text]
-    if holding and ranked.signals["reader"] >= SPAN_MARGIN:
-        return ranked.highlight
+    margin = ranked.signals.get("reader", 0)
+    if margin < 0 or question.is_yes_or_no:
+        return ""
+    if holding and margin >= SPAN_MARGIN:
+        unit = r"(?: \p{L}{2,})?" if ranked.highlight[-1].isdigit() and len(ranked.highlight) < 4 else ""
+        words = regex.search(
+            rf"(?:\b(?:[Tt]he|an?) )?(?<!\w){regex.escape(ranked.highlight)}{unit}", holding[0].text
+        )
+        return words[0] if words else ranked.highlight
     is_among_others = ranked.passage.kind in ("prose", "list") and len(quote.sentences) > 1
-    sentence = holding[0] if holding and ranked.signals["reader"] > 0 else ranked.best_sentence
+    sentence = holding[0] if holding else ranked.best_sentence
     return " ".join(sentence.text.split()) if is_among_others else ""
 
 

@@ -1,5 +1,7 @@
 """How much is quoted around a passage: a few sentences for a fact, every step, the whole list."""
 
+from itertools import takewhile
+
 import regex
 
 from fourgot.documents import Code, List, Table
@@ -28,19 +30,20 @@ def full_quote(ranked: Ranked, question: Question, characters: int) -> Quote:
     """With as much of what surrounds it as the question calls for, and as there is room for."""
     passage, wants_many = ranked.passage, question.shape != "fact"
     characters -= length(passage.lead)
-    if passage.kind == "prose":
-        sentences = _with_antecedent(ranked, passage.sentences)
-        following = _next_block(ranked)
-        is_announced = sentences[-1].text.endswith((":", "："))
-        if following and (is_announced or (wants_many and isinstance(following[0].block, List | Code))):
-            sentences += gist(following, passage.section, characters - length(sentences))
-        return _quote(ranked, sentences)
     if passage.kind == "section":
         return _quote(ranked, [*passage.lead, *gist(passage.whole, passage.section, characters)])
-    sentences = passage.sentences
-    if passage.kind != "row" and length(passage.whole) <= (characters if wants_many else SHORT_CHARACTERS):
-        sentences = passage.whole
-    return _quote(ranked, [*passage.lead, *sentences])
+    if passage.is_prose:
+        sentences = _with_antecedent(ranked, passage.sentences)
+    elif passage.kind != "row" and length(passage.whole) <= (characters if wants_many else SHORT_CHARACTERS):
+        sentences = [*passage.lead, *passage.whole]
+    else:
+        sentences = [*passage.lead, *passage.sentences]
+    if sentences[-1] is passage.whole[-1] and (following := _next_block(ranked)):
+        is_example = passage.is_prose and wants_many and isinstance(following[0].block, List | Code)
+        is_announced = sentences[-1].text.endswith((":", "：")) and passage.kind in ("prose", "list")
+        if is_example or is_announced:
+            sentences += gist(following, passage.section, characters - length(sentences))
+    return _quote(ranked, sentences)
 
 
 def _quote(ranked: Ranked, sentences: list[Sentence]) -> Quote:
@@ -79,9 +82,7 @@ def _with_antecedent(ranked: Ranked, sentences: list[Sentence]) -> list[Sentence
 
 
 def _next_block(ranked: Ranked) -> list[Sentence]:
-    """The one that follows in the same section, if the passage ends its own."""
-    last, own = ranked.passage.sentences[-1], ranked.passage.section.own
-    if last is not ranked.passage.whole[-1]:
-        return []
-    following = own[own.index(last) + 1 :]
-    return [each for each in following if each.block is following[0].block]
+    """The one that follows the passage's in the same section."""
+    own = ranked.passage.section.own
+    following = own[own.index(ranked.passage.whole[-1]) + 1 :]
+    return list(takewhile(lambda each: each.block is following[0].block, following))

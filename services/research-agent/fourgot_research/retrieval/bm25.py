@@ -60,9 +60,12 @@ class Occurrences:
                 self.topics.append(name)
 
     def best(self, count: int, side: str) -> Iterator[Passage]:
-        """Of a comparison's side, only those that name it."""
+        """For a comparison's side, only those that name it."""
         named = self._bits(terms(side, self._source.language))
-        passages = self._source.passages
+        asked = set(self._stems)  # a title that repeats the question matches it perfectly, and says nothing
+        passages = [
+            e for e in self._source.passages if not all(asked.issuperset(s.terms) for s in e.sentences)
+        ]
         if named and not named & self._topic:
             passages = [each for each in passages if named & self._with_context(each)]
         return iter(nlargest(count, passages, key=lambda each: self._worth(each)))

@@ -29,6 +29,16 @@ class Ranked:
     highlight: str = ""  # the words that the reader takes for the answer
 
     @property
+    def has_words(self) -> bool:
+        """Whether it has any of the question's, or its heading has, or it is the page that has them."""
+        names = [
+            "words in passage",
+            "words in heading",
+            *["words in title"] * (self.passage.kind == "section"),
+        ]
+        return any(self.signals[name] for name in names)
+
+    @property
     def is_one_sentence(self) -> bool:
         """Whether its best sentence does as well alone."""
         signals = self.signals

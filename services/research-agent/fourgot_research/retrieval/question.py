@@ -92,6 +92,12 @@ class Question:
     def wants_figure(self) -> bool:
         return bool(ASKS_FOR_FIGURE.search(self.wording))
 
+    @property
+    def is_yes_or_no(self) -> bool:
+        return bool(
+            regex.match(r"(?i)(?:is|are|was|were|do|does|did|can|will|should|has|have) ", self.wording)
+        )
+
     @cached_property
     def language(self) -> str | None:
         return language_of(self.wording)

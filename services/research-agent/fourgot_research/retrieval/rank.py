@@ -14,9 +14,17 @@ from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.summaries import key_passages
 
 LOOKS = (24, 60, 150)  # passages that the ranker reads: at first, if unsure, and if nothing is found
-FOUND = 0.5  # the least chance that the pages answer
-FOUND_BY_WORDS = 0.3  # words alone cannot tell a missing answer from one in other words
-SURE = 0.75  # the least chance that the quotes are right
+# The least chance that the pages answer, for `found`, and that the quotes are right, for `sure`. Words
+# alone cannot tell a missing answer from one in other words, so they give up later.
+THRESHOLDS: dict[Basis, tuple[float, float]] = {
+    "words": (0.3, 0.75),
+    "multilingual ranker": (0.4, 0.67),
+    "ranker": (0.5, 0.76),
+    "reader": (0.5, 0.76),
+}
+CLEAR_MARGIN = 10  # of the reader: it has found an answer, whatever the ranker makes of the passage
+IN_DOUBT = 0.5  # the confidence at most, where the page seems to be about something else
+MIN_ON_PAGE = 0.55  # of the question's words, for that, if the reader finds no answer either
 
 
 class Models(Protocol):
@@ -48,22 +56,25 @@ class Ranking:
         if self.question.clauses:
             return min(part.confidence or 0 for part in self.parts)
         fitted = chance(f"right by {self.basis}", self.signals) if self.passages else 0
-        return min(fitted, 0.5) if self.signals.get("lacks name") else fitted
+        signals = self.signals
+        lacks_words = signals.get("reader", 0) < 0 and signals["words on page"] < MIN_ON_PAGE
+        return min(fitted, IN_DOUBT) if signals.get("lacks name") or lacks_words else fitted
 
     @property
     def found(self) -> bool:
         if not self.passages or self.question.wants_summary:
             return bool(self.passages)
-        answered = chance(f"found by {self.basis}", self.signals)
-        is_found = answered >= FOUND
-        if self.basis == "words":  # a title that fits is not enough
-            is_found = answered >= FOUND_BY_WORDS and self.signals["words"] > 0
-        return is_found or any(part.found for part in self.parts)
+        is_found = chance(f"found by {self.basis}", self.signals) >= THRESHOLDS[self.basis][0]
+        has_grounds = self.basis != "words" or bool(self.signals["words"])  # a title that fits is not enough
+        is_read = self.signals.get("reader", 0) >= CLEAR_MARGIN
+        return (is_found and has_grounds) or is_read or any(part.found for part in self.parts)
 
     @property
     def sure(self) -> bool:
-        is_likely = self.confidence is None or self.confidence >= SURE
-        return is_likely and self.found and all(part.passages for part in self.parts)
+        if self.question.clauses or not self.found:
+            return self.found and all(part.sure for part in self.parts)
+        is_likely = self.confidence is None or self.confidence >= THRESHOLDS[self.basis][1]
+        return is_likely and all(part.sure for part in self.parts)
 
     @property
     def is_complete(self) -> bool:
@@ -104,8 +115,11 @@ def _signals(ranking: Ranking) -> Signals:
     question, best = ranking.question, ranking.passages[0]
     return best.signals | {
         "top score": max((e.signals["ranker"] for e in ranking.passages if "ranker" in e.signals), default=0),
-        "words": best.signals["words in passage"] + best.signals["words in heading"],
-        "share": best.share,
+        "words": best.has_words,
+        "read in words": max(0, best.signals.get("reader", 0)) * best.signals["words in sentence"],
+        "share": sum(
+            each.share for each in ranking.passages if each.best_sentence.text == best.best_sentence.text
+        ),
         "many": question.shape != "fact" or bool(question.sides),
         "lacks name": not question.sides and lacks_name(question, best.source, best.passage),
     }
