@@ -7,7 +7,6 @@ from fourgot.messages.answers import Answer
 from fourgot.messages.notices import notice
 from fourgot_research.agent.prompts import Prompts
 from fourgot_research.agent.writer import Writer
-from fourgot_research.citations.check import check_answer
 from fourgot_research.llm.errors import ModelError
 from fourgot_research.llm.reply import Reply
 from fourgot_research.llm.session import Model
@@ -28,6 +27,8 @@ async def write_answer(
     inquiry: Inquiry, writer: Writer, tools: list[Tool], context: ToolContext, record: Record
 ) -> Answer | None:
     """The checked answer of the first model that gives one. None if none does, or no source was read."""
+    from fourgot_research.citations.check import check_answer  # only a written answer needs its 3 MB
+
     sources, deadline = context.sources, context.deadline
     sources.models.warm("checker")
     record.save_soon()  # in case this process dies while the model writes

@@ -11,7 +11,6 @@ from fourgot.messages.notices import Notice, notice
 from fourgot.research.markdown import escape
 from fourgot_research.deep import prompts
 from fourgot_research.deep.digest import new_quotes, on_topic
-from fourgot_research.deep.disagreements import find_disagreements
 from fourgot_research.deep.report import UNREAD, Report, Section, Topic
 from fourgot_research.deep.writing import check
 from fourgot_research.quotes.writing import Quote
@@ -88,6 +87,8 @@ def _written(section: Section | None) -> Answer | None:
 
 
 def _add_disagreements(answer: Answer, section: Section | None, rankings: list[Ranking]) -> None:
+    from fourgot_research.deep.disagreements import find_disagreements  # its patterns take memory
+
     written = _written(section)
     if written and written.found and any(claim.citations for claim in written.claims):
         _add_heading(answer, notice("heading-disagreements"))

@@ -8,7 +8,6 @@ import regex
 
 from fourgot.messages.notices import notice
 from fourgot_research.agent.writer import Writer
-from fourgot_research.citations.check import check_answer
 from fourgot_research.deep import prompts
 from fourgot_research.deep.report import Report, Section, Topic
 from fourgot_research.llm.reply import Message
@@ -49,6 +48,8 @@ async def write_sections(report: Report, writer: Writer) -> None:
 
 async def check(report: Report, section: Section | None, seconds: float) -> None:
     if section and section.checked is None:
+        from fourgot_research.citations.check import check_answer  # only a written answer needs its 3 MB
+
         section.checked = await check_answer(
             section.draft, report.sources.all, report.sources.models, seconds
         )
