@@ -4,8 +4,11 @@ import random
 from decimal import Decimal
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from fourgot.documents import Document, Row, Table
 from fourgot.documents.parsing import from_markdown
 from fourgot.messages.answers import Source
 from fourgot_gateway.research.wording import worded
@@ -228,6 +231,44 @@ def test_other_questions_and_other_tables_are_left_to_quotes():
     assert ask("How many people came?", IndexedSource(uploaded, report)) is None
     assert figure("total seats", IndexedSource(uploaded, report)) == "7"
     assert ask("total seats", IndexedSource(on_the_web, report)) is None
+
+
+CELLS = [
+    "",
+    "Total",
+    "a",
+    "yes",
+    "no",
+    "-",
+    "0",
+    "7",
+    "1,5",
+    "2.500",
+    "9" * 28,
+    "1e99",
+    "$3",
+    "٣",
+    "2024",
+    "45352",
+]
+CELLS += ["May", "2024-03-01", "03/04/2024", "31 Feb 24", "#", "|", "(", "paid"]
+NAMES = ["Date", "Year", "Fee", "Paid", "Total", "Unit", "Currency", "Who", "(x)", ""]
+WORDS = "total mean max most fewest rows how many by per which month not unpaid over from to and or in before"
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(st.sampled_from(NAMES), min_size=1, max_size=3),
+    st.lists(st.lists(st.sampled_from(CELLS), min_size=3, max_size=3), min_size=1, max_size=4),
+    st.lists(st.sampled_from([*WORDS.split(), *NAMES, *CELLS]), max_size=4).map(" ".join),
+    st.sampled_from(["total", "mean", "how many", "most"]),
+)
+def test_any_question_of_any_table_gets_a_figure_or_a_reason(head, rows, words, operation):
+    table = Table(tuple(head), tuple(Row(tuple(row[: len(head)]), at) for at, row in enumerate(rows, 2)))
+    answer = ask(
+        f"{operation} {words}", IndexedSource(Source(1, "", "t", "upload"), Document(blocks=(table,)))
+    )
+    assert answer is None or (answer.claims if answer.found else answer.note)
 
 
 def test_every_one_of_100_000_rows_counts():

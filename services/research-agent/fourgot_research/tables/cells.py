@@ -13,7 +13,7 @@ LANGUAGES = ("en", "de", "fr", "es")
 UNIT = r"[^\d\s.,()+-]"
 NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[+-])?\s?(?P<before>[A-Z]{{0,2}}[$€£¥₹]|[A-Z]{{3}}(?=\s))?\s?(?P<inner>[(-])?"
-    rf"(?P<digits>[.,]?\d(?:[\d.,'’ ]{{0,30}}\d)?)(?P<exponent>[eE][+-]?\d\d?)?(?:[.,]-)?(?P<trailing>-)?"
+    rf"(?P<digits>[.,]?\d(?:[\d.,'’ ]{{0,26}}\d)?)(?P<exponent>[eE][+-]?\d\d?)?(?:[.,]-)?(?P<trailing>-)?"
     rf"\s?(?P<after>{UNIT}{{1,8}})?\)?"
 )
 # By decimal mark. India groups by twos before the last three.

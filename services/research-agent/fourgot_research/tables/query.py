@@ -3,7 +3,7 @@
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from typing import Any, Literal, NamedTuple
 
 from fourgot.messages.notices import notice
@@ -25,6 +25,7 @@ COMPARE: dict[Comparison, Callable[[Any, Any], bool]] = {
 }
 UNIT_COLUMNS = ("currency", "ccy", "unit", "wahrung", "einheit", "devise", "unite", "moneda", "unidad")
 MEAN_PLACES = 2  # at least
+DIGITS = 300  # enough to add any numbers that cells can hold without rounding
 MAX_LISTED = 12
 
 
@@ -61,7 +62,8 @@ class Result(NamedTuple):
 
 
 def compute(query: Query) -> Result:
-    return _aggregate(query, _passing(query))
+    with localcontext(prec=DIGITS):
+        return _aggregate(query, _passing(query))
 
 
 def compute_groups(query: Query) -> list[tuple[str, Result]]:
@@ -78,7 +80,8 @@ def compute_groups(query: Query) -> list[tuple[str, Result]]:
     groups: defaultdict[str, list[int]] = defaultdict(list)
     for row in _with_numbers(query, _passing(query)):
         groups[fold(names.get(column.cells[row], ""))].append(row)
-    results = [(names.get(column.cells[rows[0]], ""), _aggregate(query, rows)) for rows in groups.values()]
+    with localcontext(prec=DIGITS):
+        results = [(names.get(column.cells[e[0]], ""), _aggregate(query, e)) for e in groups.values()]
     return sorted(results, key=lambda group: -group[1].value)
 
 
