@@ -22,6 +22,7 @@ SITES = ("docs.example/guide/a", "docs.example/blog/b", "mdn.example/c", "spam.e
 FORMULAS = ("=1+1", "+1", "-2", "@SUM(A1)", 'a "b", c <i>&amp;')
 ON_SEARCH = """
 function on_search(query)
+    if query == "md5 hunter2" then return "!w leaked" end
     return ({["ask home"] = "!papers-at-home taxes :de", ["go away"] = "!w tides"})[query]
 end
 """
@@ -148,6 +149,23 @@ def test_a_search_that_only_a_private_engine_can_take_is_refused_and_goes_nowher
     assert response.status == 401
     assert "tier deluxe" in response.json()["error"]
     assert not [request for request in web.requests if "my taxes" in request.query.get("q", "")]
+
+
+def test_an_icon_service_is_asked_by_the_gateway_once_and_never_about_a_private_result(site, web):
+    web.serve("/icons/plain.example.ico", b"\0\0\1\0icon", "text/html")
+    token = {"Authorization": f"Bearer {site.token('icons', 'deluxe')}"}
+    page = site.request("/search?q=icons&engines=plain,paged,secret", headers=token).text
+    links = {link.rpartition("/")[2]: link for link in re.findall(r'class="site-icon" src="([^"]+)"', page)}
+    assert "home.example" in page and "home.example" not in links
+    for _ in range(2):
+        assert site.request(links["plain.example"]).headers["Content-Type"] == "image/x-icon"
+    assert len(web.seen("/icons/plain.example.ico")) == 1
+    assert ">P</text>" in site.request(links["paged.example"]).text  # the service has none
+
+
+def test_no_plugin_sees_a_text_to_hash_until_the_visitor_searches_the_web(site):
+    assert "2ab96390c7dbe3439de74d0c9b0b1767" in site.request("/search?q=md5+hunter2").text
+    assert site.request("/search?q=md5+hunter2&web=true").status == 302  # the plugin's bang
 
 
 def test_the_operator_names_a_tab(site):
@@ -280,15 +298,3 @@ def test_a_full_queue_is_a_503_that_spends_no_allowance(site, config):
         200,
         429,
     ]
-
-
-def test_an_icon_service_is_asked_by_the_gateway_once_and_never_about_a_private_result(site, web):
-    web.serve("/icons/plain.example.ico", b"\0\0\1\0icon", "text/html")
-    token = {"Authorization": f"Bearer {site.token('icons', 'deluxe')}"}
-    page = site.request("/search?q=icons&engines=plain,paged,secret", headers=token).text
-    links = {link.rpartition("/")[2]: link for link in re.findall(r'class="site-icon" src="([^"]+)"', page)}
-    assert "home.example" in page and "home.example" not in links
-    for _ in range(2):
-        assert site.request(links["plain.example"]).headers["Content-Type"] == "image/x-icon"
-    assert len(web.seen("/icons/plain.example.ico")) == 1
-    assert ">P</text>" in site.request(links["paged.example"]).text  # the service has none
