@@ -11,6 +11,7 @@ from fourgot_research.doctor import check, warnings
 from fourgot_research.llm.endpoint import Endpoint
 from tests.harness import Web, free_port
 from tests.harness.model import Model, calls, hangs, refuses, says
+from tests.search.test_http_client import socks_proxy
 
 CALLS = calls(("send", {"text": "hello"}))
 
@@ -138,6 +139,17 @@ async def test_a_model_that_always_thinks_is_told_to_think_little(doctor, model,
     model.script(CALLS)
     await doctor(f'provider "{provider}"; model "{name}"; base-url "{model.url}"')
     assert model.requests[0]["reasoning_effort"] == "low"
+
+
+async def test_a_socks_proxy_looks_up_the_hosted_models_name(model, web, tmp_path):
+    model.script(CALLS)
+    (tmp_path / "ai-research.kdl").write_text(
+        'provider "custom"; model "m"; base-url "http://m.example.org/v1"'
+    )
+    async with socks_proxy(web, asked_for := []) as proxy:
+        (tmp_path / "4got.kdl").write_text(f'search {{ proxy "{proxy}"; }}')
+        assert levels([each async for each in check(load_config(tmp_path), tmp_path)])[0] == "ok"
+    assert set(asked_for) == {"m.example.org"}
 
 
 async def test_a_hosted_model_is_reached_through_the_proxy_and_a_local_one_directly(model, web, tmp_path):
