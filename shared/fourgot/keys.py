@@ -47,9 +47,9 @@ PROBE = "4got:probe"
 LAST_RELOAD = "4got:last-reload"
 
 
-def form_outcome(name: str) -> str:
+def form_outcome(page: str, name: str) -> str:
     """What a form of the admin panel led to."""
-    return f"4got:form-outcome:{name}"
+    return f"4got:form-outcome:{page}:{name}"
 
 
 # Rate limits and pacing

@@ -39,7 +39,9 @@ async def redirect_with(request: web.Request, path: str, outcome: object) -> web
     """Ends a form with a page that Reload and Back can show again without sending the form again."""
     name = secrets.token_hex(8)
     with reaching_redis():
-        await request.app[GATEWAY].bus.redis.set(keys.form_outcome(name), encode(outcome), ex=OUTCOME_SECONDS)
+        await request.app[GATEWAY].bus.redis.set(
+            keys.form_outcome(path, name), encode(outcome), ex=OUTCOME_SECONDS
+        )
     return redirect(request, f"{path}?outcome={name}")
 
 
@@ -47,7 +49,7 @@ async def form_outcome(request: web.Request, kind: type[T]) -> T | None:
     if not (name := request.query.get("outcome")):
         return None
     with reaching_redis():
-        stored = await request.app[GATEWAY].bus.redis.get(keys.form_outcome(name))
+        stored = await request.app[GATEWAY].bus.redis.get(keys.form_outcome(request.path, name))
     return decode(stored, kind) if stored else None
 
 
