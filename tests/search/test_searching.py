@@ -92,7 +92,7 @@ async def test_the_rest_answer_while_engines_hang_send_garbage_and_are_blocked(b
     page = await search(bus, "trouble", "three", "one", "garbage", "duckduckgo", timeout=1)
     assert page.urls == ["https://one.example/", "https://common.example/"]
     assert (page.outcomes["three"], page.outcomes["duckduckgo"]) == ("timeout", "suspended")
-    assert page.reports["duckduckgo"].detail.code == "asked-for-a-captcha"
+    assert page.reports["duckduckgo"].detail == notice("is-paused", reason=notice("asked-for-a-captcha"))
 
     # A visitor's short deadline is not held against the engine, and its late answer is kept.
     hanging.is_open = True
