@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fourgot.config import load_config
-from tests.harness import Instance
+from tests.harness import Instance, eventually
 from tests.harness.model import Model, calls, refuses
 from tests.harness.upstreams import json_engine
 
@@ -109,3 +109,10 @@ def test_a_read_only_folder_is_said_to_be_so(site):
     finally:
         site.data.chmod(0o755)
     assert (site.data / "4got.kdl").read_text() == before
+
+
+def test_a_server_that_is_starting_is_not_said_to_be_down(site):
+    site.write("ai-research.kdl", 'mcp-server "slow" { command "sleep" "600"; connect-timeout-seconds 600; }')
+    site.request("/admin/reload", form={}, headers=site.admin)
+    shown = eventually(lambda: "slow" in (text := site.request("/admin", headers=site.admin).text) and text)
+    assert "4got is starting" in shown and "cannot be reached" not in shown
