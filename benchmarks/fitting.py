@@ -36,7 +36,7 @@ VERDICTS = {
     "words": "bias, words in context, words in heading, words on page, share, lacks name",
     "multilingual ranker": "bias, top score, lacks name",
     "ranker": "bias, top score, ranker, title, opening, many, lacks name",
-    "reader": "bias, top score, ranker, title, opening, many, lacks name, reader, read in words",
+    "reader": "bias, top score, ranker, title, opening, many, lacks name, reader",
 }
 SIGNALS = {
     "order by words": "words in passage, words in sentence, words in context, words in heading, "

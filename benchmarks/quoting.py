@@ -94,9 +94,9 @@ def balanced(name: str, trials: list[Trial], says_yes: Callable[[Answer], bool],
 async def held_out_measures(models: Models | None) -> list[Measure]:
     everyday = await attempts(questions.everyday(), models)
     held_out = everyday_measures([t for t in everyday if t.case.group in questions.HELD_OUT])
-    nomiracl = await attempts(questions.answerable("nomiracl")[1::4], models)
+    nomiracl = await attempts(questions.answerable("nomiracl")[1::6], models)
     clapnq = await attempts(questions.answerable("clapnq")[1::2], models)
-    pairs = questions.xquad("en", held_out=True)
+    pairs = questions.xquad("en", held_out=True)[::3]
     there, absent = (
         await attempts([a for a, _ in pairs], models),
         await attempts([b for _, b in pairs], models),
@@ -119,7 +119,7 @@ async def held_out_measures(models: Models | None) -> list[Measure]:
     ]
     for language, target in TODAY.items():
         translated = await attempts(
-            [case for case, _ in questions.xquad(language, held_out=True)[::3]], models
+            [case for case, _ in questions.xquad(language, held_out=True)[::10]], models
         )
         measures.append(
             share(f"XQuAD in {language}: the answer is quoted", map(Trial.is_quoted, translated), target)

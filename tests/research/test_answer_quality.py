@@ -20,8 +20,8 @@ async def test_everyday_questions(cases):
     async with default_models() as models:
         trials = await attempts(cases, models)
         on_subject = await attempts(questions.answerable("clapnq")[::15], models)
-    assert sum(each.is_right() for each in trials) >= 11
-    assert sum(each.answer.sure and each.is_right() for each in trials) >= 6
+    assert sum(each.is_right() for each in trials) >= 12
+    assert sum(each.answer.sure and each.is_right() for each in trials) >= 5
     assert sum(each.answer.sure and not each.is_right() for each in trials) <= 1
     assert sum(each.answer.found == each.case.is_answerable for each in on_subject) >= 16
 

@@ -415,6 +415,12 @@ def test_the_wrong_thing_of_the_same_kind_is_not_sure(ask, title, text, right, w
     assert not ask(wrong, text, title=title).sure
 
 
+def test_a_paragraph_does_not_take_the_credit_for_the_sentence_before_it(ask):
+    page = "Schools closed. The city gave 5 million masks to children.\n\nThe air was like 50 cigarettes."
+    answer = ask("how many masks did the city give to children", page, title="Smog")
+    assert "5 million" in answer.claims[0].citations[0].highlight
+
+
 def test_follow_ups_about_a_file_are_answered_as_first_questions_are(ask):
     options = {"earlier": ("When is the rent due?",), "title": "lease.pdf"}
     assert "Marta Quill" in quotes(ask("Who is the landlord?", LEASE, **options))[0]

@@ -17,6 +17,7 @@ MIN_SHARE = 0.08  # of a text's words are stop words of its language, at least
 
 # Where two languages have as many of a text's words, the first wins.
 LIKELIEST = ("en", "de", "fr", "es", "pt", "it", "nl", "ru", "zh", "ar")
+RARER_SHARE = 0.7  # any other needs clearly more, since short words are common to many
 WORD = regex.compile(rf"(?V1)[{UNSPACED_LETTERS}]|[[\p{{L}}\p{{M}}]--[{UNSPACED_LETTERS}]]+")
 NOT_LATIN = regex.compile(r"\P{Latin}")
 
@@ -31,7 +32,7 @@ def language_of(text: str) -> str | None:
     used = Counter(words)
     common = {language: used.keys() & stop_words(language) for language in _languages()}
     counts = {language: sum(used[word] for word in found) for language, found in common.items()}
-    language = max(counts, key=counts.__getitem__)
+    language = max(counts, key=lambda each: counts[each] * (1 if each in LIKELIEST else RARER_SHARE))
     # One foreign word, however often it comes, may be part of a name.
     if language != "en" and len(common[language] - common["en"]) < 2:
         language = "en"

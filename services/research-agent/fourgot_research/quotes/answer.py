@@ -22,7 +22,7 @@ MAX_QUOTES = 5
 MIN_SHARE = 0.03  # a passage that is less likely to be the one is not quoted
 KEY_PASSAGES = 7
 SAME_SHARE = 0.7  # of its terms, for a quote to add nothing
-SPAN_MARGIN = 4  # with less, the reader's words are no safer to highlight than their sentence
+SPAN_MARGIN = 4  # with less, the reader's words are too often wrong to highlight
 
 
 def quote_answer(ranking: Ranking, *, brief: bool = False) -> Answer:
@@ -138,20 +138,19 @@ def _summary(ranking: Ranking, selection: Selection, count: int) -> list[Quote]:
 
 
 def _highlight(ranked: Ranked, quote: Quote, question: Question) -> str:
-    """The reader's words, with their article or unit, if it is sure of them; else the answering sentence."""
+    """The reader's words, with their article or unit, if it is sure of them. With no reader, a sentence."""
     holding = [each for each in quote.sentences if ranked.highlight and ranked.highlight in each.text]
     margin = ranked.signals.get("reader", 0)
-    if margin < 0 or question.is_yes_or_no:
+    if ("reader" in ranked.signals and margin < SPAN_MARGIN) or question.is_yes_or_no:
         return ""
-    if holding and margin >= SPAN_MARGIN:
+    if holding:
         unit = r"(?: \p{L}{2,})?" if ranked.highlight[-1].isdigit() and len(ranked.highlight) < 4 else ""
         words = regex.search(
             rf"(?:\b(?:[Tt]he|an?) )?(?<!\w){regex.escape(ranked.highlight)}{unit}", holding[0].text
         )
         return words[0] if words else ranked.highlight
     is_among_others = ranked.passage.kind in ("prose", "list") and len(quote.sentences) > 1
-    sentence = holding[0] if holding else ranked.best_sentence
-    return " ".join(sentence.text.split()) if is_among_others else ""
+    return " ".join(ranked.best_sentence.text.split()) if is_among_others and not ranked.highlight else ""
 
 
 def _are_rivals(first: Quote, second: Quote) -> bool:

@@ -33,7 +33,7 @@ def full_quote(ranked: Ranked, question: Question, characters: int) -> Quote:
     if passage.kind == "section":
         return _quote(ranked, [*passage.lead, *gist(passage.whole, passage.section, characters)])
     if passage.is_prose:
-        sentences = _with_antecedent(ranked, passage.sentences)
+        sentences = [ranked.best_sentence, *_with_antecedent(ranked, passage.sentences)]
     elif passage.kind != "row" and length(passage.whole) <= (characters if wants_many else SHORT_CHARACTERS):
         sentences = [*passage.lead, *passage.whole]
     else:

@@ -45,4 +45,7 @@ def _is_topic(section: Section) -> bool:
         return False
     heading = section.headings[-1]
     is_heading = section.level < TITLE_LEVEL or heading.text.endswith("?")
-    return is_heading and heading.block.role == "body" and len(heading.text) <= MAX_CHARACTERS
+    is_offer = any(sign in heading.text for sign in "$€£%")
+    return (
+        is_heading and not is_offer and heading.block.role == "body" and len(heading.text) <= MAX_CHARACTERS
+    )

@@ -38,7 +38,7 @@ SHAPES: dict[Shape, regex.Pattern[str]] = {
         | \bwie\ (?!viel)\w+\ (?:ich|man)\b | ^\W*(?:comment|cómo|como|как)\b | 如何 | 怎么 | 怎样"""
     ),
     "list": regex.compile(
-        r"""(?ix) \bwhat\ (?:\w+\ ){0,2}(?:do|will|would)\ (?:i|you|we)\ need\b | ^\W*list\b
+        r"""(?ix) \bwhat\ (?:\w+\ ){0,2}(?:do|will|would)\ (?:i|you|we)\ need\b | ^\W*(?:list|what\ causes)\b
         | \b(?:what|which)\ (?:\w+\ ){0,2}(?:are|were | \w{2,}[^\Wsui]s\ (?:of|have|do|does|can|\w+ed))\b
         | \b(?:ingredients|requirements|(?:dis)?advantages|benefits|drawbacks|downsides|pros|symptoms)\b
         | ^\W*(?:the\ )?(?:best|top)\b | \b(?:tips|ways|ideas|reasons|things\ to|(?:types|kinds)\ of)\b

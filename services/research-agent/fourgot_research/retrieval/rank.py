@@ -116,7 +116,6 @@ def _signals(ranking: Ranking) -> Signals:
     return best.signals | {
         "top score": max((e.signals["ranker"] for e in ranking.passages if "ranker" in e.signals), default=0),
         "words": best.has_words,
-        "read in words": max(0, best.signals.get("reader", 0)) * best.signals["words in sentence"],
         "share": sum(
             each.share for each in ranking.passages if each.best_sentence.text == best.best_sentence.text
         ),
@@ -157,6 +156,8 @@ class _Reading:
     async def _read_closely(self, best: Ranked) -> None:
         """A page on the right subject scores well by its title alone, so that score is a signal too."""
         sentences = best.passage.sentences if best.passage.kind in ("prose", "list") else []
+        if best.passage.is_prose:  # the ranker read the sentence before it too, and may have scored that
+            sentences = [*best.passage.lead, *sentences]
         texts = [best.title, *(best.in_context(each.text) for each in sentences)]
         if scores := await self._rank([(best, text) for text in texts]):
             best.signals["title"], *scores = scores
