@@ -13,7 +13,7 @@ WORD = regex.compile(
 )
 # Particles and endings of Chinese, Japanese and Korean, for which there is no stemmer.
 PARTICLES = regex.compile(
-    r"[\p{Hiragana}的了是在和与與]+|(?<=.)(?:[은는이가을를의와과]|에서?|으?로|[하했합한되됐됩된입였].{0,4}다)$"
+    r"[\p{Hiragana}的了是在于於和与與]+|(?<=.)(?:[은는이가을를의와과]|에서?|으?로|[하했합한되됐됩된입였].{0,4}다)$"
 )
 # The library's English list has 1,300 words, among them "length", "best" and "Microsoft".
 ENGLISH_STOP_WORDS = """
