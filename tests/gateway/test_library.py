@@ -152,7 +152,7 @@ def test_in_a_browser(lab, page):
 
     lab.web.serve("/engine", {"results": [{"url": lab.results[0], "title": "Herons"}]}, delay=1)
     page.goto(f"{lab.url}/search?q=herons")
-    expect(page.get_by_role("region", name="From your library")).to_contain_text("Herons nest")
+    expect(page.get_by_role("region", name="From your library")).to_contain_text("herons arrive in March")
     check()
     page.get_by_role("navigation", name="Categories").get_by_role("link", name="Library").click()
     check()
