@@ -6,7 +6,7 @@ from fourgot import keys
 from fourgot.bus.server import Limits
 from fourgot.config.load import database_url
 from fourgot.messages import Reply, Request
-from fourgot.messages.library import READ_BOOKMARKS, SAVE, Saved, SaveRequest
+from fourgot.messages.library import READ_BOOKMARKS, SAVE
 from fourgot.messages.operations import DIAGNOSTICS
 from fourgot.messages.reading import READ_PAGE, NotRead, PageChunk, ReadRequest
 from fourgot.messages.research import DEEP_REPORT, RESEARCH
@@ -78,8 +78,8 @@ def _register(service: Service, snapshots: Snapshots[Agent]) -> None:
     )
     service.durable.every(TIDY_SECONDS, "tidy", lambda: tidy(snapshots.current))
     service.answer(READ_PAGE, lambda request: with_agent(_read_page, request))
-    service.answer(SAVE, partial(with_agent, _save))
-    service.durable.work(READ_BOOKMARKS, partial(with_agent, _read_bookmarks), tries=BOOKMARK_TRIES)
+    service.answer(SAVE, partial(with_agent, library.save))
+    service.durable.work(READ_BOOKMARKS, partial(with_agent, library.read_bookmarks), tries=BOOKMARK_TRIES)
     service.answer(TRY_MODEL, partial(try_model, service.data))
     service.answer(DIAGNOSTICS, diagnostics)
 
@@ -88,14 +88,6 @@ async def _read_page(agent: Agent, request: ReadRequest) -> PageChunk | NotRead:
     if request.person:
         return await library.read_item(agent.database, request)
     return await read_chunk(agent.reader, request)
-
-
-async def _save(agent: Agent, request: SaveRequest) -> Saved:
-    return await library.save(agent.database, agent.reader, request)
-
-
-async def _read_bookmarks(agent: Agent, person: str) -> None:
-    await library.read_bookmarks(agent.database, agent.reader, person)
 
 
 def _log_warnings(agent: Agent) -> None:

@@ -7,15 +7,32 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from sqlalchemy import Connection, Executable, NullPool, Row, Table, event, inspect, make_url, text
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    NullPool,
+    Row,
+    Table,
+    cast,
+    event,
+    func,
+    inspect,
+    literal_column,
+    make_url,
+    text,
+)
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, OperationalError, SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from fourgot.errors import OperatorError
 from fourgot.store.tables import REVISION
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql
 
 DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgresql": "postgresql+asyncpg", "postgres": "postgresql+asyncpg"}
 TIMEOUT_SECONDS = 5
@@ -142,9 +159,21 @@ class Database:
             await connection.execute(text(repeatable))
             yield connection
 
-    def upsert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
+    def upsert(self, table: Table) -> "sqlite.Insert | postgresql.Insert":
         """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-        return sqlite.insert(table) if self.file else postgresql.insert(table)
+        if self.file:
+            return sqlite.insert(table)
+        from sqlalchemy.dialects import postgresql  # 2 MB that an instance on SQLite can do without
+
+        return postgresql.insert(table)
+
+    @staticmethod
+    def has_terms(terms: ColumnElement[str], query: str) -> ColumnElement[bool]:
+        """For PostgreSQL's full-text indexes, which are over columns of terms with a space between them."""
+        from sqlalchemy.dialects.postgresql import TSQUERY
+
+        indexed = func.array_to_tsvector(func.string_to_array(terms, literal_column("' '")))
+        return indexed.bool_op("@@")(cast(query, TSQUERY))
 
     async def check(self) -> None:
         """Raise StoreError unless something could be stored now."""

@@ -11,8 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Select, cast, column, func, literal, literal_column, select, table, text, union_all
-from sqlalchemy.dialects.postgresql import TSQUERY
+from sqlalchemy import Select, column, func, literal, select, table, text, union_all
 
 from fourgot.documents import Document
 from fourgot.documents.writing import plain_text, split_chunks
@@ -120,8 +119,7 @@ def _parts_with(database: Database, terms: list[str]) -> Select[Any]:
     if database.file:
         index = table("full_text", column("rowid"), column("full_text"))
         return select(index.c.rowid.label("id")).where(index.c.full_text.op("MATCH")(" OR ".join(terms)))
-    indexed = func.array_to_tsvector(func.string_to_array(library_parts.c.terms, literal_column("' '")))
-    return select(library_parts.c.id).where(indexed.op("@@")(cast(" | ".join(terms), TSQUERY)))
+    return select(library_parts.c.id).where(database.has_terms(library_parts.c.terms, " | ".join(terms)))
 
 
 def _words(text: str) -> Iterator[str]:

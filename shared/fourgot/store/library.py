@@ -112,7 +112,11 @@ class Library:
             row = (await connection.execute(claim.returning(library_items))).one_or_none()
             if row and row.state != "saved":
                 saved = update(library_items).filter_by(id=row.id).returning(library_items)
-                row = (await connection.execute(saved.values(state="saved", failure=None, size=size, title=title))).one()
+                row = (
+                    await connection.execute(
+                        saved.values(state="saved", failure=None, size=size, title=title)
+                    )
+                ).one()
                 own = {"item": row.id, "person": self._person}
                 await connection.execute(insert(library_documents).values(**own, document=packed))
                 await connection.execute(insert(library_parts).values(**own, language=language), parts)

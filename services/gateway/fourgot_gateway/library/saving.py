@@ -25,7 +25,6 @@ from fourgot_gateway.i18n import _
 from fourgot_gateway.library.bookmarks import read_bookmarks
 from fourgot_gateway.limits import allowance
 from fourgot_gateway.notices import word
-from fourgot_gateway.preferences.locks import refuse_locked_site
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.boxes import require_box
 from fourgot_gateway.research.questions import new_run_id
@@ -108,5 +107,4 @@ async def _what(
         await require_box(request, run)
         number = sent.get("source", "")
         return SaveSource(run, int(number) if number.isdecimal() and len(number) < 9 else 0)
-    refuse_locked_site(request, url := typed_url(sent["url"]))
-    return SavePage(url)
+    return SavePage(typed_url(sent["url"]))

@@ -1,11 +1,12 @@
 """The library as an engine. The gateway asks it, so no worker, plugin or cache sees its query or results."""
 
 import asyncio
+import math
 import re
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
-from typing import NamedTuple
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple, Self
 
 from aiohttp import web
 from markupsafe import Markup
@@ -25,6 +26,7 @@ from fourgot_gateway.search.view import View
 PAGE_SIZE = 10
 ABOVE_RESULTS = 3
 EXCERPT_CHARACTERS = 260
+LATE_SECONDS = 0.5
 EMPTY_SECONDS = 60  # another gateway may have saved something since
 SENTENCE = re.compile(r"[^\n]+?(?:[.!?](?= )|[。！？]|$)", re.MULTILINE)
 
@@ -71,29 +73,42 @@ async def as_update(request: web.Request, search: SearchRequest) -> SearchUpdate
     return SearchUpdate(hits=hits, reports=[report], last=True)
 
 
-@asynccontextmanager
-async def own_matches(request: web.Request, search: SearchRequest) -> AsyncIterator[Callable[[], str]]:
-    """Looks while the engines do. Gives a function for the HTML of what it has by then, and never waits."""
-    is_first_page = "general" in search.categories and search.params.page == 1
-    seen_empty = request.app[SEEN_EMPTY].get(search.person)
-    if not (search.person and is_first_page) or (
-        seen_empty and time.monotonic() < seen_empty + EMPTY_SECONDS
-    ):
-        yield lambda: ""
-        return
-    html = ""
+class OwnMatches:
+    """Looks in the visitor's library while the engines are asked."""
 
-    async def look() -> None:
-        nonlocal html
-        with suppress(StoreError):
-            if excerpts := await _good_matches(request, search):
-                html = render(request, "library/own.html", excerpts=excerpts, mark=marker(search.query))
+    def __init__(self, request: web.Request, search: SearchRequest) -> None:
+        self._request = request
+        self._query = search.query
+        self._looking: asyncio.Task[list[Excerpt]] | None = None
+        is_first_page = "general" in search.categories and search.params.page == 1
+        is_empty = time.monotonic() < request.app[SEEN_EMPTY].get(search.person, -math.inf) + EMPTY_SECONDS
+        if search.person and is_first_page and not is_empty:
+            self._looking = asyncio.create_task(_good_matches(request, search))
 
-    looking = asyncio.create_task(look())
-    try:
-        yield lambda: html
-    finally:
-        looking.cancel()
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._looking:
+            self._looking.cancel()
+
+    @property
+    def are_due(self) -> bool:
+        return self._looking is not None
+
+    def if_ready(self, *, late: bool = False) -> str:
+        """Their HTML, once. It never waits."""
+        if not (self._looking and self._looking.done()):
+            return ""
+        excerpts, self._looking = self._looking.result(), None
+        values = {"excerpts": excerpts, "mark": marker(self._query), "late": late}
+        return render(self._request, "library/own.html", **values) if excerpts else ""
+
+    async def late(self) -> str:
+        """For below the results, where those were ready first."""
+        if self._looking:
+            await asyncio.wait([self._looking], timeout=LATE_SECONDS)
+        return self.if_ready(late=True)
 
 
 def marker(query: str) -> Callable[[str], Markup]:
@@ -102,14 +117,14 @@ def marker(query: str) -> Callable[[str], Markup]:
 
 
 async def _good_matches(request: web.Request, search: SearchRequest) -> list[Excerpt]:
-    found = await full_text.search(
-        request.app[GATEWAY].database, search.person, search.query, every_word=True
-    )
-    if not found and await library_of(request).is_empty():
-        request.app[SEEN_EMPTY][search.person] = time.monotonic()
-    return await _excerpts(
-        request, [each for each in found if each.is_prominent][:ABOVE_RESULTS], search.query
-    )
+    database = request.app[GATEWAY].database
+    with suppress(StoreError):
+        found = await full_text.search(database, search.person, search.query, every_word=True)
+        if not found and await library_of(request).is_empty():
+            request.app[SEEN_EMPTY][search.person] = time.monotonic()
+        good = [each for each in found if each.is_prominent]
+        return await _excerpts(request, good[:ABOVE_RESULTS], search.query)
+    return []
 
 
 async def _excerpts(request: web.Request, found: list[full_text.Found], query: str) -> list[Excerpt]:

@@ -8,5 +8,6 @@ WORDING: Wording = {
         "Nothing was saved: a library holds %(items)s items and %(megabytes)s MB of text. Remove some first."
     ),
     "not-saved-to-library": N_("It could not be read: %(reason)s."),
-    "source-has-expired": N_("That source is no longer kept."),
+    "source-has-expired": N_("it is no longer kept"),
+    "site-is-locked": N_("the admin has put that site out of your reach"),
 }

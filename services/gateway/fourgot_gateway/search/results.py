@@ -43,19 +43,15 @@ async def results_page(request: web.Request, view: View, hooks: Hooks) -> web.St
     if request[SNAPSHOT].config.ai_research.enabled:
         request.app[HINT].give()
     # Queued before anything is sent, so that a full queue can still be a 503.
-    async with (
-        bus.stream(SEARCH, search, timeout=longest_seconds(request, search)) as next_update,
-        library.own_matches(request, search) as own_matches,
-    ):
-        page = ResultsPage(request, view, hooks, own_matches)
-        return await (page.stream(next_update) if search.streamed else page.whole(next_update))
+    async with bus.stream(SEARCH, search, timeout=longest_seconds(request, search)) as next_update:
+        with library.OwnMatches(request, search) as own:
+            page = ResultsPage(request, view, hooks, own)
+            return await (page.stream(next_update) if search.streamed else page.whole(next_update))
 
 
 class ResultsPage:
-    def __init__(
-        self, request: web.Request, view: View, hooks: Hooks, own_matches: Callable[[], str]
-    ) -> None:
-        self._own_matches = own_matches
+    def __init__(self, request: web.Request, view: View, hooks: Hooks, own: library.OwnMatches) -> None:
+        self._own = own
         self._request = request
         self._view = view
         self._hooks = hooks
@@ -77,7 +73,8 @@ class ResultsPage:
         try:
             while True:
                 update, shown = await next_update(), self._shown
-                rest = self._piece(update).replace(OWN, self._own_matches(), 1)
+                if OWN in (rest := self._piece(update)):
+                    rest = rest.replace(OWN, self._own.if_ready(), 1)
                 if self._shown and not shown:
                     FIRST_RESULTS.labels("streamed").observe(time.perf_counter() - self._started)
                 if update.last:
@@ -85,6 +82,9 @@ class ResultsPage:
                 await response.write(rest.encode())
         except BusError as error:
             failure, rest = str(error), ""
+        if self._own.are_due:
+            await response.write(rest.encode())
+            rest = await self._own.late()
         await response.write_eof(rest.encode() + (self._summary(failure) + bottom).encode())
         return response
 
@@ -96,7 +96,7 @@ class ResultsPage:
         html = await hooks.run(ON_RENDER, page, page.html)
         if hooks.notice and hooks.notice not in self._notices:
             html = top + self._piece(SearchUpdate(notices=[hooks.notice])) + rest
-        response.body = html.replace(OWN, self._own_matches(), 1).encode()  # which no plugin may see
+        response.body = html.replace(OWN, self._own.if_ready(), 1).encode()  # which no plugin may see
         if self._shown:
             FIRST_RESULTS.labels("whole").observe(time.perf_counter() - self._started)
         return response
