@@ -99,6 +99,7 @@ def test_a_summary_is_told_from_a_question():
         "what's this about",
         "Can you give me a short summary?",
         "tl;dr",
+        "key takeaways from this report",
         "Worum geht es?",
         "Résume ce document",
         "¿De qué trata?",
@@ -107,6 +108,7 @@ def test_a_summary_is_told_from_a_question():
         "What does this document say about pets?",
         "what did Lincoln say",
         "resume tips",
+        "what is the main idea of supply side economics",
         "What is Dune about?",
     ]
     assert [each for each in summaries + others if Question(each).wants_summary] == summaries

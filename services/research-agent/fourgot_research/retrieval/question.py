@@ -21,6 +21,7 @@ SUMMARY = regex.compile(
     (?:(?:an?|the|its|die|les|los)\ )? (?:(?:short|brief|quick)\ )?
     (?: summari[sz]e | summary | sum\ (?:\w+\ )?up | tl;?dr | gist | $
       | (?:key|main|most\ important)\ (?:points?|takeaways?|ideas?|findings)
+        (?=\W*$ | \ (?:here | (?:of|in|from)\ (?:th(?:is|ese)\b | (?:it|(?:the|my)\ \w+)\W*$)))
       | fasse?\b | zusammenfassung | wichtigsten\ punkte | worum\ geht\ es
       | résum[eé][rz]?(?=\ |$) | points\ (?:clés|principaux) | de\ quoi\ parle
       | resum(?:en|ir|e(?=\ (?:el|la|est\w+)\b)) | puntos\ (?:clave|principales) | de\ qué\ trata
