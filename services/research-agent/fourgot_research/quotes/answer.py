@@ -22,7 +22,7 @@ MAX_QUOTES = 5
 MIN_SHARE = 0.03  # a passage that is less likely to be the one is not quoted
 KEY_PASSAGES = 7
 SAME_SHARE = 0.7  # of its terms, for a quote to add nothing
-SPAN_MARGIN = 4  # with less, the reader's words are too often wrong to highlight
+SPAN_MARGIN = 5  # with less, the reader's words are too often wrong to highlight
 
 
 def quote_answer(ranking: Ranking, *, brief: bool = False) -> Answer:
@@ -144,7 +144,7 @@ def _highlight(ranked: Ranked, quote: Quote, question: Question) -> str:
     if ("reader" in ranked.signals and margin < SPAN_MARGIN) or question.is_yes_or_no:
         return ""
     if holding:
-        unit = r"(?: \p{L}{2,})?" if ranked.highlight[-1].isdigit() and len(ranked.highlight) < 4 else ""
+        unit = r"(?:[ -]\p{L}{2,})?" if ranked.highlight[-1].isdigit() and len(ranked.highlight) < 4 else ""
         words = regex.search(
             rf"(?:\b(?:[Tt]he|an?) )?(?<!\w){regex.escape(ranked.highlight)}{unit}", holding[0].text
         )

@@ -22,8 +22,9 @@ THRESHOLDS: dict[Basis, tuple[float, float]] = {
     "ranker": (0.5, 0.76),
     "reader": (0.5, 0.76),
 }
-CLEAR_MARGIN = 10  # of the reader: it has found an answer, whatever the ranker makes of the passage
-CLEAR_WORDS = 0.35  # of the question, in one passage: the same, in a language that has no reader
+# Whatever the ranker makes of it, a passage is found if it has this share of the question's words and, in a
+# language that has a reader, the reader finds an answer by this margin.
+CLEAR_WORDS, CLEAR_MARGIN = 0.35, 10
 IN_DOUBT = 0.5  # the confidence at most, where the page seems to be about something else
 MIN_ON_PAGE = 0.55  # of the question's words, for that, if the reader finds no answer either
 
@@ -67,8 +68,8 @@ class Ranking:
             return bool(self.passages)
         is_found = chance(f"found by {self.basis}", self.signals) >= THRESHOLDS[self.basis][0]
         has_grounds = self.basis != "words" or bool(self.signals["words"])  # a title that fits is not enough
-        is_clear = self.signals.get("reader", 0) >= CLEAR_MARGIN or (
-            self.basis == "multilingual ranker" and self.signals["words in passage"] >= CLEAR_WORDS
+        is_clear = self.signals["words in passage"] >= CLEAR_WORDS and (
+            self.basis == "multilingual ranker" or self.signals.get("reader", 0) >= CLEAR_MARGIN
         )
         return (is_found and has_grounds) or is_clear or any(part.found for part in self.parts)
 
