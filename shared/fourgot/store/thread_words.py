@@ -9,8 +9,7 @@ import zlib
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import Select, cast, column, false, func, literal_column, select, table, update
-from sqlalchemy.dialects.postgresql import TSQUERY
+from sqlalchemy import Select, column, false, select, table, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fourgot.store.database import Database
@@ -50,8 +49,7 @@ def threads_with(database: Database, owners: Collection[str], query: str) -> Sel
         wanted = " AND ".join([f"owner: ({of_owners})", *(f'words: "{word}"*' for word in words)])
         found = found.join_from(index, threads, threads.c.serial == index.c.rowid)
         return found.where(index.c.full_text_threads.op("MATCH")(wanted)).order_by(index.c.rowid.desc())
-    indexed = func.array_to_tsvector(func.string_to_array(threads.c.words, literal_column("' '")))
-    holds = indexed.op("@@")(cast(" & ".join(f"'{word}':*" for word in words), TSQUERY))
+    holds = database.has_terms(threads.c.words, " & ".join(f"'{word}':*" for word in words))
     return found.where(holds).order_by(-threads.c.serial)  # an order with no index, so that it uses this one
 
 
