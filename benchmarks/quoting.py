@@ -5,8 +5,9 @@ The figures marked "held out" are on pages that neither the fitted weights nor a
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from statistics import mean, median
 
 from benchmarks import questions
@@ -91,21 +92,11 @@ def balanced(name: str, trials: list[Trial], says_yes: Callable[[Answer], bool],
     return Measure(f"{name}, balanced accuracy", mean(recalls), len(trials), at_least)
 
 
-async def held_out_measures(models: Models | None) -> list[Measure]:
-    everyday = await attempts(questions.everyday(), models)
-    held_out = everyday_measures([t for t in everyday if t.case.group in questions.HELD_OUT])
-    nomiracl = await attempts(questions.answerable("nomiracl")[1::6], models)
-    clapnq = await attempts(questions.answerable("clapnq")[1::2], models)
-    pairs = questions.xquad("en", held_out=True)[::3]
-    there, absent = (
-        await attempts([a for a, _ in pairs], models),
-        await attempts([b for _, b in pairs], models),
-    )
-    measures = [
-        *everyday_measures(everyday),
-        *(each._replace(name=f"held out: {each.name.strip()}") for each in held_out),
-        balanced("NoMIRACL: sure", nomiracl, lambda answer: answer.sure, 0.75),
-        balanced("CLAPNQ: found", clapnq, lambda answer: answer.found, 0.83),
+async def xquad_measures(models: Models | None) -> list[Measure]:
+    pairs = questions.xquad("en", held_out=True)
+    there = await attempts([case for case, _ in pairs], models)
+    absent = await attempts([case for _, case in pairs], models)
+    return [
         share("XQuAD: the best quote holds the answer", (t.is_quoted(1) for t in there), at_least=0.92),
         share("XQuAD: not found, though it is there", (not t.answer.found for t in there), at_most=0.05),
         share("XQuAD: not found, without its paragraph", map(Trial.is_right, absent), at_least=0.8),
@@ -117,31 +108,56 @@ async def held_out_measures(models: Models | None) -> list[Measure]:
             map(Trial.is_shown_to_model, there),
         ),
     ]
-    for language, target in TODAY.items():
-        translated = await attempts(
-            [case for case, _ in questions.xquad(language, held_out=True)[::10]], models
-        )
-        measures.append(
-            share(f"XQuAD in {language}: the answer is quoted", map(Trial.is_quoted, translated), target)
-        )
-    return measures
 
 
-async def measure() -> list[Measure]:
-    async with remembering_models() as models:
-        with_models, by_words = await held_out_measures(models), await held_out_measures(None)
-    alone = {each.name: each for each in by_words}
-    async with default_models() as models_as_they_run:
-        seconds = [t.seconds for t in await attempts(questions.everyday()[::3], models_as_they_run)]
+async def translated_measures(language: str, models: Models | None) -> list[Measure]:
+    trials = await attempts([case for case, _ in questions.xquad(language, held_out=True)], models)
     return [
-        *(each.beside(alone[each.name]) if each.name in alone else each for each in with_models),
-        Measure("seconds to rank and quote four pages, median", median(seconds), len(seconds), at_most=1),
+        share(f"XQuAD in {language}: the answer is quoted", map(Trial.is_quoted, trials), TODAY[language])
     ]
 
 
+async def everyday_and_held_out_measures(models: Models | None) -> list[Measure]:
+    everyday = await attempts(questions.everyday(), models)
+    held_out = everyday_measures([t for t in everyday if t.case.group in questions.HELD_OUT])
+    return [
+        *everyday_measures(everyday),
+        *(each._replace(name=f"held out: {each.name.strip()}") for each in held_out),
+    ]
+
+
+async def answerability_measures(models: Models | None) -> list[Measure]:
+    nomiracl = await attempts(questions.answerable("nomiracl")[1::6], models)
+    clapnq = await attempts(questions.answerable("clapnq")[1::2], models)
+    return [
+        balanced("NoMIRACL: sure", nomiracl, lambda answer: answer.sure, 0.75),
+        balanced("CLAPNQ: found", clapnq, lambda answer: answer.found, 0.83),
+    ]
+
+
+async def measures() -> AsyncIterator[Measure]:
+    translations = (partial(translated_measures, language) for language in TODAY)
+    async with remembering_models() as models:
+        for measure in xquad_measures, everyday_and_held_out_measures, answerability_measures, *translations:
+            alone = {each.name: each for each in await measure(None)}
+            for each in await measure(models):
+                yield each.beside(alone[each.name]) if each.name in alone else each
+    async with default_models() as models_as_they_run:
+        seconds = [t.seconds for t in await attempts(questions.everyday(), models_as_they_run)]
+    yield Measure("seconds to rank and quote four pages, median", median(seconds), len(seconds), at_most=1)
+
+
 def measure_quoting() -> list[Measure]:
-    return asyncio.run(measure())
+    async def collect() -> list[Measure]:
+        return [each async for each in measures()]
+
+    return asyncio.run(collect())
+
+
+async def main() -> None:
+    async for each in measures():
+        print(each, flush=True)
 
 
 if __name__ == "__main__":
-    print(*measure_quoting(), sep="\n")
+    asyncio.run(main())

@@ -133,9 +133,15 @@ def test_steps_are_all_quoted_with_their_code():
     assert "<pre><code>cp  *.key &lt;dir&gt;</code></pre>" in shown and "tulips" not in shown
 
 
-def test_steps_in_paragraphs_run_from_the_first_to_the_last():
+def test_steps_in_paragraphs_end_at_the_next_heading():
     steps = ["Peel the plums.", "Boil the fruit with sugar until the jam sets.", "Pour it into jars."]
     text = "\n\n".join([FILLER, "## Method", *steps, "## My aunt", "She always loved autumn.", FILLER])
+    assert quotes(answer_to("how do I boil jam", text))[0] == " ".join(steps)
+
+
+def test_steps_in_paragraphs_run_from_the_first_to_the_last():
+    steps = ["Peel the plums.", "Boil the fruit with sugar until the jam sets.", "Pour it into jars."]
+    text = "\n\n".join([FILLER, *steps, "My aunt always loved autumn.", FILLER])
     assert quotes(answer_to("how do I boil jam", text))[0] == " ".join(steps)
 
 
@@ -144,15 +150,21 @@ def test_steps_that_are_written_as_headings_are_all_quoted():
     text = "".join(f"## Step {n}: {a}\n\n{b} {FILLER}\n\n" for n, (a, b) in enumerate(steps.items(), 1))
     shown = html(answer_to("how do I descale a boiler", text, title="Descaling a boiler"))
     for number, (heading, first) in enumerate(steps.items(), 1):
-        assert f"<strong>Step {number}: {heading}</strong></p><p>{first}" in shown
+        assert f"<li><strong>Step {number}: {heading}</strong> {first}" in shown
 
 
-@pytest.mark.parametrize("title", ["The 3 best walks", "Best walks"])
-def test_a_list_that_is_written_as_headings_is_quoted_whole(title):
-    text = f"# {title}\n\nRead on.\n\n## 1. Oste\n\nFlat.\n\n## 2. Lune\n\nSteep.\n\n## 3. Varda\n\nWet."
-    assert quotes(answer_to("best walks", text, title=title))[0].endswith(
-        "Oste Flat. 2. Lune Steep. 3. Varda Wet."
-    )
+@pytest.mark.parametrize(
+    ("title", "opening", "is_list"),
+    [
+        ("The 3 best walks", "", True),
+        ("Walks", "These are the best:", True),
+        ("Best walks", "Read on.", True),
+        ("A manual of walks", "Read on.", False),
+    ],
+)
+def test_headings_are_a_list_if_the_page_counts_or_announces_them(title, opening, is_list):
+    text = f"# {title}\n\n{opening}\n\n## 1. Oste\n\nFlat.\n\n## 2. Lune\n\nSteep.\n\n## 3. Varda\n\nWet."
+    assert ("<li><strong>Varda</strong> Wet." in html(answer_to("best walks", text, title=title))) == is_list
 
 
 def test_a_list_that_the_question_names_is_quoted_whole_whatever_the_questions_shape():
@@ -179,10 +191,16 @@ def test_a_paragraph_that_refers_back_comes_with_the_end_of_the_one_before():
     assert quotes(answer_to("steel prize", text)) == ["Ana Reyes drew the plans. She won the Steel Prize."]
 
 
+def test_initials_find_the_name_that_they_stand_for():
+    text = f"{FILLER}\n\nThe Oste Water Authority owns the dam."
+    assert quotes(answer_to("what is the OWA", text)) == ["The Oste Water Authority owns the dam."]
+
+
 def test_a_row_comes_with_its_header():
     table = "| Bridge | Length |\n| --- | --- |\n| Oste | 90 m |\n| Varda | 412 m |\n| Lune | 35 m |"
     shown = html(answer_to("how long is the Varda", f"{FILLER}\n\n## Crossings\n\n{table}", title="Rivers"))
     assert "<th>Length</th></tr></thead><tbody><tr><td>Varda</td><td>412 m</td></tr></tbody>" in shown
+    assert "</table></blockquote><p>[1]</p>" in shown and ">Rivers</a>" in shown
 
 
 def test_a_comparison_quotes_each_side():
@@ -421,7 +439,11 @@ def test_a_paragraph_does_not_take_the_credit_for_the_sentence_before_it(ask):
     assert "5 million" in answer.claims[0].citations[0].highlight
 
 
-def test_follow_ups_about_a_file_are_answered_as_first_questions_are(ask):
-    options = {"earlier": ("When is the rent due?",), "title": "lease.pdf"}
-    assert "Marta Quill" in quotes(ask("Who is the landlord?", LEASE, **options))[0]
-    assert "dogs are not allowed" in quotes(ask("Can I have a dog?", LEASE, **options))[0]
+@pytest.mark.parametrize(
+    ("question", "clause"),
+    [("Who is the landlord?", "Marta Quill"), ("Can I have a dog?", "dogs are not allowed")],
+)
+def test_follow_ups_about_a_file_are_answered_as_first_questions_are(ask, question, clause):
+    follow_up = ask(question, LEASE, earlier=("When is the rent due?",), title="lease.pdf")
+    assert clause in quotes(follow_up)[0]
+    assert follow_up == ask(question, LEASE, title="lease.pdf")

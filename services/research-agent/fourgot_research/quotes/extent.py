@@ -1,20 +1,28 @@
 """How much is quoted around a passage: a few sentences for a fact, every step, the whole list."""
 
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 import regex
 
-from fourgot.documents import Code, List, Table
+from fourgot.documents import Code, List, Paragraph, Table
+from fourgot.text.terms import terms
 from fourgot_research.quotes.writing import Quote
 from fourgot_research.retrieval.candidates import Ranked
 from fourgot_research.retrieval.question import Question
-from fourgot_research.retrieval.sections import gist
+from fourgot_research.retrieval.sections import NUMBERED, gist
 from fourgot_research.retrieval.sentences import Sentence, length
 
 SHORT_CHARACTERS = 400  # a list or code of this length is quoted whole, even for a fact
+MIN_ITEMS = 3  # headings, to make a list
 
 REFERS_BACK = regex.compile(
     r"(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|Such|Both|But|However|Er|Sie|Dies\w*|Il|Elle)\b"
+)
+# A number, a word of sequence, or what looks like a verb with its object: "Peel and cube the pears".
+INSTRUCTION = regex.compile(
+    r"""(?x) \d{1,2}[.)] | (?:Step|First|Then|Next|Now|Once|Finally|Schritt|Dann|Danach|Anschließend)\b
+    | (?P<verb>\p{Lu}\p{Ll}+)(?<![^s]s|\w\w\wing|[^e]ed|ly) (?:\ and\ \w+)?
+      \ (?:the|an?|your|it|them|in|into|with|until|together|up|all|each|\d+)\b"""
 )
 
 
@@ -31,7 +39,9 @@ def full_quote(ranked: Ranked, question: Question, characters: int) -> Quote:
     passage, wants_many = ranked.passage, question.shape != "fact"
     characters -= length(passage.lead)
     if passage.kind == "section":
-        return _quote(ranked, [*passage.lead, *gist(passage.whole, passage.section, characters)])
+        quote = _quote(ranked, [*passage.lead, *gist(passage.whole, passage.section, characters)])
+        quote.items = _listed_headings(ranked)
+        return quote
     if passage.is_prose:
         sentences = [ranked.best_sentence, *_with_antecedent(ranked, passage.sentences)]
     elif passage.kind != "row" and length(passage.whole) <= (characters if wants_many else SHORT_CHARACTERS):
@@ -43,7 +53,39 @@ def full_quote(ranked: Ranked, question: Question, characters: int) -> Quote:
         is_announced = sentences[-1].text.endswith((":", "：")) and passage.kind in ("prose", "list")
         if is_example or is_announced:
             sentences += gist(following, passage.section, characters - length(sentences))
+    if question.shape == "steps" and passage.is_prose:
+        steps = list({*sentences, *_steps_around(ranked)})
+        sentences = steps if length(steps) <= characters else sentences
     return _quote(ranked, sentences)
+
+
+def _steps_around(ranked: Ranked) -> list[Sentence]:
+    """The run of paragraphs that give instructions, if the passage is in one."""
+    paragraphs = (list(each) for _, each in groupby(ranked.passage.section.own, lambda each: id(each.block)))
+    for are_steps, run in groupby(paragraphs, _is_step):
+        sentences = [each for paragraph in run for each in paragraph]
+        if are_steps and ranked.passage.sentences[0] in sentences:
+            return sentences
+    return []
+
+
+def _is_step(paragraph: list[Sentence]) -> bool:
+    if not isinstance(paragraph[0].block, Paragraph):
+        return False
+    openings = filter(None, (INSTRUCTION.match(each.text) for each in paragraph))
+    return any(not each["verb"] or terms(each["verb"], "en") for each in openings)  # "In the" has no verb
+
+
+def _listed_headings(ranked: Ranked) -> list[Sentence]:
+    """A section's subheadings, if they are a list. Numbers alone may be a manual's chapters."""
+    section = ranked.passage.section
+    headings = [each.headings[-1] for each in section.subsections]
+    title = section.headings[-1].text if section.headings else ranked.source.source.title
+    is_announced = bool(section.own) and section.own[-1].text.endswith((":", "："))
+    is_counted = str(len(headings)) in title.split()
+    have_word = all(each.text[0].isalpha() and NUMBERED.match(each.text) for each in headings)  # "Step 2"
+    is_series = section.has_steps and (have_word or Question(title).shape in ("steps", "list"))
+    return headings if len(headings) >= MIN_ITEMS and (is_announced or is_counted or is_series) else []
 
 
 def _quote(ranked: Ranked, sentences: list[Sentence]) -> Quote:

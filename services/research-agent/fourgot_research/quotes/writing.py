@@ -1,12 +1,12 @@
 """A quote: some of a source's sentences, and how each kind of block is written in Markdown."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 
 import regex
 
-from fourgot.documents import Code, Definition, Heading, List, Table
+from fourgot.documents import Code, Definition, Heading, List, Paragraph, Table
 from fourgot.messages.answers import Answer, Claim
 from fourgot.research.markdown import escape
 from fourgot_research.retrieval.index import IndexedSource
@@ -25,6 +25,7 @@ class Quote:
     target: Sentence | None = None  # where its link leads, if not to the first
     heading: Sentence | None = None  # shown above it
     highlight: str = ""
+    items: list[Sentence] = field(default_factory=list)  # the headings that are written as a list
 
     @property
     def terms(self) -> set[str]:
@@ -32,11 +33,23 @@ class Quote:
 
     @property
     def markdown(self) -> str:
-        blocks = [list(block) for _, block in groupby(self.sentences, lambda each: id(each.block))]
+        start = self._list_start
+        blocks = [list(block) for _, block in groupby(self.sentences[:start], lambda each: id(each.block))]
         written = [_block(block) for block in blocks]
+        if listed := self.sentences[start:]:
+            written.append(_heading_list(listed, self.items))
         if self.heading and self.heading not in self.sentences:
             written.insert(0, f"**{_inline(SECTION_NUMBER.sub('', self.heading.text))}**")
         return "\n\n".join(written).replace("\n", "\n> ").replace("\n> \n", "\n>\n")
+
+    @property
+    def _list_start(self) -> int:
+        """At the first of `items`, unless more than prose stands below them, which one line cannot hold."""
+        start = next(
+            (at for at, each in enumerate(self.sentences) if each in self.items), len(self.sentences)
+        )
+        is_prose = all(e in self.items or isinstance(e.block, Paragraph) for e in self.sentences[start:])
+        return start if is_prose else len(self.sentences)
 
     def append_to(self, answer: Answer) -> None:
         answer.text += "\n\n> " if answer.text else "> "
@@ -81,6 +94,18 @@ def _items(block: List, lines: dict[Line, str]) -> Iterator[str]:
         marker = item.number if is_numeral else f"- {escape(item.number)}".strip()
         more = "" if line.text.rstrip().endswith(text[-20:]) else " …"
         yield f"{'    ' * (len(depths) - 1)}{marker} {_inline(text)}{more}"
+
+
+def _heading_list(sentences: list[Sentence], headings: list[Sentence]) -> str:
+    items: list[list[Sentence]] = []
+    for sentence in sentences:
+        if sentence in headings:
+            items.append([])
+        items[-1].append(sentence)
+    return "\n".join(
+        f"- **{_inline(SECTION_NUMBER.sub('', heading.text))}** {_inline(joined(below))}".rstrip()
+        for heading, *below in items
+    )
 
 
 def _code(block: Code, lines: dict[Line, str]) -> str:

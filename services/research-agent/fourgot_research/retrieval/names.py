@@ -1,4 +1,6 @@
-"""The wrong thing of the same kind: a page on Super Bowl 50 scores well for a question on Super Bowl 51."""
+"""The names in a question: what initials stand for, and whether a page is about another of the same kind."""
+
+from dataclasses import replace
 
 import regex
 
@@ -10,7 +12,9 @@ from fourgot_research.retrieval.passages import Passage
 from fourgot_research.retrieval.question import Question
 
 SAMPLE = 20  # sentences
+MAX_INITIALS = 3
 
+INITIALS = regex.compile(r"\b\p{Lu}{3,5}\b")
 WORD = regex.compile(r"\p{L}+")
 CAPITAL = r"\p{Lu}[\p{L}\p{M}]*"
 NUMBER = r"\d+(?:[.,]\d+)*"
@@ -21,8 +25,25 @@ NAME = regex.compile(
 NOUN = regex.compile(r"\p{Lu}\p{Ll}+(?:-\w+)*")
 
 
+def spelled_out(question: Question, sources: list[IndexedSource]) -> Question:
+    """With a name in place of its initials, where the sources have only the name."""
+
+    def in_full(initials: regex.Match[str]) -> str:
+        texts = [text for s in sources for text in (s.source.title, *(each.text for each in s.sentences))]
+        if any(initials[0] in text for text in texts):
+            return initials[0]
+        name = regex.compile(r"\b" + "[ -](?:of |and )?".join(rf"{each}\p{{Ll}}+" for each in initials[0]))
+        return next((found[0] for text in texts if (found := name.search(text))), initials[0])
+
+    text = INITIALS.sub(in_full, question.wording, count=MAX_INITIALS)
+    return question if text == question.wording else replace(question, text=text)
+
+
 def lacks_name(question: Question, source: IndexedSource, passage: Passage) -> bool:
-    """Whether the question has a name or a number that neither the passage nor its page has."""
+    """Whether the question has a name or a number that neither the passage nor its page has.
+
+    The ranker misses that: a page on Super Bowl 50 scores well for a question on Super Bowl 51.
+    """
     wording, language = question.wording, source.language
     if wording.isupper() or (wording.istitle() and len(wording.split()) > 3):
         wording = wording.lower()

@@ -9,7 +9,7 @@ from typing import Protocol
 from fourgot_research.retrieval.candidates import Ranked, find_candidates, in_order
 from fourgot_research.retrieval.fitted import Basis, Signals, chance
 from fourgot_research.retrieval.index import IndexedSource
-from fourgot_research.retrieval.names import lacks_name
+from fourgot_research.retrieval.names import lacks_name, spelled_out
 from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.summaries import key_passages
 
@@ -97,6 +97,7 @@ async def rank_passages(
     """Short of time, the models read less, or nothing."""
     if question.wants_summary:
         return Ranking(question, sources, await asyncio.to_thread(key_passages, question, sources))
+    question = await asyncio.to_thread(spelled_out, question, sources)
     questions = [question, *(question.clauses or question.sides)]
     ranking, *parts = [await asyncio.to_thread(_by_words, each, sources) for each in questions]
     deadline = time.monotonic() + seconds
