@@ -18,7 +18,7 @@ from fourgot_research.documents.pages import Unreadable
 from fourgot_research.run.deadline import UPLOAD_SECONDS, Deadline
 from fourgot_research.run.feed import Feed
 from fourgot_research.run.record import Record, RunFailure, logging_store_errors
-from fourgot_research.sources.inquiry import REMEMBERED_QUESTIONS, Inquiry, make_inquiry
+from fourgot_research.sources.inquiry import REMEMBERED_QUESTIONS, Inquiry, holds_values, make_inquiry
 from fourgot_research.sources.library import read_library
 from fourgot_research.sources.links import links_in
 from fourgot_research.sources.reader import Reader
@@ -42,8 +42,9 @@ async def read_given(
     parent = await _parent(Runs(database), request.parent, feed) if request.parent else None
     if parent and not resumed:
         await sources.inherit(parent)
-    if request.context:
+    if request.context or any(map(holds_values, request.earlier)):
         sources.private_origins.add("context")
+    if request.context:
         sources.given.append(await sources.add_text("upload", "Your message", request.context))
     if request.uploads:
         # Only once all have been read, since a thread that holds a file cannot be shared.

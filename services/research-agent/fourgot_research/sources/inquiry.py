@@ -2,15 +2,24 @@
 
 from dataclasses import dataclass
 
+import regex
+
 from fourgot.messages.research import Exchange, ResearchRequest
 from fourgot.store.runs import Run
 from fourgot.text.remarks import asks_for_shorter
 from fourgot_research.retrieval.question import Question
+from fourgot_research.retrieval.subjects import SENTENCE_END, SETS_VALUE
 from fourgot_research.sources.links import with_links_apart, with_sites_for_links
 
 REMEMBERED_QUESTIONS = 4
 # The person searched these themselves. Other private data holds back even the words that they type.
 SEARCHED_ORIGINS = {"engine", "library", "context"}
+MARKUP = regex.compile(r"`|https?://[^\s@=]+(?!\S)")  # a link with no password or parameters sets no value
+# Narrower than SETS_VALUE, since answers are full of code and of sentences about keys.
+CREDENTIAL = regex.compile(
+    r"""(?ix) (?:pass(?:word|phrase|wd|wort)|secret|token|api.?key|_key)["']?(?:\ ?=\ ?\S|:\ ?\S*\d)
+    | ://[^\s/:]*:[^\s/]+@ | (?<![\w/.=-])(?=[\w-]*\d[a-z]+\d)[\w-]{20}"""
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,13 @@ class Inquiry:
     wants_shorter: bool  # the last answer again, so `question` is the last question
     is_library_only: bool
     is_kept_off_the_web: bool  # only for privacy, which `web` would set aside
+
+
+def holds_values(exchange: Exchange) -> bool:
+    """Whether the person pasted a value, or the answer repeats a secret of theirs."""
+    question, answer = MARKUP.sub("", exchange.question), MARKUP.sub("", exchange.answer)
+    sentences = [each.strip() for each in SENTENCE_END.split(question)]
+    return any(map(SETS_VALUE.search, sentences)) or bool(CREDENTIAL.search(f"{question}\n{answer}"))
 
 
 def make_inquiry(request: ResearchRequest, parent: Run | None, private_origins: set[str]) -> Inquiry:
