@@ -1,6 +1,7 @@
 """Things hang or fill: Redis, the disk, the database, a worker, and clients."""
 
 import contextlib
+import re
 import signal
 import socket
 import sqlite3
@@ -14,6 +15,7 @@ import redis
 
 from fourgot_gateway.admission import SHARE, Room
 from fourgot_gateway.refusals import Refusal
+from fourgot_research.main import TIDY_SECONDS
 from tests.harness import Instance, eventually, program
 from tests.harness.model import says
 from tests.harness.processes import FOURGOT, environment
@@ -159,10 +161,13 @@ def test_on_a_full_disk_search_goes_on_the_budget_holds_and_the_cause_is_named(w
             return subprocess.run(command, stdout=subprocess.PIPE, text=True, env=environment()).stdout
 
         admin = {"X-API-Key": fourgot("token", "add", "operator", "--tier", "admin").strip()}
+        state = Path(f"/proc/{instance.process.pid}/root{instance.data}/state")
         with pytest.raises(OSError, match="No space"):
-            Path(f"/proc/{instance.process.pid}/root{instance.data}/state/filler").write_bytes(bytes(2 << 20))
+            (state / "filler").write_bytes(bytes(2 << 20))
         for _ in range(2):
-            assert research(instance, QUESTION)[-1].name == "done"
+            done = research(instance, QUESTION)[-1]
+            assert done.name == "done"
+            assert re.search("has not been saved, because the server.*s disk is full", done.data)
         assert len(world.model.requests) == 1
         assert "the disk is full" in fourgot("doctor")
         (gateway,) = instance.children("fourgot_gateway")
@@ -171,3 +176,15 @@ def test_on_a_full_disk_search_goes_on_the_budget_holds_and_the_cause_is_named(w
         eventually(lambda: socket.socket().connect_ex(("127.0.0.1", instance.port)) == 0)
         recovers(instance, world)
         assert "the disk is full" in instance.request("/admin", headers=admin).text
+
+        (state / "filler").unlink()
+        done = research(instance, QUESTION)[-1]
+        assert done.name == "done" and "has not been saved" not in done.data
+        assert FACT in instance.request(f"/admin/runs/{done.run}", headers=admin).text
+
+        def log_is_empty():
+            with contextlib.suppress(FileNotFoundError):
+                return not (state / "4got.db-wal").stat().st_size
+            return True
+
+        eventually(log_is_empty, 2 * TIDY_SECONDS)
