@@ -119,16 +119,13 @@ def test_a_run_under_way_finishes_and_the_cache_and_an_unchanged_mcp_server_stay
     eventually(lambda: not processes(instance, "knowledge_base"))
 
 
-@pytest.mark.parametrize("mistake", ["server {\n  name Mine\n}", 'engine "locl" { weight 2; }'])
-def test_services_that_die_after_a_refused_reload_restart_from_what_worked(instance, world, mistake):
-    reload(instance, world.config + 'server { name "Worked"; }')
-    assert "nothing changed" in reload(instance, world.config + mistake)
+def kill_all_and_wait(instance, world):
     killed = processes(instance, "(fourgot_")
     for pid in killed:
         psutil.Process(pid).kill()
 
     def is_back():
-        with suppress(OSError):
+        with suppress(OSError, psutil.NoSuchProcess):
             return (
                 len(processes(instance, "(fourgot_") - killed) == 5
                 and instance.request("/readyz").status == 200
@@ -136,9 +133,36 @@ def test_services_that_die_after_a_refused_reload_restart_from_what_worked(insta
 
     eventually(is_back, 90)
     eventually(lambda: [each["url"] for each in instance.search(QUESTION)["results"]] == [world.page])
+
+
+@pytest.mark.parametrize("mistake", ["server {\n  name Mine\n}", 'engine "locl" { weight 2; }'])
+def test_services_that_die_after_a_refused_reload_restart_from_what_worked(instance, world, mistake):
+    reload(instance, world.config + 'server { name "Worked"; }')
+    assert "nothing changed" in reload(instance, world.config + mistake)
+    kill_all_and_wait(instance, world)
     assert "the last settings that worked" in instance.request("/admin", headers=instance.admin).text
     assert "Worked" in instance.request("/").text
     assert "that worked" not in reload(instance, world.config)
+
+
+def test_services_come_back_with_a_broken_metaprompt_and_without_a_secret_file(instance, world):
+    config = world.config.replace('provider "custom"', 'provider "custom"\napi-key file="key"')
+    instance.write("key", key := secrets.token_hex(8))
+    reload(instance, config)
+    (instance.data / "metaprompt.md").write_bytes(b"caf\xe9")
+    (instance.data / "key").unlink()
+    assert "nothing changed" in reload(instance, config)
+    kill_all_and_wait(instance, world)
+    assert "cannot read" in instance.request("/admin", headers=instance.admin).text
+    world.model.script(says(f"{FACT} [1]"))
+    assert FACT in research(instance, QUESTION)[-1].data and not world.model.requests
+    assert not any(key in copy.read_text() for copy in (instance.data / "state/last-settings").iterdir())
+
+    instance.write("key", key)
+    panel = reload(instance, config)
+    assert "that worked" not in panel and "metaprompt.md: is not UTF-8" in panel
+    assert FACT in research(instance, QUESTION)[-1].data and world.model.requests
+    (instance.data / "metaprompt.md").unlink()
 
 
 def test_a_misspelt_engine_is_matched_with_the_operator_s_own(instance, world):

@@ -9,7 +9,6 @@ from fourgot.bus import Bus
 from fourgot.config import Config
 from fourgot.store import Database
 from fourgot.store.runs import Runs
-from fourgot_research.agent.metaprompt import read_metaprompt
 from fourgot_research.agent.writer import LanguageModels
 from fourgot_research.documents.extractors import Extractors
 from fourgot_research.inference.service import LocalModels
@@ -54,10 +53,8 @@ async def build_agent(resources: Resources, config: Config) -> AsyncIterator[Age
         endpoints = {
             name: await stack.enter_async_context(await open_endpoint(name, profile, config.fetch))
             for name, profile in settings.profiles().items()
-            if settings.enabled and profile.provider
+            if settings.enabled and profile.provider and not (profile.api_key and profile.api_key.is_lost)
         }
-        if endpoints:
-            read_metaprompt(resources.data)  # a faulty one is better reported now than at the first run
         reader = Reader(config.fetch, resources.extractors, config.search.contact)
         await stack.enter_async_context(reader)
         models = LanguageModels(settings, endpoints, resources.budget, resources.bus, resources.data)

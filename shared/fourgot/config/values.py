@@ -9,6 +9,8 @@ from msgspec import Meta, Struct
 from fourgot.errors import OperatorError
 from fourgot.service.logs import hide
 
+LOST_FILE = "file="  # before a path, in place of the name of a variable, which cannot hold "="
+
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=3600)]
@@ -33,7 +35,14 @@ class Secret:
     env: str = ""
     place: str = field(default="the configuration", compare=False)
 
+    @property
+    def is_lost(self) -> bool:
+        """Whether its file has gone since the settings last worked."""
+        return self.env.startswith(LOST_FILE)
+
     def reveal(self) -> str:
+        if self.is_lost:
+            raise OperatorError(f"{self.place}: cannot read {self.env.removeprefix(LOST_FILE)}")
         value = os.environ.get(self.env, "").strip() if self.env else self.text
         if self.env and not value:
             raise OperatorError(f"{self.place} names the environment variable {self.env}, which is not set")

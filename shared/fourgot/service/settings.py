@@ -1,7 +1,9 @@
 """Where a service gets its settings, and the last ones that worked, for when it has to start again."""
 
 import logging
+import os
 import tempfile
+from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +16,7 @@ from fourgot.bus import Bus, BusError
 from fourgot.config.edit import quoted
 from fourgot.config.load import MAIN_FILE, Config, Texts, decode_config, read_texts
 from fourgot.config.syntax import NumberedNode, parse_nodes
+from fourgot.config.values import LOST_FILE
 from fourgot.errors import OperatorError
 from fourgot.messages import Endpoint, ServiceName
 
@@ -54,7 +57,7 @@ class Files:
 
     async def last_working(self) -> Settings | None:
         with suppress(OSError, DecodeError, OperatorError):
-            return _decoded(self.data, json.decode(self._copy.read_bytes(), type=Texts))
+            return _despite_lost_secrets(self.data, json.decode(self._copy.read_bytes(), type=Texts))
         return None
 
     def remember(self, settings: Settings | None) -> None:
@@ -109,7 +112,7 @@ class FromWorker:
             raise OperatorError(f"the plugin runner cannot get its settings: {error}") from None
         if reply.error:
             raise OperatorError(reply.error)
-        return _decoded(self.data, {MAIN_FILE: reply.kdl})
+        return (_despite_lost_secrets if running else _decoded)(self.data, {MAIN_FILE: reply.kdl})
 
 
 def runner_blocks(settings: Settings) -> str:
@@ -131,6 +134,25 @@ def _on_their_lines(nodes: list[Node], text: str) -> str:
         text += "\n" * (node.line - 1 - text.count("\n")) + str(replace(node, nodes=[])).strip()
         text = _on_their_lines(node.nodes, text + " { ") + " };" if node.nodes else text + "; "
     return text
+
+
+def _despite_lost_secrets(data: Path, texts: Texts) -> Settings:
+    """No copy of a secret's file is kept. One that is gone fails on use, like a variable that is not set."""
+    with suppress(OperatorError):
+        return _decoded(data, texts)
+
+    def marked(node: Node) -> Node:
+        props = node.props
+        for key, name in node.props.items():
+            if key.lower() == "file" and not os.access(path := data / str(name), os.R_OK):
+                props = OrderedDict(env=f"{LOST_FILE}{path}")
+        return replace(node, props=props, nodes=list(map(marked, node.nodes)))
+
+    usable = {
+        name: _on_their_lines(list(map(marked, parse_nodes(text, data / name))), "")
+        for name, text in texts.items()
+    }
+    return Settings(decode_config(data, usable), texts)
 
 
 def _decoded(data: Path, texts: Texts) -> Settings:
