@@ -433,6 +433,12 @@ def test_the_wrong_thing_of_the_same_kind_is_not_sure(ask, title, text, right, w
     assert not ask(wrong, text, title=title).sure
 
 
+def test_a_name_that_only_fits_the_initials_is_quoted_but_not_sure(ask):
+    page = "Ana Reyes leads the Canadian Institute of Actuaries."
+    answer = ask("Who leads the CIA?", page)
+    assert quotes(answer) == [page] and not answer.sure
+
+
 def test_a_paragraph_does_not_take_the_credit_for_the_sentence_before_it(ask):
     page = "Schools closed. The city gave 5 million masks to children.\n\nThe air was like 50 cigarettes."
     answer = ask("how many masks did the city give to children", page, title="Smog")

@@ -26,14 +26,19 @@ NOUN = regex.compile(r"\p{Lu}\p{Ll}+(?:-\w+)*")
 
 
 def spelled_out(question: Question, sources: list[IndexedSource]) -> Question:
-    """With a name in place of its initials, where the sources have only the name."""
+    """With a name before its initials, where the sources have only the name.
+
+    The name is a guess, so the initials stay, and `lacks_name` keeps the answer from being sure.
+    """
 
     def in_full(initials: regex.Match[str]) -> str:
         texts = [text for s in sources for text in (s.source.title, *(each.text for each in s.sentences))]
         if any(initials[0] in text for text in texts):
             return initials[0]
         name = regex.compile(r"\b" + "[ -](?:of |and )?".join(rf"{each}\p{{Ll}}+" for each in initials[0]))
-        return next((found[0] for text in texts if (found := name.search(text))), initials[0])
+        return next(
+            (f"{found[0]} {initials[0]}" for text in texts if (found := name.search(text))), initials[0]
+        )
 
     text = INITIALS.sub(in_full, question.wording, count=MAX_INITIALS)
     return question if text == question.wording else replace(question, text=text)
