@@ -6,7 +6,7 @@ NPM_TOOLS := axe-core@4.14.1 mcp-searxng@1.16.0 @modelcontextprotocol/server-eve
 	assemblyscript@0.28.20 @extism/as-pdk@1.0.0 assemblyscript-json@1.1.0 \
 	@modelcontextprotocol/sdk@1.32.3 @ai-sdk/openai-compatible@2.0.92 oidc-provider@9.16
 
-.PHONY: data run test test-live lint tools bench bench-quality bench-small-model
+.PHONY: data run test test-live lint tools translations bench bench-quality bench-small-model
 
 run: .venv/installed
 	@exec $(BIN)/4got serve $(ARGS)
@@ -38,6 +38,10 @@ bench-small-model: .venv/installed-dev
 data:
 	git diff --quiet -- data
 	cd shared/fourgot/defaults && cp *.kdl *.md ../../../data/ && cp plugins/*.lua ../../../data/plugins/
+
+# ARGS names a language to begin: make translations ARGS=pt_BR
+translations: .venv/installed-dev
+	$(BIN)/python -m fourgot_gateway.translations $(ARGS)
 
 # Other projects' programs that some tests run 4got against. Needs npm and micromamba.
 tools:
