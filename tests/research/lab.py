@@ -150,13 +150,13 @@ class Lab(Cluster):
         return server.json_response({"results": found})
 
 
-def rendezvous(web, *names):
+def rendezvous(web, *names, text=""):
     """URLs that answer only once all of them have been asked for."""
     everyone = asyncio.Barrier(len(names))
 
     async def handler(request):
         await everyone.wait()
-        return server.Response(text=f"This is the page at {request.path}, about the Varda bridge.")
+        return server.Response(text=f"This is the page at {request.path}, about the Varda bridge.{text}")
 
     return [web.handle(f"/{name}", handler) for name in names]
 

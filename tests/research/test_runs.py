@@ -50,7 +50,8 @@ def test_with_no_model_the_client_library_is_not_loaded(keyless, lab):
 
 
 async def test_the_top_pages_are_read_at_once_and_the_rest_are_left(keyless):
-    keyless.results = [*rendezvous(keyless.web, "a", "b", "c", "d"), keyless.page("fifth", FACT)]
+    answering = rendezvous(keyless.web, "a", "b", "c", "d", text=f"\n\n{FACT}")
+    keyless.results = [*answering, keyless.page("fifth", FACT)]
     run = await keyless.research()
     assert [page.number for page in run.record.sources] == [1, 2, 3, 4]
     assert not keyless.web.seen("/fifth")

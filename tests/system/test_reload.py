@@ -38,8 +38,12 @@ def reload(instance, config):
 
 
 def processes(instance, word):
-    family = psutil.Process(instance.process.pid).children(recursive=True)
-    return {each.pid for each in family if each.status() != "zombie" and word in " ".join(each.cmdline())}
+    found = set()
+    for each in psutil.Process(instance.process.pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if each.status() != "zombie" and word in " ".join(each.cmdline()):
+                found.add(each.pid)
+    return found
 
 
 def test_a_model_an_engine_and_a_tier_are_added_while_searches_run(instance, world, web):
@@ -125,7 +129,7 @@ def kill_all_and_wait(instance, world):
         psutil.Process(pid).kill()
 
     def is_back():
-        with suppress(OSError, psutil.NoSuchProcess):
+        with suppress(OSError):
             return (
                 len(processes(instance, "(fourgot_") - killed) == 5
                 and instance.request("/readyz").status == 200
