@@ -21,9 +21,7 @@ from tests.harness.sse import research
 from tests.harness.upstreams import json_engine
 
 WARM_QUESTIONS = 20
-IDLE_QUESTIONS = 5  # of each kind
-READING_SECONDS = 3  # between a search and the question that follows it
-HINT_SECONDS = 61  # searches warm the agent at most once a minute
+IDLE_QUESTIONS = 5
 ENDS_WHEN_IDLE = (".inference.runtime", "_research.documents", "_models.inference", "_research.extraction")
 
 
@@ -71,23 +69,18 @@ def main(*others: str) -> None:
         instances = {name: stack.enter_context(Instance(config, command=name)) for name in (FOURGOT, *others)}
         unasked = iter(questions)
 
-        def ask_each(kind: str, *, is_idle: bool = False, searches_first: bool = False) -> None:
+        def ask_each(kind: str, *, is_idle: bool = False) -> None:
             question = next(unasked)
             for name, instance in instances.items():
                 if is_idle:
                     become_idle(instance)
-                if searches_first:
-                    instance.request("/search", {"q": question})
-                    time.sleep(READING_SECONDS)
                 seconds[kind][name].append(answer_seconds(instance, question))
 
         ask_each("the very first")
         for _ in range(WARM_QUESTIONS):
             ask_each("with the models loaded")
-        for number in range(IDLE_QUESTIONS):
-            time.sleep(HINT_SECONDS * (number > 0))
+        for _ in range(IDLE_QUESTIONS):
             ask_each("after idling", is_idle=True)
-            ask_each("after idling and a search", is_idle=True, searches_first=True)
 
     print(f"Median seconds from the question to `done`: {', '.join(instances)}")
     for kind, by_name in seconds.items():

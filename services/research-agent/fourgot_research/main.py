@@ -2,7 +2,6 @@ import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from fourgot import keys
 from fourgot.bus.server import Limits
 from fourgot.config.load import database_url
 from fourgot.messages import Reply, Request
@@ -50,8 +49,7 @@ async def main(service: Service) -> None:
         async with service.snapshots(partial(build_agent, resources), _log_warnings) as snapshots:
             _register(service, snapshots)
             models.fetch_in_background()
-            async with bus.channels.listen(keys.QUESTION_LIKELY, lambda _: snapshots.current.warm()):
-                await service.serve()
+            await service.serve()
 
 
 def _register(service: Service, snapshots: Snapshots[Agent]) -> None:

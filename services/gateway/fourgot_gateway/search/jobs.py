@@ -1,15 +1,12 @@
 """Handing a search to a worker."""
 
-import asyncio
 import time
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager
 
 from aiohttp import web
 from msgspec.structs import replace
 from prometheus_client import Histogram
 
-from fourgot import keys
-from fourgot.bus import Bus, BusError, reaching_redis
 from fourgot.messages.search import LIBRARY, SEARCH, SearchRequest, SearchUpdate
 from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.library import search as library
@@ -17,7 +14,6 @@ from fourgot_gateway.limits import allowance
 from fourgot_gateway.search.engines import KNOWN_ENGINES
 
 QUEUE_SECONDS = 1
-HINT_SECONDS = 60
 
 FIRST_RESULTS = Histogram(
     "fourgot_first_results_seconds",
@@ -60,23 +56,3 @@ async def _from_engines(request: web.Request, search: SearchRequest) -> SearchUp
     if update.hits:
         FIRST_RESULTS.labels("json").observe(time.perf_counter() - started)
     return update
-
-
-class QuestionHint:
-    """Tells the agent that someone is searching, so that it can load its models. It holds no query."""
-
-    def __init__(self, bus: Bus) -> None:
-        self._bus = bus
-        self._next = 0.0
-
-    def give(self) -> None:
-        if time.monotonic() >= self._next:
-            self._next = time.monotonic() + HINT_SECONDS
-            self._sending = asyncio.create_task(self._send())
-
-    async def _send(self) -> None:
-        with suppress(BusError), reaching_redis():
-            await self._bus.redis.publish(keys.QUESTION_LIKELY, b"")
-
-
-HINT = web.AppKey("question_hint", QuestionHint)

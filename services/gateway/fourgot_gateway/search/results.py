@@ -13,7 +13,7 @@ from fourgot.messages.notices import Notice
 from fourgot.messages.plugins import ON_RENDER, OnRender
 from fourgot.messages.search import SEARCH, EngineReport, SearchUpdate
 from fourgot.search.hooks import Hooks
-from fourgot_gateway.context import GATEWAY, SNAPSHOT
+from fourgot_gateway.context import GATEWAY
 from fourgot_gateway.images import proxied
 from fourgot_gateway.library import search as library
 from fourgot_gateway.notices import word
@@ -21,7 +21,7 @@ from fourgot_gateway.pages import render
 from fourgot_gateway.preferences import undo
 from fourgot_gateway.research.pages import above_results
 from fourgot_gateway.search.cards import Cards
-from fourgot_gateway.search.jobs import FIRST_RESULTS, HINT, longest_seconds
+from fourgot_gateway.search.jobs import FIRST_RESULTS, longest_seconds
 from fourgot_gateway.search.view import View
 
 SLOT = "<!--results-->"
@@ -40,8 +40,6 @@ NextUpdate = Callable[[], Awaitable[SearchUpdate]]
 async def results_page(request: web.Request, view: View, hooks: Hooks) -> web.StreamResponse:
     search = replace(view.search, streamed=view.is_local or not hooks.defines(ON_RENDER), keep_order=True)
     bus = request.app[GATEWAY].bus
-    if request[SNAPSHOT].config.ai_research.enabled:
-        request.app[HINT].give()
     # Queued before anything is sent, so that a full queue can still be a 503.
     async with bus.stream(SEARCH, search, timeout=longest_seconds(request, search)) as next_update:
         with library.OwnMatches(request, search) as own:

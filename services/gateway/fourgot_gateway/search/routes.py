@@ -19,7 +19,7 @@ from fourgot_gateway.refusals import WANTS_JSON, Refusal
 from fourgot_gateway.search import completions, descriptions, icons
 from fourgot_gateway.search.engines import KNOWN_ENGINES, KnownEngines, engines_of
 from fourgot_gateway.search.formats import FORMATS
-from fourgot_gateway.search.jobs import HINT, QuestionHint, is_only_library, search_allowance, whole_search
+from fourgot_gateway.search.jobs import is_only_library, search_allowance, whole_search
 from fourgot_gateway.search.parameters import search_request
 from fourgot_gateway.search.results import results_page
 from fourgot_gateway.search.view import View
@@ -88,4 +88,3 @@ def mount(app: web.Application) -> None:
     images.mount(app)
     icons.mount(app)
     templates.globals["sky_name"], templates.filters["weekday"] = sky_name, weekday
-    app[HINT] = QuestionHint(app[GATEWAY].bus)
