@@ -1,5 +1,5 @@
 # For compose, whose DNS gives one address for each replica of a service.
-# docs/monitoring.md has the job for `4got serve`.
+# docs/operations.md has the job for `4got serve`.
 global:
   scrape_interval: 15s
   evaluation_interval: 15s

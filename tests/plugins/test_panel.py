@@ -8,7 +8,7 @@ from tests.harness import Instance, Web, eventually, fourgot
 from tests.harness.model import Model, calls, says
 from tests.harness.support import ROOT
 
-MANUAL = (ROOT / "docs/plugin-languages.md").read_text()
+MANUAL = (ROOT / "docs/plugins.md").read_text()
 HANDBOOK = re.search(r"```ts\n(.*?)```", MANUAL, re.DOTALL)[1]
 FACT = "Every employee has thirty days of paid holiday in each calendar year."
 LOCAL = """

@@ -37,7 +37,7 @@ async def test_the_index_is_current_and_each_plugin_is_tested_and_listed(tmp_pat
     assert (copy / "index.json").read_text() == (OWN_FOLDER / "index.json").read_text()
     for name in index.plugins:
         assert f"test_{name}" in globals()
-        assert f"| `{name}` |" in (ROOT / "docs/plugin-registry.md").read_text()
+        assert f"| `{name}` |" in (ROOT / "docs/installing-plugins.md").read_text()
 
 
 async def test_archive_links(runners):

@@ -26,7 +26,7 @@ async def test_the_tools_on_offer(lab):
 
 
 async def test_the_manuals_example_works():
-    manual = (Path(__file__).parents[2] / "docs/research.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/contributing.md").read_text().partition("## Adding a tool")[2]
     exec(manual.partition("```python\n")[2].partition("```")[0], example := {})
     tool = example["count_words"]
     assert tool.schema["required"] == ["text"] and await tool.run(None, {"text": "one two"}) == "2"

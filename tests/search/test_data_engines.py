@@ -325,12 +325,12 @@ def test_a_slow_built_in_engine_never_gets_less_time_than_the_search(load):
     assert timeout('engine "crossref" { timeout-seconds 1; }') == 1
 
 
-def manual(language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/engines.md").read_text(), re.S)
+def manual(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
 
 
 def test_the_settings_in_the_manual_load(load, monkeypatch):
-    examples = "".join(manual("kdl"))
+    examples = "".join(manual("engines", "kdl"))
     for variable in re.findall(r'env="(\w+)"', examples):
         monkeypatch.setenv(variable, "a-key")
     assert {"brave_api", "searxng", "docs", "wiki", "files"} < set(load(examples))
@@ -338,7 +338,7 @@ def test_the_settings_in_the_manual_load(load, monkeypatch):
 
 def test_the_python_engine_in_the_manual_works_once_its_file_is_there(tmp_path):
     package = shutil.copytree(FOLDER.parent, tmp_path / "fourgot_search")
-    (package / "engines/wiby.py").write_text(manual("python")[0])
+    (package / "engines/wiby.py").write_text(manual("contributing", "python")[0])
     (tmp_path / "4got.kdl").write_text("")
     program = """if True:
         import pathlib, sys

@@ -468,7 +468,8 @@ async def test_a_misspelt_oracle_is_named():
 
 def test_the_oracle_in_the_manual_works_once_its_file_is_there(tmp_path):
     package = shutil.copytree(ROOT / "services/search-worker/fourgot_search", tmp_path / "fourgot_search")
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/oracles.md").read_text(), re.DOTALL)
+    section = (ROOT / "docs/contributing.md").read_text().partition("## Adding an oracle")[2]
+    example = re.search(r"```python\n(.*?)```", section, re.DOTALL)[1]
     (package / "oracles/length.py").write_text(example)
     program = """if True:
         import asyncio

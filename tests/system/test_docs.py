@@ -79,7 +79,7 @@ def test_every_hook_event_and_tool_is_documented():
 def test_the_documented_metrics_are_the_real_ones():
     declared = re.findall(r'(Counter|Gauge|Histogram)(?:MetricFamily)?\(\s*"(fourgot_\w+)"', SOURCE)
     real = {name + "_total" * (kind == "Counter") for kind, name in declared}
-    assert set(re.findall(r"^\| `(fourgot_\w+)`", page("monitoring"), re.MULTILINE)) == real
+    assert set(re.findall(r"^\| `(fourgot_\w+)`", page("operations"), re.MULTILINE)) == real
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
