@@ -40,8 +40,9 @@ ai_research = Table(
     Column("searchable", Text, nullable=False),  # the question and the answer, case-folded
     Column("progress", LargeBinary),  # what a deep report resumes from
     *(Index(f"runs_by_{name}", name, "started") for name in ("owner", "thread", "outcome", "stepped_down")),
-    Index("runs_failed", "started", sqlite_where=HAS_FAILED, postgresql_where=HAS_FAILED),
-    Index("runs_with_friction", "started", sqlite_where=HAS_FRICTION, postgresql_where=HAS_FRICTION),
+    # They are partial in PostgreSQL too. Saying so here would load its dialect, 3 MB, beside SQLite's.
+    Index("runs_failed", "started", sqlite_where=HAS_FAILED),
+    Index("runs_with_friction", "started", sqlite_where=HAS_FRICTION),
 )
 
 sources = Table(
