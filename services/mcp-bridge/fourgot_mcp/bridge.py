@@ -1,6 +1,7 @@
 """All the configured servers, as the agents see them."""
 
 import asyncio
+import importlib
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
@@ -44,6 +45,8 @@ class Bridge:
     @asynccontextmanager
     async def build(self, config: Config) -> AsyncIterator[Servers]:
         configured = config.ai_research.mcp_server if config.ai_research.enabled else {}
+        if configured:
+            await asyncio.to_thread(importlib.import_module, "fourgot_mcp.server")  # heartbeats go on
         servers = {name: self._server(name, settings, config.fetch) for name, settings in configured.items()}
         self._snapshots_with.update(servers.values())
         try:

@@ -26,6 +26,7 @@ class Channels:
         self._confirmed: dict[str, asyncio.Event] = {}
         self._changes: asyncio.Queue[str] = asyncio.Queue()
         self._closed = False
+        self._quiet_seconds = 0
         self.connected = False
 
     @asynccontextmanager
@@ -59,6 +60,7 @@ class Channels:
                 async with asyncio.TaskGroup() as tasks:
                     tasks.create_task(self._subscribe(connection))
                     tasks.create_task(self._read(connection))
+                    tasks.create_task(self._notice_silence())
             except* (RedisError, OSError):
                 if self.connected:
                     log.warning("lost the connection to Redis")
@@ -84,14 +86,21 @@ class Channels:
 
     async def _read(self, connection: AbstractConnection) -> None:
         while True:
-            async with asyncio.timeout(QUIET_SECONDS):
-                response = await connection.read_response()
-            self.connected = True
+            response = await connection.read_response()
+            self.connected, self._quiet_seconds = True, 0
             match response:
                 case [b"message", channel, data]:
                     self._deliver(channel.decode(), data)
                 case [b"subscribe", channel, _] if channel.decode() in self._confirmed:
                     self._confirmed[channel.decode()].set()
+
+    async def _notice_silence(self) -> None:
+        """Counts ticks, not the clock: a pause of this process's own says nothing about Redis."""
+        self._quiet_seconds = 0
+        while self._quiet_seconds < QUIET_SECONDS:
+            await asyncio.sleep(1)
+            self._quiet_seconds += 1
+        raise TimeoutError
 
     def _deliver(self, channel: str, data: bytes) -> None:
         for listener in tuple(self._listeners.get(channel, ())):

@@ -20,7 +20,7 @@ from fourgot.bus.roster import ROLL_CALL, Roster
 from fourgot.bus.wire import Envelope, ReplyEnvelope, decode, encode, encode_for_arq
 from fourgot.errors import OperatorError
 from fourgot.messages import Endpoint, Reply, Request, ServiceName
-from fourgot.messages.operations import IS_WORKING_ON
+from fourgot.messages.operations import IS_WORKING_ON, Heartbeat
 from fourgot.service.logs import request_id
 
 MAX_QUEUE_LENGTH = 500
@@ -109,9 +109,14 @@ class Bus:
             return await next_reply()
 
     async def call_each(
-        self, endpoint: Endpoint[Request, Reply], request: Request, *, timeout: float
+        self,
+        endpoint: Endpoint[Request, Reply],
+        request: Request,
+        *,
+        timeout: float,
+        copies: Sequence[Heartbeat] = (),
     ) -> dict[str, Reply]:
-        """The replies of all live copies, by instance. One that does not answer is left out."""
+        """The replies of `copies`, or of all live ones, by instance. One that does not answer is left out."""
         replies: dict[str, Reply] = {}
 
         async def ask(instance: str) -> None:
@@ -120,7 +125,7 @@ class Bus:
             except BusError:
                 return
 
-        await asyncio.gather(*(ask(beat.instance) for beat in self.roster.alive(endpoint.service)))
+        await asyncio.gather(*(ask(beat.instance) for beat in copies or self.roster.alive(endpoint.service)))
         return replies
 
     @asynccontextmanager

@@ -66,9 +66,11 @@ async def current_warnings(bus: Bus) -> list[Notice]:
 
 async def _prepare_and_finish(bus: Bus) -> Reload:
     reload_id, processes = secrets.token_hex(8), bus.roster.alive()
-    replies = await bus.call_each(PREPARE_RELOAD, reload_id, timeout=PREPARE_SECONDS)
+    replies = await bus.call_each(PREPARE_RELOAD, reload_id, timeout=PREPARE_SECONDS, copies=processes)
     errors = sorted(set(filter(None, replies.values())))
-    finished = await bus.call_each(FINISH_RELOAD, Decision(reload_id, not errors), timeout=FINISH_SECONDS)
+    # The same ones: a process that was slow to prepare has missed its heartbeats, and is off the roster.
+    decision = Decision(reload_id, not errors)
+    finished = await bus.call_each(FINISH_RELOAD, decision, timeout=FINISH_SECONDS, copies=processes)
     if errors:
         return Reload(time.time(), errors)
     answered = replies.keys() & finished.keys()
