@@ -1,15 +1,22 @@
 import asyncio
+import time
 from contextlib import asynccontextmanager
 
 import pytest
+from msgspec import Raw
 
 from fourgot.bus import Bus, Failed, NoReply, Overloaded, Unavailable
+from fourgot.bus.channels import QUIET_SECONDS
 from fourgot.bus.client import MAX_QUEUE_LENGTH
+from fourgot.bus.roster import SILENCE_SECONDS
 from fourgot.bus.server import Limits, Server
+from fourgot.bus.wire import encode
 from fourgot.errors import OperatorError
 from fourgot.messages import Endpoint
+from fourgot.messages.operations import FINISH_RELOAD, PREPARE_RELOAD, Heartbeat
 from fourgot.rate_limit import reserve
 from fourgot.service.logs import request_id
+from fourgot.service.reloading import reload_all
 from tests.harness import eventually_async, free_port
 
 CALL = Endpoint("search-worker", "call", str, str)
@@ -102,6 +109,28 @@ async def test_both_sides_recover_when_redis_comes_back_empty(bus, redis_server)
             await bus.call(CALL, "away", timeout=10)
         redis_server.start()
         assert await eventually_async(answered) == "BACK"
+
+
+async def test_a_process_that_stalls_while_it_prepares_a_reload_still_applies_it(bus, caplog):
+    decisions = []
+
+    async def prepare(_):
+        time.sleep(max(QUIET_SECONDS, SILENCE_SECONDS) + 0.1)  # as a long import on a busy machine does
+        return ""
+
+    async def finish(decision):
+        decisions.append(decision.apply)
+
+    server = Server(bus, "mcp-bridge")
+    server.answer(PREPARE_RELOAD, prepare)
+    server.answer(FINISH_RELOAD, finish)
+    (consumer,) = server.consumers
+    await consumer.start()
+    bus.roster.hear(encode(Heartbeat("mcp-bridge", bus.instance, "bridge", "", 0, Raw(encode(None)))))
+    outcome = await reload_all(bus)
+    await consumer.drain()
+    assert (decisions, outcome.errors, outcome.silent) == ([True], [], [])
+    assert "lost the connection" not in caplog.text
 
 
 @pytest.mark.parametrize(
