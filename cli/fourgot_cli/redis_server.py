@@ -38,6 +38,7 @@ def provide_server() -> Path:
 def private_server_command(program: Path, socket: Path) -> list[str]:
     """A server that only this user can reach and that writes nothing to disk."""
     options = {"port": 0, "unixsocket": socket, "unixsocketperm": 700, "save": "", "dir": socket.parent}
+    options["latency-tracking"] = "no"  # a histogram for each command, which nobody could look at
     return [str(program), *(word for name, value in options.items() for word in (f"--{name}", str(value)))]
 
 

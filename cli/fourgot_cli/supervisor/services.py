@@ -20,8 +20,12 @@ SHARED_MODULES = (
     "aiosqlite",
     "fourgot.research.markdown",
     "fourgot.research.runlog",
-    "fourgot.search.hooks",
+    "fourgot.rate_limit",
+    "fourgot.search.modifiers",
+    "fourgot.search.results",
+    "fourgot.search.text_commands",
     "fourgot.service.lifecycle",
+    "fourgot.setup.model",
     "fourgot.store.library",
     "fourgot.store.runs",
     "fourgot.store.threads",
@@ -29,6 +33,7 @@ SHARED_MODULES = (
     "fourgot.web.guarded",
     "markdown_it",
     "sqlalchemy.dialects.sqlite.aiosqlite",
+    "xml.etree.ElementTree",
 )
 
 

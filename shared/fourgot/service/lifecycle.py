@@ -1,6 +1,7 @@
 """The life of a service: connect, announce itself, answer, reload on SIGHUP, and drain on SIGTERM."""
 
 import asyncio
+import ctypes
 import gc
 import os
 import signal
@@ -36,6 +37,7 @@ T = TypeVar("T")
 
 SUPERVISOR_PIPE = "FOURGOT_SUPERVISOR_PIPE"  # set by `4got serve`, which waits for heartbeats there
 COLLECT_AFTER = 10_000  # new objects; more than a search holds, so that it ends before the collector looks
+TRIM_SECONDS = 10
 
 
 class Service:
@@ -119,6 +121,7 @@ class Service:
             loop.add_signal_handler(signal.SIGINT, self._abandon)
             loop.add_signal_handler(signal.SIGHUP, self._reload)
             beating = asyncio.create_task(self._keep_beating())
+            stack.callback(asyncio.create_task(_keep_returning_memory()).cancel)
             durable = asyncio.create_task(self.durable.run())
             await self._stopping.wait()
             durable.cancel()
@@ -151,6 +154,14 @@ class Service:
 
     async def _metrics(self, _: None) -> bytes:
         return await own_metrics(self.name, self.bus)
+
+
+async def _keep_returning_memory() -> None:
+    """glibc keeps what was freed in a burst of work, until it is asked."""
+    malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+    while malloc_trim:
+        await asyncio.sleep(TRIM_SECONDS)
+        malloc_trim(0)
 
 
 def _report_to_supervisor() -> None:
