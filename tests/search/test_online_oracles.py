@@ -4,6 +4,7 @@ import asyncio
 import random
 import re
 from contextlib import aclosing
+from datetime import date, timedelta
 
 import pytest
 from aiohttp.web import json_response
@@ -270,11 +271,44 @@ async def test_a_place_is_looked_up_whole_and_in_its_language(oracles, web, type
         ("1.500 US-Dollar in Euro", 1500),
         ("dollar euro exchange rate", 1),
         ("Wechselkurs Dollar Euro", 1),
+        ("Dollar Kurs", 1),
+        ("Dollarkurs aktuell", 1),
+        ("cours du dollar", 1),
+        ("cotización del dólar", 1),
+        ("dollar exchange rate", 1),
     ],
 )
 async def test_money_in_other_words(oracles, typed, amount):
     (text,) = await texts(oracles("currency"), typed)
     assert text.startswith(f"{amount} USD = ") and text.endswith(" EUR")
+
+
+async def test_one_currency_is_given_in_the_reader_s_own(oracles):
+    asked = oracles("currency")
+    assert (await texts(asked, "Euro Kurs", "de-CH"))[0].endswith(" CHF")
+    assert (await texts(asked, "Euro Kurs"))[0].endswith(" USD")
+    for typed in ("PHP Kurs", "real exchange rate", "pound rate", "Konkurs"):
+        assert await texts(asked, typed) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "asked"),
+    [
+        ("weather in paris next week", "2026-12-28"),
+        ("paris weather on friday next week", "2027-01-01"),
+        ("Wetter nächste Woche in Paris", "2026-12-28"),
+        ("météo à Paris la semaine prochaine", "2026-12-28"),
+        ("el tiempo en Paris la semana que viene", "2026-12-28"),
+    ],
+)
+async def test_next_week_runs_from_its_monday(oracles, web, typed, asked):
+    days = [str(date(2026, 12, 25) + timedelta(ahead)) for ahead in range(14)]
+    daily = {name: values[:1] * 14 for name, values in FORECAST["daily"].items()} | {"time": days}
+    weather = oracles("weather")
+    web.serve("/v1/forecast", FORECAST | {"daily": daily})
+    (answer,) = await answers(weather, typed)
+    assert answer.weather.asked.date == asked
+    assert [day.date for day in answer.weather.days] == days[3:10]
 
 
 async def test_no_other_day_stands_in_for_one_with_no_forecast(oracles):

@@ -69,9 +69,6 @@ class Worker:
         if entry := self._snapshots.current.engines.get(engine):
             await resume(entry.upstream)
 
-    async def calculate(self, text: str) -> str:
-        return await calculate(text)
-
 
 async def main(service: Service) -> None:
     _keep_freed_memory()
@@ -102,7 +99,7 @@ async def main(service: Service) -> None:
         service.answer(ALL_ENGINES, worker.all_engines)
         service.answer(ENGINE_HEALTH, worker.health)
         service.answer(RESUME_ENGINE, worker.resume)
-        service.answer(CALCULATE, worker.calculate)
+        service.answer(CALCULATE, calculate)
         trimming = asyncio.create_task(cache.keep_trimming())
         try:
             await service.serve()

@@ -131,7 +131,7 @@ class Weather(Struct):
     feels_like: int
     wind: str
     humidity: int
-    days: list[WeatherDay]  # from today
+    days: list[WeatherDay]  # from today, or from the start of the week that was asked for
     asked: WeatherDay | None = None  # if the question is not about now
 
 

@@ -72,11 +72,11 @@ def xml_items(root: Element, expected: str, path: str) -> list[Element]:
 
 def country(query: Query) -> str:
     """The query's region, or else the main country of its language, or else ""."""
-    return query.region or (query.language and _main_country(query.language))
+    return query.region or (query.language and main_country(query.language))
 
 
 @cache
-def _main_country(language: str) -> str:
+def main_country(language: str) -> str:
     from babel.core import get_global, parse_locale
 
     territory = parse_locale(get_global("likely_subtags").get(language, "und"))[1] or ""

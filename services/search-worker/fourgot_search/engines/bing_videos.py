@@ -1,13 +1,11 @@
 """Bing's video search. Each card carries its facts as JSON in an attribute."""
 
-from datetime import datetime
-
 from msgspec import json
 from selectolax.lexbor import LexborNode
 
 from fourgot_search.engines import ANY_TIME_RANGE, DAYS, Query, Request, Response, Result
 from fourgot_search.engines._bing import BingTab, ask, is_ad
-from fourgot_search.engines._fields import duration
+from fourgot_search.engines._fields import duration, iso_date
 from fourgot_search.engines._markup import attribute, text
 
 PAGE_SIZE = 35
@@ -38,15 +36,8 @@ class BingVideos(BingTab):
         return Result(
             video["murl"],
             video["vt"],
-            published=_date(text(item, ".meta_pd_content")),
+            published=iso_date(text(item, ".meta_pd_content")),
             authors=(channel,) if channel else (),
             thumbnail=f"https://th.bing.com/th/id/{video['thid']}?w=480" if video.get("thid") else "",
             duration=duration(video.get("du")),
         )
-
-
-def _date(shown: str) -> str:
-    try:
-        return datetime.strptime(shown, "%b %d, %Y").date().isoformat()
-    except ValueError:  # "2 weeks ago", or another language
-        return ""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from fourgot.messages.notices import notice
 from fourgot.messages.search import InstantAnswer, Params
 from fourgot_search.engines import Request, Response
+from fourgot_search.engines._fields import main_country
 from fourgot_search.oracles._contract import Oracle, Query
 from fourgot_search.oracles._reading.conversions import readings
 from fourgot_search.oracles._reading.numbers import AMOUNT, read_amount, show
@@ -43,9 +44,11 @@ MONEY = re.compile(
 TARGET = re.compile(rf"(?:the )?({CURRENCY})s?")
 PAIR = re.compile(r"([a-z]{3})(?: ?(/) ?| )?([a-z]{3})")
 ABOUT_THE_RATE = re.compile(
-    r"^(?:exchange|conversion) rates? (?:of |for |between )?| (?:exchange |conversion )?rates?$"
+    r"^(?:exchange|conversion) rates? (?:(?:of|for|between) (?:the )?)?| (?:exchange |conversion )?rates?$"
 )
 NAMED_PAIR = re.compile(rf"({CURRENCY})s?(?: and | ?[-/] ?| )({CURRENCY})s?")
+# With no second currency, these are other things: "real exchange rate", or "PHP Kurs", which is a course.
+NOT_ALONE = {"real", "php", "cad", "try"}
 # Other currencies share these signs, as in "$100 cad".
 SHARED_SIGNS = {"$": {"USD", "AUD", "CAD", "NZD", "HKD", "SGD", "MXN", "BRL"}, "¥": {"JPY", "CNY"}}
 
@@ -60,6 +63,8 @@ def recognise(query: Query) -> Exchange | None:
     text, asks_for_rate = ABOUT_THE_RATE.subn("", query.text.removesuffix(" today").removesuffix(" now"))
     if asks_for_rate and (pair := NAMED_PAIR.fullmatch(text)):
         text = f"{pair[1]} to {pair[2]}"
+    elif "exchange rate" in query.text and (one := TARGET.fullmatch(text)) and one[1] not in NOT_ALONE:
+        return _in_own_money(CODES[one[1]], query.language)
     if (pair := PAIR.fullmatch(text)) and (pair[2] or {"eur", "usd"} & {*pair.groups()}):  # not "try php"
         text = f"{pair[1]} to {pair[3]}"
     for reading in readings(text):
@@ -76,6 +81,16 @@ def recognise(query: Query) -> Exchange | None:
                 amount = re.sub(r"m$", " million", money["amount"] or "1")
                 return Exchange(read_amount(amount), source, CODES[target[1]])
     return None
+
+
+def _in_own_money(source: str, locale: str) -> Exchange:
+    """The reader's own currency is given in dollars, and the dollar in euros."""
+    from babel.numbers import get_territory_currencies
+
+    language, _, region = locale.replace("all", "en").partition("-")
+    own = get_territory_currencies(region or main_country(language) or "US")
+    target = next(code for code in (*own, "USD", "EUR") if code != source)
+    return Exchange(Fraction(1), source, target)
 
 
 def _source(money: re.Match[str]) -> str | None:

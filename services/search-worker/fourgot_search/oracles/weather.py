@@ -16,7 +16,7 @@ from fourgot_search.oracles._upstream import Upstream
 
 FORECAST = "https://api.open-meteo.com/v1/forecast"
 SITE = "https://open-meteo.com/"
-DAYS = 8  # so that "next friday" is there on a Friday
+DAYS = 14  # so that all of "next week" is there on a Monday
 SHOWN_DAYS = 7
 MAX_LENGTH = 120
 MIN_POPULATION = 1000  # some hamlet is named after almost every word
@@ -37,9 +37,10 @@ QUESTIONS = (
 )
 # Sales, Price and Body are towns too, so these words alone take a city.
 VAGUE = re.compile(rf"({PLACE_NAME}) (?:forecast|temperature|temp)|(?:forecast|temperature) ({PLACE_NAME})")
+NEXT_WEEK = re.compile(r"\b(?:(?:for|in|over|the) )*next week(?:'?s)?\b")
 # Times that change nothing: the answer has all the days, and none by the hour.
 ANY_TIME = re.compile(
-    r"\b(?:(?:for|on|at|in|this|the) )*(?:(?:right )?now|(?<!next )week|(?:next )?\d\d?[ -]days?|hourly"
+    r"\b(?:(?:for|on|at|in|this|the) )*(?:(?:right )?now|week|(?:next )?\d\d?[ -]days?|hourly"
     r"|morning|afternoon|evening|night|noon|\d\d?(?::\d\d)? ?[ap]m)(?:'?s)?\b"
 )
 NOT_A_PLACE = re.compile(
@@ -81,6 +82,7 @@ class Forecast(Struct):
 class WeatherQuestion(NamedTuple):
     place: str
     day: str  # empty for now
+    is_next_week: bool
     min_population: int
     language: str  # the reader's, which tells their units
 
@@ -89,13 +91,13 @@ def recognise(query: Query) -> WeatherQuestion | None:
     if len(query.text) > MAX_LENGTH or not MAY_BE_ASKED.search(query.text):
         return None
     text, day = take_day(query.text)
+    text, is_next_week = NEXT_WEEK.subn(" ", text)
     text = " ".join(ANY_TIME.sub(" ", text).split()).strip(",")
     for pattern in (*QUESTIONS, VAGUE):
         if (asked := pattern.fullmatch(text)) and not NOT_A_PLACE.search(place := asked[1] or asked[2]):
             population = CITY_POPULATION if pattern is VAGUE else MIN_POPULATION
-            return WeatherQuestion(
-                place, "" if day in ("today", "tonight") else day, population, query.language
-            )
+            day = "" if day in ("today", "tonight") else day
+            return WeatherQuestion(place, day, bool(is_next_week), population, query.language)
     return None
 
 
@@ -118,12 +120,16 @@ async def answer(question: WeatherQuestion, params: Params, upstream: Upstream) 
     language = question.language
     american = language.endswith("-US") or (language in ("", "all", "en") and place.country_code == "US")
     weather = _weather(str(place), forecast, american)
-    if question.day:
-        wanted = str(day_named(question.day, forecast.daily.time[0]))
-        weather.asked = next((day for day in weather.days if day.date == wanted), None)
+    first = forecast.daily.time[0]
+    if question.is_next_week:
+        first = day_named("next monday", first)
+    if question.day or question.is_next_week:
+        wanted = day_named(question.day, first) if question.day else first
+        weather.asked = next((day for day in weather.days if day.date == str(wanted)), None)
         if not weather.asked:
             return None
-    weather.days = [day for at, day in enumerate(weather.days) if at < SHOWN_DAYS or day is weather.asked]
+    shown = [day for day in weather.days if day.date >= str(first)]
+    weather.days = [day for at, day in enumerate(shown) if at < SHOWN_DAYS or day is weather.asked]
     text, facts = _in_english(weather, DAYS_AHEAD.get(question.day) == 1 or question.day == "in 1 day")
     remarks = (notice("weather-by-open-meteo"),)
     return InstantAnswer("weather", text, url=SITE, facts=tuple(facts), remarks=remarks, weather=weather)

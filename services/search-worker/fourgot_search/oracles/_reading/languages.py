@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from fourgot_search.oracles._contract import Query
-from fourgot_search.oracles._reading.places import fold
+from fourgot_search.oracles._reading.places import fold_name
 from fourgot_search.oracles._reading.vocabularies import TIME, VOCABULARIES
 from fourgot_search.oracles.currency import CODES
 
@@ -17,6 +17,8 @@ MAX_LENGTH = 120
 LONGEST_PHRASE = 5  # words
 SHORT_WORD = 3  # letters, as in "km" and "usd"
 WORD = re.compile(r"([^\W\d_]+(?:['-][^\W\d_]+)*)")
+# The letters of "a320" or "4de5" suggest no language, whose names would then be loaded for nothing.
+IN_A_CODE = re.compile(r"(?<=\d)[a-z]{1,2}(?![^\W\d])|(?<![^\W\d])[a-z]{1,2}(?=\d)")
 SCALED = re.compile(r"\d ?(?:mill|mil |hundred|thousand|billion)")  # text2num would part "2 million"
 MONTHS = "january february march april may june july august september october november december"
 
@@ -25,7 +27,7 @@ def translations(typed: Query) -> Iterator[Query]:
     """The query as it reads in each language that it might be in."""
     if len(typed.text) > MAX_LENGTH:
         return
-    words = [fold(word) for word in WORD.findall(typed.text)]
+    words = [fold_name(word) for word in WORD.findall(IN_A_CODE.sub("", typed.text))]
     seen, has_digit = {typed.text}, any(map(str.isdecimal, typed.text))
     # The visitor's own language first, for words that several share.
     for code in sorted(VOCABULARIES, key=lambda code: not typed.language.startswith(code)):
@@ -57,7 +59,7 @@ def _translate(text: str, code: str) -> str:
         if asked := re.fullmatch(pattern, text):
             # A place's name is not translated word by word: "Frankfurt am Main", "Santiago de Chile".
             place = asked["subject"]
-            known = _names(code).get(fold(place)) if template == TIME else None
+            known = _names(code).get(fold_name(place)) if template == TIME else None
             return template.format(**asked.groupdict("") | {"subject": known or place})
     text = _rewrite(text, vocabulary.idioms)
     if not SCALED.search(text):
@@ -76,7 +78,7 @@ def _replace(text: str, phrases: Mapping[str, str]) -> str:
     parts, at = WORD.split(text), 1  # the words are at the odd places
     while at < len(parts):
         for end in range(min(at + 2 * LONGEST_PHRASE - 1, len(parts) - 1), at, -2):
-            if (english := phrases.get(fold("".join(parts[at:end])))) is not None:
+            if (english := phrases.get(fold_name("".join(parts[at:end])))) is not None:
                 parts[at:end] = [english]
                 break
         at += 2
@@ -93,7 +95,7 @@ def _cues(code: str) -> frozenset[str]:
 
 @cache
 def _names(code: str) -> dict[str, str]:
-    names = {} if code == "en" else {fold(name): english.lower() for name, english in _from_babel(code)}
+    names = {} if code == "en" else {fold_name(name): english.lower() for name, english in _from_babel(code)}
     return names | VOCABULARIES[code].words
 
 

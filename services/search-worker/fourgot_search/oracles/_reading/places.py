@@ -1,11 +1,11 @@
 """Finds a town by its name, with Open-Meteo's geocoder."""
 
 import re
-import unicodedata
 
 from msgspec import Struct, json
 
 from fourgot.messages.search import Params
+from fourgot.text.words import fold
 from fourgot_search.engines import Request, Response
 from fourgot_search.oracles._upstream import Upstream
 
@@ -57,9 +57,9 @@ class Place(Struct):
 
     def lies_in(self, region: str) -> bool:
         """Whether `region` names its country or state, in full or as in "austin tx"."""
-        state = fold(self.admin1)
+        state = fold_name(self.admin1)
         names = (
-            fold(self.country),
+            fold_name(self.country),
             self.country_code.lower(),
             state,
             ABBREVIATIONS.get((self.country_code, state)),
@@ -71,13 +71,9 @@ class Found(Struct):
     results: list[Place] = []
 
 
-def fold(name: str) -> str:
+def fold_name(name: str) -> str:
     """`name` as it may be typed: no capitals, accents, hyphens or full stops."""
-    letters = name.casefold().replace("-", " ").replace(".", "").strip()
-    if letters.isascii():
-        return letters
-    letters = unicodedata.normalize("NFKD", letters)
-    return "".join(letter for letter in letters if not unicodedata.combining(letter)).strip()
+    return fold(name).replace("-", " ").replace(".", "").strip()
 
 
 async def find_place(text: str, params: Params, upstream: Upstream, *, min_population: int) -> Place | None:
@@ -87,9 +83,13 @@ async def find_place(text: str, params: Params, upstream: Upstream, *, min_popul
         query = {"name": SHORT_NAMES.get(name, name), "count": "50", "language": language}
         for place in await upstream.read(Request(GEOCODER, query), _parse):
             # The geocoder also offers near misses, which would answer "weather api" with Apia.
-            called_so = fold(place.name).removesuffix(" city") == fold(query["name"]).removesuffix(" city")
+            called_so = fold_name(place.name).removesuffix(" city") == fold_name(query["name"]).removesuffix(
+                " city"
+            )
             is_meant = (
-                all(map(place.lies_in, map(fold, regions))) if regions else place.population >= min_population
+                all(map(place.lies_in, map(fold_name, regions)))
+                if regions
+                else place.population >= min_population
             )
             if called_so and is_meant:
                 return place

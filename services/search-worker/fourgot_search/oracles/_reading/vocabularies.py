@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from fourgot_search.oracles._reading.days import WEEKDAYS
-from fourgot_search.oracles._reading.places import fold
+from fourgot_search.oracles._reading.places import fold_name
 
 
 class Vocabulary(NamedTuple):
@@ -22,10 +22,10 @@ def _table(written: str, weekdays: str = "") -> dict[str, str]:
     """From entries such as "english: word, other word", parted by bars or lines."""
     entries = [entry.strip().split(":") for entry in re.split(r"[|\n]", written.strip())]
     entries += [[english, name] for english, name in zip(WEEKDAYS, weekdays.split(), strict=False)]
-    return {fold(phrase): english for english, phrases in entries for phrase in phrases.split(",")}
+    return {fold_name(phrase): english for english, phrases in entries for phrase in phrases.split(",")}
 
 
-DAY = rf"(?:(?:this |next )?(?:today|tomorrow|day after tomorrow|weekend|{'|'.join(WEEKDAYS)}))"
+DAY = rf"(?:(?:this |next )?(?:today|tomorrow|day after tomorrow|weekend|week|{'|'.join(WEEKDAYS)}))"
 WEATHER, TIME, DEFINE = "weather in {subject} {day}", "time in {subject}", "define {subject}"
 FRACTIONS = {r"(\d) 1⁄([34]) of": r"\1⁄\2 of"}  # "zwei Drittel von"
 
@@ -49,6 +49,7 @@ GERMAN = Vocabulary(
         """
         today: heute, heute abend | tomorrow: morgen, morgen früh | day after tomorrow: übermorgen
         next: nächsten, nächster, nächstes, am nächsten | this: diesen, dieses, kommenden
+        next week: nächste woche, kommende woche | week: diese woche
         weekend: wochenende | saturday: sonnabend | now: jetzt, gerade, aktuell | days: tage
         """,
         "montag dienstag mittwoch donnerstag freitag samstag sonntag",
@@ -63,7 +64,11 @@ GERMAN = Vocabulary(
         r"(?: now)?(?: in(?: de[rn])?)? (?P<subject>(?!now).+)": TIME,
         r"(?:was bedeutet|was heißt|bedeutung von|definiere) (?P<subject>.+)": DEFINE,
     },
-    idioms={r"\b(?:anderthalb|eineinhalb)\b": "1.5", r"\bgrad (?=[cf])": "°"},
+    idioms={
+        r"\b(?:anderthalb|eineinhalb)\b": "1.5",
+        r"\bgrad (?=[cf])": "°",
+        r"(?<=\w\w\w)(?<!wechsel)kurs\b": " kurs",
+    },
     words=_table("""
         what is: was ist, was sind, was ergibt, berechne, rechne
         how many: wie viel, wie viele, wieviel, wieviele | is: ist, sind, ergibt, entspricht, entsprechen, hat
@@ -91,7 +96,7 @@ GERMAN = Vocabulary(
     },
     cues="""
         wetter wettervorhersage wetterbericht regnet temperatur spat zeit ortszeit bedeutet heisst bedeutung
-        definiere viel viele halfte quadrat rabatt welcher
+        definiere viel viele halfte quadrat rabatt welcher dollarkurs eurokurs frankenkurs pfundkurs
     """,
 )
 FRENCH = Vocabulary(
@@ -101,7 +106,8 @@ FRENCH = Vocabulary(
         weekend: ce week-end, ce weekend, week-end | now: maintenant, actuellement | days: jours
         next monday: lundi prochain | next tuesday: mardi prochain | next wednesday: mercredi prochain
         next thursday: jeudi prochain | next friday: vendredi prochain | next saturday: samedi prochain
-        next sunday: dimanche prochain
+        next sunday: dimanche prochain | next week: la semaine prochaine, semaine prochaine
+        week: cette semaine
         """,
         "lundi mardi mercredi jeudi vendredi samedi dimanche",
     ),
@@ -115,12 +121,19 @@ FRENCH = Vocabulary(
         r"(?: now)?(?: [àa]| en| aux?| de)? (?P<subject>(?!now|en |est).+)": TIME,
         r"(?:que (?:signifie|veut dire)|d[ée]finition de|signification de) (?P<subject>.+)": DEFINE,
     },
-    idioms={r"\bpour ?cents?\b": "%", r"\bsecondes?\b": "s", r"\bd'": "de ", r"\bdegr[ée]s? (?=[cf])": "°"},
+    idioms={
+        r"\bpour ?cents?\b": "%",
+        r"\bsecondes?\b": "s",
+        r"\bd'": "de ",
+        r"\bl'(?=euro)": "",
+        r"\bdegr[ée]s? (?=[cf])": "°",
+    },
     words=_table("""
         what is: combien font, combien fait, combien vaut, combien valent, calculer, calcule, convertir
         how many: combien de | is: font, fait, est, sont | 1: un, une | and: et | +: plus | -: moins
         *: fois, multiplié par | /: divisé par, sur | ^: puissance | squared: au carré | cubed: au cube
-        sqrt: racine carrée de, racine de | of: de | off: de réduction sur, de remise sur | 1⁄2 of: moitié de
+        sqrt: racine carrée de, racine de | of: de, du
+        off: de réduction sur, de remise sur | 1⁄2 of: moitié de
         1⁄3: tiers | 1⁄4: quart, quarts | :le, la, les, y a-t-il | million: millions
         billion: milliard, milliards | in: en, à, vers, dans | degrees: degrés
         binary: binaire | hex: hexadécimal
@@ -147,6 +160,7 @@ SPANISH = Vocabulary(
         """
         today: hoy, esta noche | tomorrow: mañana, mañana por la mañana | day after tomorrow: pasado mañana
         weekend: fin de semana | next: próximo, el próximo | now: ahora, ahora mismo
+        next week: la próxima semana, próxima semana, la semana que viene | week: esta semana
         santo domingo: santo domingo | days: días
         """,
         "lunes martes miércoles jueves viernes sábado domingo",
@@ -167,7 +181,8 @@ SPANISH = Vocabulary(
         1⁄2 of: mitad de | 1⁄3: tercio, tercios | 1⁄4: cuarto, cuartos | :el, la, las, hay, faltan, quedan
         million: millón, millones | in: en, a | degrees: grados
         binary: binario | usd: dólar, dólares | pound: libra, libras
-        mxn: pesos mexicanos | celsius: grados centígrados | exchange rate: tipo de cambio, cambio
+        mxn: pesos mexicanos | celsius: grados centígrados
+        exchange rate: tipo de cambio, cambio, cotización
         time difference: diferencia horaria | what time is it: qué hora es | days: días | weeks: semanas
         between: entre | until: hasta, para | since: desde | after: después de | ago: hace
         what day is: qué día es, qué día será | what day was: qué día fue | christmas: navidad

@@ -8,7 +8,7 @@ from importlib.resources import files
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from fourgot_search.oracles._reading.places import SHORT_NAMES, fold
+from fourgot_search.oracles._reading.places import SHORT_NAMES, fold_name
 
 
 class Region(NamedTuple):
@@ -102,7 +102,7 @@ def find_region(name: str) -> Region | None:
     if offset := OFFSET.fullmatch(name):
         zone = f"UTC{offset[1]}{int(offset[2]):02}:{offset[3] or '00'}"
         return Region(zone, (zone,), is_zone_name=True)
-    name = fold(name).removeprefix("the ")
+    name = fold_name(name).removeprefix("the ")
     return _regions().get((SHORT_NAMES | OTHER_COUNTRY_NAMES).get(name, name))
 
 
@@ -127,7 +127,7 @@ def _regions() -> dict[str, Region]:
             regions += [
                 Region(n.replace("_", " "), (zone,), table is not OTHER_PLACES) for n in names.split()
             ]
-    return {fold(region.name): region for region in regions}
+    return {fold_name(region.name): region for region in regions}
 
 
 def city(zone: str) -> str:
