@@ -12,7 +12,7 @@ run: .venv/installed
 	@exec $(BIN)/4got serve $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # Contacts the real upstreams, the configured model and Docker. CI does not run it.
 test-live: .venv/installed-dev

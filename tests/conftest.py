@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -18,6 +20,15 @@ QUIET_CHROMIUM = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
+
+# Workers take files in this order, so that none is left with a long one while the others are idle.
+SLOWEST_FIRST = ("system", "gateway", "plugins", "cli", "bridge", "research")
+
+
+def pytest_collection_modifyitems(items):
+    places = {folder: place for place, folder in enumerate(SLOWEST_FIRST)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
+    gc.freeze()  # or each full collection would go through all that the tests have imported
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +54,8 @@ def browser():
     """Playwright holds this thread's event loop, so a module that uses it has only synchronous tests."""
     from playwright.sync_api import sync_playwright
 
-    chromium = program("chromium", "chromium-browser", "google-chrome")
+    # The shell is the same engine without the browser's own interface, which takes a second for each context.
+    chromium = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
         yield launched

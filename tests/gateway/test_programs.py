@@ -36,7 +36,7 @@ def running(web):
         profile "other" {{ {model}; }}
         profile "dear" {{ {model}; require "admin"; }}
         }}\nserver {{ research-per-hour 0; reads-per-minute {READS_PER_MINUTE}"""
-    with Lab(web, settings, ["gateway"]) as started:
+    with Lab(web, settings, ["gateway"], fresh=["gateway"]) as started:
         started.key, started.low_key = started.token("me", "deluxe"), started.token("guest", "user")
         yield started
 

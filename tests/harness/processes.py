@@ -18,6 +18,8 @@ from msgspec import msgpack
 
 from fourgot import keys
 from fourgot_cli.redis_server import provide_server
+from fourgot_cli.supervisor.services import PACKAGES
+from tests.harness.forking import Forked, can_fork
 from tests.harness.support import eventually, free_port
 
 FOURGOT = str(Path(sys.executable).parent / "4got")
@@ -37,12 +39,23 @@ def environment(extra=None):
     return clean | {name: str(value) for name, value in (extra or {}).items()}
 
 
-def fourgot(*arguments, env=None, **options):
+def fourgot(*arguments, env=None, input="", cwd="."):
     """Run a `4got` command to its end."""
-    command = [FOURGOT, *map(str, arguments)]
-    return subprocess.run(
-        command, env=environment(env), capture_output=True, text=True, timeout=120, **options
-    )
+    command, env = [FOURGOT, *map(str, arguments)], environment(env)
+    if not can_fork(env):
+        return subprocess.run(
+            command, env=env, input=input, cwd=cwd, capture_output=True, text=True, timeout=START_SECONDS
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        streams = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
+        for stream, text in zip(streams, (input, "", ""), strict=True):
+            stream.write_text(text)
+        process = Forked("fourgot_cli", arguments, env, *streams, cwd)
+        try:
+            status = process.wait(START_SECONDS)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(command, status, *(stream.read_text() for stream in streams[1:]))
 
 
 @dataclass
@@ -83,6 +96,13 @@ class Process:
             return self.popen.wait(60)
         finally:
             self.popen.kill()
+
+
+class ForkedService(Process):
+    def __init__(self, service, log, env):
+        self.popen = Forked(PACKAGES[service], [service], env, os.devnull, log, log)
+        self.pid = self.popen.pid
+        self._log = log
 
 
 class RedisServer:
@@ -219,13 +239,17 @@ class Instance(Site):
 
 
 class Cluster(Site):
-    """Chosen services, each under `4got run`, on one Redis. Lighter than an Instance; nothing restarts."""
+    """Chosen services, on one Redis. Lighter than an Instance; nothing restarts.
 
-    def __init__(self, services, config="", files=None, env=None):
+    They are forked with their libraries loaded, except those in `fresh`, which `4got run` starts.
+    """
+
+    def __init__(self, services, config="", files=None, env=None, fresh=()):
         super().__init__(config, files, env)
         self.redis = RedisServer()
         self.processes = []
         self._services = services
+        self._fresh = fresh
 
     def start(self, *services, port=None, env=None):
         """Start more services and wait for their heartbeats."""
@@ -245,13 +269,16 @@ class Cluster(Site):
                         heard.add(msgpack.decode(message["data"])["replica"].rpartition("-")[2])
                 return str(process.pid) in heard
 
-            started = [
-                Process([FOURGOT, "run", name, "--data", self.data], self._log, shared) for name in services
-            ]
+            started = [self._run(service, shared) for service in services]
             self.processes += started
             for process in started:
                 process.wait_until(lambda process=process: is_beating(process))
         return started
+
+    def _run(self, service, env):
+        if service in self._fresh or not can_fork(whole := environment(env | {"FOURGOT_DATA": self.data})):
+            return Process([FOURGOT, "run", service, "--data", self.data], self._log, env)
+        return ForkedService(service, self._log, whole)
 
     def _start(self):
         self.redis.start()

@@ -23,7 +23,7 @@ from tests.research.lab import ANSWER, FACT, QUESTION, Lab, rendezvous
 
 @pytest.fixture(scope="module")
 def shared_keyless():
-    with Web() as web, Lab(web, with_model=False) as running:
+    with Web() as web, Lab(web, with_model=False, fresh=["research-agent"]) as running:
         yield running
 
 
