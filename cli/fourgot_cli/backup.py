@@ -14,10 +14,7 @@ from typing import Annotated
 
 import typer
 
-from fourgot.config.decode import Entry, decode_section
-from fourgot.config.load import Config, data_folder, database_url, existing_data_folder
-from fourgot.config.server import ServerSettings
-from fourgot.config.syntax import read_nodes
+from fourgot.config.load import data_folder, database_url, existing_data_folder, load_despite_mistakes
 from fourgot.errors import OperatorError
 from fourgot_cli.folder_lock import lock_folder
 from fourgot_cli.options import Data
@@ -39,7 +36,7 @@ def backup(file: Path, data: Data = None) -> None:
     if not file.parent.is_dir():
         raise OperatorError(f"there is no folder {file.parent}")
     with _explaining_failure("back up"):
-        _write_backup(folder, _database_url(folder, folder), file)
+        _write_backup(folder, database_url(load_despite_mistakes(folder), folder), file)
     print(f"Wrote {file}. It holds keys and people's research, so keep it private.")
 
 
@@ -55,7 +52,7 @@ def restore(
         _unpack(file, unpacked)
         folder = data_folder(data)
         lock_folder(folder)
-        url = _database_url(unpacked / FILES, folder)
+        url = database_url(load_despite_mistakes(unpacked / FILES), folder)
         if (place := asyncio.run(_place_if_used(url))) and not yes:
             typer.confirm(f"Replace the settings in {folder}, and all that {place} holds?", abort=True)
         previous = folder / "state" / f"before-restore-{datetime.now():%Y%m%d-%H%M%S-%f}.tar.gz"
@@ -64,15 +61,6 @@ def restore(
         asyncio.run(_restore(f"sqlite:///{unpacked / DATABASE}", url))
         _replace_files(folder, unpacked / FILES)
     print(f"Restored {folder}. What it held before is in {previous}.")
-
-
-def _database_url(files: Path, folder: Path) -> str:
-    """No other setting is read from `files`, since one may name a key's file that is not there."""
-    file = files / "4got.kdl"
-    blocks = [Entry(node, file, node.name) for node in read_nodes(file)]
-    server = [entry for block in blocks if block.name == "server" for entry in block.children()]
-    setting = [entry for entry in server if entry.name == "database-url"]
-    return database_url(Config(server=decode_section(ServerSettings, setting)), folder)
 
 
 def _write_backup(folder: Path, url: str, file: Path) -> None:

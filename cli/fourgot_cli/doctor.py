@@ -10,16 +10,22 @@ from typing import Annotated
 
 import typer
 
-from fourgot.config.load import Config, data_folder, database_url, load_config, redis_url
+from fourgot.config.load import (
+    Config,
+    data_folder,
+    database_url,
+    has_stray_require,
+    load_config,
+    read_texts,
+    redis_url,
+)
 from fourgot.errors import OperatorError
 from fourgot.service.diagnostics import Diagnostic
-from fourgot.service.logs import printable, redact
 from fourgot_cli.options import Data
+from fourgot_cli.printing import print_diagnostic
 from fourgot_cli.redis_server import installed_server
 
 app = typer.Typer()
-
-COLOURS = {"ok": "green", "warning": "yellow", "failure": "red"}
 
 
 @app.command()
@@ -45,10 +51,11 @@ async def _examine(data: Path, save_to: Path | None) -> bool:
     try:
         config = load_config(data)
     except OperatorError as error:
-        show(Diagnostic("failure", "configuration", str(error)))
+        print_diagnostic(Diagnostic("failure", "configuration", str(error)))
         return False
-    show(Diagnostic("ok", "configuration", f"read from {data}"))
+    print_diagnostic(Diagnostic("ok", "configuration", f"read from {data}"))
     checks = {
+        "access": _check_access(config, data),
         "Redis": _check_redis(config),
         "database": _check_database(config, data),
         "plugins": plugins.check(config, data),
@@ -62,14 +69,20 @@ async def _examine(data: Path, save_to: Path | None) -> bool:
     for subject, diagnostics in checks.items():
         try:
             async for diagnostic in diagnostics:
-                show(diagnostic)
+                print_diagnostic(diagnostic)
                 levels[diagnostic.level] += 1
         except OperatorError as error:
-            show(Diagnostic("failure", subject, str(error)))
+            print_diagnostic(Diagnostic("failure", subject, str(error)))
             levels["failure"] += 1
     warnings = f", and {levels['warning']} to look at" if levels["warning"] else ""
     typer.echo(f"\n{levels['failure'] or 'Nothing'} to fix{warnings}.")
     return not levels["failure"]
+
+
+async def _check_access(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
+    if has_stray_require(read_texts(data)) and not config.server.require:
+        detail = "`require` stands outside any block, so it gates only research, and anyone can search"
+        yield Diagnostic("warning", "access", detail, "move it into `server`, or into `ai-research`")
 
 
 async def _check_redis(config: Config) -> AsyncIterator[Diagnostic]:
@@ -111,10 +124,3 @@ async def _check_tesseract() -> AsyncIterator[Diagnostic]:
         yield Diagnostic(
             "warning", "Tesseract", "is not installed, so scans and pictures cannot be read", fix
         )
-
-
-def show(diagnostic: Diagnostic) -> None:
-    level = typer.style(f"{diagnostic.level:8}", fg=COLOURS[diagnostic.level])
-    typer.echo(f"{level} {printable(redact(f'{diagnostic.subject}: {diagnostic.detail}'))}")
-    if diagnostic.fix:
-        typer.echo(f"{'':8} fix: {printable(redact(diagnostic.fix))}")

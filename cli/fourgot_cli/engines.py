@@ -12,6 +12,7 @@ from fourgot.errors import OperatorError
 from fourgot.messages.plugins import RunnerStatus
 from fourgot.service.logs import printable
 from fourgot_cli.options import Data
+from fourgot_cli.printing import print_table
 
 app = typer.Typer()
 import_app = typer.Typer(help="Bring another program's settings over.", no_args_is_help=True)
@@ -44,9 +45,7 @@ def engines(context: typer.Context, data: Data = None) -> None:
                 "; ".join(filter(None, (definition.name or name, *remarks))),
             )
         )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in sorted(rows, key=lambda row: (row[2] != "general", row[2], row[0])):
-        typer.echo(printable("  ".join(map(str.ljust, row, widths)).rstrip()))
+    print_table(sorted(rows, key=lambda row: (row[2] != "general", row[2], row[0])))
 
 
 @app.command()

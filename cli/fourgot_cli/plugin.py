@@ -11,6 +11,7 @@ from fourgot.config.load import data_folder, load_config
 from fourgot.service.logs import printable, redact
 from fourgot_cli import plugin_registry
 from fourgot_cli.options import Data
+from fourgot_cli.printing import print_line
 
 app = typer.Typer(help="Install, write and publish plugins.", no_args_is_help=True)
 app.add_typer(plugin_registry.app)
@@ -75,11 +76,8 @@ def index(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     logging.disable()
     for name, entry in asyncio.run(write_index(folder)).plugins.items():
         if release := entry.newest:
-            typer.echo(
-                printable(
-                    f"{name} {release.version}: {plugin_registry.in_words(release.permissions.explained())}"
-                )
-            )
+            abilities = plugin_registry.in_words(release.permissions.explained())
+            print_line(f"{name} {release.version}: {abilities}")
     typer.echo(f"Wrote {folder / 'index.json'}")
 
 

@@ -12,6 +12,7 @@ from fourgot.messages.notices import Notice
 from fourgot.messages.plugins import Catalogue, Change, Listing
 from fourgot.service.logs import printable
 from fourgot_cli.options import Data
+from fourgot_cli.printing import print_line, print_table
 
 if TYPE_CHECKING:
     from fourgot_plugins.registry.manager import Manager
@@ -27,7 +28,7 @@ def search(words: Annotated[list[str] | None, typer.Argument()] = None, data: Da
     """List the plugins in the registries: all, or those that have these words."""
     catalogue = _browse(_manager(data))
     found = [each for each in catalogue.listings if each.matches(" ".join(words or ()))]
-    _table([[each.name, each.version or "withdrawn", each.registry, each.description] for each in found])
+    print_table([[each.name, each.version or "withdrawn", each.registry, each.description] for each in found])
     if not found:
         typer.echo("No plugin matches.")
     if catalogue.problems:
@@ -49,7 +50,7 @@ def list_installed(data: Data = None) -> None:
             rows.append([name, each.installed, each.registry, "; ".join(notes + _notes(each))])
         else:
             rows.append([name, "-", "local", "; ".join([*notes, file.name])])
-    _table(rows)
+    print_table(rows)
     if not rows:
         typer.echo("There are none; `4got plugin search` shows what can be installed.")
 
@@ -70,7 +71,7 @@ def install(name: str, yes: Yes = False, force: Force = False, data: Data = None
             f"cannot install {name}: {reason or 'it is no longer offered, or needs a newer 4got'}"
         )
     if listing.installed and not listing.has_update and not listing.edited:
-        _say(f"{listing.name} {listing.installed} is already installed.")
+        print_line(f"{listing.name} {listing.installed} is already installed.")
     elif not _install(manager, listing, yes, force):
         raise typer.Exit(1)
 
@@ -89,7 +90,7 @@ def update(
     succeeded = not catalogue.problems
     for listing in [_installed(manager, catalogue, name) for name in names] if names else installed:
         if not listing.has_update:
-            _say(f"{listing.name} {listing.installed}: {'; '.join(['no update', *_notes(listing)])}")
+            print_line(f"{listing.name} {listing.installed}: {'; '.join(['no update', *_notes(listing)])}")
             continue
         try:
             succeeded &= _install(manager, listing, yes, force)
@@ -110,7 +111,7 @@ def rollback(name: str, force: Force = False, data: Data = None) -> None:
     if not listing.previous:
         raise OperatorError(f"{name} has no earlier version here")
     _apply(manager, Change("rollback", name, digest=listing.previous_digest, force=force))
-    _say(f"Rolled {name} back from {listing.installed} to {listing.previous}.")
+    print_line(f"Rolled {name} back from {listing.installed} to {listing.previous}.")
 
 
 @app.command()
@@ -119,7 +120,7 @@ def remove(name: str, data: Data = None) -> None:
     manager = _manager(data)
     manager.folder.file(name)
     _apply(manager, Change("remove", name))
-    _say(f"Removed {name}.")
+    print_line(f"Removed {name}.")
 
 
 @app.command()
@@ -139,7 +140,7 @@ def _switch(name: str, on: bool, data: Path | None) -> None:
     if settings and settings.enabled is (not on):
         raise OperatorError(f'`enabled` in the settings of plugin "{name}" decides this; change it there')
     _apply(_manager(data), Change("on" if on else "off", name))
-    _say(f"Switched {name} {'on' if on else 'off'}.")
+    print_line(f"Switched {name} {'on' if on else 'off'}.")
 
 
 def _install(manager: "Manager", listing: Listing, yes: bool, force: bool) -> bool:
@@ -147,23 +148,25 @@ def _install(manager: "Manager", listing: Listing, yes: bool, force: bool) -> bo
 
     if listing.edited and not force:
         raise OperatorError(edited_message(listing.name))
-    _say(f"{listing.name} {listing.version}, in {listing.language}, from the registry {listing.registry}")
+    print_line(
+        f"{listing.name} {listing.version}, in {listing.language}, from the registry {listing.registry}"
+    )
     if listing.description:
-        _say(f"  {listing.description}")
+        print_line(f"  {listing.description}")
     if asked := listing.new_permissions if listing.installed else listing.permissions:
-        _say(f"{'Unlike before, it' if listing.installed else 'It'} {in_words(asked)}.")
+        print_line(f"{'Unlike before, it' if listing.installed else 'It'} {in_words(asked)}.")
         if not yes and not _confirm("Update it?" if listing.installed else "Install it?"):
-            _say(f"{listing.name} was not {'updated' if listing.installed else 'installed'}.")
+            print_line(f"{listing.name} was not {'updated' if listing.installed else 'installed'}.")
             return False
     _apply(manager, Change("install", listing.name, listing.registry, listing.digest, force))
     if listing.installed:
-        _say(f"Updated {listing.name} from {listing.installed} to {listing.version}.")
+        print_line(f"Updated {listing.name} from {listing.installed} to {listing.version}.")
         return True
-    _say(f"Installed {listing.name}. A running instance loads it within a few seconds.")
+    print_line(f"Installed {listing.name}. A running instance loads it within a few seconds.")
     for line in listing.settings and ["Its settings:", *(f"  {setting}" for setting in listing.settings)]:
-        _say(line)
+        print_line(line)
     if listing.example:
-        _say(f"It will run once 4got.kdl has this, and you have reloaded: {listing.example}")
+        print_line(f"It will run once 4got.kdl has this, and you have reloaded: {listing.example}")
     return True
 
 
@@ -213,17 +216,7 @@ def _browse(manager: "Manager") -> Catalogue:
 
 def _apply(manager: "Manager", change: Change) -> None:
     if aside := asyncio.run(manager.apply(change)):
-        _say(f"Your file is kept as {aside}")
-
-
-def _table(rows: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        _say("  ".join(map(str.ljust, row, widths)).rstrip())
-
-
-def _say(line: str) -> None:
-    typer.echo(printable(line))
+        print_line(f"Your file is kept as {aside}")
 
 
 def _warn(problem: str) -> None:

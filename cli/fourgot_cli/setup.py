@@ -24,8 +24,8 @@ from fourgot.setup.model import (
     set_model,
 )
 from fourgot.tiers import Requirement
-from fourgot_cli.doctor import show
 from fourgot_cli.options import Data
+from fourgot_cli.printing import print_diagnostic
 
 app = typer.Typer()
 
@@ -138,7 +138,7 @@ async def _model_works(choice: ModelChoice, data: Path) -> bool:
     typer.echo("Trying the model…")
     diagnostics = await try_model(data, choice)
     for diagnostic in diagnostics:
-        show(diagnostic)
+        print_diagnostic(diagnostic)
     return all(each.level != "failure" for each in diagnostics)
 
 

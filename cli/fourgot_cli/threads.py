@@ -32,13 +32,8 @@ def list_threads(
             print_json(listed)
             return
         for thread in listed["threads"]:
-            print(
-                *map(
-                    one_line,
-                    (thread["id"], thread["updated"][:10], thread.get("title") or thread["question"]),
-                ),
-                sep="  ",
-            )
+            name = thread.get("title") or thread["question"]
+            print(*map(one_line, (thread["id"], thread["updated"][:10], name)), sep="  ")
         if listed["more"]:
             typer.echo(f"There are more: add --page {page + 1}.", err=True)
         elif not listed["threads"]:

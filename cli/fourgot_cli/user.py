@@ -1,30 +1,18 @@
 """`4got user`: people, and what is locked for them."""
 
 import sys
-from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from fourgot import passwords
-from fourgot.config.load import existing_data_folder, load_config
+from fourgot.config.load import load_config
 from fourgot.config.preferences import Locks, PreferenceSettings, read_lock
 from fourgot.errors import OperatorError
 from fourgot.tiers import Tier
-from fourgot_cli.accounts import (
-    RunsPerDay,
-    TokensPerDay,
-    describe_allowances,
-    person_named,
-    print_link,
-    with_accounts,
-)
+from fourgot_cli.accounts import Accounts, RunsPerDay, TokensPerDay, allowances, row, with_accounts
 from fourgot_cli.options import Data
-
-if TYPE_CHECKING:
-    from fourgot.store.credentials import Credentials
-    from fourgot.store.people import People
 
 app = typer.Typer(help="Invite, change and remove people.", no_args_is_help=True)
 
@@ -52,12 +40,12 @@ def add(
 ) -> None:
     """Add a person, and print a link with which they choose a password. It works once."""
     password = _read_password() if password_stdin else None
-    allowances = {"runs_per_day": runs_per_day or None, "tokens_per_day": tokens_per_day or None}
+    limits = allowances(runs_per_day, tokens_per_day)
 
-    async def act(people: "People", credentials: "Credentials") -> None:
-        person = await people.add(name, tier, password=password, **allowances)
+    async def act(accounts: Accounts) -> None:
+        person = await accounts.people.add(name, tier, password=password, **limits)
         if not password:
-            print_link(data, await credentials.invite("invitation", person.id))
+            print(accounts.link(await accounts.credentials.invite("invitation", person.id)))
 
     with_accounts(data, act)
 
@@ -66,15 +54,11 @@ def add(
 def list_people(data: Data = None) -> None:
     """Show each person's name, tier, date, allowances and locks."""
 
-    async def act(people: "People", credentials: "Credentials") -> None:
-        invited = {each.person for each in await credentials.all() if each.kind == "invitation"}
-        for person in await people.all():
-            notes = (
-                describe_allowances(person) + _describe(person.locks) + "  invited" * (person.id in invited)
-            )
-            print(
-                f"{person.name:24} {person.tier:8} {datetime.fromtimestamp(person.created):%Y-%m-%d}{notes}"
-            )
+    async def act(accounts: Accounts) -> None:
+        invited = {each.person for each in await accounts.credentials.all() if each.kind == "invitation"}
+        for person in await accounts.people.all():
+            notes = _describe(person.locks) + "  invited" * (person.id in invited)
+            print(row(person.name, person.created, person) + notes)
 
     with_accounts(data, act)
 
@@ -83,10 +67,10 @@ def list_people(data: Data = None) -> None:
 def invite(name: str, data: Data = None) -> None:
     """Print a new link with which a person chooses a password, as when they have forgotten theirs."""
 
-    async def act(people: "People", credentials: "Credentials") -> str:
-        return await credentials.invite("invitation", (await person_named(people, name)).id)
+    async def act(accounts: Accounts) -> str:
+        return accounts.link(await accounts.credentials.invite("invitation", (await accounts.named(name)).id))
 
-    print_link(data, with_accounts(data, act))
+    print(with_accounts(data, act))
 
 
 @app.command("set")
@@ -100,18 +84,15 @@ def change(
     data: Data = None,
 ) -> None:
     """Change a person's tier or allowances, or lock a preference so that they cannot change it."""
-    allowances = {"runs_per_day": runs_per_day, "tokens_per_day": tokens_per_day}
-    columns: dict[str, Any] = {
-        name: amount or None for name, amount in allowances.items() if amount is not None
-    }
+    columns: dict[str, Any] = allowances(runs_per_day, tokens_per_day)
     if not (columns or tier or lock or unlock):
         raise OperatorError("say what to change, such as --tier deluxe or --lock safesearch=2")
 
-    async def act(people: "People", _: "Credentials") -> None:
-        person = await person_named(people, name)
-        locks = _changed(person.locks, lock, unlock, data)
-        await people.change(person.id, tier=tier or person.tier, locks=locks, **columns)
-        _version, of_guests = await people.version_and_guest_locks()
+    async def act(accounts: Accounts) -> None:
+        person = await accounts.named(name)
+        locks = _changed(person.locks, lock, unlock, accounts.folder)
+        await accounts.people.change(person.id, tier=tier or person.tier, locks=locks, **columns)
+        _version, of_guests = await accounts.people.version_and_guest_locks()
         if lock and locks.keys() - of_guests.keys():
             typer.echo("In another browser they would be a guest. `4got user guests` locks those.", err=True)
 
@@ -122,10 +103,10 @@ def change(
 def guests(lock: Lock = None, unlock: Unlock = None, data: Data = None) -> None:
     """Show or change the locks of everyone who has not signed in."""
 
-    async def act(people: "People", _: "Credentials") -> None:
-        _version, locks = await people.version_and_guest_locks()
+    async def act(accounts: Accounts) -> None:
+        _version, locks = await accounts.people.version_and_guest_locks()
         if lock or unlock:
-            await people.lock_guests(locks := _changed(locks, lock, unlock, data))
+            await accounts.people.lock_guests(locks := _changed(locks, lock, unlock, accounts.folder))
         print(_describe(locks).strip() or "Nothing is locked for guests.")
 
     with_accounts(data, act)
@@ -139,18 +120,18 @@ def remove(
 ) -> None:
     """Remove a person, with their research, shared links, tokens, sessions and all else that is theirs."""
 
-    async def act(people: "People", credentials: "Credentials") -> None:
-        person = await person_named(people, name)
-        kinds = [each.kind for each in await credentials.of(person.id)]
-        links = sum(each.owner == person.id for each in await people.shared_threads())
+    async def act(accounts: Accounts) -> None:
+        person = await accounts.named(name)
+        kinds = [each.kind for each in await accounts.credentials.of(person.id)]
+        links = sum(each.owner == person.id for each in await accounts.people.shared_threads())
         goes = (
-            f"{person.name}, with their preferences and stored data "
-            f"(threads: {len(await people.threads_of(person.id))}, shared links: {links}, "
+            f"{person.name}, with their library, preferences and stored data "
+            f"(threads: {len(await accounts.people.threads_of(person.id))}, shared links: {links}, "
             f"tokens: {kinds.count('token')}, signed-in browsers: {kinds.count('session')})"
         )
         if sys.stdin.isatty() and not yes:
             typer.confirm(f"Remove {goes}? It cannot be undone.", abort=True)
-        await people.remove(person.id)
+        await accounts.people.remove(person.id)
         print(f"Removed {goes}.")
 
     with_accounts(data, act)
@@ -167,7 +148,7 @@ def _read_password() -> str:
     return passwords.hash_password(password)
 
 
-def _changed(before: Locks, lock: list[str] | None, unlock: list[str] | None, data: Path | None) -> Locks:
+def _changed(before: Locks, lock: list[str] | None, unlock: list[str] | None, data: Path) -> Locks:
     lifted = {_lockable(name) for name in unlock or ()}
     locks = {name: value for name, value in before.items() if name not in lifted}
     for written in lock or ():
@@ -178,9 +159,7 @@ def _changed(before: Locks, lock: list[str] | None, unlock: list[str] | None, da
         if name == "block":  # it adds to those that are blocked
             text = " ".join([*locks.get(name, ()), text])
         try:
-            locks[name] = read_lock(
-                name, text, load_config(existing_data_folder(data)).lens if name == "lens" else ()
-            )
+            locks[name] = read_lock(name, text, load_config(data).lens if name == "lens" else ())
         except ValueError as error:
             raise OperatorError(str(error)) from None
     return locks

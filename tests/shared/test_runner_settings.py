@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
-from fourgot.config.load import MAIN_FILE, decode_config
-from fourgot.service.settings import Settings, runner_blocks
+import pytest
+
+from fourgot.config.load import MAIN_FILE, decode_config, has_stray_require
+from fourgot.errors import OperatorError
+from fourgot.service.settings import Files, Settings, runner_blocks
 
 TEXT = """
 search { proxy env="THE_PROXY"; }
@@ -27,3 +30,33 @@ def test_it_gets_its_blocks_with_their_lines_and_the_one_proxy_but_no_key(monkey
     assert config.fetch.proxy.reveal() == "socks5h://127.0.0.1:9050"
     assert config.plugin == whole.plugin
     assert "line 6" in config.plugin["notes"].config["token"].place
+
+
+@pytest.mark.parametrize("content", [None, b"", b"one\ntwo", "key".encode("utf-16")])
+async def test_what_worked_is_usable_without_its_secret_files(tmp_path, content):
+    (tmp_path / "4got.kdl").write_text(
+        'server { metrics-token file="key"; }\nengine "bing" { weight 2; }\n'
+        'engine "exa" { api-key file="key"; }\nengine "mdn" { header "X-Key" file="key"; }\n'
+    )
+    (key := tmp_path / "key").write_text("the-key")
+    files = Files(tmp_path, "search-worker")
+    files.remember(await files.read())
+    key.unlink() if content is None else key.write_bytes(content)
+
+    with pytest.raises(OperatorError, match=r"line 1: server > metrics-token: .*key"):
+        await files.read()
+    config = (await files.last_working()).config
+    assert [name for name, engine in config.engine.items() if engine.enabled] == ["bing"]
+    assert len(config.server.metrics_token.reveal()) == 64
+
+
+@pytest.mark.parametrize(
+    ("text", "is_stray"),
+    [
+        ('require "user"\nserver { port 80; }', True),
+        ('require "user"\nprovider "groq"', False),
+        ('/-require "user"\nserver { require "user"; }\nai-research { require "admin"; }', False),
+    ],
+)
+def test_a_lone_require_outside_any_block_is_noticed(text, is_stray):
+    assert has_stray_require({"4got.kdl": text}) == is_stray

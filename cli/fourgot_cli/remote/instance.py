@@ -84,10 +84,10 @@ class Instance:
         self, fields: dict[str, str], files: Sequence[Path]
     ) -> AsyncGenerator[httpx2.ServerSentEvent]:
         """Every event of a new run once, up to `done` or `error`."""
-        params = {**fields, "q": _checked(fields["q"]) if fields["q"] or not files else ""}
+        form = {**fields, "q": _checked(fields["q"]) if fields["q"] or not files else ""}
         with ExitStack() as stack:
             parts = [("file", (path.name, stack.enter_context(_open(path)))) for path in files]
-            start = {"method": "POST", "data": params, "files": parts} if files else {"params": params}
+            start = {"method": "POST", "data": form, "files": parts}  # as with a search, not in the URL
             async with aclosing(self._events(start)) as events:
                 async for event in events:
                     yield event

@@ -10,12 +10,11 @@ from fourgot.config import Config
 from fourgot.config.decode import Entry, decode_section
 from fourgot.config.values import Secret
 from fourgot.errors import OperatorError
+from fourgot.files import MEGABYTE, read_bytes
 from fourgot.web.outbound import proxy_url
 from fourgot_search.catalogue.loading import load_engines
 
 T = TypeVar("T")
-
-MAX_FILE_BYTES = 1024 * 1024
 
 
 class NotCarried(Exception):
@@ -24,13 +23,7 @@ class NotCarried(Exception):
 
 def read_yaml(path: Path) -> Any:
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise OperatorError(f"{path}: is larger than {MAX_FILE_BYTES // 1024**2} MB")
-        return yaml.safe_load(content)
-    except OSError as error:
-        raise OperatorError(f"{path}: {error.strerror}") from None
+        return yaml.safe_load(read_bytes(path, MEGABYTE))
     except yaml.MarkedYAMLError as error:  # its full text quotes the line, which may hold a key
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise OperatorError(f"{path}, line {line}: is not valid YAML: {error.problem}") from None

@@ -157,19 +157,17 @@ class Server:
 
 
 @asynccontextmanager
-async def running(*servers: Server) -> AsyncIterator[None]:
-    """Start the servers in order, none waiting for another, and stop them at the end."""
-
+async def running(server: Server) -> AsyncIterator[None]:
     # Only under anyio's kind of cancellation does the SDK limit how long it takes to say goodbye.
-    async def keep(server: Server, scope: anyio.CancelScope) -> None:
+    scope = anyio.CancelScope()
+
+    async def keep() -> None:
         with scope:
             await server.keep_connected()
 
-    scopes = {server: anyio.CancelScope() for server in servers}
-    keepers = [asyncio.create_task(keep(server, scope)) for server, scope in scopes.items()]
+    keeper = asyncio.create_task(keep())
     try:
         yield
     finally:
-        for scope in scopes.values():
-            scope.cancel()
-        await asyncio.gather(*keepers)
+        scope.cancel()
+        await keeper

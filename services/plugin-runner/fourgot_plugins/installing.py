@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from fourgot.errors import OperatorError
 from fourgot.messages.plugins import Catalogue, Change, Changed
@@ -10,10 +10,8 @@ from fourgot.service.lifecycle import Service
 from fourgot.service.logs import redact
 from fourgot.service.snapshots import Snapshots
 from fourgot_plugins.registry.lock import lock_stamp
+from fourgot_plugins.registry.manager import Manager
 from fourgot_plugins.runner import Snapshot
-
-if TYPE_CHECKING:
-    from fourgot_plugins.registry.manager import Manager
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +57,5 @@ class Installer:
             if is_new:
                 await self._snapshots.rebuild()
 
-    def _manager(self) -> "Manager":
-        from fourgot_plugins.registry.manager import Manager  # with the HTTP client, which is large
-
+    def _manager(self) -> Manager:
         return Manager(self._service.data, self._service.config)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from msgspec import Struct
@@ -15,8 +15,8 @@ from fourgot.config import Config
 from fourgot.messages.notices import Notice, notice
 from fourgot.rate_limit import reserve
 from fourgot.service.lifecycle import Service
+from fourgot.web.guarded import GuardedClient
 from fourgot_plugins.definition.files import folder_warnings, plugin_files
-from fourgot_plugins.functions.fetching import Client
 from fourgot_plugins.functions.store import SharedStore
 from fourgot_plugins.hooks.chain import Chain
 from fourgot_plugins.hooks.loading import load_chain
@@ -60,7 +60,7 @@ class Runner:
         # A reload brings new settings, and starts every plugin afresh. Otherwise one plugin has changed.
         keep_unchanged = config is self._config
         async with (
-            aclosing(Client(config.fetch)) as client,
+            GuardedClient(config.fetch) as client,
             load_chain(files, config, lock, self._backend, self._chain, keep_unchanged) as chain,
         ):
             errors = [plugin.load_error for plugin in chain.plugins.values() if plugin.load_error]
@@ -69,9 +69,8 @@ class Runner:
             yield Snapshot(config, chain, Scripts(client, config.plugins.memory_megabytes), warnings, stamp)
 
     def on_swap(self, snapshot: Snapshot) -> None:
-        if (
-            self._config and snapshot.config is not self._config
-        ):  # a reload gives each disabled plugin another chance
+        # A reload gives each disabled plugin another chance.
+        if self._config and snapshot.config is not self._config:
             self._in_background(self._forget_disabled())
         self._chain, self._config = snapshot.chain, snapshot.config
         self._announce()

@@ -6,9 +6,10 @@ import time
 from prometheus_client import Counter
 
 from fourgot.messages.plugins import LuaOutput, RunLua
+from fourgot.web.guarded import GuardedClient
 from fourgot_plugins.errors import Ended, Refused, with_syntax_hint
 from fourgot_plugins.functions.calls import arguments
-from fourgot_plugins.functions.fetching import Client, HttpRequest, body_of
+from fourgot_plugins.functions.fetching import HttpRequest, body_of, fetch
 from fourgot_plugins.sandbox.process import CallContext, Sandbox
 from fourgot_plugins.sandbox.protocol import Ask, Setup
 
@@ -21,7 +22,7 @@ SCRIPTS = Counter("fourgot_lua_scripts", "Scripts run for the research agent", [
 
 
 class Scripts:
-    def __init__(self, client: Client, megabytes: int) -> None:
+    def __init__(self, client: GuardedClient, megabytes: int) -> None:
         self._client = client
         self._megabytes = megabytes
         self._room = asyncio.Semaphore(MAX_AT_ONCE)
@@ -50,7 +51,7 @@ class Scripts:
             if allowed is not None and url.partition("#")[0] not in allowed:
                 raise Refused("this run has read private data, so it can fetch only URLs from search results")
             until = min(context.fetch_deadline, time.time() + FETCH_SECONDS)
-            return body_of(await self._client.request(HttpRequest(url), until))
+            return body_of(await fetch(self._client, HttpRequest(url), until))
 
         until = time.time() + request.seconds
         sandbox = Sandbox(

@@ -21,11 +21,12 @@ from kdl.types import Node
 from fourgot.config.syntax import NumberedNode
 from fourgot.config.values import Secret, Section
 from fourgot.errors import OperatorError
+from fourgot.files import KILOBYTE, Unreadable, read_text
 from fourgot.service.logs import printable
 
 S = TypeVar("S", bound=Section)
 
-MAX_SECRET_LENGTH = 16_384
+MAX_SECRET_BYTES = 16 * KILOBYTE
 PLAIN_TYPES = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
 
@@ -175,21 +176,18 @@ def _referenced_secret(entry: Entry) -> Secret:
         case [(key, str(name))] if key.lower() == "env" and name:
             return Secret(env=name, place=entry.place)
         case [(key, str(name))] if key.lower() == "file" and name:
-            return Secret(_read_secret(entry.file.parent / name, entry), place=entry.place)
+            return _from_file(entry.file.parent / name, entry.place)
     raise entry.error('write either its value in quotes, or env="NAME", or file="PATH"')
 
 
-def _read_secret(path: Path, entry: Entry) -> str:
+def _from_file(path: Path, place: str) -> Secret:
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_SECRET_LENGTH + 1).strip()
-    except OSError as error:
-        raise entry.error(f"cannot read {path}: {error.strerror}") from None
-    except ValueError:
-        raise entry.error(f"{path} is not UTF-8; save it with that encoding") from None
-    if not 0 < len(text) < MAX_SECRET_LENGTH or not text.isprintable():
-        raise entry.error(f"{path} must hold the secret alone, on one line")
-    return text
+        if (text := read_text(path, MAX_SECRET_BYTES).strip()) and text.isprintable():
+            return Secret(text, place=place)
+        problem = f"{path} must hold the secret alone, on one line"
+    except Unreadable as error:
+        problem = f"cannot read {error}"
+    return Secret(place=place, problem=printable(problem))
 
 
 def _values(entry: Entry) -> list[object]:

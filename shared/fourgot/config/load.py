@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import re
+import secrets
 import shutil
 import sys
 from contextlib import suppress
@@ -22,9 +23,10 @@ from fourgot.config.research import ResearchSettings
 from fourgot.config.search import SearchSettings
 from fourgot.config.server import ServerSettings
 from fourgot.config.sign_in import SignInSettings
-from fourgot.config.syntax import parse_nodes, read_text
-from fourgot.config.values import Secret, Section
+from fourgot.config.syntax import parse_nodes, read_kdl
+from fourgot.config.values import Secret, Section, lost_secrets
 from fourgot.errors import OperatorError
+from fourgot.files import with_newlines
 
 DEFAULTS = Path(__file__).parent.parent / "defaults"
 MAIN_FILE, RESEARCH_FILE = "4got.kdl", "ai-research.kdl"
@@ -78,11 +80,33 @@ def load_config(data: Path) -> Config:
 
 
 def read_texts(data: Path) -> Texts:
-    return {name: read_text(data / name) for name in (MAIN_FILE, RESEARCH_FILE)}
+    return {name: read_kdl(data / name) for name in (MAIN_FILE, RESEARCH_FILE)}
 
 
 def decode_config(data: Path, texts: Texts) -> Config:
-    return decode_section(Config, _entries(data, texts))
+    config = decode_section(Config, _entries(data, texts))
+    for secret in lost_secrets(config):
+        secret.reveal()  # raises
+    return config
+
+
+def decode_despite_lost_secrets(data: Path, texts: Texts) -> Config:
+    """For a service that has to start again. Whatever is left with a lost secret fails when it uses that."""
+    config = decode_section(Config, _entries(data, texts))
+    engines = {
+        name: replace(engine, enabled=False) if lost_secrets(engine) else engine
+        for name, engine in config.engine.items()
+    }
+    server = config.server
+    if lost_secrets(server.metrics_token):
+        server = replace(server, metrics_token=Secret(secrets.token_hex()))  # with none, anyone could read
+    return replace(config, engine=engines, server=server)
+
+
+def has_stray_require(texts: Texts) -> bool:
+    """Outside any block it gates only research. Where it stands there alone, `server` was likely meant."""
+    outside = {place.path[0] for place in places(texts[MAIN_FILE])}
+    return outside & settings_of(ResearchSettings).keys() == {"require"}
 
 
 def with_place(error: OperatorError, data: Path, texts: Texts) -> OperatorError:
@@ -100,7 +124,7 @@ def load_despite_mistakes(data: Path) -> Config:
     except OperatorError as error:
         mistake = error
     file, sound = data / MAIN_FILE, {}
-    text = read_text(file)
+    text = with_newlines(read_kdl(file))
     for place in places(text):
         name = place.path[-1]
         is_address = place.path[-2:-1] == ("server",) and name in ("host", "port", "public-url")

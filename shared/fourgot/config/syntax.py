@@ -11,8 +11,9 @@ from kdl.parsing import ParseConfig
 from kdl.types import Decimal, Node
 
 from fourgot.errors import OperatorError
+from fourgot.files import KILOBYTE, Missing, read_text, with_newlines
 
-MAX_FILE_BYTES = 256 * 1024
+MAX_FILE_BYTES = 256 * KILOBYTE
 STRAIGHT_QUOTES = 'replace the curly quotes with straight ones (")'
 HALF_CURLY = re.compile(r'[^"]*"[^"]*[“”„][^"]*')
 
@@ -46,26 +47,17 @@ class NumberedNode(Node):
     line: int = 0
 
 
-def read_nodes(path: Path) -> list[Node]:
-    return parse_nodes(read_text(path), path)
-
-
-def read_text(path: Path, newline: str | None = None) -> str:
-    """A KDL file; empty if it does not exist."""
+def read_kdl(path: Path) -> str:
+    """Empty if the file does not exist."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise OperatorError(f"{path}: is larger than {MAX_FILE_BYTES // 1024} KB")
-        with path.open(encoding="utf-8-sig", newline=newline) as file:
-            return file.read()
-    except FileNotFoundError:
+        return read_text(path, MAX_FILE_BYTES)
+    except Missing:
         return ""
-    except OSError as error:
-        raise OperatorError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise OperatorError(f"{path}: is not UTF-8; save it with that encoding") from None
 
 
 def parse_nodes(text: str, path: Path) -> list[Node]:
+    text = with_newlines(text)
+
     def numbered(node: Node, source: ParseFragment) -> Node:
         return NumberedNode(**vars(node), line=text.count("\n", 0, source._i) + 1)
 

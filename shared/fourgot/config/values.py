@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import astuple
 
 from fourgot.errors import OperatorError
 from fourgot.service.logs import hide
-
-LOST_FILE = "file="  # before a path, in place of the name of a variable, which cannot hold "="
 
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -34,17 +33,29 @@ class Secret:
     text: str = field(default="", repr=False)
     env: str = ""
     place: str = field(default="the configuration", compare=False)
+    problem: str = ""  # why its file gave none
 
     @property
     def is_lost(self) -> bool:
-        """Whether its file has gone since the settings last worked."""
-        return self.env.startswith(LOST_FILE)
+        return bool(self.problem)
 
     def reveal(self) -> str:
-        if self.is_lost:
-            raise OperatorError(f"{self.place}: cannot read {self.env.removeprefix(LOST_FILE)}")
+        if self.problem:
+            raise OperatorError(f"{self.place}: {self.problem}")
         value = os.environ.get(self.env, "").strip() if self.env else self.text
         if self.env and not value:
             raise OperatorError(f"{self.place} names the environment variable {self.env}, which is not set")
         hide(value)
         return value
+
+
+def lost_secrets(settings: object) -> list[Secret]:
+    """Those within `settings` whose file is missing or garbled."""
+    match settings:
+        case Secret():
+            return [settings] if settings.problem else []
+        case Section():
+            return [secret for value in astuple(settings) for secret in lost_secrets(value)]
+        case dict():
+            return [secret for value in settings.values() for secret in lost_secrets(value)]
+    return []

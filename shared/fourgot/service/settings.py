@@ -1,9 +1,6 @@
 """Where a service gets its settings, and the last ones that worked, for when it has to start again."""
 
 import logging
-import os
-import tempfile
-from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,10 +11,17 @@ from msgspec import DecodeError, Struct, json
 
 from fourgot.bus import Bus, BusError
 from fourgot.config.edit import quoted
-from fourgot.config.load import MAIN_FILE, Config, Texts, decode_config, read_texts
+from fourgot.config.load import (
+    MAIN_FILE,
+    Config,
+    Texts,
+    decode_config,
+    decode_despite_lost_secrets,
+    read_texts,
+)
 from fourgot.config.syntax import NumberedNode, parse_nodes
-from fourgot.config.values import LOST_FILE
 from fourgot.errors import OperatorError
+from fourgot.files import write_at_once
 from fourgot.messages import Endpoint, ServiceName
 
 log = logging.getLogger(__name__)
@@ -57,7 +61,7 @@ class Files:
 
     async def last_working(self) -> Settings | None:
         with suppress(OSError, DecodeError, OperatorError):
-            return _despite_lost_secrets(self.data, json.decode(self._copy.read_bytes(), type=Texts))
+            return _decoded_again(self.data, json.decode(self._copy.read_bytes(), type=Texts))
         return None
 
     def remember(self, settings: Settings | None) -> None:
@@ -66,9 +70,7 @@ class Files:
                 return self._copy.unlink(missing_ok=True)
             for folder in (self._copy.parent.parent, self._copy.parent):
                 folder.mkdir(mode=0o700, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._copy.parent, delete=False) as new:
-                new.write(json.encode(settings.texts))
-            Path(new.name).replace(self._copy)
+            write_at_once(self._copy, json.encode(settings.texts), 0o600)
         except OSError as error:
             with suppress(OSError):
                 self._copy.unlink()  # older settings may allow what these forbid
@@ -112,7 +114,7 @@ class FromWorker:
             raise OperatorError(f"the plugin runner cannot get its settings: {error}") from None
         if reply.error:
             raise OperatorError(reply.error)
-        return (_despite_lost_secrets if running else _decoded)(self.data, {MAIN_FILE: reply.kdl})
+        return (_decoded_again if running else _decoded)(self.data, {MAIN_FILE: reply.kdl})
 
 
 def runner_blocks(settings: Settings) -> str:
@@ -136,24 +138,10 @@ def _on_their_lines(nodes: list[Node], text: str) -> str:
     return text
 
 
-def _despite_lost_secrets(data: Path, texts: Texts) -> Settings:
-    """No copy of a secret's file is kept. One that is gone fails on use, like a variable that is not set."""
-    with suppress(OperatorError):
-        return _decoded(data, texts)
-
-    def marked(node: Node) -> Node:
-        props = node.props
-        for key, name in node.props.items():
-            if key.lower() == "file" and not os.access(path := data / str(name), os.R_OK):
-                props = OrderedDict(env=f"{LOST_FILE}{path}")
-        return replace(node, props=props, nodes=list(map(marked, node.nodes)))
-
-    usable = {
-        name: _on_their_lines(list(map(marked, parse_nodes(text, data / name))), "")
-        for name, text in texts.items()
-    }
-    return Settings(decode_config(data, usable), texts)
-
-
 def _decoded(data: Path, texts: Texts) -> Settings:
     return Settings(decode_config(data, texts), texts)
+
+
+def _decoded_again(data: Path, texts: Texts) -> Settings:
+    """No copy of a secret's file is kept, so one may have been lost since these worked."""
+    return Settings(decode_despite_lost_secrets(data, texts), texts)

@@ -1,13 +1,12 @@
 """The settings files, changed in memory and then saved together. What the operator wrote stays."""
 
-import os
-import tempfile
 from pathlib import Path
 
 from fourgot.config.edit import has_setting, quoted, set_setting
 from fourgot.config.load import MAIN_FILE, RESEARCH_FILE, Config, Texts, decode_config
-from fourgot.config.syntax import read_text
+from fourgot.config.syntax import read_kdl
 from fourgot.errors import OperatorError
+from fourgot.files import is_read_only, write_at_once
 
 RESEARCH = "ai-research"
 SECRETS = "secrets"
@@ -18,7 +17,7 @@ class SettingsFiles:
 
     def __init__(self, data: Path) -> None:
         self._data = data
-        self._texts = {name: read_text(data / name, newline="") for name in (MAIN_FILE, RESEARCH_FILE)}
+        self._texts = {name: read_kdl(data / name) for name in (MAIN_FILE, RESEARCH_FILE)}
         self._original = dict(self._texts)
         self._keys: dict[str, tuple[str, str]] = {}  # by file: its block, and the key
         self._replaced: dict[Path, bytes | None] = {}
@@ -40,7 +39,7 @@ class SettingsFiles:
         texts = self._texts
         for block, key in self._keys.values():  # a new key is not in its file yet
             texts = _changed(texts, block, "api-key", quoted(key))
-        return decode_config(self._data, {name: text.replace("\r\n", "\n") for name, text in texts.items()})
+        return decode_config(self._data, texts)
 
     def save(self) -> list[Path]:
         changed = {file: f"{key}\n" for file, (_, key) in self._keys.items()}  # first: the settings name them
@@ -63,11 +62,6 @@ class SettingsFiles:
             path.unlink() if before is None else _write(path, before)
 
 
-def is_read_only(path: Path) -> bool:
-    """Also for root, if the operator has let nobody write to it."""
-    return not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222)
-
-
 def settings_are_read_only(data: Path) -> bool:
     paths = (data, data / MAIN_FILE, data / RESEARCH_FILE)
     return any(is_read_only(path) for path in paths if path.exists())
@@ -86,12 +80,7 @@ def _changed(texts: Texts, block: str, name: str, value: str | None) -> Texts:
 
 
 def _write(path: Path, content: bytes) -> None:
-    """Whole or not at all. A settings file keeps its mode."""
-    is_key = path.parent.name == SECRETS
-    path = path.resolve()
+    """A settings file keeps its mode, and a link stays one."""
+    is_key, path = path.parent.name == SECRETS, path.resolve()
     path.parent.mkdir(mode=0o700, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", suffix="~", delete=False) as new:
-        new.write(content)
-    if not is_key:
-        Path(new.name).chmod(path.stat().st_mode if path.exists() else 0o644)
-    Path(new.name).replace(path)
+    write_at_once(path, content, 0o600 if is_key else path.stat().st_mode if path.exists() else 0o644)

@@ -6,9 +6,8 @@ A term is a hash of a stem and its person: it needs no quoting, and it finds nob
 
 import hashlib
 import math
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Select, column, func, literal, select, table, text, union_all
@@ -17,8 +16,8 @@ from fourgot.documents import Document
 from fourgot.documents.writing import plain_text, split_chunks
 from fourgot.store.database import Database
 from fourgot.store.tables.library import library_items, library_parts
-from fourgot.text.terms import MAX_WORD_LETTERS, stem, stop_words
-from fourgot.text.words import COMMON_WORDS, UNSPACED_LETTERS, fold
+from fourgot.text.terms import stem, stop_words
+from fourgot.text.words import COMMON_WORDS, indexed_words, search_words
 
 PART_CHARACTERS = 8000
 MAX_QUERY_WORDS = 20
@@ -27,8 +26,6 @@ FREQUENT = 3  # times in a part
 
 Where = Literal["text", "frequent", "title"]
 WEIGHTS: dict[Where, float] = {"text": 1, "frequent": 0.5, "title": 1}
-
-WORD = re.compile(rf"([{UNSPACED_LETTERS}]+)|([^\W_{UNSPACED_LETTERS}]+(?:\+\+|#(?!\w))?)")
 
 
 class Found(NamedTuple):
@@ -39,10 +36,10 @@ class Found(NamedTuple):
 
 def index_rows(person: str, title: str, language: str, texts: Iterable[str]) -> list[dict[str, str]]:
     """The columns `text` and `terms` for the parts of one item."""
-    titled = {stem(word, language) for word in _indexed_words(title)}
+    titled = {stem(word, language) for word in indexed_words(title)}
     rows = []
     for part in texts:
-        counts = Counter(stem(word, language) for word in _indexed_words(part))
+        counts = Counter(stem(word, language) for word in indexed_words(part))
         frequent = [each for each, count in counts.items() if count >= FREQUENT]
         stems: dict[Where, Iterable[str]] = {
             "text": {*counts, *titled},
@@ -61,7 +58,7 @@ def parts_of(document: Document) -> list[str]:
 
 def query_words(query: str) -> list[str]:
     """Less the commonest, unless there are no others."""
-    words = list(dict.fromkeys(_words(query)))
+    words = list(dict.fromkeys(search_words(query)))
     common = stop_words("en") | COMMON_WORDS
     return ([word for word in words if word not in common] or words)[:MAX_QUERY_WORDS]
 
@@ -120,20 +117,6 @@ def _parts_with(database: Database, terms: list[str]) -> Select[Any]:
         index = table("full_text", column("rowid"), column("full_text"))
         return select(index.c.rowid.label("id")).where(index.c.full_text.op("MATCH")(" OR ".join(terms)))
     return select(library_parts.c.id).where(database.has_terms(library_parts.c.terms, " | ".join(terms)))
-
-
-def _words(text: str) -> Iterator[str]:
-    """`node.js` is two words, and `C++` is not `C`. Scripts without spaces give pairs of characters."""
-    for unspaced, word in WORD.findall(fold(text)):
-        if word:
-            yield word[:MAX_WORD_LETTERS]
-        else:
-            yield from (unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1)))
-
-
-def _indexed_words(text: str) -> Iterator[str]:
-    yield from _words(text)
-    yield from re.findall(f"[{UNSPACED_LETTERS}]", fold(text))  # for a query of one character
 
 
 def _term(person: str, where: Where, word: str) -> str:

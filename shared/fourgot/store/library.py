@@ -15,6 +15,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from fourgot.documents import Document
 from fourgot.messages.library import Item, State
 from fourgot.messages.notices import Notice, notice
+from fourgot.search.results import one_line
 from fourgot.store.database import Database
 from fourgot.store.full_text import Found, index_rows, parts_of
 from fourgot.store.tables.library import library_documents, library_items, library_parts
@@ -95,7 +96,7 @@ class Library:
         texts = await asyncio.to_thread(parts_of, document)
         packed, language = await asyncio.to_thread(_pack, document), document.language or "en"
         key = _url_key(url) if url else _digest("".join(texts))
-        title, size = _one_line(title), sum(len(text.encode()) for text in texts)
+        title, size = one_line(title, MAX_TITLE_LENGTH), sum(len(text.encode()) for text in texts)
         parts = await asyncio.to_thread(index_rows, self._person, title, language, texts)
         async with self._database.transaction() as connection:
             if bookmark:
@@ -141,7 +142,7 @@ class Library:
         await self._update(library_items.c.state == "failed", state="waiting", failure=None)
 
     async def rename(self, item: Item, title: str) -> None:
-        title, part = _one_line(title), library_parts.c
+        title, part = one_line(title, MAX_TITLE_LENGTH), library_parts.c
         old = select(part.language, part.text).filter_by(item=item.id, person=self._person).order_by(part.id)
         changes: list[Executable] = [update(library_items).filter_by(id=item.id).values(title=title)]
         if rows := await self._database.rows(old):  # the title is among their terms
@@ -160,7 +161,7 @@ class Library:
         return await self._update(library_items.c.id == item, removed=None)
 
     def _new_row(self, key: str, bookmark: Bookmark) -> dict[str, Any]:
-        named = bookmark._replace(title=_one_line(bookmark.title or bookmark.url))._asdict()
+        named = bookmark._replace(title=one_line(bookmark.title or bookmark.url, MAX_TITLE_LENGTH))._asdict()
         return {
             "id": secrets.token_hex(12),
             "person": self._person,
@@ -220,7 +221,3 @@ def _url_key(url: str) -> str:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
-
-
-def _one_line(title: str) -> str:
-    return "".join(filter(str.isprintable, " ".join(title.split())))[:MAX_TITLE_LENGTH]

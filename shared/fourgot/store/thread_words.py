@@ -1,10 +1,9 @@
 """The index of the words in each thread, so that searching the history does not read all of it.
 
-Words are folded and split here, and the database only looks up their beginnings: by FTS5 in SQLite, where
+Words are folded and split first, and the database only looks up their beginnings: by FTS5 in SQLite, where
 triggers keep `full_text_threads` up with `threads`, and by a GIN index in PostgreSQL.
 """
 
-import re
 import zlib
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -15,10 +14,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from fourgot.store.database import Database
 from fourgot.store.tables.runs import ai_research
 from fourgot.store.tables.threads import threads
-from fourgot.text.words import UNSPACED_LETTERS, fold
+from fourgot.text.words import indexed_words, search_words
 
-WORD = re.compile(rf"([{UNSPACED_LETTERS}]+)|([^\W_{UNSPACED_LETTERS}]+[+#]*)")
-MAX_WORD_LETTERS = 40
 MAX_QUERY_WORDS = 20
 MAX_CHARACTERS = 200_000  # of a thread's different words; PostgreSQL takes a megabyte
 
@@ -26,7 +23,8 @@ MAX_CHARACTERS = 200_000  # of a thread's different words; PostgreSQL takes a me
 def index_columns(thread: str, updated: float, texts: Iterable[str]) -> dict[str, Any]:
     """FTS5 knows a row by a number, and gives rows in that order. So the number begins with the time."""
     serial = int(updated * 1000) << 20 | zlib.crc32(thread.encode()) % 2**20
-    return {"serial": serial, "words": " ".join(_words("\n".join(texts)))[:MAX_CHARACTERS].rstrip()}
+    words = dict.fromkeys(indexed_words("\n".join(texts)))
+    return {"serial": serial, "words": " ".join(words)[:MAX_CHARACTERS].rstrip()}
 
 
 async def index_thread(connection: AsyncConnection, thread: str) -> None:
@@ -40,7 +38,8 @@ async def index_thread(connection: AsyncConnection, thread: str) -> None:
 
 def threads_with(database: Database, owners: Collection[str], query: str) -> Select[Any]:
     """The ids of the owners' threads in which each word of `query` begins a word, latest first."""
-    words, found = _words(query)[:MAX_QUERY_WORDS], select(threads.c.id).where(threads.c.owner.in_(owners))
+    words = list(dict.fromkeys(search_words(query)))[:MAX_QUERY_WORDS]
+    found = select(threads.c.id).where(threads.c.owner.in_(owners))
     if not words:
         return found.where(false())
     if database.file:
@@ -51,11 +50,3 @@ def threads_with(database: Database, owners: Collection[str], query: str) -> Sel
         return found.where(index.c.full_text_threads.op("MATCH")(wanted)).order_by(index.c.rowid.desc())
     holds = database.has_terms(threads.c.words, " & ".join(f"'{word}':*" for word in words))
     return found.where(holds).order_by(-threads.c.serial)  # an order with no index, so that it uses this one
-
-
-def _words(text: str) -> list[str]:
-    """Each once. Scripts without spaces give pairs of characters."""
-    words = []
-    for unspaced, word in WORD.findall(fold(text)):
-        words += [word[:MAX_WORD_LETTERS]] if word else [unspaced[at : at + 2] for at in range(len(unspaced))]
-    return list(dict.fromkeys(words))

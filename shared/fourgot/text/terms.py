@@ -4,9 +4,7 @@ from functools import cache, lru_cache
 
 import regex
 
-from fourgot.text.words import UNSPACED_LETTERS, fold
-
-MAX_WORD_LETTERS = 40
+from fourgot.text.words import MAX_WORD_LETTERS, UNSPACED_LETTERS, fold
 
 WORD = regex.compile(
     rf"(?V1)([{UNSPACED_LETTERS}]+)|([[\p{{L}}\p{{M}}\xad]--[{UNSPACED_LETTERS}]]+|\d+(?:[.,]\d+)*)"

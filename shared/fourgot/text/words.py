@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 # For a character class: the scripts that put no space between words or, as Korean does, none before a
 # particle. Thai and Lao, Myanmar, Khmer, kana, Han and Hangul.
@@ -10,6 +11,8 @@ UNSPACED_LETTERS = (
     "\U00020000-\U000323af"
 )
 UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]+")
+SEARCH_WORD = re.compile(rf"([{UNSPACED_LETTERS}]+)|([^\W_{UNSPACED_LETTERS}]+(?:\+\+|#(?!\w))?)")
+MAX_WORD_LETTERS = 40
 # Accents, Hebrew and Arabic vowel points, and invisible signs such as the soft hyphen.
 MARKS = re.compile(
     "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]+"
@@ -30,3 +33,18 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFC", MARKS.sub("", unicodedata.normalize("NFKD", text).casefold()))
+
+
+def search_words(text: str) -> Iterator[str]:
+    """`node.js` is two words, and `C++` is not `C`. Scripts without spaces give pairs of characters."""
+    for unspaced, word in SEARCH_WORD.findall(fold(text)):
+        if word:
+            yield word[:MAX_WORD_LETTERS]
+        else:
+            yield from (unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1)))
+
+
+def indexed_words(text: str) -> Iterator[str]:
+    """What a full-text index must hold for `search_words`, whose query may be one character."""
+    yield from search_words(text)
+    yield from "".join(UNSPACED.findall(fold(text)))

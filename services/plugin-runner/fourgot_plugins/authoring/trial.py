@@ -18,6 +18,7 @@ from fourgot.config import Config
 from fourgot.config.decode import suggest
 from fourgot.config.plugins import PluginSettings
 from fourgot.errors import OperatorError
+from fourgot.files import read_text
 from fourgot.messages.plugins import Caller, Hook, OnAnswer, OnEngine, OnRank, OnRender, OnSearch, OnTool
 from fourgot.messages.search import Hit, Params, Result
 from fourgot.search.results import tidy
@@ -79,8 +80,8 @@ class Trial:
             "on_tool": partial(self._tools, plugin.id),
         }
         for hook, attempt in attempts.items():
-            lines = await attempt(chain, time.time() + seconds) if hook in plugin.hooks else []
             if hook in plugin.hooks:
+                lines = await attempt(chain, time.time() + seconds)
                 report += [hook, *(f"  {line}" for line in lines or ["unchanged"])]
         return report
 
@@ -188,16 +189,10 @@ def read_tool_call(text: str) -> tuple[str, dict[str, Any]]:
 def read_samples(file: Path) -> tuple[Sample, ...]:
     """A JSON list of results, or a whole answer of `/search?format=json`."""
     try:
-        if file.stat().st_size > MAX_RESULTS_BYTES:
-            raise OperatorError(f"{file}: is larger than {MAX_RESULTS_BYTES // 1024**2} MB")
-        given = msgspec.json.decode(file.read_text(encoding="utf-8-sig"))
+        given = msgspec.json.decode(read_text(file, MAX_RESULTS_BYTES))
         items = msgspec.convert(
             given.get("results") if isinstance(given, dict) else given, list[dict[str, Any]]
         )
-    except OSError as error:
-        raise OperatorError(f"{file}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise OperatorError(f"{file}: is not UTF-8; save it with that encoding") from None
     except (ValueError, RecursionError) as error:
         raise OperatorError(f"{file}: is not a JSON list of results ({error})") from None
     if len(items) > MAX_RESULTS:

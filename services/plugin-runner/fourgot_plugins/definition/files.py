@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from fourgot.config.load import Config
 from fourgot.errors import OperatorError
+from fourgot.files import MEGABYTE, Unreadable, read_bytes, read_text, with_newlines
 from fourgot.messages.notices import Notice, notice
 from fourgot_plugins.errors import PluginError
 
 MAX_PLUGINS = 64
-MEGABYTE = 1024 * 1024
 
 
 class Language(NamedTuple):
@@ -69,13 +69,11 @@ def read_source(file: Path) -> str | bytes:
     if not (language := LANGUAGES.get(file.suffix.lower())):
         raise PluginError(f"{file.name}: a plugin's name ends in one of {', '.join(LANGUAGES)}")
     try:
-        if file.stat().st_size > language.max_bytes:
-            raise PluginError(f"{file.name}: is larger than {language.max_bytes // MEGABYTE} MB")
-        return file.read_bytes() if language.runtime == "wasm" else file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise PluginError(f"{file.name}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise PluginError(f"{file.name}: is not UTF-8; save it with that encoding") from None
+        if language.runtime == "wasm":
+            return read_bytes(file, language.max_bytes)
+        return with_newlines(read_text(file, language.max_bytes))
+    except Unreadable as error:
+        raise PluginError(f"{file.name}: {error.reason}") from None
 
 
 def mentions(source: str | bytes, *names: str) -> bool:

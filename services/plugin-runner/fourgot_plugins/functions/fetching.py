@@ -3,16 +3,14 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Collection
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
 from fourgot.config.fetch import FetchSettings
 from fourgot.config.plugins import PluginSettings
+from fourgot.web.guarded import FetchError, GuardedClient
 from fourgot_plugins.errors import Refused
-
-if TYPE_CHECKING:
-    from fourgot.web.guarded import GuardedClient
 
 ANY_HOST = "*"
 MAX_AT_ONCE = 64
@@ -37,45 +35,29 @@ class HttpResponse(Struct):
     body: str
 
 
-class Client:
-    """The guarded client, which is loaded late: most plugins never fetch."""
-
-    def __init__(self, settings: FetchSettings) -> None:
-        self._settings = settings
-        self._guarded: GuardedClient | None = None
-
-    async def aclose(self) -> None:
-        if self._guarded:
-            await self._guarded.__aexit__()
-
-    async def request(
-        self, request: HttpRequest, until: float, permits: Callable[[str], bool] = lambda _: True
-    ) -> HttpResponse:
-        """`permits` is asked about the host, and again at each redirect. Raises Refused."""
-        from fourgot.web.guarded import FetchError, GuardedClient
-
-        if (seconds := until - time.time()) <= 0:
-            raise Refused("timed out")
-        self._guarded = self._guarded or GuardedClient(self._settings)
-        try:
-            fetched = await self._guarded.request(
-                request.method.upper(),
-                request.url,
-                headers=dict(request.headers),
-                body=request.body.encode(),
-                timeout=seconds,
-                permit=lambda url: permits(url.host or ""),
-            )
-            # Encoding it again drops the lone surrogates that a few codecs can make.
-            text = (
-                fetched.body.decode(fetched.charset or "utf-8", "replace").encode(errors="replace").decode()
-            )
-        except FetchError as error:
-            raise Refused(str(error)) from None
-        except (LookupError, ValueError):
-            raise Refused("its character set is unknown") from None
-        headers = {name: value.encode(errors="replace").decode() for name, value in fetched.headers.items()}
-        return HttpResponse(fetched.status, headers, text.removeprefix("\ufeff"))
+async def fetch(
+    client: GuardedClient, request: HttpRequest, until: float, permits: Callable[[str], bool] = lambda _: True
+) -> HttpResponse:
+    """`permits` is asked about the host, and again at each redirect. Raises Refused."""
+    if (seconds := until - time.time()) <= 0:
+        raise Refused("timed out")
+    try:
+        fetched = await client.request(
+            request.method.upper(),
+            request.url,
+            headers=dict(request.headers),
+            body=request.body.encode(),
+            timeout=seconds,
+            permit=lambda url: permits(url.host or ""),
+        )
+        # Encoding it again drops the lone surrogates that a few codecs can make.
+        text = fetched.body.decode(fetched.charset or "utf-8", "replace").encode(errors="replace").decode()
+    except FetchError as error:
+        raise Refused(str(error)) from None
+    except (LookupError, ValueError):
+        raise Refused("its character set is unknown") from None
+    headers = {name: value.encode(errors="replace").decode() for name, value in fetched.headers.items()}
+    return HttpResponse(fetched.status, headers, text.removeprefix("\ufeff"))
 
 
 def body_of(response: HttpResponse) -> str:
@@ -93,9 +75,9 @@ class Fetcher:
     """One plugin's fetches, within its limits. Calls of `get` for the same URL share one request."""
 
     def __init__(
-        self, fetch: FetchSettings, plugin: str, settings: PluginSettings, seconds: float, rate: RateLimit
+        self, routing: FetchSettings, plugin: str, settings: PluginSettings, seconds: float, rate: RateLimit
     ) -> None:
-        self._client = Client(fetch)
+        self._client = GuardedClient(routing)
         self._plugin = plugin
         self._settings = settings
         self._seconds = seconds
@@ -112,12 +94,12 @@ class Fetcher:
     async def aclose(self) -> None:
         for cached in self._cache.values():
             cached.answer.cancel()
-        await self._client.aclose()
+        await self._client.__aexit__()
 
     async def request(self, request: HttpRequest, until: float) -> HttpResponse:
         await self._take_turn()
         async with self._room:
-            return await self._client.request(request, until, self._permits)
+            return await fetch(self._client, request, until, self._permits)
 
     async def get(self, url: str, until: float) -> str:
         self._evict()
@@ -143,7 +125,7 @@ class Fetcher:
             return error
         try:
             async with self._room:
-                text = body_of(await self._client.request(HttpRequest(url), until, self._permits))
+                text = body_of(await fetch(self._client, HttpRequest(url), until, self._permits))
         except Refused as error:
             return error  # cached too, so that a dead site delays one search a minute and not all
         if url in self._cache:

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from importlib import import_module
 from pathlib import Path
 
 from fourgot.config import Config
@@ -51,8 +50,6 @@ async def load_chain(
             plugin.manifest, plugin.warnings = program.manifest, program.warnings
             if enabled or program.manifest.enabled:
                 program.check_settings()
-                if program.permissions.hosts or program.permissions.addresses:
-                    import_module("fourgot.web.guarded")  # now, and not within the time of its first fetch
                 plugin.program = program
                 return plugin
         except PluginError as error:

@@ -12,7 +12,7 @@ from pathlib import Path
 from fourgot.config.decode import suggest
 from fourgot.config.plugins import REMOVED
 from fourgot.errors import OperatorError
-from fourgot.setup.files import is_read_only
+from fourgot.files import is_read_only, write_at_once
 from fourgot_plugins.definition.files import MAX_PLUGINS, plugin_files
 from fourgot_plugins.registry.index import sha256, to_file
 from fourgot_plugins.registry.lock import LOCK, Installed, Lock, read_lock
@@ -115,18 +115,6 @@ def edited_message(name: str) -> str:
         f"{name} was written or edited here, so it was left as it is; "
         "--force replaces it, and keeps your file beside it as .bak"
     )
-
-
-def write_at_once(file: Path, content: bytes) -> None:
-    unfinished = file.with_name(f".{file.name}.part")
-    try:
-        with unfinished.open("wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        unfinished.replace(file)
-    finally:
-        unfinished.unlink(missing_ok=True)
 
 
 def _keep_copy(file: Path) -> Path:

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from fourgot.config import Config
 from fourgot.config.plugins import PluginSettings
 from fourgot.errors import OperatorError
+from fourgot.files import write_at_once
 from fourgot_plugins.definition.files import LANGUAGES, plugin_files
 from fourgot_plugins.errors import PluginError
 from fourgot_plugins.hooks.program import Backend, Program
-from fourgot_plugins.registry.folder import write_at_once
 from fourgot_plugins.registry.index import (
     API,
     INDEX,

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from fourgot.config import Config
 from fourgot.config.decode import Entry, decode_section, suggest
 from fourgot.config.engines import DATA_ENGINE_FIELDS, EngineSettings
-from fourgot.config.syntax import read_nodes
+from fourgot.config.syntax import parse_nodes, read_kdl
 from fourgot.errors import OperatorError
 from fourgot_search.catalogue.data_engine import DataEngine
 from fourgot_search.engines import Engine
@@ -92,7 +92,7 @@ def make_engine(name: str, definition: Definition) -> Engine:
 def built_in() -> dict[str, Definition]:
     found: dict[str, Definition] = {}
     for file in FOLDER.glob("*.kdl"):
-        (block,) = (Entry(node, file, node.name) for node in read_nodes(file))
+        (block,) = (Entry(node, file, node.name) for node in parse_nodes(read_kdl(file), file))
         found[file.stem] = Definition(None, decode_section(EngineSettings, block.children()))
     for file in FOLDER.glob("[!_]*.py"):  # the others hold what several engines share
         module = import_module(f"fourgot_search.engines.{file.stem}")
