@@ -132,6 +132,8 @@ def test_the_group_that_comes_first(question, opening):
         (["1,00,000", "1E+3"], "101,000"),
         (["0.1", "0.2"], "0.3"),
         (["2 kg", "3 kg", "n/a"], "5 kg"),
+        (["$10k", "$1.5M", "$200"], "$1,510,200"),
+        (["１００．５", "2"], "102.5"),
     ],
 )
 def test_numbers_as_people_write_them(cells, total):
@@ -183,6 +185,8 @@ def test_other_kinds_of_table(question, table, expected):
         ("total", "Item;Price\na;1.5\nb;2,5\n", "number format"),
         ("total for March", "Date,Fee\n03/04/2024,1\n04/05/2024,2\n", "in 03/04/2024, the day or the month"),
         ("total", "Item,Price\na,$5\nb,€7\n", "several units ($, €)"),
+        ("total", "Item,Price\na,10k\nb,500\n", "several units (1, k)"),
+        ("total", "Item,Price\na,$5/mo\nb,$50/yr\n", "several units ($ /mo, $ /yr)"),
         ("total", "Item,Price,Currency\na,5,USD\nb,7,EUR\n", "several units (EUR, USD)"),
         ("total for London", "From,To,Fare\nLondon,Paris,5\nParis,London,7\n", "From, To"),
         ("how much did I spend", "What,Amount\nPay,90\nRent,-50\nFood,-7\n", "negative amounts"),

@@ -10,6 +10,8 @@ from fourgot.text.words import fold
 
 LANGUAGES = ("en", "de", "fr", "es")
 
+# Minus signs, and the wide characters of East Asian keyboards. NFKC would make 102 of 10².
+TO_ASCII = str.maketrans("−–", "--") | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 UNIT = r"[^\d\s.,()+-]"
 NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[+-])?\s?(?P<before>[A-Z]{{0,2}}[$€£¥₹]|[A-Z]{{3}}(?=\s))?\s?(?P<inner>[(-])?"
@@ -21,6 +23,8 @@ DIGITS = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group}'’ ]\d{{2,3}})*[{group}'’ ]\d{{3}})(?:[{mark}]\d+)?")
     for mark, group in (".,", ",.")
 }
+# Powers of ten, after a currency. Without one they may also be kelvins, metres or bytes.
+MAGNITUDES = {"k": 3, "m": 6, "mn": 6, "mio": 6, "million": 6, "b": 9, "bn": 9, "mrd": 9, "billion": 9}
 TIME = re.compile(r"[T ,]+\d\d?:\d\d.*")
 DATE_PART = re.compile(r"(\d{1,4})(?:st|nd|rd|th)?(?!\d)|([a-z]+)")
 
@@ -50,12 +54,15 @@ class Date(NamedTuple):
 
 
 def read_number(cell: str) -> Number | None:
-    found = NUMBER.fullmatch(" ".join(cell.replace("−", "-").replace("–", "-").split()))
+    found = NUMBER.fullmatch(" ".join(cell.translate(TO_ASCII).split()))
     if not found:
         return None
     is_negative = found["sign"] == "-" or found["open"] or found["inner"] or found["trailing"]
     scale = Decimal(f"{'-' if is_negative else ''}1{found['exponent'] or ''}")
-    return Number(found["digits"], scale, found["before"] or found["after"] or "")
+    before, after = found["before"] or "", found["after"] or ""
+    if before and after.lower() in MAGNITUDES:
+        return Number(found["digits"], scale.scaleb(MAGNITUDES[after.lower()]), before)
+    return Number(found["digits"], scale, f"{before} {after}".strip())
 
 
 def decimal_marks(numbers: Iterable[Number]) -> set[str]:

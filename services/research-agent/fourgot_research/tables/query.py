@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from fourgot.messages.notices import notice
 from fourgot.text.words import fold
-from fourgot_research.tables.cells import read_number, read_period
+from fourgot_research.tables.cells import MAGNITUDES, read_number, read_period
 from fourgot_research.tables.sheets import Column, Sheet, Unclear
 
 Operation = Literal["sum", "mean", "count", "distinct", "min", "max"]
@@ -24,6 +24,8 @@ COMPARE: dict[Comparison, Callable[[Any, Any], bool]] = {
     "contains": operator.contains,
 }
 UNIT_COLUMNS = ("currency", "ccy", "unit", "wahrung", "einheit", "devise", "unite", "moneda", "unidad")
+# A bare 5 among 3 kg and 4 kg is 5 kg. Beside these, it is something else.
+NEVER_LEFT_OUT = {*MAGNITUDES, "cr", "dr"}
 MEAN_PLACES = 2  # at least
 DIGITS = 300  # enough to add any numbers that cells can hold without rounding
 MAX_LISTED = 12
@@ -180,8 +182,10 @@ def _unit(sheet: Sheet, column: Column, rows: list[int]) -> str:
         for each in currencies or [e for e in near if sheet.columns.index(e) > sheet.columns.index(column)]:
             if len(named := {each.cells[row] for row in rows} - {""}) > 1:
                 units = named
-    if len({fold(unit).rstrip("s") for unit in units} - {""}) > 1:
-        raise Unclear(notice("table-mixed-units", column=column.name, units=listed(sorted(units - {""}))))
+    kinds = {fold(unit).rstrip("s") for unit in units}
+    if len(kinds if kinds & NEVER_LEFT_OUT else kinds - {""}) > 1:
+        names = listed(sorted(unit or "1" for unit in units if unit or kinds & NEVER_LEFT_OUT))
+        raise Unclear(notice("table-mixed-units", column=column.name, units=names))
     return max(units)
 
 

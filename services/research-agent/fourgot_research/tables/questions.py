@@ -21,10 +21,8 @@ class Interpretation:
         mentions.find_values()
         mentions.find_comparisons()
         self.operations = [name for name, pattern in known.OPERATIONS.items() if words.place_all(pattern)]
-        if not self.operations and known.OPERATIONS["sum"].search(
-            words.folded()
-        ):  # a column is called "Total"
-            self.operations = ["sum"]
+        if not self.operations and known.OPERATIONS["sum"].search(words.folded()):
+            self.operations = ["sum"]  # its word also names a column, such as "Total"
         mentions.find_periods()
         mentions.find_parts_of_columns()
         mentions.find_states()
