@@ -244,6 +244,12 @@ def test_a_mail_is_read_with_its_attachments():
     assert document_of(mail(("locked.pdf", ENCRYPTED)), "m.eml").cut
 
 
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r", b" \n", b"\t \r\n"])
+def test_a_mail_is_the_same_however_its_lines_end(line_end):
+    saved = mail(("a.csv", b"a,b\n1,2"))
+    assert document_of(line_end.join(saved.splitlines()), "m.eml") == document_of(saved, "m.eml")
+
+
 def test_a_markdown_file_that_mentions_a_charset_is_not_garbled():
     text = 'Schreibe <meta charset="latin1"> für ~~alte~~ [Seiten](https://example.org/).'
     assert markdown_of(text, "notes.md") == text

@@ -2,6 +2,7 @@
 
 import email
 import email.policy
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from email.message import EmailMessage
 
@@ -20,9 +21,9 @@ ReadAttachment = Callable[[str, str, str | None, bytes], Document]  # from its n
 
 
 def read_mail(body: bytes, read_attachment: ReadAttachment) -> Document:
-    message = email.message_from_bytes(
-        body.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default
-    )
+    # Spaces at the ends of lines would hide where the headers end, and where a line was only wrapped.
+    lines = (line.rstrip() + b"\n" for line in body.removeprefix(BOM_UTF8).lstrip().splitlines())
+    message = email.message_from_bytes(b"".join(lines), policy=email.policy.default)
     blocks = list(_own_blocks(message))
     attachments = list(_attachments(message))
     cut = len(attachments) > MAX_ATTACHMENTS
