@@ -9,11 +9,8 @@ MAX_CHARACTERS = 1000
 async def friction(context: ToolContext, description: str) -> str:
     """Tell the operator what made this research harder. The user never sees it."""
     reports = context.friction
-    is_personal = context.sources.private_origins & {
-        "upload",
-        "context",
-        "library",
-    }  # a report may quote them
+    # A report may quote what the run has read. Private engines and MCP servers are the operator's own.
+    is_personal = any(not origin.startswith(("engine", "mcp:")) for origin in context.sources.private_origins)
     if not is_personal and len(reports) < MAX_REPORTS and description.strip():
         reports.append(description[:MAX_CHARACTERS])
     return "Noted."
