@@ -9,6 +9,7 @@ import sys
 import time
 from collections import defaultdict
 from contextlib import ExitStack, suppress
+from itertools import islice
 from statistics import median
 
 import psutil
@@ -22,6 +23,8 @@ from tests.harness.upstreams import json_engine
 
 WARM_QUESTIONS = 20
 IDLE_QUESTIONS = 5
+READING_SECONDS = 4  # between a search and the question that follows it
+HINT_SECONDS = 20  # the gateway tells the agent of a search at most this often
 ENDS_WHEN_IDLE = (".inference.runtime", "_research.documents", "_models.inference", "_research.extraction")
 
 
@@ -69,18 +72,22 @@ def main(*others: str) -> None:
         instances = {name: stack.enter_context(Instance(config, command=name)) for name in (FOURGOT, *others)}
         unasked = iter(questions)
 
-        def ask_each(kind: str, *, is_idle: bool = False) -> None:
-            question = next(unasked)
+        def ask_each(kind: str, question: str, *, is_idle: bool = False, searches: bool = False) -> None:
             for name, instance in instances.items():
                 if is_idle:
                     become_idle(instance)
+                if searches:
+                    instance.request("/search", {"q": question})
+                    time.sleep(READING_SECONDS)
                 seconds[kind][name].append(answer_seconds(instance, question))
 
-        ask_each("the very first")
-        for _ in range(WARM_QUESTIONS):
-            ask_each("with the models loaded")
-        for _ in range(IDLE_QUESTIONS):
-            ask_each("after idling", is_idle=True)
+        ask_each("the very first", next(unasked))
+        for question in islice(unasked, WARM_QUESTIONS):
+            ask_each("with the models loaded", question)
+        for question in islice(unasked, IDLE_QUESTIONS):
+            ask_each("after idling", question, is_idle=True)
+            time.sleep(HINT_SECONDS)
+            ask_each("after idling and a search", question, is_idle=True, searches=True)
 
     print(f"Median seconds from the question to `done`: {', '.join(instances)}")
     for kind, by_name in seconds.items():

@@ -7,6 +7,7 @@ from arq.constants import job_key_prefix
 HEARTBEATS = "4got:heartbeats"
 PLUGIN_DISABLED = "4got:plugins:disabled"
 STOP_RUN = "4got:runs:stop"
+QUESTION_LIKELY = "4got:question-likely"  # someone has searched, so the agent may load its models
 
 
 def inbox(instance: str) -> str:

@@ -1,12 +1,15 @@
-"""Giving memory back to the system once research has stopped for a while."""
+"""Between runs: giving memory back to the system, and getting ready for the next question."""
 
 import asyncio
 import ctypes
 import gc
+import time
+from collections.abc import Callable
 
 from fourgot.text.terms import stem
 
 IDLE_SECONDS = 20
+EXPECTING_SECONDS = 3600
 
 
 class MemoryTrimmer:
@@ -20,6 +23,24 @@ class MemoryTrimmer:
         if self._timer:
             self._timer.cancel()
         self._timer = asyncio.get_running_loop().call_later(IDLE_SECONDS, _trim)
+
+
+class Warmer:
+    """A search is a hint that a question may follow, but only soon after another question.
+
+    Getting ready takes a second of CPU and 300 MB, which people who only search should not pay.
+    """
+
+    def __init__(self, warm: Callable[[], None]) -> None:
+        self._warm = warm
+        self._expecting_until = 0.0
+
+    def hear_question(self) -> None:
+        self._expecting_until = time.monotonic() + EXPECTING_SECONDS
+
+    def hear_search(self, _: bytes) -> None:
+        if time.monotonic() < self._expecting_until:
+            self._warm()
 
 
 def _trim() -> None:

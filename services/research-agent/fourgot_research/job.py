@@ -55,9 +55,8 @@ async def continue_report(agent: Agent, request: ResearchRequest) -> None:
         run_log, saved = RunLog(agent.bus, request.run), await agent.runs.get(request.run)
         if saved and saved.outcome != "running":
             return
-        if not (
-            await run_log.renew() or (saved and await run_log.resume(request))
-        ):  # it ended, or was deleted
+        goes_on = await run_log.renew() or (saved and await run_log.resume(request))
+        if not goes_on:  # it ended, or was deleted
             await agent.runs.interrupt(request.run)
             return
         job = Job(agent, request, saved)

@@ -80,10 +80,9 @@ async def _answer(
         return computed
     if answer := await write_answer(inquiry, writer, tools, context, record):
         answer.follow_ups = suggest_follow_ups(sources.last_ranking) if sources.last_ranking else []
-    has_guessed = (
-        computed and computed.found and all(step.tool != "table" for step in record.run.details.trace)
-    )
-    return computed if has_guessed or (computed and not model.calls_tools) else answer
+    used_table = any(step.tool == "table" for step in record.run.details.trace)
+    has_guessed = computed and (not model.calls_tools or (computed.found and not used_table))
+    return computed if has_guessed else answer
 
 
 async def _compute(inquiry: Inquiry, sources: Sources) -> Answer | None:

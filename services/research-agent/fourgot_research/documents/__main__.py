@@ -15,10 +15,10 @@ from msgspec import msgpack
 from fourgot.messages.notices import notice
 from fourgot_research.documents.formats import extract
 from fourgot_research.documents.pages import Download, Moved, Page, Progress, Refused, Unreadable
-from fourgot_research.language.detection import language_of
 
 MAX_MEMORY_BYTES = 512 * 1024**2
 REPORT_SECONDS = 1
+SAMPLE = b"<p>What a first <a href=/page>page</a> loads, it loads for all the others.<ul><li>Once</ul>"
 
 
 def answer(connection: socket.socket) -> None:
@@ -49,7 +49,7 @@ def main() -> None:
     with suppress(ValueError):  # the limit is lower already, or the system has none
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # leaves no zombies
-    language_of("Its lists load once, in Latin letters")
+    extract(Download("https://example.org/", "text/html", None, SAMPLE))
     gc.freeze()  # collecting would make each child copy its parent's memory
     control = socket.socket(fileno=sys.stdin.fileno())
     while received := socket.recv_fds(control, 1, 1)[1]:

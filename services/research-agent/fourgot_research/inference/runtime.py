@@ -25,6 +25,8 @@ from fourgot_research.inference.protocol import (
 
 THREADS = min(4, os.cpu_count() or 1)
 MAX_ANSWER_TOKENS = 30
+# These get many pairs, each with a thread. The others get a pair or two, each with all the threads.
+RANKERS = ("ranker", "multilingual-ranker")
 
 
 class Classifier:
@@ -91,10 +93,8 @@ class SpanReader(Classifier):
 
 
 def load(role: Role, folder: Path) -> Classifier:
-    """The checker gets a pair or two, and shares each among the threads. The others get a pair for each."""
-    if role == "reader":
-        return SpanReader(folder)
-    return Classifier(folder, THREADS if role == "checker" else 1)
+    threads = 1 if role in RANKERS else THREADS
+    return SpanReader(folder, threads) if role == "reader" else Classifier(folder, threads)
 
 
 def main() -> None:
@@ -110,8 +110,13 @@ def main() -> None:
                 loaded[role] = load(role, folder)
                 if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
                     malloc_trim(0)  # loading frees about as much as it keeps
-            firsts, seconds = ([pair[side] for pair in request.pairs] for side in (0, 1))
-            reply = list((map if role == "checker" else pool.map)(loaded[role].run, firsts, seconds))
+            model = loaded[role]
+            if role in RANKERS:  # the longest first, so that the threads end together
+                pairs = sorted(request.pairs, key=lambda pair: -len(pair[1]))
+                scoring = {pair: pool.submit(model.run, *pair) for pair in pairs}
+                reply = [scoring[pair].result() for pair in request.pairs]
+            else:
+                reply = [model.run(*pair) for pair in request.pairs]
         except Exception as error:  # by its type alone, since a message might quote the text
             reply = f"it does not run ({type(error).__name__}); delete {folder} to have it fetched again"
         sys.stdout.buffer.write(msgspec.json.encode(reply) + b"\n")

@@ -11,7 +11,7 @@ from fourgot_research.run.deadline import Deadline
 from fourgot_research.run.feed import Feed
 from fourgot_research.sources.inquiry import Inquiry
 from fourgot_research.sources.searcher import Searcher
-from fourgot_research.sources.sources import Sources
+from fourgot_research.sources.sources import Sources, index
 
 PAGES = 4
 FOLLOW_UP_PAGES = 2  # on a subject that the thread already has pages on
@@ -73,9 +73,10 @@ async def read_results(
                 sources.list_result(result)  # the search may have been another process's
                 reading.add(url)
                 with suppress(Unreadable):
-                    await sources.read(url, patience / 2)  # a long PDF gives what it has by then
+                    source = await sources.read(url, patience / 2)  # a long PDF gives what it has by then
                     if after_each:
                         await after_each()
+                    await index(source)  # while the other pages are still being read
                     return
 
     with suppress(TimeoutError):

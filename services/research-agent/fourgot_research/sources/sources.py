@@ -29,6 +29,11 @@ KEPT_URLS = 200
 MAX_RANKING_SECONDS = 10
 
 
+async def index(source: IndexedSource) -> None:
+    """Do now what ranking it would have to do first."""
+    await asyncio.to_thread(lambda: (source.passages, source.index))
+
+
 class Sources:
     """Whatever is added here is announced to the visitor, and entered in the run's record."""
 
@@ -106,7 +111,8 @@ class Sources:
         """Outside the run's time, like reading them: 2,000 pages take many seconds."""
         if files := [each for each in self.all if each.source.kind in ("upload", "library")]:
             with self._deadline.paused():
-                await asyncio.to_thread(lambda: [(each.passages, each.index) for each in files])
+                for each in files:
+                    await index(each)
 
     async def rank(
         self,
@@ -161,11 +167,7 @@ class Sources:
     async def add(self, kind: SourceKind, title: str, document: Document, url: str = "") -> IndexedSource:
         """Make a source of something that is not a page, so that the answer can cite it."""
         for each in self._read.values():
-            if (each.source.kind, each.source.title, each.document) == (
-                kind,
-                title,
-                document,
-            ):
+            if (each.source.kind, each.source.title, each.document) == (kind, title, document):
                 return each
         return await self._add(SavedSource(self._next_number(), kind, url, title, document))
 
@@ -181,7 +183,7 @@ class Sources:
         for saved in uploads + [each for each in run.sources if each.kind != "upload"][-INHERITED_SOURCES:]:
             if saved.kind == "page":  # an instant answer links to a page, but is not that page
                 self._numbers[saved.url] = saved.number
-            await self._index(saved, announce=announce)
+            await self._hold(saved, announce=announce)
         for url in list(run.details.result_urls) if self.private_origins else []:
             self.list_result(Result(url, host(url)))
 
@@ -197,9 +199,9 @@ class Sources:
 
     async def _add(self, saved: SavedSource) -> IndexedSource:
         self._record.run.sources.append(saved)
-        return await self._index(saved, announce=True)
+        return await self._hold(saved, announce=True)
 
-    async def _index(self, saved: SavedSource, *, announce: bool) -> IndexedSource:
+    async def _hold(self, saved: SavedSource, *, announce: bool) -> IndexedSource:
         source = Source(saved.number, saved.url, saved.title, saved.kind, saved.document.published)
         indexed = self._read[saved.number] = IndexedSource(source, saved.document)
         if announce:

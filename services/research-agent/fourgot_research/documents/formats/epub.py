@@ -12,9 +12,8 @@ from fourgot_research.documents.formats.html import all_blocks, decode
 from fourgot_research.documents.formats.html.metadata import iso_date
 from fourgot_research.documents.pages import Unreadable
 
-SELF_CLOSED = re.compile(
-    r"<(title|script|style|a|textarea|iframe)\b([^<>]*)/>"
-)  # HTML would leave these open
+# HTML would leave these open.
+SELF_CLOSED = re.compile(r"<(title|script|style|a|textarea|iframe)\b([^<>]*)/>")
 
 
 def read_epub(archive: Archive) -> Document:

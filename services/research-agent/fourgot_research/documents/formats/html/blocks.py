@@ -64,9 +64,10 @@ def parts_of(root: HtmlElement) -> list[Part]:
             run, container = each
             runs.append(run)
             continue
-        for paragraph in _paragraphs(runs) if any(not run.text.isspace() for run in runs) else ():
-            _add_paragraph(found, paragraph, container)
-        runs = []
+        if runs:
+            for paragraph in _paragraphs(runs):
+                _add_paragraph(found, paragraph, container)
+            runs = []
         found += each
     return found
 
@@ -97,8 +98,13 @@ def _add_paragraph(found: list[Part], content: Inline, element: HtmlElement) -> 
 def _flow(element: HtmlElement, container: HtmlElement, flow: Flow) -> Flow:
     """Adds to `flow`. Nested generators would pass each run up through every ancestor."""
     style = element.get(LINK, ""), element.get(STRUCK) is not None
-    if text := element.text:
-        flow.append((Run(text.replace("\n", " "), *style), container))
+
+    def add(text: str | None) -> None:
+        is_in_paragraph = flow and isinstance(flow[-1], tuple)
+        if text and (is_in_paragraph or not text.isspace()):  # most text is only the markup's indentation
+            flow.append((Run(text.replace("\n", " "), *style), container))
+
+    add(element.text)
     for child in element:
         tag = child.tag
         if tag == "br":
@@ -110,8 +116,7 @@ def _flow(element: HtmlElement, container: HtmlElement, flow: Flow) -> Flow:
             _flow(child, child, flow).append([])
         elif isinstance(tag, str) and tag not in ("head", "title"):
             _flow(child, container, flow)
-        if tail := child.tail:
-            flow.append((Run(tail.replace("\n", " "), *style), container))
+        add(child.tail)
     return flow
 
 

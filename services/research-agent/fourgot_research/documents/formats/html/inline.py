@@ -7,16 +7,13 @@ from lxml.html import HtmlElement
 
 from fourgot_research.documents.formats.notation import NO_EXPONENT, mathml, subscript, superscript
 
-LINK, STRUCK = (
-    "data-4got-link",
-    "data-4got-struck",
-)  # attributes, set on all that is inside too
-STRIKES = "//s | //del | //strike | //*[contains(@style, 'line-through')]"
+LINK, STRUCK = "data-4got-link", "data-4got-struck"  # attributes, set on all that is inside too
+STRIKES = "//s | //del | //strike | //@style[contains(., 'line-through')]/.."
 NEVER_TEXT = ("script", "style", "template", "svg", "select", "textarea", "iframe", "video", "audio", "rp")
 # Formula renderers hide the MathML and show a copy of it, which is marked as decoration.
 HIDDEN = (
-    "//*[self::span or self::a or self::i or self::img or self::sup][not(.//math)]"
-    "[@hidden or @aria-hidden='true' or contains(translate(@style, ' ', ''), 'display:none')]"
+    "(//@hidden | //@aria-hidden[. = 'true'] | //@style[contains(translate(., ' ', ''), 'display:none')])"
+    "/parent::*[self::span or self::a or self::i or self::img or self::sup][not(.//math)]"
 )
 CONTROLS = (
     "//pre//button | //a[starts-with(@href, '#')][string-length(normalize-space()) = 1][not(ancestor::sup)]"

@@ -10,6 +10,7 @@ from copy import deepcopy
 from itertools import islice, pairwise
 
 import trafilatura
+from lxml.etree import XPath
 from lxml.html import HtmlElement
 from msgspec.structs import replace
 
@@ -24,8 +25,10 @@ LONG_PARAGRAPH = 150
 REPLY_NAME = re.compile(r"comment(?!ary)|(?<![a-z])(?:repl(?:y|ies)|answers?)(?![a-z])", re.IGNORECASE)
 POST_NAME = re.compile(r"(?:^|\s)(?:[a-z]+[-_])?(?:post|message)(?:[-_]?\d+)?(?:\s|$)", re.IGNORECASE)
 POINTER = re.compile(r"[\w ]{1,20}: (?:\S+ ){3}")  # "Related: " and the title of another page
-IN_A_MENU = """boolean(ancestor::nav | ancestor::aside | ancestor::footer | ancestor::*[@role='navigation']
+IS_IN_A_MENU = XPath(
+    """boolean(ancestor::nav | ancestor::aside | ancestor::footer | ancestor::*[@role='navigation']
     | self::table/parent::*[starts-with(@class, 'nav')])"""
+)
 BESIDE_THE_TEXT = ("nav", "aside", "footer", "header", "figure", "button", "dialog")
 
 
@@ -74,17 +77,19 @@ def _matching(everything: list[Part], extracted: str) -> list[Part]:
 def _with_gaps_filled(everything: list[Part], chosen: list[Part]) -> list[Part]:
     """Add paragraphs in the style of the chosen ones, and the headings, lists, code and tables among them."""
     styles = {_style(part) for part in chosen} - {None}
-    alike = [part for part in everything if _style(part) in styles and not _is_navigation(part.element)]
-    kept = {id(part) for part in (*chosen, *alike)}
+    kept = set(chosen)
+    for part in everything:
+        if part not in kept and _style(part) in styles and not _is_navigation(part.element):
+            kept.add(part)
     for before, part in pairwise(everything):
-        follows = id(before) in kept and _is_near(before.element, part.element)
+        follows = before in kept and part not in kept and _is_near(before.element, part.element)
         if follows and isinstance(part.block, List | Code | Table) and not _is_navigation(part.element):
-            kept.add(id(part))
+            kept.add(part)
     for after, part in pairwise(reversed(everything)):
         introduces = isinstance(part.block, Heading) or part.text.endswith((":", "："))
-        if introduces and id(after) in kept and _is_near(part.element, after.element):
-            kept.add(id(part))
-    return [part for part in everything if id(part) in kept]
+        if introduces and after in kept and _is_near(part.element, after.element):
+            kept.add(part)
+    return [part for part in everything if part in kept]
 
 
 def _style(part: Part) -> tuple[object, ...] | None:
@@ -92,36 +97,30 @@ def _style(part: Part) -> tuple[object, ...] | None:
     if not part.is_prose or len(part.text) < LONG_PARAGRAPH:
         return None
     around = (part.element, *islice(part.element.iterancestors(), 2))
-    return (
-        tuple((each.tag, each.get("class")) for each in around)
-        if any(e.get("class") for e in around)
-        else None
-    )
+    style = tuple((each.tag, each.get("class")) for each in around)
+    return style if any(classes for _, classes in style) else None
 
 
 def _with_replies(
     everything: list[Part], chosen: list[Part], containers: dict[HtmlElement, bool]
 ) -> list[Part]:
-    kept = {id(part) for part in chosen}
+    kept = set(chosen)
     main, replies = [], []
     lead = max(chosen, key=lambda part: len(part.text), default=None)
     around_lead = {lead.element, *lead.element.iterancestors()} if lead else set()
     for part in everything:
         holders = [e for e in (part.element, *part.element.iterancestors()) if e in containers]
         is_post = any(containers[holder] for holder in holders)
-        if id(part) in kept and not is_post:
+        may_be_reply = is_post or (main and not around_lead.issuperset(holders))
+        if part in kept and not is_post:
             main.append(part)
-        elif id(part) in kept or (
-            (is_post or (main and not around_lead.issuperset(holders))) and _says_something(part)
-        ):
+        elif part in kept or (may_be_reply and _says_something(part)):
             replies.append(part)
     while len(main) > 1 and isinstance(main[-1].block, Heading):
         main.pop()
-    return (
-        main + [Part(replace(part.block, role="reply"), part.element) for part in replies]
-        if main
-        else replies
-    )
+    if not main:
+        return replies
+    return main + [Part(replace(part.block, role="reply"), part.element) for part in replies]
 
 
 def reply_containers(tree: HtmlElement) -> dict[HtmlElement, bool]:
@@ -157,10 +156,12 @@ def _says_something(part: Part) -> bool:
 
 
 def _is_navigation(element: HtmlElement) -> bool:
-    if element.tag in BESIDE_THE_TEXT or element.xpath(IN_A_MENU):
+    if element.tag in BESIDE_THE_TEXT or IS_IN_A_MENU(element):
         return True
+    if element.tag in ("pre", "table"):
+        return False
     linked = sum(len(_letters(link.text_content())) for link in element.iter("a"))
-    return element.tag not in ("pre", "table") and linked > len(_letters(element.text_content())) / 2
+    return linked > 0 and linked > len(_letters(element.text_content())) / 2
 
 
 def _is_near(one: HtmlElement, other: HtmlElement) -> bool:
@@ -171,4 +172,4 @@ def _is_near(one: HtmlElement, other: HtmlElement) -> bool:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text)
+    return "".join(filter(str.isalnum, text))
