@@ -1,7 +1,6 @@
 """Between runs: giving memory back to the system, and getting ready for the next question."""
 
 import asyncio
-import ctypes
 import gc
 import time
 from collections.abc import Callable
@@ -46,5 +45,3 @@ class Warmer:
 def _trim() -> None:
     stem.cache_clear()  # its words lie scattered over all the memory that the pages took
     gc.collect()
-    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
-        malloc_trim(0)

@@ -105,7 +105,8 @@ def _with_replies(
     everything: list[Part], chosen: list[Part], containers: dict[HtmlElement, bool]
 ) -> list[Part]:
     kept = set(chosen)
-    main, replies = [], []
+    main: list[Part] = []
+    replies = []
     lead = max(chosen, key=lambda part: len(part.text), default=None)
     around_lead = {lead.element, *lead.element.iterancestors()} if lead else set()
     for part in everything:
