@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser
 
 from fourgot.messages.answers import Answer, Citation, Claim, Source
-from fourgot_gateway.pages import templates
 from fourgot_gateway.research.pages.markdown import TAGS, show_answer
+from fourgot_gateway.templating import template
 
 SOURCE = Source(1, "https://a.example/", 'A "<b>title</b>"')
 CITATION = Citation(1, "<img src=x> said so", "https://a.example/#:~:text=said")
@@ -16,7 +16,7 @@ CITATION = Citation(1, "<img src=x> said so", "https://a.example/#:~:text=said")
 
 def marks(*arguments):
     context = {"root": "", "request": None, "site_icon": lambda *_, read: ""}
-    return templates.get_template("research/sources.html").make_module(context).marks(*arguments)
+    return template("research/sources.html").make_module(context).marks(*arguments)
 
 
 def to_html(answer):

@@ -7,7 +7,7 @@ from itertools import chain
 from jinja2 import nodes
 from selectolax.lexbor import LexborHTMLParser
 
-from fourgot_gateway.pages import STATIC, templates
+from fourgot_gateway.templating import STATIC, environment
 
 GATEWAY = STATIC.parent
 WORD = re.compile(r"[A-Za-z]{2,}")
@@ -35,7 +35,7 @@ def in_template(source):
             yield from visit(child)
             written.append("x" if written and written[-1].endswith(("<", "</")) else " ")  # a tag's name
 
-    constants = list(visit(templates.parse(source)))
+    constants = list(visit(environment.parse(source)))
     page = LexborHTMLParser("".join(written))
     page.strip_tags(["code", "kbd", "pre", "script", "style"])
     texts = [node.text_content for node in page.root.traverse(include_text=True) if node.is_text_node]

@@ -13,6 +13,7 @@ from fourgot_gateway.preferences import routes as preferences
 from fourgot_gateway.programs import routes as programs
 from fourgot_gateway.research import routes as research
 from fourgot_gateway.search import routes as search
+from fourgot_gateway.templating import STATIC
 
 MAX_BODY_BYTES = 128 * 1024
 # The longest query, percent-encoded, must reach the handler that explains the limit.
@@ -31,7 +32,7 @@ def build_app(gateway: Gateway, room: int = MAX_IN_FLIGHT) -> web.Application:
     )
     app[GATEWAY] = gateway
     app.on_response_prepare.append(add_headers)
-    app.add_routes([*monitoring.routes, *pages.routes, web.static("/static", pages.STATIC)])
+    app.add_routes([*monitoring.routes, *pages.routes, web.static("/static", STATIC)])
     for part in (accounts, search, research, programs, library, preferences, admin):
         part.mount(app)
     return app

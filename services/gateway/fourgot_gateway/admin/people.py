@@ -140,22 +140,6 @@ async def withdraw_link(request: web.Request, form: Form) -> web.Response:
     return redirect(request, "/admin/people?withdrawn")
 
 
-ROUTES = (
-    ("GET", "/admin/people", list_people),
-    ("POST", "/admin/people", add_person),
-    ("GET", "/admin/people/{person}", show_person),
-    ("POST", "/admin/people/{person}", change_person),
-    ("POST", "/admin/people/{person}/invite", invite),
-    ("POST", "/admin/people/{person}/revoke", revoke),
-    ("POST", "/admin/people/{person}/remove", remove),
-    ("POST", "/admin/guests", lock_guests),
-    ("POST", "/admin/links/withdraw", withdraw_link),
-    ("GET", "/admin/tokens", list_people),
-    ("POST", "/admin/tokens", add_program),
-    ("POST", "/admin/tokens/revoke", revoke_named_token),
-)
-
-
 async def _people_page(request: web.Request, **values: Any) -> web.Response:
     gateway = request.app[GATEWAY]
     people, spent = await gateway.directory.people.all(), await Usage(gateway.database).by_account_today()

@@ -12,7 +12,7 @@ from fourgot.web.sites import site_pattern
 from fourgot_gateway.access import signed_in
 from fourgot_gateway.context import SNAPSHOT, VISITOR, set_cookie
 from fourgot_gateway.forms import fields
-from fourgot_gateway.pages import page, redirect, templates
+from fourgot_gateway.pages import page, redirect
 from fourgot_gateway.preferences import MAX_SAVED_BYTES, api, change_preferences, own_preferences, undo
 from fourgot_gateway.preferences.cookies import (
     COOKIES,
@@ -28,6 +28,7 @@ from fourgot_gateway.preferences.model import MAX_LENSES, Preferences
 from fourgot_gateway.preferences.sites import RULES
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.search.engines import engines_of
+from fourgot_gateway.templating import environment
 
 MAX_FORM_BYTES = 4 * MAX_SAVED_BYTES  # it holds them as opened and as typed, percent-encoded
 OFFERED_COOKIE = "4got_offered"  # to whom this browser's preferences have been offered
@@ -150,4 +151,4 @@ async def _form(
 
 def mount(app: web.Application) -> None:
     app.add_routes([*routes, *api.routes])
-    templates.globals.update(offers_preferences=_offers_preferences)
+    environment.globals.update(offers_preferences=_offers_preferences)

@@ -21,7 +21,9 @@ from fourgot_gateway.search.icons import SiteIcons
 
 MAX_PATH_LENGTH = 90
 # The host that a browser would go to, whatever stands before an @ or after a backslash.
-LINK = re.compile(r"https?://(?:[^/\\?#]*@)?(?:www\.)?(\[[^]]*]|[^/\\?#:]+)(?::\d*)?([^?#]*)", re.IGNORECASE)
+LINK = re.compile(
+    r"https?://(?:[^/\\?#@]*+@)*(?:www\.)?(\[[^]]*]|[^/\\?#:]+)(?::\d*)?([^?#]*)", re.IGNORECASE
+)
 PLAIN = re.compile(r"[\w/:.~-]+", re.ASCII).fullmatch  # as most links are, and then nothing needs escaping
 
 
@@ -73,12 +75,14 @@ class Cards:
         return Sites(self._rules)
 
     def of(self, hits: list[Hit], first_place: int) -> list[Card]:
-        links = ((hit, link) for hit in hits if (link := LINK.match(hit.result.url)))
+        links = [(hit, link) for hit in hits if (link := LINK.match(hit.result.url))]
+        snippets = self._highlighter.mark_each([hit.result.snippet for hit, _ in links])
         return [
-            self._card(place, hit, *link.groups()) for place, (hit, link) in enumerate(links, first_place)
+            self._card(first_place + at, hit, snippets[at], *link.groups())
+            for at, (hit, link) in enumerate(links)
         ]
 
-    def _card(self, place: int, hit: Hit, host: str, path: str) -> Card:
+    def _card(self, place: int, hit: Hit, snippet: str, host: str, path: str) -> Card:
         result, site = hit.result, host.lower()
         is_plain, path = PLAIN(result.url), path[:MAX_PATH_LENGTH].rstrip("/")
         return Card(
@@ -89,7 +93,7 @@ class Cards:
             site if is_plain else escape(site),
             (path if is_plain else escape(unquote(path, errors="ignore"))).replace("/", " &rsaquo; "),
             self._icons.html(site, private=hit.private),
-            self._highlighter.mark(result.snippet),
+            snippet,
             self._names(*hit.engines),
             hit.rule or "",
             self._extras(hit, site),

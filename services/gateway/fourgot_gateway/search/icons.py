@@ -5,8 +5,8 @@ operator's icon service. A letter on a colour of its own does for the rest.
 """
 
 import asyncio
-import json
 import sys
+import tempfile
 import zlib
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
@@ -23,7 +23,7 @@ from fourgot.web.guarded import FetchError
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.images import HEADERS, RASTER, SLOTS
 from fourgot_gateway.limits import client_of
-from fourgot_gateway.pages import templates
+from fourgot_gateway.templating import environment
 
 MAX_BYTES = 100 * 1024
 MAX_KEPT_BYTES = 2 * 1024 * 1024
@@ -34,7 +34,8 @@ ICO = b"\0\0\1\0"
 
 class IconStore:
     def __init__(self) -> None:
-        self.known: dict[str, bytes] = {}  # compressed SVG, by site
+        self.known: dict[str, int] = {}  # by site, where its line begins in `_pack`
+        self._pack = tempfile.TemporaryFile()  # noqa: SIM115 (for the life of the process)
         # By client and site, so that an icon shows nobody what someone else has read. Empty for none.
         self.fetched: dict[tuple[str, str], bytes] = {}
         self._loading: asyncio.Task[None] | None = None
@@ -43,6 +44,12 @@ class IconStore:
         self._loading = self._loading or asyncio.create_task(self._load())
         return self._loading
 
+    def known_svg(self, site: str) -> bytes:
+        if site not in self.known:
+            return b""
+        self._pack.seek(self.known[site])
+        return self._pack.readline().partition(b" ")[2]
+
     def keep(self, client: str, site: str, icon: bytes) -> None:
         self.fetched[client, site] = icon
         while sum(ENTRY_BYTES + len(each) for each in self.fetched.values()) > MAX_KEPT_BYTES:
@@ -50,12 +57,11 @@ class IconStore:
 
     async def _load(self) -> None:
         command = sys.executable, "-m", f"{__package__}.known_icons"
-        child = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE, limit=2**20)
-        assert child.stdout
-        async for line in child.stdout:
-            site, svg = json.loads(line)
-            self.known[site] = zlib.compress(svg.encode())
-        await child.wait()
+        await (await asyncio.create_subprocess_exec(*command, stdout=self._pack)).wait()
+        start = self._pack.seek(0)
+        for line in self._pack:
+            self.known[line.partition(b" ")[0].decode()] = start
+            start += len(line)
 
 
 STORE = web.AppKey("icons", IconStore)
@@ -74,9 +80,11 @@ class SiteIcons:
 
     def html(self, site: str, *, read_at: str = "", private: bool = False) -> str:
         """`read_at` is a server of the site's that 4got has fetched a page from, and so may ask again."""
-        for domain in urls.domains(site):
-            if domain in self._store.known:
-                return self._image(domain)
+        domain, known = site, self._store.known
+        while domain and domain not in known:
+            domain = domain.partition(".")[2]
+        if domain:
+            return self._image(domain)
         if read_at:
             return self._fetched(urlsafe_b64encode(read_at.encode()).decode(), site)
         if self._store.fetched.get((self._client, site)):
@@ -101,9 +109,9 @@ def site_icon(request: web.Request, url: str, *, read: bool = False) -> Markup:
 
 async def known_icon(request: web.Request) -> web.Response:
     await asyncio.shield(request.app[STORE].load())  # the page may have come from another gateway
-    if not (packed := request.app[STORE].known.get(request.match_info["site"])):
+    if not (svg := request.app[STORE].known_svg(request.match_info["site"])):
         raise web.HTTPNotFound
-    return web.Response(body=zlib.decompress(packed), content_type="image/svg+xml", headers=HEADERS)
+    return web.Response(body=svg, content_type="image/svg+xml", headers=HEADERS)
 
 
 async def fetched_icon(request: web.Request) -> web.Response:
@@ -160,6 +168,6 @@ def _initial(site: str) -> str:
 
 def mount(app: web.Application) -> None:
     app[STORE] = IconStore()
-    templates.globals["site_icon"] = site_icon
+    environment.globals["site_icon"] = site_icon
     app.router.add_get("/icon/{site}", known_icon)
     app.router.add_get("/icon/{source}/{signature}/{site}", fetched_icon)

@@ -1,6 +1,5 @@
-"""Prints the icons of well-known sites as lines of JSON. It runs as a child, as the pack takes 8 MB."""
+"""Prints a line for each well-known site: its name and its icon. It runs as a child: the pack takes 8 MB."""
 
-import json
 import re
 import sys
 
@@ -51,4 +50,4 @@ if __name__ == "__main__":
     icons = (each for each in vars(simple_icons_pack).values() if isinstance(each, simple_icons_pack.Icon))
     for icon in icons:
         for site in set(sites_of(icon)):
-            sys.stdout.write(json.dumps([site, tile(icon)]) + "\n")
+            sys.stdout.write(f"{site} {tile(icon)}\n")

@@ -13,7 +13,7 @@ from fourgot_gateway.forms import fields, typed_query
 from fourgot_gateway.i18n import _
 from fourgot_gateway.library import search as library
 from fourgot_gateway.notices.oracles import sky_name, weekday
-from fourgot_gateway.pages import page, templates
+from fourgot_gateway.pages import page
 from fourgot_gateway.preferences.locks import locked, refuse_locked_bang
 from fourgot_gateway.refusals import WANTS_JSON, Refusal
 from fourgot_gateway.search import completions, descriptions, icons
@@ -23,6 +23,7 @@ from fourgot_gateway.search.jobs import is_only_library, search_allowance, whole
 from fourgot_gateway.search.parameters import search_request
 from fourgot_gateway.search.results import results_page
 from fourgot_gateway.search.view import View
+from fourgot_gateway.templating import environment
 
 routes = web.RouteTableDef()
 
@@ -87,4 +88,4 @@ def mount(app: web.Application) -> None:
     app.add_routes([*routes, *completions.routes, *descriptions.routes])
     images.mount(app)
     icons.mount(app)
-    templates.globals["sky_name"], templates.filters["weekday"] = sky_name, weekday
+    environment.globals["sky_name"], environment.filters["weekday"] = sky_name, weekday

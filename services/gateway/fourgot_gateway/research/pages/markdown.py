@@ -13,8 +13,6 @@ from markupsafe import Markup, escape
 from fourgot.messages.answers import Answer, Claim, Source
 from fourgot.research.formulas import sub_formulas
 from fourgot.research.markdown import cited_sources
-from fourgot.web.urls import host
-from fourgot_gateway.pages import templates
 from fourgot_gateway.research.pages.formulas import to_mathml
 
 TAGS = "a blockquote br code em h3 hr li ol p pre s strong table tbody td th thead tr ul"
@@ -30,8 +28,6 @@ _cleaner = nh3.Cleaner(
     url_schemes={"http", "https"},
     url_relative="deny",
 )
-templates.tests["web_link"] = lambda url: url.lower().startswith(("http://", "https://"))
-templates.filters["host"] = host
 
 
 class Placeholders:
