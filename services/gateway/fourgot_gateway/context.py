@@ -40,6 +40,8 @@ GATEWAY = web.AppKey("gateway", Gateway)
 SNAPSHOT = web.RequestKey("snapshot", Snapshot)
 VISITOR = web.RequestKey("visitor", Visitor)
 
+LONGEST_COOKIE_SECONDS = 400 * 86400  # browsers allow no more
+
 
 def set_cookie(
     request: web.Request, response: web.StreamResponse, name: str, value: str, seconds: int

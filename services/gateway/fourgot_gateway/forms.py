@@ -28,3 +28,16 @@ def typed_query(sent: Mapping[str, str]) -> str:
         sizes = {"length": number(len(typed)), "most": number(MAX_QUERY_LENGTH)}
         raise Refusal(400, _("The query has %(length)s characters, and the limit is %(most)s.", **sizes))
     return typed
+
+
+def is_true(text: str) -> bool:
+    return text.strip().lower() in ("true", "1", "yes", "on")
+
+
+def whole_number(text: str) -> int:
+    """0 for anything else."""
+    return int(text) if text.isdecimal() and len(text) < 7 else 0
+
+
+def page_number(request: web.Request) -> int:
+    return whole_number(request.query.get("page", "")) or 1

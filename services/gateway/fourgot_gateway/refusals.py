@@ -49,9 +49,12 @@ class Refusal(Exception):
         return {"error": {"message": self.reason, "type": kind, "param": None, "code": code}}
 
 
+def wants_json(request: web.Request) -> bool:
+    accepted = request.headers.get("Accept", "").lower()
+    return "application/json" in accepted and "text/event-stream" not in accepted
+
+
 def _wants_page(request: web.Request) -> bool:
     for_programs = request.path.startswith((*API_PATHS, "/config", "/autocompleter", "/metrics"))
-    asks_for_json = request.query.get("format") == "json" or "application/json" in request.headers.get(
-        "Accept", ""
-    )
-    return not (for_programs or asks_for_json or request.get(WANTS_JSON))
+    has_format = request.query.get("format") == "json" or request.get(WANTS_JSON)
+    return not (for_programs or has_format or wants_json(request))

@@ -24,6 +24,15 @@ class Signer:
     def verify(self, purpose: str, text: str, signature: str) -> bool:
         return signature.isascii() and hmac.compare_digest(self.sign(purpose, text), signature)
 
+    def signed(self, purpose: str, text: str) -> str:
+        """The text with its signature, as for a cookie."""
+        return f"{text}.{self.sign(purpose, text)}"
+
+    def verified(self, purpose: str, signed: str) -> str:
+        """The text of what `signed` gave. Empty for anything else."""
+        text, _, signature = signed.rpartition(".")
+        return text if text and self.verify(purpose, text, signature) else ""
+
 
 async def signing_key(database: Database) -> bytes:
     """Made by the first gateway to ask."""

@@ -18,6 +18,10 @@ class Visitor:
     credential: Credential | None = None  # what the person was recognised by
     locks: Locks = field(default_factory=dict)
 
+    def url(self, path: str) -> str:
+        """A path of this instance as a whole address."""
+        return f"{self.origin}{self.root}{path}"
+
     @property
     def tier(self) -> Tier | None:
         return self.person.tier if self.person else None

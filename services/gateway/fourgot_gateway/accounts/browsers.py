@@ -79,9 +79,8 @@ async def sign_out(request: web.Request, response: web.StreamResponse) -> None:
 
 
 def known_browser(request: web.Request) -> KnownBrowser | None:
-    text, _, signature = request.cookies.get(BROWSER_COOKIE, "").rpartition(".")
-    is_ours = text and request.app[GATEWAY].signer.verify("browser", text, signature)
-    return KnownBrowser(*text.split(".")) if is_ours else None
+    text = request.app[GATEWAY].signer.verified("browser", request.cookies.get(BROWSER_COOKIE, ""))
+    return KnownBrowser(*text.split(".")) if text else None
 
 
 def describe_browser(request: web.Request) -> str:
@@ -95,6 +94,5 @@ def describe_browser(request: web.Request) -> str:
 
 
 def _remember(request: web.Request, response: web.StreamResponse, person: str) -> None:
-    text = f"{person}.{secrets.token_urlsafe(9)}"
-    signature = request.app[GATEWAY].signer.sign("browser", text)
-    set_cookie(request, response, BROWSER_COOKIE, f"{text}.{signature}", SESSION_SECONDS)
+    signed = request.app[GATEWAY].signer.signed("browser", f"{person}.{secrets.token_urlsafe(9)}")
+    set_cookie(request, response, BROWSER_COOKIE, signed, SESSION_SECONDS)

@@ -59,6 +59,7 @@ async def logout(request: web.Request) -> web.Response:
     if proxy and proxy.sign_out_url and credential and credential.kind == "identity":
         response.headers["Location"] = proxy.sign_out_url
     await sign_out(request, response)
+    response.headers["Clear-Site-Data"] = '"cache"'  # or Back would show the next person their pages
     return response
 
 

@@ -71,20 +71,17 @@ async def finish(request: web.Request) -> web.Response:
 
 
 async def _send_to_provider(request: web.Request, destination: str, person: str = "") -> web.Response:
-    visitor = request[VISITOR]
-    challenge = Challenge(f"{visitor.origin}{visitor.root}/login/oidc/callback")
+    challenge = Challenge(request[VISITOR].url("/login/oidc/callback"))
     async with _provider(request) as provider:
         response = web.Response(status=303, headers={"Location": provider.sign_in_url(challenge)})
     text = quote(json.encode(Attempt(challenge, destination, person)), safe="")
-    signature = request.app[GATEWAY].signer.sign("oidc", text)
-    set_cookie(request, response, COOKIE, f"{text}.{signature}", ATTEMPT_SECONDS)
+    set_cookie(request, response, COOKIE, request.app[GATEWAY].signer.signed("oidc", text), ATTEMPT_SECONDS)
     return response
 
 
 def _attempt(request: web.Request) -> Attempt | None:
     """This browser's, if the provider is answering that one."""
-    text, _dot, signature = request.cookies.get(COOKIE, "").rpartition(".")
-    if not request.app[GATEWAY].signer.verify("oidc", text, signature):
+    if not (text := request.app[GATEWAY].signer.verified("oidc", request.cookies.get(COOKIE, ""))):
         return None
     attempt, state = json.decode(unquote(text), type=Attempt), request.query.get("state", "")
     return attempt if state.isascii() and hmac.compare_digest(attempt.challenge.state, state) else None

@@ -8,8 +8,10 @@ from datetime import UTC, date, datetime, time
 from aiohttp import web
 
 from fourgot.store.runs import Run, Runs
-from fourgot_gateway.admin.pages import PAGE_SIZE, admin_page, page_number
+from fourgot_gateway.admin.pages import PAGE_SIZE, admin_page
 from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.downloads import csv_cell, download
+from fourgot_gateway.forms import page_number
 from fourgot_gateway.i18n import _
 from fourgot_gateway.refusals import Refusal
 
@@ -24,13 +26,14 @@ async def list_reports(request: web.Request) -> web.Response:
     number = page_number(request)
     start, end = (number - 1) * PAGE_SIZE, number * PAGE_SIZE
     reports = await _find_reports(request.app[GATEWAY].runs, request.query, end + 1)
-    return admin_page(request, "friction", reports=reports[start:end], number=number, more=len(reports) > end)
+    return admin_page(
+        request, "friction", reports=reports[start:end], number=number, has_next=len(reports) > end
+    )
 
 
 async def export_reports(request: web.Request) -> web.Response:
     reports = await _find_reports(request.app[GATEWAY].runs, request.query, RUNS_EXPORTED)
-    headers = {"Content-Disposition": 'attachment; filename="friction.csv"'}
-    return web.Response(body=_as_csv(reports), content_type="text/csv", charset="utf-8", headers=headers)
+    return download("friction.csv", "text/csv; charset=utf-8", _as_csv(reports))
 
 
 async def _find_reports(runs: Runs, query: Mapping[str, str], max_runs: int) -> list[Report]:
@@ -49,13 +52,8 @@ def _as_csv(reports: list[Report]) -> bytes:
     writer.writerow(["time", "run", "report"])
     for run, report in reports:
         when = datetime.fromtimestamp(run.started, UTC).isoformat(timespec="seconds")
-        writer.writerow([when, *map(_inert, (run.id, report))])
+        writer.writerow([when, csv_cell(run.id), csv_cell(report)])
     return output.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses another encoding
-
-
-def _inert(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def _midnight(day: str) -> float:

@@ -25,9 +25,7 @@ from fourgot_gateway.pages import redirect
 
 ASK_SECONDS = 2
 DAY = 86400
-START_SECONDS = (
-    30  # a service that is missing this soon after the first one started is taken to be starting too
-)
+START_SECONDS = 30  # so soon after the first service, one that is missing is taken to be starting
 RECENT_SECONDS = 3600  # an engine's older failure says little about now
 
 

@@ -13,26 +13,16 @@ from fourgot.errors import OperatorError
 from fourgot.service.reloading import reload_all
 from fourgot.setup.files import SettingsFiles
 from fourgot_gateway.context import GATEWAY
-from fourgot_gateway.i18n import _
 from fourgot_gateway.pages import page, redirect
-from fourgot_gateway.refusals import Refusal
 
 T = TypeVar("T")
 
 PAGE_SIZE = 50
-LAST_PAGE = 100_000
 OUTCOME_SECONDS = 120
 
 
 def admin_page(request: web.Request, name: str, **values: Any) -> web.Response:
     return page(request, f"admin/{name}.html", tab=name, when=_when, **values)
-
-
-def page_number(request: web.Request) -> int:
-    typed = request.query.get("page") or "1"
-    if not (typed.isdecimal() and len(typed) < 10 and 1 <= int(typed) <= LAST_PAGE):
-        raise Refusal(400, _("A page is a number from 1 to %(last)s.", last=LAST_PAGE))
-    return int(typed)
 
 
 async def redirect_with(request: web.Request, path: str, outcome: object) -> web.Response:

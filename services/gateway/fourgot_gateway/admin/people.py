@@ -125,10 +125,7 @@ async def remove(request: web.Request) -> web.Response:
 @_keeping_the_form
 async def withdraw_link(request: web.Request, form: Form) -> web.Response:
     """By its address, as someone who complains of it would send it, or by its thread."""
-    gateway, parts = (
-        request.app[GATEWAY],
-        form.get("link", "").strip().replace("#", "/").replace("?", "/").split("/"),
-    )
+    gateway, parts = request.app[GATEWAY], re.split("[/?#]", form.get("link", "").strip())
     shared = await gateway.directory.people.shared_threads()
     chosen = [
         each for each in shared if each.share in parts or _link_id(request, each.share) == form.get("id")
@@ -183,8 +180,7 @@ async def _person(request: web.Request) -> Person:
 
 
 def _link(request: web.Request, invitation: str) -> str:
-    visitor = request[VISITOR]
-    return f"{visitor.origin}{visitor.root}/login?invitation={invitation}"
+    return request[VISITOR].url(f"/login?invitation={invitation}")
 
 
 def _link_id(request: web.Request, share: str) -> str:

@@ -5,10 +5,12 @@ from typing import get_args
 
 from aiohttp import web
 
-from fourgot.store.runs import RunOutcome
+from fourgot.messages.search import LIBRARY
+from fourgot.store.runs import Run, RunOutcome
 from fourgot.store.usage import Usage
-from fourgot_gateway.admin.pages import PAGE_SIZE, admin_page, page_number
+from fourgot_gateway.admin.pages import PAGE_SIZE, admin_page
 from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.forms import page_number
 from fourgot_gateway.i18n import _
 from fourgot_gateway.refusals import Refusal
 
@@ -33,7 +35,7 @@ async def list_runs(request: web.Request) -> web.Response:
         "runs",
         runs=runs[:PAGE_SIZE],
         number=number,
-        more=len(runs) > PAGE_SIZE,
+        has_next=len(runs) > PAGE_SIZE,
         filters=FILTERS,
         chosen=chosen,
         spent=await Usage(gateway.database).tokens_today(),
@@ -45,5 +47,10 @@ async def show_run(request: web.Request) -> web.Response:
     if run is None:
         raise Refusal(404, _("There is no such run. It may have expired, or its owner deleted it."))
     log.info("an admin opened a run", extra={"run": run.id})
-    asked = run.details.request
-    return admin_page(request, "run", run=run, hidden=asked and "library" in asked.search.categories)
+    return admin_page(request, "run", run=run, hidden=_draws_on_library(run))
+
+
+def _draws_on_library(run: Run) -> bool:
+    """A follow-up has the sources of its thread, whatever it asks of the web."""
+    is_asked = LIBRARY in run.details.request.search.categories
+    return is_asked or any(source.kind == "library" for source in run.sources)

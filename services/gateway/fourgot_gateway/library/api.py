@@ -6,6 +6,7 @@ from aiohttp import web
 
 from fourgot.messages.library import Item, State
 from fourgot_gateway.access import signed_in
+from fourgot_gateway.forms import page_number
 from fourgot_gateway.library.saving import import_bookmarks, library_of, no_such_item, save
 from fourgot_gateway.notices import word
 from fourgot_gateway.refusals import Refusal
@@ -47,11 +48,6 @@ async def remove_item(request: web.Request) -> web.Response:
     if not await library_of(request).remove(request.match_info["id"]):
         raise no_such_item()
     return web.Response(status=204)
-
-
-def page_number(request: web.Request) -> int:
-    page = request.query.get("page", "")
-    return max(int(page), 1) if page.isdecimal() and len(page) < 9 else 1
 
 
 def _described(item: Item) -> dict[str, Any]:

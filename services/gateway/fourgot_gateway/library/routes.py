@@ -1,18 +1,18 @@
 """The library's pages. Each form leads to a page of its own, so that Reload and Back repeat nothing."""
 
-import tempfile
+from functools import partial
 from urllib.parse import urlencode
-from zipfile import ZIP_DEFLATED, ZipFile
 
 from aiohttp import web
 
 from fourgot.documents.inline import runs_of
 from fourgot.messages.library import State
 from fourgot.store.library import MAX_ITEMS, MAX_MEGABYTES
-from fourgot_gateway.forms import fields
+from fourgot_gateway.downloads import zip_download
+from fourgot_gateway.forms import fields, page_number
 from fourgot_gateway.i18n import _
 from fourgot_gateway.library import api
-from fourgot_gateway.library.api import PAGE_SIZE, page_number
+from fourgot_gateway.library.api import PAGE_SIZE
 from fourgot_gateway.library.export import write_library
 from fourgot_gateway.library.saving import (
     SEEN_EMPTY,
@@ -24,7 +24,7 @@ from fourgot_gateway.library.saving import (
     save,
 )
 from fourgot_gateway.pages import page, redirect
-from fourgot_gateway.refusals import Refusal
+from fourgot_gateway.refusals import Refusal, wants_json
 from fourgot_gateway.research.uploads import read_body
 
 BLOCKS_A_PAGE = 400
@@ -46,7 +46,7 @@ async def add_item(request: web.Request) -> web.Response:
         async with read_body(request, sent) as uploads:
             item = await save(request, sent, uploads)
     except Refusal as refusal:
-        if "application/json" in request.headers.get("Accept", ""):
+        if wants_json(request):
             raise
         return await _listing(request, refusal, sent.get("url", ""))
     return redirect(request, f"/library?{urlencode({'saved': item.id})}")
@@ -72,12 +72,7 @@ async def retry(request: web.Request) -> web.Response:
 
 @routes.get("/library/export", allow_head=False)
 async def export(request: web.Request) -> web.StreamResponse:
-    library, file = library_of(request), tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
-    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        await write_library(library, archive)
-    file.seek(0)
-    headers = {"Content-Disposition": 'attachment; filename="library.zip"'}
-    return web.Response(body=file, content_type="application/zip", headers=headers)
+    return await zip_download("library.zip", partial(write_library, library_of(request)))
 
 
 @routes.get("/library/{id}")
@@ -102,14 +97,10 @@ async def read_item(request: web.Request) -> web.Response:
 
 @routes.post("/library/{id}/rename")
 async def rename(request: web.Request) -> web.Response:
-    library = library_of(request)
-    item, title = (
-        await require_item(request, request.match_info["id"]),
-        (await fields(request)).get("title", "").strip(),
-    )
-    if not title:
+    item = await require_item(request, request.match_info["id"])
+    if not (title := (await fields(request)).get("title", "").strip()):
         raise Refusal(400, _("Type a title."))
-    await library.rename(item, title)
+    await library_of(request).rename(item, title)
     return redirect(request, f"/library/{item.id}")
 
 

@@ -21,6 +21,7 @@ from fourgot.store.library import Library, LibraryFull
 from fourgot.store.uploads import Uploads
 from fourgot_gateway.access import signed_in
 from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.forms import whole_number
 from fourgot_gateway.i18n import _
 from fourgot_gateway.library.bookmarks import read_bookmarks
 from fourgot_gateway.limits import allowance
@@ -105,6 +106,5 @@ async def _what(
         return SaveFile(key)
     if run := sent.get("run"):
         await require_box(request, run)
-        number = sent.get("source", "")
-        return SaveSource(run, int(number) if number.isdecimal() and len(number) < 9 else 0)
+        return SaveSource(run, whole_number(sent.get("source", "")))
     return SavePage(typed_url(sent["url"]))

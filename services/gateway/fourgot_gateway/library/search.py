@@ -47,7 +47,7 @@ async def find(request: web.Request, search: SearchRequest) -> tuple[list[Excerp
 
 async def results_page(request: web.Request, view: View) -> web.Response:
     excerpts, has_next = await find(request, view.search)
-    response = web.Response(content_type="text/html", headers={"Cache-Control": "private, no-cache"})
+    response = web.Response(content_type="text/html")
     box, mark = await panel(request, response, view.search), marker(view.search.query)
     response.text = render(
         request,
@@ -64,7 +64,7 @@ async def results_page(request: web.Request, view: View) -> web.Response:
 async def as_update(request: web.Request, search: SearchRequest) -> SearchUpdate:
     """For programs. A result leads to the text that is kept, which is there when its page has gone."""
     excerpts, _ = await find(request, search)
-    home = f"{request[VISITOR].origin}{request[VISITOR].root}/library"
+    home = request[VISITOR].url("/library")
     hits = [
         Hit(Result(f"{home}/{item.id}", item.title, text, source=item.url), LIBRARY, [LIBRARY], [at], 1 / at)
         for at, (item, text) in enumerate(excerpts, 1)
@@ -104,11 +104,11 @@ class OwnMatches:
         values = {"excerpts": excerpts, "mark": marker(self._query), "late": late}
         return render(self._request, "library/own.html", **values) if excerpts else ""
 
-    async def late(self) -> str:
-        """For below the results, where those were ready first."""
+    async def when_ready(self, *, late: bool = False) -> str:
+        """`late` is for below the results, where those were ready first."""
         if self._looking:
             await asyncio.wait([self._looking], timeout=LATE_SECONDS)
-        return self.if_ready(late=True)
+        return self.if_ready(late=late)
 
 
 def marker(query: str) -> Callable[[str], Markup]:

@@ -82,6 +82,7 @@ NOTES: Wording = {
     "source-was-cut": N_("“%(title)s” is too long to be read whole, so its end was left out."),
     "too-many-links": N_("Only the first %(most)s links were read. Ask about the others in a follow-up."),
     "web-not-searched": N_("The web was not searched, to keep this private."),
+    "part-unanswered": N_("No passage clearly answers “%(part)s”."),
     "nothing-in-the-library": N_("Nothing in your library has these words."),
     "sign-in-for-more": N_("Sign in for a written answer."),
     "quoted-instead": N_("These passages are quoted from the sources."),

@@ -10,12 +10,11 @@ from msgspec import ValidationError, convert, to_builtins
 from msgspec.structs import asdict
 
 from fourgot.config.preferences import LensSettings, PreferenceSettings, read_setting
-from fourgot_gateway.context import SNAPSHOT, set_cookie
+from fourgot_gateway.context import LONGEST_COOKIE_SECONDS, SNAPSHOT, set_cookie
 from fourgot_gateway.i18n import _
 from fourgot_gateway.preferences.model import SETTINGS, Preferences
 from fourgot_gateway.preferences.sites import RULES, is_site
 
-KEEP_SECONDS = 400 * 86400  # the longest that browsers allow
 # Browsers drop a cookie over 4 KB in silence, and nginx allows that much for all of a response's headers.
 MAX_BYTES = 3200
 
@@ -41,7 +40,7 @@ def write_cookies(request: web.Request, response: web.StreamResponse, preference
             _("Your cookies are full, so nothing was changed. Remove some site rules or lenses, or sign in.")
         )
     for name, text in zip(COOKIES, packed, strict=True):
-        set_cookie(request, response, name, text, KEEP_SECONDS if text else 0)
+        set_cookie(request, response, name, text, LONGEST_COOKIE_SECONDS if text else 0)
 
 
 def pack(preferences: Preferences, defaults: PreferenceSettings) -> Packed:

@@ -5,24 +5,15 @@ from collections.abc import Mapping
 from urllib.parse import urlencode
 
 from aiohttp import web
-from msgspec import ValidationError
 from msgspec.structs import asdict, replace
 
 from fourgot.web.sites import site_pattern
 from fourgot_gateway.access import signed_in
-from fourgot_gateway.context import SNAPSHOT, VISITOR, set_cookie
+from fourgot_gateway.context import LONGEST_COOKIE_SECONDS, SNAPSHOT, VISITOR, set_cookie
 from fourgot_gateway.forms import fields
 from fourgot_gateway.pages import page, redirect
 from fourgot_gateway.preferences import MAX_SAVED_BYTES, api, change_preferences, own_preferences, undo
-from fourgot_gateway.preferences.cookies import (
-    COOKIES,
-    KEEP_SECONDS,
-    MAX_BYTES,
-    Packed,
-    pack,
-    read_cookies,
-    unpack,
-)
+from fourgot_gateway.preferences.cookies import COOKIES, MAX_BYTES, Packed, pack, read_cookies, unpack
 from fourgot_gateway.preferences.form import LensRow, Typed, chosen, merge
 from fourgot_gateway.preferences.model import MAX_LENSES, Preferences
 from fourgot_gateway.preferences.sites import RULES
@@ -61,7 +52,7 @@ async def save(request: web.Request) -> web.Response:
     try:
         saved = replace(choices, **await asyncio.to_thread(typed.read, engines, opened))
         await change_preferences(request, response, lambda own: merge(opened, saved, own))
-    except (ValueError, ValidationError) as problem:
+    except ValueError as problem:
         return await _form(request, opened, choices, typed, problem=str(problem))
     return response
 
@@ -105,7 +96,7 @@ async def answer_offer(request: web.Request) -> web.Response:
             await change_preferences(request, response, lambda _own: usual)
     except ValueError as problem:
         raise Refusal(400, str(problem)) from None
-    set_cookie(request, response, OFFERED_COOKIE, person.id, KEEP_SECONDS)
+    set_cookie(request, response, OFFERED_COOKIE, person.id, LONGEST_COOKIE_SECONDS)
     return response
 
 
@@ -144,7 +135,7 @@ async def _form(
         engines=await engines_of(request),
         carried=carried,
         problem=problem,
-        link=f"{visitor.origin}{visitor.root}/preferences?{urlencode(saved._asdict(), safe=':')}",
+        link=visitor.url(f"/preferences?{urlencode(saved._asdict(), safe=':')}"),
         percent_full=100 * sum(map(len, saved)) // MAX_BYTES,
     )
 

@@ -33,7 +33,7 @@ async def read(request: web.Request) -> web.Response:
 
 async def read_page(request: web.Request, sent: Mapping[str, str]) -> PageChunk:
     asked = _read_request(sent)
-    if item := LIBRARY_ITEM.match(asked.url.removeprefix(request[VISITOR].origin + request[VISITOR].root)):
+    if item := LIBRARY_ITEM.match(asked.url.removeprefix(request[VISITOR].url(""))):
         await require_item(request, item[1])
         asked.person = signed_in(request).id
     else:

@@ -8,12 +8,12 @@ from aiohttp import web
 
 from fourgot.messages.research import LAST_EVENTS, Event
 from fourgot.research.runlog import RunLog
-from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.context import GATEWAY, VISITOR
+from fourgot_gateway.refusals import wants_json
 from fourgot_gateway.research.boxes import RUN_ID, find_box
 from fourgot_gateway.research.deletions import is_deleted
 from fourgot_gateway.research.event_relay import STREAM_HEADERS, UNKNOWN, UNLOGGED, follow, relay
 from fourgot_gateway.research.owners import owns
-from fourgot_gateway.research.responses import page_url, wants_json
 from fourgot_gateway.research.starting import admit, start_run
 from fourgot_gateway.research.uploads import read_body
 from fourgot_gateway.research.wording import worded_event
@@ -37,7 +37,7 @@ async def research(request: web.Request) -> web.StreamResponse:
     sent: dict[str, str] = {}
     async with read_body(request, sent) as uploads:
         asked = await start_run(request, sent, uploads)
-    about = {"id": asked.run, "url": page_url(request, f"/research/{asked.run}")}
+    about = {"id": asked.run, "url": request[VISITOR].url(f"/research/{asked.run}")}
     if request.method == "POST" and wants_json(request):
         return await _finished(request, asked.run, about | {"question": asked.question})
     # With this id in hand, even a client that is cut off at once resumes rather than starts again.

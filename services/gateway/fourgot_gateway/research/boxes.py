@@ -84,7 +84,8 @@ class Box:
 
     @property
     def markdown(self) -> str:
-        return f"# {escape(self.question)}\n\n{to_markdown(self.answer, _)}\n" if self.answer else ""
+        heading = f"# {escape(self.question)}\n"
+        return f"{heading}\n{to_markdown(self.answer, _)}\n" if self.answer else heading
 
     def has_notice(self, code: str) -> bool:
         return self.answer is not None and any(each.code == code for each in self.answer.notices)

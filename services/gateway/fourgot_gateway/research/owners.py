@@ -4,13 +4,12 @@ import secrets
 
 from aiohttp import web
 
-from fourgot_gateway.context import GATEWAY, VISITOR, set_cookie
+from fourgot_gateway.context import GATEWAY, LONGEST_COOKIE_SECONDS, VISITOR, set_cookie
 
 OWNER_COOKIE = "4got_owner"
 # The owner of what a program starts with neither token nor cookie. The unguessable id is its only key.
 HOLDER_OF_ID = "holder-of-id"
 SEED_LENGTH = 24
-COOKIE_SECONDS = 400 * 86400  # the longest that browsers allow; a pinned thread does not expire
 
 
 def identities(request: web.Request) -> list[str]:
@@ -39,7 +38,7 @@ def enrol(request: web.Request, response: web.StreamResponse, seed: str = "") ->
         return person.id
     seed = seed if len(seed) == SEED_LENGTH else new_seed()
     secret = request.cookies.get(OWNER_COOKIE) or request.app[GATEWAY].signer.sign("owner-cookie", seed)
-    set_cookie(request, response, OWNER_COOKIE, secret, COOKIE_SECONDS)
+    set_cookie(request, response, OWNER_COOKIE, secret, LONGEST_COOKIE_SECONDS)
     return _browser_name(request, secret)
 
 

@@ -6,10 +6,9 @@ from aiohttp import web
 
 from fourgot.config.research import DEFAULT_PROFILE
 from fourgot.tiers import reaches
-from fourgot_gateway.context import SNAPSHOT, VISITOR, set_cookie
+from fourgot_gateway.context import LONGEST_COOKIE_SECONDS, SNAPSHOT, VISITOR, set_cookie
 
 COOKIE = "4got_profile"
-COOKIE_SECONDS = 400 * 86400
 
 
 def may_use(request: web.Request, name: str) -> bool:
@@ -28,4 +27,4 @@ def chosen_profile(request: web.Request) -> str:
 
 def remember_profile(request: web.Request, response: web.StreamResponse, name: str) -> None:
     if request[SNAPSHOT].config.ai_research.profile:
-        set_cookie(request, response, COOKIE, quote(name), COOKIE_SECONDS)
+        set_cookie(request, response, COOKIE, quote(name), LONGEST_COOKIE_SECONDS)

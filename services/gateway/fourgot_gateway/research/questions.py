@@ -13,6 +13,7 @@ from fourgot.config.research import DEFAULT_PROFILE
 from fourgot.messages.research import Depth, ResearchRequest
 from fourgot.text.remarks import is_thanks
 from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.forms import is_true
 from fourgot_gateway.i18n import _
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.boxes import Box, require_box, thread_of
@@ -60,7 +61,7 @@ async def read_question(
         depth=depth,
         profile=sent.get("profile", DEFAULT_PROFILE).strip(),
         uploads=tuple(upload.name for upload in uploads),
-        web=sent.get("web", "").strip().lower() in ("true", "1", "yes", "on"),
+        web=is_true(sent.get("web", "")),
         seconds=_seconds(sent["seconds"]) if "seconds" in sent else None,
     )
     if parent:

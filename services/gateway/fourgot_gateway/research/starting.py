@@ -11,12 +11,13 @@ from fourgot.bus import BusError, Unavailable
 from fourgot.config.preferences import locked_sites
 from fourgot.messages.notices import notice
 from fourgot.messages.research import RESEARCH, Exchange, ResearchRequest
+from fourgot.messages.search import LIBRARY
 from fourgot.research.runlog import LEASE_SECONDS, RENEW_SECONDS, RunLog
 from fourgot.store import StoreError
 from fourgot.store.uploads import Uploads
 from fourgot.text.remarks import is_thanks
 from fourgot.tiers import Requirement
-from fourgot_gateway.access import is_cross_site, may_spend, require
+from fourgot_gateway.access import is_cross_site, may_spend, require, signed_in
 from fourgot_gateway.context import GATEWAY, SNAPSHOT, VISITOR
 from fourgot_gateway.i18n import N_, _
 from fourgot_gateway.limits import allowance, client_of, daily_run
@@ -103,12 +104,15 @@ def _for_caller(request: web.Request, asked: ResearchRequest) -> ResearchRequest
     barred = [
         name for name in request[SNAPSHOT].config.ai_research.profiles() if not may_spend(request, name)
     ]
+    # A follow-up may have its parent's lens, and a second attempt has the whole search of the first.
+    person = visitor.person.id if visitor.person else ""
+    search = replace(asked.search, tier=visitor.tier, person=person, client=client_of(request))
     return replace(
         asked,
         tier=visitor.tier,
         locked_sites=locked_sites(visitor.locks, request[SNAPSHOT].config.lens),
-        search=locked(request, asked.search),  # a follow-up may have its parent's lens
-        token=visitor.person.id if visitor.person else None,
+        search=locked(request, search),
+        token=person or None,
         tokens_per_day=visitor.person.tokens_per_day if visitor.person else None,
         quotes_only=asked.profile in barred,
         barred_profiles=tuple(barred),
@@ -118,6 +122,9 @@ def _for_caller(request: web.Request, asked: ResearchRequest) -> ResearchRequest
 
 
 def _admit_choices(request: web.Request, asked: ResearchRequest) -> None:
+    if LIBRARY in asked.search.categories and asked.owner != signed_in(request).id:
+        reason = _("A guest began this thread and can still open it. Ask your library in a new one.")
+        raise Refusal(403, reason)
     profiles = request[SNAPSHOT].config.ai_research.profiles()
     if asked.profile not in profiles:
         raise Refusal(400, f"profile must be one of: {', '.join(profiles)}.")

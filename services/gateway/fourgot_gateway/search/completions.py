@@ -64,7 +64,7 @@ async def _suggestions(request: web.Request, typed: str, language: str, engines:
     before, found, after = typed.partition(modifiers.query or "\0")
     is_private = (
         may_become_command(modifiers.query)
-        or "!library" in typed
+        or "!library" in typed.lower()
         or (
             bool(modifiers.categories or modifiers.engines)
             and engines.are_private(modifiers.applied_to(SearchRequest("")))

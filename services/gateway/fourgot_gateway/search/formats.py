@@ -14,11 +14,11 @@ from msgspec import json
 
 from fourgot.messages.search import SearchRequest, SearchUpdate
 from fourgot.web import urls
+from fourgot_gateway.downloads import csv_cell, download
 from fourgot_gateway.pages import render
 from fourgot_gateway.search import searxng
 
 COLUMNS = "title,url,content,host,engine,score,type\r\n"
-FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -51,9 +51,8 @@ def as_csv(request: web.Request, search: SearchRequest, update: SearchUpdate) ->
     for kind in ("answer", "suggestion", "correction"):
         rows += [[text, "", "", "", "", "", kind] for text in found[f"{kind}s"]]
     table = io.StringIO()
-    csv.writer(table, quoting=csv.QUOTE_NONNUMERIC).writerows([_cell(value) for value in row] for row in rows)
-    headers = {"Content-Disposition": 'attachment; filename="results.csv"'}
-    return web.Response(text=COLUMNS + table.getvalue(), content_type="application/csv", headers=headers)
+    csv.writer(table, quoting=csv.QUOTE_NONNUMERIC).writerows(map(csv_cell, row) for row in rows)
+    return download("results.csv", "application/csv; charset=utf-8", (COLUMNS + table.getvalue()).encode())
 
 
 FORMATS: dict[str, Callable[[web.Request, SearchRequest, SearchUpdate], web.Response]] = {
@@ -61,11 +60,6 @@ FORMATS: dict[str, Callable[[web.Request, SearchRequest, SearchUpdate], web.Resp
     "rss": as_rss,
     "csv": as_csv,
 }
-
-
-def _cell(value: str | float) -> str | float:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
 
 def _feed_date(published: str) -> str:

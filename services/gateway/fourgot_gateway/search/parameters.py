@@ -8,13 +8,13 @@ from typing import get_args
 from aiohttp import web
 
 from fourgot.config.preferences import LensSettings
-from fourgot.messages.search import IMAGE_FILTERS, Category, Lens, Params, SearchRequest, TimeRange
+from fourgot.messages.search import IMAGE_FILTERS, LIBRARY, Category, Lens, Params, SearchRequest, TimeRange
 from fourgot.search.engine_list import EngineList
 from fourgot.search.modifiers import Modifiers, read_modifiers
 from fourgot.text.languages import locale
 from fourgot_gateway import i18n
 from fourgot_gateway.context import SNAPSHOT, VISITOR
-from fourgot_gateway.forms import typed_query
+from fourgot_gateway.forms import is_true, typed_query
 from fourgot_gateway.i18n import _
 from fourgot_gateway.limits import client_of
 from fourgot_gateway.preferences import lenses_of, read_preferences
@@ -38,6 +38,7 @@ KINDS: dict[str, Category] = {
     "pubmed": "science",
     "github": "it",
     "stackoverflow": "it",
+    LIBRARY: LIBRARY,  # the engine that its results name
 }
 
 
@@ -96,7 +97,7 @@ def search_request(
         person=person.id if person else "",
         client=client_of(request),
         locale=_reader(request),
-        web=_given(sent, "web") in ("true", "1", "on"),
+        web=is_true(sent.get("web", "")),
     )
     return locked(request, search)
 

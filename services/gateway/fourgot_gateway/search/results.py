@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from aiohttp import web
+from markupsafe import Markup
 from msgspec.structs import replace
 
 from fourgot.bus import BusError
@@ -25,7 +26,9 @@ from fourgot_gateway.search.jobs import FIRST_RESULTS, longest_seconds
 from fourgot_gateway.search.view import View
 
 SLOT = "<!--results-->"
-OWN = "<!--library-->"  # where the visitor's own matches go
+# These stand for what is the visitor's own, until plugins have seen the page.
+RESEARCH = '<template id="own-research"></template>'
+LIBRARY = '<template id="own-library"></template>'
 ANSWERED = ("ok", "empty")
 HEADERS = {
     "Content-Type": "text/html; charset=utf-8",
@@ -64,15 +67,15 @@ class ResultsPage:
 
     async def stream(self, next_update: NextUpdate) -> web.StreamResponse:
         response = web.StreamResponse(headers=HEADERS)
-        top, bottom = await self._frame(response)
+        top, panel, bottom = await self._frame(response)
         await response.prepare(self._request)
-        await response.write(top.encode())
+        await response.write(top.replace(RESEARCH, panel, 1).encode())
         failure = rest = ""
         try:
             while True:
                 update, shown = await next_update(), self._shown
-                if OWN in (rest := self._piece(update)):
-                    rest = rest.replace(OWN, self._own.if_ready(), 1)
+                if LIBRARY in (rest := self._piece(update)):
+                    rest = rest.replace(LIBRARY, self._own.if_ready(), 1)
                 if self._shown and not shown:
                     FIRST_RESULTS.labels("streamed").observe(time.perf_counter() - self._started)
                 if update.last:
@@ -82,32 +85,36 @@ class ResultsPage:
             failure, rest = str(error), ""
         if self._own.are_due:
             await response.write(rest.encode())
-            rest = await self._own.late()
+            rest = await self._own.when_ready(late=True)
         await response.write_eof(rest.encode() + (self._summary(failure) + bottom).encode())
         return response
 
     async def whole(self, next_update: NextUpdate) -> web.Response:
         response, hooks = web.Response(headers=HEADERS), self._hooks
-        top, bottom = await self._frame(response)
+        top, panel, bottom = await self._frame(response)
         rest = self._piece(await next_update()) + self._summary() + bottom
         page = OnRender(top + rest, self._view.search.query, self._view.category)
         html = await hooks.run(ON_RENDER, page, page.html)
         if hooks.notice and hooks.notice not in self._notices:
             html = top + self._piece(SearchUpdate(notices=[hooks.notice])) + rest
-        response.body = html.replace(OWN, self._own.if_ready(), 1).encode()  # which no plugin may see
+        response.body = (
+            html.replace(RESEARCH, panel, 1).replace(LIBRARY, await self._own.when_ready(), 1).encode()
+        )
         if self._shown:
             FIRST_RESULTS.labels("whole").observe(time.perf_counter() - self._started)
         return response
 
-    async def _frame(self, response: web.StreamResponse) -> tuple[str, str]:
-        """The page before and after the results."""
+    async def _frame(self, response: web.StreamResponse) -> tuple[str, str, str]:
+        """The page before the results, its research panel, and the page after them."""
         change = undo.take(self._request, response)
         panel = ""
         if not self._view.is_local:
             panel = await above_results.panel(self._request, response, self._view.search)
-        html = render(self._request, "search/results.html", view=self._view, panel=panel, change=change)
+        html = render(
+            self._request, "search/results.html", view=self._view, panel=Markup(RESEARCH), change=change
+        )
         top, _, bottom = html.rpartition(SLOT)
-        return top, bottom
+        return top, panel, bottom
 
     def _piece(self, update: SearchUpdate) -> str:
         if update.last and self._hooks.notice and self._hooks.notice not in update.notices:
@@ -126,7 +133,7 @@ class ResultsPage:
             proxied=partial(proxied, self._request),
         )
         if not self._shown and (cards or update.last):
-            html += OWN
+            html += LIBRARY
         if cards:
             html += render(self._request, "search/cards.html", cards=cards, category=self._view.category)
         self._reports += update.reports

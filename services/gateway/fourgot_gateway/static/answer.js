@@ -1,18 +1,4 @@
-// A finished answer: copying and printing it, closing a citation's passage, and a report's contents.
-
-function copy(button) {
-  const shown = button.querySelector("span");
-  const label = (button.dataset.label ??= shown.textContent);
-  // navigator.clipboard is missing on plain HTTP, which is how many home instances are reached.
-  const fill = (event) => {
-    event.clipboardData.setData("text/plain", button.dataset.text);
-    event.preventDefault();
-  };
-  document.addEventListener("copy", fill);
-  shown.textContent = document.execCommand("copy") ? button.dataset.copied : button.dataset.failed;
-  document.removeEventListener("copy", fill);
-  setTimeout(() => (shown.textContent = label), 2000);
-}
+// A finished answer: printing it, closing a citation's passage, and a report's contents.
 
 function closePassages() {
   if (document.activeElement.closest(".cite")) document.activeElement.blur();
@@ -31,11 +17,7 @@ function markSection() {
   }
 }
 
-document.addEventListener("click", ({ target }) => {
-  const button = target.closest(".oracle-box button");
-  if (button?.matches(".copy")) copy(button);
-  if (button?.matches(".print")) print();
-});
+document.addEventListener("click", ({ target }) => target.closest(".print") && print());
 document.addEventListener("scroll", markSection, { passive: true });
 markSection();
 document.addEventListener("keydown", ({ key }) => key === "Escape" && closePassages());

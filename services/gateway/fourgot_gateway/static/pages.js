@@ -1,4 +1,4 @@
-// Keys, menus, completions and the place on the page. Every page works without this.
+// Keys, menus, copying, completions and the place on the page. Every page works without this.
 // It runs while results are still arriving, so it listens on the document and looks things up late.
 "use strict";
 {
@@ -85,7 +85,7 @@
 
   document.addEventListener("click", ({ target }) => {
     if (target.closest("a[rel=next], a[rel=prev], .result :is(a, button), #sites")) notePlace(target.closest(".result"));
-    if (target.closest("a[rel=prev], [form=sites], #sites")) sessionStorage.returning = true;
+    if (target.closest("a[rel=prev], [form=sites]:not([name=url]), #sites")) sessionStorage.returning = true;
   });
   document.addEventListener("close", ({ target }) => target.matches(".late") && note({ closed: true }), true);
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", returnToPlace);
@@ -93,6 +93,24 @@
 
   // A picture that cannot be had leaves an empty frame, not a broken icon.
   document.addEventListener("error", ({ target }) => target.matches?.("img") && (target.style.opacity = 0), true);
+
+  // Copy buttons
+
+  const copy = (button) => {
+    const shown = button.querySelector("span");
+    const label = (button.dataset.label ??= shown.textContent);
+    // navigator.clipboard is missing on plain HTTP, which is how many home instances are reached.
+    const fill = (event) => {
+      event.clipboardData.setData("text/plain", button.dataset.text);
+      event.preventDefault();
+    };
+    document.addEventListener("copy", fill);
+    shown.textContent = document.execCommand("copy") ? button.dataset.copied : button.dataset.failed;
+    document.removeEventListener("copy", fill);
+    setTimeout(() => (shown.textContent = label), 2000);
+  };
+
+  document.addEventListener("click", ({ target }) => target.closest("button.copy") && copy(target.closest("button")));
 
   // Completions
 

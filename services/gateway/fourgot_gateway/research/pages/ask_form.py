@@ -73,8 +73,7 @@ async def _try_again(request: web.Request, failed: Box) -> Box:
         raise Refusal(
             409, _("The files of this question are no longer here. Ask it anew, and add them again.")
         )
-    search = replace(failed.asked.search, tier=request[VISITOR].tier)
-    asked = replace(failed.asked, run=new_run_id(), thread=failed.thread, search=search)
+    asked = replace(failed.asked, run=new_run_id(), thread=failed.thread)
     return await start_once(request, asked, [Upload(name, BytesIO(content)) for name, content in saved])
 
 

@@ -10,11 +10,11 @@ from aiohttp import web
 
 from fourgot.research.runlog import RunLog
 from fourgot.store.threads import MAX_PINNED, MAX_TITLE_LENGTH, UNDO_SECONDS, ListedThread, Thread
-from fourgot_gateway.context import GATEWAY, Gateway
-from fourgot_gateway.forms import fields, typed_query
+from fourgot_gateway.context import GATEWAY, VISITOR, Gateway
+from fourgot_gateway.forms import fields, page_number, typed_query, whole_number
 from fourgot_gateway.i18n import _
 from fourgot_gateway.pages import page, redirect
-from fourgot_gateway.refusals import Refusal
+from fourgot_gateway.refusals import Refusal, wants_json
 from fourgot_gateway.research.boxes import (
     NO_SUCH_RUN,
     RUN_ID,
@@ -26,7 +26,6 @@ from fourgot_gateway.research.boxes import (
 )
 from fourgot_gateway.research.deletions import delete_thread, is_deleted, restore_thread
 from fourgot_gateway.research.owners import identities, owns
-from fourgot_gateway.research.responses import page_url, wants_json
 
 PAGE_LENGTH = 25
 UNDO_MINUTES = UNDO_SECONDS // 60
@@ -37,22 +36,22 @@ routes = web.RouteTableDef()
 @routes.get("/research")
 async def list_threads(request: web.Request) -> web.Response:
     gateway = request.app[GATEWAY]
-    query, number = typed_query(request.query).strip(), _number(request.query.get("page", ""), least=1)
+    query, number = typed_query(request.query).strip(), page_number(request)
     offset = (number - 1) * PAGE_LENGTH
     found = await gateway.threads.search(identities(request), query, limit=PAGE_LENGTH + 1, offset=offset)
     listed = await asyncio.gather(*(_up_to_date(gateway, thread) for thread in found[:PAGE_LENGTH]))
-    threads, has_more = list(filter(None, listed)), len(found) > PAGE_LENGTH
+    threads, has_next = list(filter(None, listed)), len(found) > PAGE_LENGTH
     if wants_json(request):
-        return web.json_response({"threads": [_as_json(request, each) for each in threads], "more": has_more})
+        return web.json_response({"threads": [_as_json(request, each) for each in threads], "more": has_next})
     return page(
         request,
         "research/list.html",
         threads=threads,
         query=query,
         number=number,
-        has_more=has_more,
+        has_next=has_next,
         deleted=request.query.get("deleted", ""),
-        deleted_at=min(_number(request.query.get("at", ""), least=0), len(threads)),
+        deleted_at=min(whole_number(request.query.get("at", "")), len(threads)),
         undo_minutes=UNDO_MINUTES,
     )
 
@@ -139,7 +138,7 @@ async def _up_to_date(gateway: Gateway, thread: ListedThread) -> ListedThread | 
 def _as_json(request: web.Request, thread: ListedThread) -> dict[str, object]:
     return {
         "id": thread.first_run,
-        "url": page_url(request, f"/research/{thread.first_run}"),
+        "url": request[VISITOR].url(f"/research/{thread.first_run}"),
         "question": thread.question,
         "questions": thread.questions,
         "title": thread.title,
@@ -149,7 +148,3 @@ def _as_json(request: web.Request, thread: ListedThread) -> dict[str, object]:
         "outcome": thread.last_outcome,
         "shared": bool(thread.share) and not thread.private,
     }
-
-
-def _number(text: str, *, least: int) -> int:
-    return max(int(text), least) if re.fullmatch("[0-9]{1,6}", text) else least

@@ -2,14 +2,13 @@
 
 from aiohttp import web
 
-from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.context import GATEWAY, VISITOR
 from fourgot_gateway.i18n import _
 from fourgot_gateway.pages import page, redirect
-from fourgot_gateway.refusals import Refusal
+from fourgot_gateway.refusals import Refusal, wants_json
 from fourgot_gateway.research.boxes import Box, box_of, require_saved_thread
 from fourgot_gateway.research.deletions import is_deleted
 from fourgot_gateway.research.pages.threads import as_download
-from fourgot_gateway.research.responses import page_url, wants_json
 
 routes = web.RouteTableDef()
 
@@ -21,7 +20,7 @@ async def share(request: web.Request) -> web.Response:
         raise Refusal(409, _("It holds private data, so it cannot be shared."))
     secret = await request.app[GATEWAY].threads.share(thread.id)
     if wants_json(request):
-        return web.json_response({"url": page_url(request, f"/shared/{secret}")})
+        return web.json_response({"url": request[VISITOR].url(f"/shared/{secret}")})
     return redirect(request, f"/research/{request.match_info['run']}#share")
 
 

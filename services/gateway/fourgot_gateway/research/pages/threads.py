@@ -13,6 +13,7 @@ from fourgot.messages.research import Event
 from fourgot.store import StoreError
 from fourgot.store.threads import MAX_TITLE_LENGTH
 from fourgot_gateway.context import GATEWAY, VISITOR
+from fourgot_gateway.forms import is_true
 from fourgot_gateway.i18n import _
 from fourgot_gateway.pages import page, redirect, render
 from fourgot_gateway.refusals import Refusal
@@ -73,7 +74,7 @@ async def live(request: web.Request) -> web.StreamResponse:
 @routes.get("/research/{run}/export")
 async def export(request: web.Request) -> web.Response:
     box = await require_box(request, request.match_info["run"])
-    is_whole = request.query.get("thread", "").lower() in ("true", "1", "yes")
+    is_whole = is_true(request.query.get("thread", ""))
     boxes = await thread_of(request.app[GATEWAY], box) if is_whole else [box]
     return as_download(boxes, box.record.title if box.record and is_whole else None)
 

@@ -2,9 +2,9 @@
 <rss version="2.0" xmlns:opensearch="http://a9.com/-/spec/opensearch/1.1/" xmlns:atom="http://www.w3.org/2005/Atom">
 <channel>
   <title>{{ search.query }} – {{ config.server.name }}</title>
-  <link>{{ visitor.origin }}{{ root }}{{ link }}</link>
+  <link>{{ visitor.url(link) }}</link>
   <description>{{ _("Results for %(query)s", query=search.query) }}</description>
-  <atom:link rel="search" type="application/opensearchdescription+xml" href="{{ visitor.origin }}{{ root }}/opensearch.xml"/>
+  <atom:link rel="search" type="application/opensearchdescription+xml" href="{{ visitor.url('/opensearch.xml') }}"/>
   <opensearch:itemsPerPage>{{ items | length }}</opensearch:itemsPerPage>
   <opensearch:Query role="request" searchTerms="{{ search.query }}" startPage="{{ search.params.page }}"/>
   {% for result, date in items %}

@@ -1,3 +1,5 @@
+// The forms of the account and of the admin panel.
+
 // A second click would send a form twice, and replace a page that shows a secret only once.
 addEventListener("submit", (event) => {
   const form = event.target;
@@ -8,6 +10,10 @@ addEventListener("submit", (event) => {
 addEventListener("pageshow", () => {
   for (const form of document.querySelectorAll("form[data-once]")) form.dataset.once = "";
 });
+
+// Reloading that page must not send its form again.
+const shown = document.querySelector(".once");
+if (shown) history.replaceState(null, "", shown.dataset.back);
 
 // One provider's model, address and key mean nothing to another.
 addEventListener("change", ({ target }) => {
