@@ -5,7 +5,7 @@ info:
   description: >-
     Search in the shape of SearXNG's JSON API, research as server-sent events or over OpenAI's chat protocol,
     reading pages, and MCP. A token is needed only where the operator sets `require`.
-    See api.md, research-api.md and programs.md.
+    See api.md and programs.md.
 servers:
   - url: http://127.0.0.1:8080
 security:
