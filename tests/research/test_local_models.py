@@ -198,6 +198,20 @@ async def test_one_process_starts_when_needed_serves_everyone_and_ends_when_idle
     await until(lambda: not children())
 
 
+async def test_a_model_that_was_only_loaded_goes_sooner_than_one_that_was_used(models, monkeypatch):
+    monkeypatch.setattr(process, "IDLE_SECONDS", 3600)
+    monkeypatch.setattr(process, "UNUSED_SECONDS", 0.01)
+    models.warm("ranker")
+    await until(children)
+    await until(lambda: not children())
+
+    assert await models.rank(QUESTION, PASSAGES, 90, language="en")
+    serving = children()
+    models.warm("ranker")
+    await asyncio.sleep(0.5)
+    assert await models.rank(QUESTION, PASSAGES, 90, language="en") and children() == serving
+
+
 async def test_a_killed_or_frozen_process_is_replaced(models, monkeypatch):
     scores = await models.rank(QUESTION, PASSAGES, language="en")
     children()[0].kill()

@@ -5,6 +5,7 @@ from aiohttp import web
 from fourgot_gateway.access import may_spend
 from fourgot_gateway.research import api, uploads
 from fourgot_gateway.research.event_relay import release_followers, watch_tokens
+from fourgot_gateway.research.hint import HINT, QuestionHint
 from fourgot_gateway.research.owners import new_seed
 from fourgot_gateway.research.pages import ask_form, history, sharing, threads
 from fourgot_gateway.research.pages.double_search import form_salt
@@ -32,6 +33,7 @@ environment.globals.update(
 
 
 def mount(app: web.Application) -> None:
+    app[HINT] = QuestionHint()
     app.cleanup_ctx.append(watch_tokens)
     app.on_shutdown.append(release_followers)
     app.add_routes([*api.routes, *ask_form.routes, *history.routes, *threads.routes, *sharing.routes])

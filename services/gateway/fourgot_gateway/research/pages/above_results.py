@@ -13,6 +13,7 @@ from fourgot_gateway.context import SNAPSHOT
 from fourgot_gateway.pages import render
 from fourgot_gateway.refusals import Refusal
 from fourgot_gateway.research.boxes import Box
+from fourgot_gateway.research.hint import HINT
 from fourgot_gateway.research.owners import enrol
 from fourgot_gateway.research.pages.double_search import WantsResearch, note_search
 from fourgot_gateway.research.pages.recent import recent_box, start_once
@@ -27,6 +28,7 @@ async def panel(request: web.Request, response: web.StreamResponse, search: Sear
         return Markup()
     wants, box, refusal = await note_search(request, response, search), None, None
     with suppress(BusError):
+        await request.app[HINT].give(request)
         box = await recent_box(request, search) if search.params.page == 1 else None
         if wants is not WantsResearch.NO and _is_vacant(box):
             try:
