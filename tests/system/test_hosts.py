@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from fourgot import keys
+from tests.harness import eventually
 from tests.harness.upstreams import json_engine
 from tests.system.hosts import PASSWORD, two_hosts
 from tests.system.world import QUESTION, World
@@ -80,7 +82,10 @@ def test_every_key_in_redis_expires_and_none_holds_a_query(hosts, world):
     world.check_research(hosts)
     names = hosts.redis.client.keys()
     assert len(names) > 3
-    assert [name for name in names if hosts.redis.client.ttl(name) == -1] == []
+    # arq's queue holds the agent's tidying for a moment in each half minute, and goes when it is empty.
+    queue = keys.durable_jobs("research-agent").encode()
+    assert [name for name in names if name != queue and hosts.redis.client.ttl(name) == -1] == []
+    eventually(lambda: not hosts.redis.client.exists(queue))
     assert [name for name in names if b"kestrel" in name.lower()] == []
     assert "kestrel" not in hosts.log.lower()
     assert PASSWORD not in hosts.log
