@@ -215,7 +215,8 @@ def test_a_person_downloads_everything_and_deletes_their_account(site, admin, wo
     share(person, run)
     archive = zipfile.ZipFile(io.BytesIO(person.get("/account/export").body))
     everything = "".join(archive.read(name).decode() for name in archive.namelist())
-    assert "41 kilometres" in archive.read(f"threads/{run}.md").decode()
+    thread = archive.read(f"threads/{run}.md").decode()
+    assert "41 kilometres" in thread and thread.count(f"# {QUESTION}") == 1
     assert json.loads(archive.read("preferences.json"))["sites"] == {"games.example": "block"}
     assert ("backup" in everything, "argon2" in everything, "digest" in everything) == (True, False, False)
     assert program.post("/account/delete", name="tidy").status == 403

@@ -1,6 +1,7 @@
 """The library, through the running product."""
 
 import io
+import re
 import signal
 import zipfile
 
@@ -9,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.gateway.test_search_pages import AXE
+from tests.gateway.visitors import Visitor
 from tests.harness import eventually
 from tests.harness.sse import research
 from tests.harness.support import TOOLS
@@ -116,6 +118,31 @@ def test_research_reads_the_library_only_when_it_is_chosen(lab, ann):
     lab.web.requests.clear()
     saved = ann.post("/api/v1/library", json={"run": both[-1].run, "source": source}).json()
     assert saved["url"] == lab.results[0] and found(ann, "!library varda") and not lab.web.requests
+
+
+def test_the_admin_cannot_read_a_follow_up_that_asks_only_the_web(lab, ann):
+    ann.post("/api/v1/library", files={"file": ("lease.txt", LEASE)})
+    key = {"X-API-Key": lab.keys["ann"]}
+    first = research(lab, "When is the rent due?", categories="library", headers=key)[-1]
+    second = research(lab, "How much is the rent?", categories="general", parent=first.run, headers=key)[-1]
+    public = research(lab, QUESTION, headers=key)[-1]
+    assert "900 pounds" in second.data
+    with client(lab, "boss") as boss:
+        hidden, shown = (boss.get(f"/admin/runs/{each.run}").text for each in (second, public))
+    assert "only they can see" in hidden and not re.search(r"\brent\b|lease\.txt", hidden)
+    assert FACT in shown
+
+
+def test_a_thread_that_a_guest_began_cannot_draw_on_a_library(lab, ann):
+    ann.post("/api/v1/library", files={"file": ("lease.txt", LEASE)})
+    browser = Visitor(lab)
+    first = browser.post("/research", q=QUESTION).headers["Location"][-32:]
+    eventually(lambda: browser.get(f"/research/{first}/export").status == 200)
+    assert browser.post("/login", token=lab.keys["ann"]).status == 303
+    refused = browser.post("/research", q="!library When is the rent due?", parent=first)
+    assert refused.status == 403 and "A guest began this thread" in refused.text
+    assert browser.post("/research", q="!library When is the rent due?").status == 303
+    assert browser.post("/research", q="When did it open?", parent=first).status == 303
 
 
 def test_an_import_survives_a_restart_and_lists_what_failed(lab, ann):

@@ -1,13 +1,21 @@
 """What research keeps private, stores and says by default, through a real gateway and agent."""
 
 import asyncio
+from contextlib import suppress
+from types import SimpleNamespace
 
+import psutil
 import pytest
 from openai import OpenAI
 
+from fourgot import keys
 from fourgot.messages.research import Exchange
+from fourgot.messages.search import SearchRequest
+from fourgot_research import idle
+from fourgot_research.documents.extractors import SERVER
 from fourgot_research.sources.inquiry import holds_values
 from tests.gateway.test_research_threads import ask, upload
+from tests.harness import eventually
 from tests.harness.model import calls, refuses, says
 from tests.harness.upstreams import json_engine
 from tests.research.lab import ANSWER, FACT, Lab, offered
@@ -205,3 +213,44 @@ def test_a_persons_language_and_instructions_reach_the_model(lab):
     asyncio.run(lab.research(answer_language="de", instructions="Use metric units."))
     system = lab.model.requests[0]["messages"][0]["content"]
     assert "Write in German" in system and "Use metric units." in system
+
+
+def test_a_page_of_results_has_the_agent_get_ready_and_tells_it_nothing(lab):
+    def extractors():
+        with suppress(psutil.NoSuchProcess):
+            children = psutil.Process(lab.processes[0].pid).children()
+            return [child for child in children if SERVER[-1] in child.cmdline()]
+
+    assert ask(lab).status == 200
+    for child in eventually(extractors):
+        child.kill()
+    eventually(lambda: extractors() == [])
+    with lab.redis.client.pubsub() as hints:
+        hints.subscribe(keys.QUESTION_LIKELY)
+        assert hints.get_message(timeout=30)["type"] == "subscribe"
+        eventually(lambda: lab.request("/search", {"q": "herons"}) and extractors(), 90)
+        assert hints.get_message(timeout=30)["data"] == b""
+
+
+def test_a_search_is_a_hint_only_within_an_hour_of_a_question(monkeypatch):
+    warmed, clock = [], SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr(idle, "time", clock)
+    warmer = idle.Warmer(lambda: warmed.append(now))
+    for now in (10, 100, 3699, 3701):
+        warmer.hear_question() if now == 100 else warmer.hear_search(b"")
+    assert warmed == [3699]
+
+
+def test_no_friction_report_is_filed_beside_a_file_or_a_restricted_engines_results(lab):
+    report, look_up = (
+        ("friction", {"description": "It said 4711."}),
+        ("search", {"query": "a", "category": "it"}),
+    )
+    member = SearchRequest("Varda bridge", tier="user")
+    for turns, given, filed in [
+        ([report], {}, ["It said 4711."]),
+        ([report], {"files": {"lease.txt": LEASE}, "question": "Who is the landlord?"}, []),
+        ([look_up, report], {"search": member}, []),
+    ]:
+        run = asyncio.run(lab.research(*map(calls, turns), says(ANSWER), **given))
+        assert lab.model.tool_results()[-1] == "Noted." and run.record.friction == filed

@@ -115,6 +115,15 @@ async def test_a_personal_plugins_tool_is_for_people_and_its_data_is_private(off
     assert offered(office.model.requests[1]) & {"diary", "search", "count"} == {"diary"}
 
 
+@pytest.mark.parametrize(("call", "filed"), [(LOOK_UP, ["It said 7391."]), (("diary", {}), [])])
+async def test_a_friction_report_may_quote_the_operators_data_but_not_a_persons(office, call, filed):
+    search = SearchRequest("Varda bridge", tier="user", person="ann")
+    report = calls(("friction", {"description": "It said 7391."}))
+    run = await office.research(calls(call), report, says(ANSWER), search=search)
+    read, noted = office.model.tool_results()
+    assert "7391" in read and noted == "Noted." and run.record.friction == filed
+
+
 async def test_without_private_data_the_same_calls_work(office):
     office.results += [office.page(f"page{n}", f"Page {n}.") for n in range(3)]
     await office.research(calls(("count", {})), leaks(office), says(ANSWER))

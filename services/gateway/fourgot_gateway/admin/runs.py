@@ -51,6 +51,5 @@ async def show_run(request: web.Request) -> web.Response:
 
 
 def _draws_on_library(run: Run) -> bool:
-    """A follow-up has the sources of its thread, whatever it asks of the web."""
-    is_asked = LIBRARY in run.details.request.search.categories
-    return is_asked or any(source.kind == "library" for source in run.sources)
+    """A follow-up draws on what its thread did, whatever it asks of the web."""
+    return LIBRARY in run.details.request.search.categories or "library" in run.details.private_origins

@@ -9,8 +9,8 @@ MAX_CHARACTERS = 1000
 async def friction(context: ToolContext, description: str) -> str:
     """Tell the operator what made this research harder. The user never sees it."""
     reports = context.friction
-    # A report may quote what the run has read. Private engines and MCP servers are the operator's own.
-    is_personal = any(not origin.startswith(("engine", "mcp:")) for origin in context.sources.private_origins)
+    # A report may quote what the run has read. MCP servers are the operator's; an engine may be a person's.
+    is_personal = any(not origin.startswith("mcp:") for origin in context.sources.private_origins)
     if not is_personal and len(reports) < MAX_REPORTS and description.strip():
         reports.append(description[:MAX_CHARACTERS])
     return "Noted."
