@@ -238,6 +238,8 @@ OFFERS = [
     "This article is only available to subscribers.",
     "Jetzt weiterlesen mit dem Digital-Abo.",
     "La suite est réservée aux abonnés.",
+    "Create an account to read the full story.",
+    "Keep reading with a 7-day free trial",
 ]
 PITCH = (
     "<p>Get unlimited access to all of our journalism for just one pound a week, and cancel at any time.</p>"
@@ -251,6 +253,14 @@ def test_a_paywall_is_not_the_page(offer):
     assert (to_markdown(document.blocks), document.cut) == (f"# Varda\n\n{STORY.strip()}", True)
     with pytest.raises(Unreadable, match="behind a paywall"):
         read(f"<article><h1>Varda</h1>{wall}</article>")
+
+
+@pytest.mark.parametrize("way_in", ["Already a subscriber? Sign in", "¿Ya eres suscriptor? Inicia sesión"])
+def test_a_paywall_in_any_words_is_known_by_its_way_in_but_a_page_of_prices_is_read(way_in):
+    offers = f"<div><h2>Want more?</h2>{PITCH * 20}<p>{way_in}</p>{PITCH * 20}</div>"
+    document = fetched(f"<article><p>{STORY}</p>{offers}</article>").document
+    assert (to_markdown(document.blocks), document.cut) == (STORY.strip(), True)
+    assert "one pound a week" in read(f"<main><h1>Prices</h1>{offers}</main>")
 
 
 def test_an_offer_amid_the_whole_text_or_in_quotes_cuts_nothing():
@@ -275,6 +285,13 @@ def test_a_long_request_for_consent_is_not_the_page(button):
     with pytest.raises(Unreadable, match="only asks for consent"):
         read(request)
     assert read(f"<body><div><p>{STORY}</p></div><div role='dialog'>{request}</div>") == STORY.strip()
+
+
+@pytest.mark.parametrize("way_on", ["<a href='/yes'>Accept</a>", "<button>Fine by me</button>", SCRIPT])
+def test_a_request_for_consent_is_known_without_its_button_unless_that_is_the_pages_subject(way_on):
+    with pytest.raises(Unreadable, match="only asks for consent"):
+        read(f"<title>The Varda bridge</title><div>{CONSENT}{way_on}</div>")
+    assert read(f"<title>Our cookies</title><div>{CONSENT}{way_on}</div>").count("partners") == 20
 
 
 def test_a_page_about_cookies_is_read_beneath_its_own_banner():

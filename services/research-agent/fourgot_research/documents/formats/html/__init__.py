@@ -54,6 +54,8 @@ def read_web_page(html: str, url: str, refresh_header: str) -> Page | Moved:
     is_paid = any(str(thing.get("isAccessibleForFree")).lower() == "false" for thing in things)
     parts, is_teaser = walls.before_paywall(everything, main_text(tree, everything, replies), is_paid)
     is_wall = is_notice and (needs_a_browser or asks_for_consent)
+    if not asks_for_consent and walls.is_consent_request(about.title, parts):
+        is_wall = asks_for_consent = True
     blocks = [] if is_wall else _with_anchors(tree, parts)
     if not (is_teaser and parts):
         blocks = _or_scripted(blocks, scripts)
