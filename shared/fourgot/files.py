@@ -45,15 +45,16 @@ def with_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write_at_once(path: Path, content: bytes, mode: int = 0o644) -> None:
-    """Raises OSError. Not even a power cut leaves the file empty."""
+def write_at_once(path: Path, content: bytes, mode: int = 0o644, *, durable: bool = True) -> None:
+    """Raises OSError. A durable file outlasts a power cut, but a busy disk can take seconds over it."""
     descriptor, unfinished = tempfile.mkstemp(dir=path.parent, prefix=".", suffix="~")
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)
             file.flush()
             os.fchmod(descriptor, mode)
-            os.fsync(descriptor)
+            if durable:
+                os.fsync(descriptor)
         Path(unfinished).replace(path)
     finally:
         Path(unfinished).unlink(missing_ok=True)

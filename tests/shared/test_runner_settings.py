@@ -1,5 +1,6 @@
 """What a search worker sends a plugin runner that may not read the settings."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,14 @@ async def test_what_worked_is_usable_without_its_secret_files(tmp_path, content)
     config = (await files.last_working()).config
     assert [name for name, engine in config.engine.items() if engine.enabled] == ["bing"]
     assert len(config.server.metrics_token.reveal()) == 64
+
+
+async def test_remembering_the_settings_does_not_wait_for_the_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: pytest.fail("the service would stand still meanwhile"))
+    (tmp_path / "4got.kdl").write_text("server { port 81; }")
+    files = Files(tmp_path, "plugin-runner")
+    files.remember(await files.read())
+    assert (await files.last_working()).config.server.port == 81
 
 
 @pytest.mark.parametrize(

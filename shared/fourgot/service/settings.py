@@ -70,7 +70,8 @@ class Files:
                 return self._copy.unlink(missing_ok=True)
             for folder in (self._copy.parent.parent, self._copy.parent):
                 folder.mkdir(mode=0o700, exist_ok=True)
-            write_at_once(self._copy, json.encode(settings.texts), 0o600)
+            # A process that waited for the disk here would miss its heartbeats, and be taken for dead.
+            write_at_once(self._copy, json.encode(settings.texts), 0o600, durable=False)
         except OSError as error:
             with suppress(OSError):
                 self._copy.unlink()  # older settings may allow what these forbid

@@ -1,5 +1,6 @@
 """What the panel's pages share."""
 
+import asyncio
 import secrets
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -47,9 +48,9 @@ async def save_and_reload(request: web.Request, files: SettingsFiles) -> None:
     """Raises OperatorError, with the files as they were, if a service refuses them."""
     bus = request.app[GATEWAY].bus
     files.load()
-    files.save()
+    await asyncio.to_thread(files.save)
     if errors := (await reload_all(bus)).errors:
-        files.undo()
+        await asyncio.to_thread(files.undo)
         await reload_all(bus)  # so that the overview does not go on reporting the refusal
         raise OperatorError("; ".join(errors))
 
