@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 import pytest
+from babel.numbers import get_decimal_symbol
 
 from fourgot.config import Config
 from fourgot.config.oracles import OracleSettings
@@ -18,6 +19,7 @@ from fourgot.messages.search import Params, SearchRequest
 from fourgot_gateway.notices import word
 from fourgot_search.oracles import built_in, time, units
 from fourgot_search.oracles._contract import Query
+from fourgot_search.oracles._reading import languages
 from fourgot_search.oracles.calculator.tool import calculate
 from fourgot_search.oracles.time.zones import _regions, clock
 from fourgot_search.oracles.units.names import UNITS
@@ -278,6 +280,13 @@ async def test_they_take_what_people_type(typed, text):
     assert [answer.text for answer in answers] == [text]
     assert answers[0].line is None or word(answers[0].line).split()[-1] == text.split()[-1]
     remarks(answers[0])  # each has its words
+
+
+async def test_a_language_is_understood_after_its_decimal_mark_was_looked_up():
+    languages._names.cache_clear()
+    assert get_decimal_symbol("fr") == ","
+    (answer,) = await consult("5 kilomètres en mètres", "fr")
+    assert re.search(r"= 5\D?000 m", answer.text)
 
 
 async def test_the_difference_between_two_cities_needs_no_word_between_them():

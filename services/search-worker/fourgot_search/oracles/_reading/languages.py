@@ -4,9 +4,12 @@ Only a closed vocabulary is translated, and nonsense does no harm: an oracle ans
 The names of units, currencies, months and cities are Babel's. The rest is in `vocabularies`.
 """
 
+import pickle
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
+from pathlib import Path
+from typing import Any
 
 from fourgot_search.oracles._contract import Query
 from fourgot_search.oracles._reading.places import fold_name
@@ -104,11 +107,15 @@ def _first_words(code: str) -> frozenset[str]:
     return frozenset(name.partition(" ")[0] for name in _names(code))
 
 
-def _from_babel(code: str) -> Iterator[tuple[str, str]]:
-    from babel import localedata
+def _babel_data(code: str) -> Any:
+    """Past Babel's cache, which keeps a megabyte for each, and may hold it mixed with its parents' data."""
+    from babel.localedata import resolve_locale_filename
 
-    data, countries = localedata.load(code, False), localedata.load("en", False)["territories"]
-    localedata._cache.clear()  # or it would keep a megabyte for each, and lend them out without their parents
+    return pickle.loads(Path(resolve_locale_filename(code)).read_bytes())
+
+
+def _from_babel(code: str) -> Iterator[tuple[str, str]]:
+    data, countries = _babel_data(code), _babel_data("en")["territories"]
     yield from ((name, countries[key]) for key, name in data["territories"].items() if key in countries)
     for zone, names in data["time_zones"].items():
         if "city" in names:
