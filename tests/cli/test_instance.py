@@ -50,8 +50,10 @@ async def test_a_dropped_stream_is_resumed_from_the_last_event(web):
     )
     run = await follow(instance)
     assert (run.steps, run.markdown) == (["one", "two"], "So.")
-    asked = [(seen.query, seen.headers.get("Last-Event-ID")) for seen in web.seen(f"/drops{ROUTE}")]
-    assert asked == [({"q": "why?"}, None), *[({}, "r:2")] * 3]
+    asked = [
+        (seen.query, seen.body, seen.headers.get("Last-Event-ID")) for seen in web.seen(f"/drops{ROUTE}")
+    ]
+    assert asked == [({}, b"q=why%3F", None), *[({}, b"", "r:2")] * 3]  # a proxy would log a query
 
 
 async def test_a_run_is_never_started_twice(web):

@@ -243,7 +243,7 @@ def test_preferences_are_saved_and_carried_to_another_browser(visit, upstreams):
     assert (upstreams.asked("alpha")["language"], upstreams.asked("alpha")["safe"]) == ("fr", "0")
     assert other.locator(f"{TITLES} a[target=_blank]").all_inner_texts() == [title for _, title in PAGES[1:]]
 
-    follow(other, ".settings")
+    follow(other, "header a[aria-label=Preferences]")
     follow(other, "button:text('Restore defaults')")
     assert (other.input_value("#theme"), other.input_value("[name=block]")) == ("auto", "tides.example/learn")
 

@@ -80,8 +80,8 @@ class Trial:
             "on_tool": partial(self._tools, plugin.id),
         }
         for hook, attempt in attempts.items():
-            if hook in plugin.hooks:
-                lines = await attempt(chain, time.time() + seconds)
+            lines = await attempt(chain, time.time() + seconds) if hook in plugin.hooks else []
+            if hook in plugin.hooks:  # a plugin that has just failed has none
                 report += [hook, *(f"  {line}" for line in lines or ["unchanged"])]
         return report
 
