@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import signal
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -73,8 +74,12 @@ def hub(web, tmp_path, monkeypatch):
 
 
 def children():
-    found = [child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE]
-    return [child for child in found if child.cmdline()[-1:] == [process.COMMAND[-1]]]
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):  # a zombie too
+            if child.cmdline()[-1:] == [process.COMMAND[-1]]:
+                found.append(child)
+    return found
 
 
 async def until(check):
