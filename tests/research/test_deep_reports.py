@@ -41,11 +41,14 @@ class Library(Lab):
     def reset(self):
         super().reset()
         self.queries, self.stall_on, self.slow_topic, self.odd_replies = [], None, None, {}
+        self.only = None  # the one page that every search finds
         self.model.script(self._reply)
         return self
 
     async def _search(self, request):
         self.queries.append(query := request.query["q"])
+        if self.only:
+            return server.json_response({"results": [{"url": self.only, "title": "A page"}]})
         topic = next((topic for topic in FACTS if topic in query.lower()), "general")
         found = [{"url": self._page(topic, number), "title": f"{topic} {number}"} for number in range(12)]
         found.insert(1, {"url": self.web.serve("/stray/0", STRAY), "title": "Card games"})
@@ -179,12 +182,54 @@ async def test_with_no_model_nothing_is_quoted_twice_and_no_advertising_at_all(l
     assert text.count(FACTS["tolls"]) == text.count(FACTS["wildlife"]) == 1 and "Sign up" not in text
 
 
+async def test_with_no_model_a_report_that_finds_no_asked_part_says_just_that(library):
+    library.model.script(NO_MODEL)
+    run = await library.research(question="Varda bridge: murals and lighting", depth="deep")
+    assert not (run.answer["found"] or run.answer["text"])
+
+
+GUIDE = f"""<title>The Varda bridge</title><article>
+<p>The Varda bridge from the air, with the Oste and its delta behind it, on a clear morning in the early
+spring of last year. (Photo: Ann Lee)</p>
+<p>The Varda bridge is a road bridge over the Oste. It joins the two halves of the town, and it has been the
+only crossing since the ferry stopped.</p>
+<p>1 Tolls on the Varda bridge</p><p>2 Wildlife</p><p>3 This guide and the Varda bridge</p>
+<h2>1. Tolls on the Varda bridge</h2><p>{FACTS["tolls"]} Our office can help you to save on tolls.</p>
+<p>Lorries pay by their weight, and bicycles cross for nothing at any hour of the day.</p>
+<p>The money goes to the upkeep of the piers and the road, which costs more with every year.</p>
+<h2>2. Wildlife</h2><p>{FACTS["wildlife"]}</p>
+<h2>3. This guide and the Varda bridge</h2>{PADDING}</article>"""
+
+
+async def test_with_no_model_the_summary_is_an_opening_and_a_section_is_what_its_heading_had(library):
+    library.model.script(NO_MODEL)
+    library.only = library.web.serve("/guide", GUIDE)
+    report = sections((await library.research(question=QUESTION, depth="deep")).answer)
+    assert report["Summary"].startswith("> The Varda bridge is a road bridge")
+    assert report["Wildlife"] == f"> {FACTS['wildlife']}" and "guide" not in " ".join(report)
+
+
+async def test_with_no_model_a_pages_contents_and_its_offer_of_help_are_not_quoted(library):
+    library.model.script(NO_MODEL)
+    library.only = library.web.serve("/guide", GUIDE)
+    text = (await library.research(question="Varda bridge: tolls and wildlife", depth="deep")).answer["text"]
+    assert FACTS["tolls"] in text and not any(each in text for each in ("2 Wildlife", "help you", "Photo"))
+
+
+async def test_with_no_model_a_page_with_a_wider_title_can_answer(library):
+    library.model.script(NO_MODEL)
+    tolls = "<h2>Tolls</h2><p>Cars pay a toll of 4 euros.</p><p>Cars pay the toll at the north gate.</p>"
+    library.only = library.web.serve("/town", f"<title>Our town</title><article>{PADDING * 4}{tolls}")
+    answer = (await library.research(question="What toll do cars usually pay?", depth="deep")).answer
+    assert "4 euros" in answer["text"]
+
+
 async def test_a_report_that_is_stopped_before_its_plan_names_the_parts_that_it_did_not_come_to(library):
     run = await library.begin_until("Plan the report", "The tolls and murals of the Varda bridge")
     async with Bus(library.redis.url) as bus:
         await RunLog(bus, run).ask_to_stop()
     left_open = sections((await library.finish(run)).answer)["What the sources leave open"]
-    assert "Murals" in left_open.partition("ended before")[2]
+    assert "Murals" in left_open.partition("ended before")[2] and "tolls and murals" not in left_open
 
 
 async def test_a_report_on_a_link_searches_for_its_title_and_one_on_a_file_not_at_all(library):

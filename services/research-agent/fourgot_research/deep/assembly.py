@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterable
 from itertools import islice
 
 from msgspec.structs import replace
@@ -10,9 +11,10 @@ from fourgot.messages.answers import Answer
 from fourgot.messages.notices import Notice, notice
 from fourgot.research.markdown import escape
 from fourgot_research.deep import prompts
-from fourgot_research.deep.digest import new_quotes, on_topic
+from fourgot_research.deep.digest import new_quotes, on_topic, openings, sections_headed
 from fourgot_research.deep.report import UNREAD, Report, Section, Topic
 from fourgot_research.deep.writing import check
+from fourgot_research.quotes.answer import choose_quotes
 from fourgot_research.quotes.writing import Quote
 from fourgot_research.retrieval.rank import Ranking
 
@@ -46,23 +48,25 @@ def _join(report: Report, rankings: list[Ranking]) -> Answer:
             _add_heading(answer, title)
             for quote in quotes[topic.title]:
                 quote.append_to(answer)
-        elif (
-            topic.is_asked and topic.state not in UNREAD and (_written(topic.section) or not ranking.passages)
-        ):
+        elif topic.state not in UNREAD and (_written(topic.section) or not ranking.passages):
             unanswered.append(topic)
     if not answer.text:
         return replace(answer, found=False, sure=False)
 
-    if report.is_a_list:
-        unanswered = [topic for topic in unanswered if topic is not report.main]
+    asked = [each for each in (report.subtopics if report.is_a_list else report.topics) if each.is_asked]
     _add_disagreements(answer, report.progress.disagreements, rankings)
     _add_open_points(
-        answer, unanswered, [each for each in report.topics if each.is_asked and each.state in UNREAD]
+        answer,
+        [each for each in asked if each in unanswered],
+        [each for each in asked if each.state in UNREAD],
     )
     if any(quotes.values()):
         answer.notices.append(notice("report-partly-quoted") if models else notice("report-is-a-digest"))
     answer.model = ", ".join(dict.fromkeys(models))
-    answer.sure = bool(models) or rankings[0].sure or any(quotes.get(each.title) for each in report.subtopics)
+    answer.sure = bool(models) or any(
+        quotes.get(topic.title) and (ranking.sure or not report.is_question(topic))
+        for topic, ranking in zip(report.topics, rankings, strict=True)
+    )
     return answer
 
 
@@ -73,10 +77,21 @@ def _quotes(report: Report, rankings: list[Ranking]) -> dict[str, list[Quote]]:
     for topic, ranking in sorted(topics, key=lambda pair: (not pair[0].is_asked, pair[0] is report.main)):
         is_covered = topic is report.main and report.is_a_list and not ranking.sure  # by its parts
         if ranking.passages and not (is_covered or _written(topic.section)):
-            quotes = new_quotes(ranking, topic.title, [quote for each in chosen.values() for quote in each])
-            is_summary = topic is report.main and report.subtopics and not ranking.question.wants_summary
-            chosen[topic.title] = quotes[:BRIEF_QUOTES] if is_summary or not topic.is_asked else quotes
+            earlier = [quote for each in chosen.values() for quote in each]
+            chosen[topic.title] = _quotes_for(report, topic, ranking, earlier)
     return chosen
+
+
+def _quotes_for(report: Report, topic: Topic, ranking: Ranking, earlier: list[Quote]) -> list[Quote]:
+    def new(quotes: Iterable[Quote], count: int | None = BRIEF_QUOTES) -> list[Quote]:
+        return list(islice(new_quotes(quotes, topic.title, ranking.question.text, earlier), count))
+
+    if not topic.is_asked:
+        return new(sections_headed(topic.title, ranking, earlier))
+    if topic is not report.main or not report.subtopics or ranking.question.wants_summary:
+        return new(choose_quotes(ranking, earlier), None)
+    is_a_subject = not (report.is_question(topic) or report.is_a_list)
+    return new(openings(ranking) if is_a_subject else []) or new(choose_quotes(ranking, earlier))
 
 
 def _written(section: Section | None) -> Answer | None:

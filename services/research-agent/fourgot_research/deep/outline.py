@@ -16,11 +16,13 @@ from fourgot_research.retrieval.sentences import length
 BEST_PAGES = 3
 SUBJECT_WORDS = 2
 MAX_HEADING_TERMS = 6
+MAX_INITIALS = 5
 SECTION_CHARACTERS = 40  # a heading with less prose below it is a part of the site, not of the subject
 
 NAME = regex.compile(r"(?<=[\p{L},] )(?:\p{Lu}|\d)\w*")
 ENUMERATION = regex.compile(r"(?i)[,;?、，]|\. | (?:and|&|und|et|y) ")
 HEADING = regex.compile(r"[\p{L}\d][^@:|=!]*")
+SELF_REFERENCE = regex.compile(r"(?i)\b(?:this|our|we)\b")  # "This guide contains"
 # Headings that pages on any subject have.
 COMMONPLACE = """note caution warning important tip see related references comments links external further
     reading introduction overview description conclusion summary contents example faq share read author post
@@ -37,7 +39,7 @@ def pages_about(subjects: list[str], sources: list[IndexedSource]) -> list[Index
     """Those that name a subject in their title, or in several sentences. With no subject, all."""
 
     def is_about(page: IndexedSource, subject: str) -> bool:
-        words = set(terms(subject, page.language))
+        words = set(terms(subject, page.language)) - {(page.source.published or "")[:4]}  # news names no year
         if not (rest := words - page.title_terms):
             return True
         naming = set.intersection(*(set(page.index.get(word, ())) for word in rest))
@@ -63,12 +65,12 @@ def title_of(part: Question) -> str:
     return _capitalised(part.side.strip("?.,") or part.wording)
 
 
-def page_parts(ranking: Ranking, subjects: list[str], asked: list[str]) -> Iterator[str]:
+def page_parts(ranking: Ranking, subjects: list[str]) -> Iterator[str]:
     """The pages' own headings, first those that several have and whose text bears on the question."""
     language = ranking.question.language
     subject = set(terms(" ".join(subjects), language))
-    covered = subject | set(terms(" ".join([*asked, COMMONPLACE]), language))
-    pages = [list(_headings(page)) for page in pages_about(subjects, ranking.sources)]
+    covered = subject | set(terms(COMMONPLACE, language))
+    pages = [list(_headings(page, subjects)) for page in pages_about(subjects, ranking.sources)]
     shared = Counter(term for page in pages for term in set(terms(" ".join(page), language)))
     relevance: Counter[str] = Counter()
     for place, each in enumerate(ranking.passages):
@@ -83,7 +85,7 @@ def page_parts(ranking: Ranking, subjects: list[str], asked: list[str]) -> Itera
         words = set(terms(heading, language)) - subject
         if 2 * len(words - covered) > len(words):
             covered |= words
-            yield heading.capitalize() if heading.isupper() and " " in heading else heading
+            yield heading.capitalize() if heading.isupper() and len(heading) > MAX_INITIALS else heading
 
 
 def _subject(ranking: Ranking) -> str:
@@ -104,17 +106,26 @@ def _subject(ranking: Ranking) -> str:
     subject = [word for word in words if word in names or is_in_titles(word)]
     listed = content_words(" ".join(asked_parts(question, subject)).lower(), question.language)
     rest = [word for word in words if word in subject or word.lower() not in listed]
+    if ranking.found and not subject:  # the pages answer, though their titles are about something wider
+        passage = ranking.passages[0].passage
+        held = set(terms(" ".join([*passage.headings, passage.text]), best[0].language))
+        subject = [word for word in rest if held.issuperset(terms(word, best[0].language))]
     has_all = any(all(term in page.index for term in terms(" ".join(rest), page.language)) for page in best)
     is_only_a_subject = len(rest) <= SUBJECT_WORDS and not question.wording.endswith("?")  # "newborn sleep"
     return " ".join(subject if subject and (ranking.found or has_all) and not is_only_a_subject else rest)
 
 
-def _headings(page: IndexedSource) -> Iterator[str]:
-    """Those that name a part of its subject."""
+def _headings(page: IndexedSource, subjects: list[str]) -> Iterator[str]:
+    """Those that name a part of the subject. A page may have only a section or two on it."""
+    untitled = set(terms(" ".join(subjects), page.language)) - page.title_terms
     for section in page.sections:
         if not section.headings or (heading := section.headings[-1]).block.role != "body":
             continue
         prose = [each for each in section.own if not ADVERTISING.search(each.text)]
+        if SELF_REFERENCE.search(heading.text) or not untitled.issubset(
+            term for each in (*section.headings, *prose) for term in each.terms
+        ):
+            continue
         is_part = len(heading.terms) <= MAX_HEADING_TERMS and not page.title_terms.issuperset(heading.terms)
         is_worded = HEADING.fullmatch(_plain(heading.text)) and not ADVERTISING.search(heading.text)
         if is_part and is_worded and length(prose) >= max(SECTION_CHARACTERS, length(section.own) * 0.8):

@@ -38,12 +38,9 @@ def outline(report: Report, ranking: Ranking) -> list[Topic]:
     is_summary = ranking.question.wants_summary and bool(report.sources.given)
     subjects = report.progress.subjects = [] if is_summary else find_subjects(ranking)
     asked = [] if is_summary else asked_parts(ranking.question, subjects)[:MAX_ASKED_TOPICS]
-    suggested = islice(
-        page_parts(ranking, subjects, asked), 0 if ranking.parts else max(0, MAX_TOPICS - len(asked))
-    )
     return [
-        _topic(report, title, report.question_for(title).keywords, is_asked=title in asked)
-        for title in (*asked, *suggested)
+        _topic(report, title, report.question_for(title).keywords, is_asked=bool(asked))
+        for title in asked or islice(page_parts(ranking, subjects), MAX_TOPICS)
     ]
 
 
