@@ -16,7 +16,6 @@ from fourgot_research.citations.attribution import Attribution, joint_score
 from fourgot_research.citations.figures import respell_figures
 from fourgot_research.citations.matching import (
     MATCH_SCORE,
-    PASSAGE_SENTENCES,
     Evidence,
     Statement,
     changes_sign_or_unit,
@@ -27,12 +26,13 @@ from fourgot_research.citations.meaning import changes_negation, keeps_meaning
 from fourgot_research.inference.service import Entailment, LocalModels
 
 # How likely the checker must find it that a passage supports the claim, to overrule...
-OVER_FEW_WORDS = 0.1
-OVER_CONTRADICTION = 0.3
+OVER_FEW_WORDS = 0.05
+OVER_CONTRADICTION = 0.9
 OVER_MISSING_FIGURE = 0.99
 # ...and that it contradicts the claim, when it sees all that the claim rests on, or only a part.
 CONTRADICTS_WHOLE = 0.8
 CONTRADICTS_PART = 0.99
+VOUCHES = 0.5  # with less support, a claim may be spared its mark, but is not called supported
 
 SHORT_TERMS = 7  # with so few, one that the sentence lacks makes it a different claim
 WHOLE_SHARE = 0.8  # of a longer claim's terms in one sentence
@@ -96,47 +96,52 @@ async def verify(statement: Statement, attribution: Attribution, models: LocalMo
         return Finding("supported", None, matches)
 
     needed = OVER_MISSING_FIGURE if doubt else OVER_CONTRADICTION if is_contradicted else OVER_FEW_WORDS
-    if any(each.supports >= needed for each in opinions):
+    support = max(each.supports for each in opinions)
+    grounds: Sequence[Evidence] = matches
+    if support >= max(needed, VOUCHES):
         return Finding("supported", None, matches)
-    ranked, closeness = await _rank_sentences(statement, best, models)
-    for premise in _other_premises(statement, best, ranked, attribution.runners_up):
-        if (said := await _compare(statement, [premise], models)) and said[0].supports >= needed:
-            return Finding("supported", None, premise.matches)
+    closest, closeness = await _closest_sentence(statement, best, models)
+    for premise in _other_premises(statement, best, closest, attribution.runners_up):
+        if (said := await _compare(statement, [premise], models)) and said[0].supports > support:
+            support, grounds = said[0].supports, premise.matches
+        if support >= max(needed, VOUCHES):
+            return Finding("supported", None, grounds)
+    if support >= needed:
+        return Finding("unchecked", None, grounds)
 
     # The checker also takes any two unrelated sentences for a contradiction.
     if is_contradicted and (score >= MATCH_SCORE or closeness >= SAME_SUBJECT_SCORE):
         return Finding("contradicted", "no-match", [sentence])
     if doubt and score >= MATCH_SCORE:
+        if is_short and opinions[-1].contradicts >= CONTRADICTS_PART:  # its figure is in another sentence
+            return Finding("contradicted", "no-match", matches)
         return Finding("not-found", doubt, matches)
-    if not doubt and (words_suffice or closeness >= SAME_POINT_SCORE):
-        return Finding("unchecked", None, attribution.matches or [best._replace(passage=ranked[:1])])
+    # A long claim that is close to one sentence is as often one that the page has only a part of.
+    if not doubt and (words_suffice or (is_short and closeness >= SAME_POINT_SCORE)):
+        return Finding("unchecked", None, attribution.matches or [closest])
     return Finding("not-found", "no-match", [])
 
 
-async def _rank_sentences(
+async def _closest_sentence(
     statement: Statement, best: Evidence, models: LocalModels
-) -> tuple[list[int], float]:
-    """The positions of the page's closest sentences by meaning, and the first one's score."""
+) -> tuple[Evidence, float]:
+    """The page's closest by meaning, and its score."""
     sentences = best.page.sentences
     pool = [*dict.fromkeys([*best.candidates, *range(len(sentences))[:RANKED_SENTENCES]])][:RANKED_SENTENCES]
     scores = await models.rank(
         statement.text, [sentences[at].text for at in pool], language=statement.language
     )
-    if not scores:
-        return pool, -math.inf
-    return [at for _, at in sorted(zip(scores, pool, strict=True), reverse=True)], max(scores)
+    score, at = max(zip(scores, pool, strict=True)) if scores else (-math.inf, pool[0])
+    return best._replace(passage=[at]), score
 
 
 def _other_premises(
-    statement: Statement, best: Evidence, ranked: list[int], runners_up: list[Evidence]
+    statement: Statement, best: Evidence, closest: Evidence, runners_up: list[Evidence]
 ) -> Iterator[Premise]:
     """Where else support may be: in the passage's context, in other words, or in another source."""
     for at in best.passage[:1]:
         yield Premise([best._replace(passage=[at, at - 1] if at else [at])], best.page.source.title)
-    closest = best._replace(passage=ranked[:1])
     yield Premise([closest], _unnamed_subject(statement, closest))
-    if len(ranked) > 1:
-        yield Premise([best._replace(passage=ranked[:PASSAGE_SENTENCES])])
     yield from (Premise([other]) for other in runners_up if other.page is not best.page and other.passage)
 
 
