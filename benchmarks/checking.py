@@ -15,11 +15,11 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.measures import DATA, Measure, share
+from benchmarks.relevance import measure_relevance
 from fourgot.config import Config
 from fourgot.config.local_models import LocalModelSettings
 from fourgot.documents.parsing import from_text
 from fourgot.messages.answers import Claim, Source
-from fourgot.text.terms import terms
 from fourgot_research.citations.check import check_answer
 from fourgot_research.inference.cache import configured_model
 from fourgot_research.inference.prepare import prepare
@@ -180,25 +180,6 @@ async def measure(trial: Trial, models: LocalModels, checked: dict[Case, list[Cl
     return measures
 
 
-async def measure_relevance(models: LocalModels) -> list[Measure]:
-    """A copied sentence stands for a model's answer: the one that answers, or the closest that does not."""
-    sure: list[tuple[bool, bool, bool]] = []
-    for number, article in enumerate(json.loads((DATA / "questions/xquad.en.json").read_bytes())["data"]):
-        for paragraph in article["paragraphs"]:
-            source, asked = page(1, paragraph["context"]), paragraph["qas"][0]
-            wanted = set(terms(asked["question"]))
-            closest = sorted(source.sentences, key=lambda each: len(wanted.intersection(each.terms)))
-            for answers, text in {asked["answers"][0]["text"] in e.text: e.text for e in closest}.items():
-                answer = await check_answer(f"{text} [1]", [source], models, question=asked["question"])
-                sure.append((number % 2 == 1, answers, answer.sure))
-    return [
-        share(
-            f"XQuAD, held out: a sentence that {name}, sure", (s for held, a, s in sure if held and a == kind)
-        )
-        for name, kind in (("answers", True), ("does not answer", False))
-    ]
-
-
 async def peak_megabytes(models: LocalModels) -> Measure:
     """After all the trials, and texts of the greatest length for each model."""
     longest = "The bridge is long. " * 200
@@ -219,11 +200,12 @@ async def measure_all() -> list[Measure]:
         for trial in (*fever_trials(), *wice_trials(), *xquad_trials()):
             pairs = await measure(trial, models, by_models), await measure(trial, words, by_words)
             measures += map(Measure.beside, *pairs)
-        return [*measures, *await measure_relevance(models), await peak_megabytes(models)]
+        peak = await peak_megabytes(models)  # before German loads another model
+        return [*measures, *await measure_relevance(models), peak]
 
 
 def measure_checking() -> list[Measure]:
-    for role in ("ranker", "reader", "checker"):
+    for role in ("ranker", "multilingual-ranker", "reader", "checker"):
         prepare(configured_model(role, Config(), Path()))
     return asyncio.run(measure_all())
 

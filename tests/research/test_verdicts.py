@@ -111,12 +111,26 @@ async def test_where_sources_disagree_the_number_moves_to_the_one_that_agrees(mo
         ("Who won the final?", "Brazil beat Germany in the final.", True),
         ("Can kids take the medicine?", "No, the medicine is not safe for children.", True),
         ("Who designed the Varda bridge?", "The Varda bridge is 412 metres long.", False),
+        ("How long is the Tessin bridge?", "The Varda bridge is 412 metres long.", False),
+        ("When did the Varda bridge open?", "It opened to traffic in 1987.", True),
+        ("How long is the Varda bridge?", "The Varda bridge opened to traffic in 1987.", False),
         ("Why do tides change?", "The harbour counted 1,200,000 visiting ships.", False),
     ],
 )
 async def test_a_supported_answer_is_sure_only_if_it_addresses_the_question(models, question, sentence, sure):
     answer = await check_answer(f"{sentence} [1]", [PAGE], models, question=question)
     assert (answer.claims[0].verdict, answer.found, answer.sure) == ("supported", True, sure)
+
+
+async def test_another_year_is_a_contradiction_though_its_sentence_names_no_subject(models):
+    (claim,) = (await check_answer("The Varda bridge opened to traffic in 1991 [1].", [PAGE], models)).claims
+    assert claim.verdict == "contradicted" and "1987" in claim.citations[0].passage
+
+
+async def test_a_tools_result_need_not_repeat_the_question(models):
+    result = indexed(Source(1, "", "table", "tool-result"), "North has a total of 48,200 euros.")
+    text, question = "North, with a total of 48,200 euros [1].", "Which part of Norway sold most?"
+    assert (await check_answer(text, [result], models, question=question)).sure
 
 
 async def test_the_checker_cannot_clear_another_unit(models):

@@ -66,7 +66,7 @@ async def check_answer(
     with suppress(TimeoutError):
         async with asyncio.timeout_at(deadline):
             if answer.sure and question:
-                answer.sure = await addresses(answer, Question(question), models)
+                answer.sure = await addresses(answer, Question(question), sources, models)
     return answer
 
 
