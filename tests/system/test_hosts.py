@@ -1,10 +1,14 @@
 """Several hosts behave as one instance."""
 
+import asyncio
+import ssl
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import pytest
 
 from fourgot import keys
+from fourgot.bus import Bus
 from tests.harness import eventually
 from tests.harness.upstreams import json_engine
 from tests.system.hosts import PASSWORD, two_hosts
@@ -59,6 +63,13 @@ def test_a_client_has_one_allowance_on_both_gateways(hosts):
     # Each gateway got no more than the allowance, so only a shared count refuses any.
     assert set(statuses) == {200, 429}
     assert statuses.count(200) >= SEARCHES_PER_MINUTE
+
+
+async def test_a_burst_of_connections_loads_the_certificates_once(hosts):
+    with patch("ssl.create_default_context", wraps=ssl.create_default_context) as loading:
+        async with Bus(hosts.env["FOURGOT_REDIS_URL"]) as bus:
+            assert len(set(await asyncio.gather(*(bus.redis.client_id() for _ in range(4))))) > 1
+    assert loading.call_count == 1
 
 
 def test_all_workers_keep_to_one_pace(hosts, web):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import hiredis
-from redis.asyncio.connection import AbstractConnection, ConnectionPool
+from redis.asyncio.connection import AbstractConnection, ConnectionPool, RedisSSLContext, SSLConnection
 from redis.exceptions import ConnectionError
 
 MAX_CONNECTIONS = 64
@@ -20,10 +20,14 @@ class Pool(ConnectionPool):
         self.is_away: Callable[[], bool] = lambda: False
         self._free = asyncio.Semaphore(MAX_CONNECTIONS)
         self._released: dict[AbstractConnection, float] = {}
+        self._tls: RedisSSLContext | None = None
 
     def make_connection(self) -> AbstractConnection:
         connection: AbstractConnection = self.connection_class(**self.connection_kwargs)
         connection.pack_command = _pack  # type: ignore[method-assign, assignment]
+        if isinstance(connection, SSLConnection):
+            # Each would load every trusted certificate anew, and in a burst the others would time out.
+            connection.ssl_context = self._tls = self._tls or connection.ssl_context
         return connection
 
     async def get_connection(self, *_: Any, **__: Any) -> AbstractConnection:
