@@ -31,18 +31,21 @@ NO_ANSWER_WEIGHT = 0.4
 SHORT_QUOTE = 700
 
 # Any signal that did not lower the cross-validated loss was left out.
-FORM = "items for many, steps, length, reply"
-VERDICTS = {
-    "words": "bias, words in context, words in heading, words on page, share, lacks name",
-    "multilingual ranker": "bias, top score, lacks name",
-    "ranker": "bias, top score, ranker, title, opening, many, lacks name",
-    "reader": "bias, top score, ranker, title, opening, many, lacks name, reader",
-}
+FORM = "items for many, row for fact, figure, steps, reply"
+CLOSE_READING = "title, opening, cost of lacking words, asks for figure, lacks name"
 SIGNALS = {
-    "order by words": "words in passage, words in sentence, words in context, words in heading, "
-    f"words on page, section for many, figure, {FORM}",
-    "order by ranker": f"ranker, words in passage, code for steps, opening, {FORM}",
-    **{f"{head} by {basis}": names for head in ("found", "right") for basis, names in VERDICTS.items()},
+    "order by words": "words in passage, words in sentence, words lacking, words in heading, words on page, "
+    f"section for many, {FORM}",
+    "order by ranker": f"ranker, words in passage, words in heading, code for steps, {FORM}",
+    "found by words": "bias, words in heading, words on page, share, lacks name",
+    "right by words": "bias, words in context, words in heading, words on page, share, lacks name",
+    "found by multilingual ranker": "bias, top score, words in passage, words on page, lacks name",
+    "right by multilingual ranker": "bias, top score, words in heading, words on page, asks for steps, "
+    "lacks name",
+    "found by ranker": f"bias, top score, many, {CLOSE_READING}",
+    "right by ranker": f"bias, ranker, {CLOSE_READING}",
+    "found by reader": f"bias, top score, many, reader, {CLOSE_READING}",
+    "right by reader": f"bias, ranker, reader, {CLOSE_READING}",
 }
 
 

@@ -1,4 +1,7 @@
-"""The labelled questions in ../shared/data, each with its sources and what a right answer holds."""
+"""Labelled questions, each with its sources and what a right answer holds.
+
+The pages and most sets are in ../shared/data. `labels/` has further model-labelled questions on those pages.
+"""
 
 import gzip
 import json
@@ -6,6 +9,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from benchmarks.measures import DATA
@@ -16,7 +20,8 @@ from fourgot_research.documents.pages import Download
 from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.retrieval.question import Question
 
-# Groups of pages that nothing is fitted or tuned on. Do not study their failures.
+LABELS = Path(__file__).with_name("labels")
+# Groups of pages that nothing is fitted or tuned on, as in `held-out.jsonl`. Do not study their failures.
 HELD_OUT = {
     "consumerreports-4184",
     "frontierpediatrics-4175",
@@ -46,7 +51,18 @@ def plain(text: str) -> str:
 
 def everyday(only: Collection[str] = ()) -> list[Case]:
     """The everyday and the web questions, with four real pages each: all, or `only` these groups."""
-    rows = [*_rows("everyday/questions.jsonl"), *_rows("web/questions.jsonl")]
+    return _on_real_pages(_everyday_rows(), only)
+
+
+def held_out() -> list[Case]:
+    return [*everyday(HELD_OUT), *_on_real_pages(_rows(LABELS / "held-out.jsonl"))]
+
+
+def _everyday_rows() -> list[dict[str, Any]]:
+    return [*_rows(DATA / "everyday/questions.jsonl"), *_rows(DATA / "web/questions.jsonl")]
+
+
+def _on_real_pages(rows: list[dict[str, Any]], only: Collection[str] = ()) -> list[Case]:
     groups: dict[str, set[str]] = {}
     for row in rows:
         joined = set(row["pages"]).union(*(groups.get(name, ()) for name in row["pages"]))
@@ -69,7 +85,7 @@ def everyday(only: Collection[str] = ()) -> list[Case]:
 def answerable(name: str) -> list[Case]:
     """Of "nomiracl" or "clapnq". The passages that have one title are one source."""
     cases = []
-    for row in _rows(f"answerable/{name}.jsonl.gz"):
+    for row in _rows(DATA / f"answerable/{name}.jsonl.gz"):
         pages: dict[str, list[str]] = {}
         for passage in row["passages"]:
             pages.setdefault(passage["title"], []).append(passage["text"])
@@ -84,8 +100,7 @@ def xquad(language: str, *, held_out: bool) -> list[tuple[Case, Case]]:
     Every other article is held out.
     """
     (path,) = DATA.glob(f"questions/xquad.{language}.json*")
-    content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    articles = json.loads(content)["data"]
+    articles = json.loads(_unpacked(path))["data"]
 
     def page(number: int, at: int, without: object = None) -> IndexedSource:
         article = articles[at % len(articles)]
@@ -108,17 +123,19 @@ def xquad(language: str, *, held_out: bool) -> list[tuple[Case, Case]]:
 
 def for_fitting() -> tuple[list[Case], list[Case]]:
     """The everyday cases that are not held out, and samples of the others that the benchmark does not use."""
-    pairs = xquad("en", held_out=False)[::6]
-    others = [*answerable("nomiracl")[::6], *answerable("clapnq")[::2], *(c for pair in pairs for c in pair)]
-    return [case for case in everyday() if case.group not in HELD_OUT], others
+    steps = {"en": 3, "de": 10, "zh": 16, "ar": 16}
+    pairs = [pair for language, step in steps.items() for pair in xquad(language, held_out=False)[::step]]
+    others = [*answerable("nomiracl")[::4], *answerable("clapnq")[::2], *(c for pair in pairs for c in pair)]
+    cases = _on_real_pages([*_everyday_rows(), *_rows(LABELS / "fitting.jsonl")])
+    return [case for case in cases if case.group not in HELD_OUT], others
 
 
-def _rows(name: str) -> list[dict[str, Any]]:
-    content = (DATA / name).read_bytes()
-    return [
-        json.loads(line)
-        for line in (gzip.decompress(content) if name.endswith(".gz") else content).splitlines()
-    ]
+def _rows(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in _unpacked(path).splitlines()]
+
+
+def _unpacked(path: Path) -> bytes:
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
 
 
 def _prose(number: int, title: str, paragraphs: list[str]) -> IndexedSource:
@@ -128,11 +145,12 @@ def _prose(number: int, title: str, paragraphs: list[str]) -> IndexedSource:
 
 def _page(number: int, name: str) -> IndexedSource:
     document = _read(name)
-    return IndexedSource(Source(number, f"https://example.org/{name}", document.title), document)
+    source = Source(number, f"https://example.org/{name}", document.title, published=document.published)
+    return IndexedSource(source, document)
 
 
 @cache
 def _read(name: str) -> Document:
     (path,) = [*DATA.glob(f"*/pages/{name}.html.gz"), *DATA.glob(f"articles/{name}*.html.gz")]
-    download = Download(f"https://example.org/{name}", "text/html", None, gzip.decompress(path.read_bytes()))
+    download = Download(f"https://example.org/{name}", "text/html", None, _unpacked(path))
     return extract(download).document

@@ -111,23 +111,20 @@ async def xquad_measures(models: Models | None) -> list[Measure]:
 
 
 async def translated_measures(language: str, models: Models | None) -> list[Measure]:
-    trials = await attempts([case for case, _ in questions.xquad(language, held_out=True)], models)
+    trials = await attempts([case for case, _ in questions.xquad(language, held_out=True)[::3]], models)
     return [
         share(f"XQuAD in {language}: the answer is quoted", map(Trial.is_quoted, trials), TODAY[language])
     ]
 
 
 async def everyday_and_held_out_measures(models: Models | None) -> list[Measure]:
-    everyday = await attempts(questions.everyday(), models)
-    held_out = everyday_measures([t for t in everyday if t.case.group in questions.HELD_OUT])
-    return [
-        *everyday_measures(everyday),
-        *(each._replace(name=f"held out: {each.name.strip()}") for each in held_out),
-    ]
+    everyday = everyday_measures(await attempts(questions.everyday(), models))
+    held_out = everyday_measures(await attempts(questions.held_out(), models))
+    return [*everyday, *(each._replace(name=f"held out: {each.name.strip()}") for each in held_out)]
 
 
 async def answerability_measures(models: Models | None) -> list[Measure]:
-    nomiracl = await attempts(questions.answerable("nomiracl")[1::6], models)
+    nomiracl = await attempts(questions.answerable("nomiracl")[1::2], models)
     clapnq = await attempts(questions.answerable("clapnq")[1::2], models)
     return [
         balanced("NoMIRACL: sure", nomiracl, lambda answer: answer.sure, 0.75),

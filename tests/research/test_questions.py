@@ -47,6 +47,9 @@ def test_the_clauses_of_a_question(question, clauses):
         ("What is the capital of Peru?", "What is the population?", "Peru: What is the population?"),
         ("What is Titan?|Who founded Microsoft?", "how old is it", "how old is Microsoft"),
         ("Wo steht der Eiffelturm?", "Wie hoch ist er?", "Wie hoch ist Eiffelturm?"),
+        ("What is Europa Clipper?", "when is it due to take off", "when is Europa Clipper due to take off"),
+        ("What is Stollen?", "what size tin do I need for it", "what size tin do I need for Stollen"),
+        ("What is the Varda toll?", "can that be paid by card", "can Varda toll be paid by card"),
         ("I have a meeting soon. What is Titan?", "how big is it", "how big is Titan"),
     ],
 )
@@ -62,6 +65,7 @@ def test_what_a_follow_up_takes_from_its_thread(earlier, question, standalone):
         ("How long is the Varda bridge?", "Who founded Microsoft?"),
         ("How long is the Varda bridge?", "vitamin D dose"),
         ("How long is the Varda bridge?", "how long does it take to boil an egg"),
+        ("How long is the Varda bridge?", "does fresh bread keep longer if you freeze it"),
         ("How long is the Varda bridge?", "What is Titan and how big is it?"),
         ("How long is the Varda bridge?", "And who was the first president of Peru?"),
         ("How long is the Varda bridge?", "Was kostet das Deutschlandticket?"),

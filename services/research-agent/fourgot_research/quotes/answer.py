@@ -19,7 +19,8 @@ ANSWER_CHARACTERS = 1650
 SURE_FACT_CHARACTERS = 1300
 MARK_CHARACTERS = 12  # that a quote takes besides its text
 MAX_QUOTES = 5
-MIN_SHARE = 0.03  # a passage that is less likely to be the one is not quoted
+# A passage that is less likely to be the one is not quoted: in a sure answer, and in any other.
+SURE_SHARE, MIN_SHARE = 0.03, 0.003
 KEY_PASSAGES = 7
 SAME_SHARE = 0.7  # of its terms, for a quote to add nothing
 SPAN_MARGIN = 5  # with less, the reader's words are too often wrong to highlight
@@ -107,11 +108,12 @@ def _leaders(ranking: Ranking) -> list[Ranking]:
 
 
 def _runners_up(ranking: Ranking) -> list[tuple[Ranked, Ranking]]:
+    least = SURE_SHARE if ranking.sure else MIN_SHARE
     likely = [
         (each, part)
         for part in _leaders(ranking)
         for each in part.passages
-        if each.share >= MIN_SHARE and (part.basis != "words" or each.has_words)
+        if each.share >= least and (part.basis != "words" or each.has_words)
     ]
     return sorted(likely, key=lambda pair: -pair[0].share)
 

@@ -12,7 +12,7 @@ from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.sections import NUMBERED, gist
 from fourgot_research.retrieval.sentences import Sentence, length
 
-SHORT_CHARACTERS = 400  # a list or code of this length is quoted whole, even for a fact
+SHORT_CHARACTERS = 800  # a list or code of this length is quoted whole, even for a fact
 MIN_ITEMS = 3  # headings, to make a list
 
 REFERS_BACK = regex.compile(

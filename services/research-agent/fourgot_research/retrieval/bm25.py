@@ -19,6 +19,15 @@ from fourgot_research.retrieval.sentences import Sentence
 
 MAX_WORDS = 32
 PREFIX_LETTERS = 6  # a stem this long also finds the words that begin with it: Postgres, PostgreSQL
+COMPOUNDING = (
+    "de",
+    "nl",
+    "sv",
+    "da",
+    "no",
+    "fi",
+)  # here a word is also found inside others: Sitz, Kindersitz
+PART_LETTERS = 4
 TOPIC_SENTENCES = 4
 
 NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{L}+")  # has a capital in mid-sentence
@@ -29,7 +38,8 @@ class Weights:
 
     def __init__(self, question: Question, sources: list[IndexedSource]) -> None:
         words = question.keywords.split() or question.standalone.split()
-        if question.language != "en":  # a short question's language is easily mistaken
+        # A short question's language is easily mistaken.
+        if question.language != "en" or all(each.language != "en" for each in sources):
             common = frozenset().union(*(stop_words(each.language) for each in sources))
             words = [word for word in words if word.isupper() or fold(word) not in common] or words
         self.words = list({stem(w, question.language or "en"): w for w in words}.values())[:MAX_WORDS]
@@ -47,6 +57,7 @@ class Occurrences:
     def __init__(self, source: IndexedSource, weights: Weights) -> None:
         self._source = source
         self._share = weights.share
+        self._words = weights.words
         self._stems = [stem(word, source.language) for word in weights.words]
         self._held = [0] * len(source.sentences)
         self._page = self._topic = self._bits(source.title_terms)
@@ -76,6 +87,11 @@ class Occurrences:
     def is_named(self, whole: Passage) -> bool:
         """Whether a section's heading or lead has a word of the question that is not the page's topic."""
         return bool(self._in([*whole.section.headings[-1:], *whole.lead]) & ~self._topic)
+
+    def lacking(self, passage: Passage) -> list[str]:
+        """The question's words that are not in it, above it or in its page's topic."""
+        held = self._with_context(passage) | self._topic
+        return [word for at, word in enumerate(self._words) if not held >> at & 1]
 
     def signals(self, passage: Passage) -> dict[str, float]:
         """Each is a share of the question."""
@@ -111,9 +127,13 @@ class Occurrences:
 def positions_of(word: str, source: IndexedSource) -> set[int]:
     """Of the sentences that have it."""
     term = stem(word, source.language)
-    if len(term) < PREFIX_LETTERS or not term.isalpha():
-        return set(source.index.get(term, ()))
-    return {at for other, positions in source.index.items() if other.startswith(term) for at in positions}
+    if term.isalpha() and source.language in COMPOUNDING and len(term) >= PART_LETTERS:
+        alike = [each for each in source.index if term in each]
+    elif term.isalpha() and len(term) >= PREFIX_LETTERS:
+        alike = [each for each in source.index if each.startswith(term)]
+    else:
+        alike = [term]
+    return {at for each in alike for at in source.index.get(each, ())}
 
 
 def _repeated_name(term: str, source: IndexedSource, positions: set[int]) -> str:

@@ -1,6 +1,7 @@
 """The passages that may answer a question, in the order that their words and their form give."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fourgot.documents import Code, Heading, List
@@ -10,11 +11,10 @@ from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.retrieval.passages import SECTION_NUMBER, Passage
 from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.sections import NUMBERED, is_item
-from fourgot_research.retrieval.sentences import Sentence, length
+from fourgot_research.retrieval.sentences import Sentence
 
 KEPT = 1000  # passages, shared between the sources
 TITLE_CHARACTERS = 80
-SHORT_CHARACTERS = 100
 
 
 @dataclass(eq=False)
@@ -23,6 +23,7 @@ class Ranked:
     passage: Passage
     best_sentence: Sentence
     signals: Signals
+    lacking: Sequence[str] = ()  # of the question's words
     title: str = ""  # of its page, after the names that the page is about
     score: float = 0
     share: float = 0  # the chance that it is the one to quote, if any is
@@ -60,9 +61,11 @@ def find_candidates(question: Question, sources: list[IndexedSource]) -> list[Ra
             [*found.topics, SECTION_NUMBER.sub("", source.source.title)[:TITLE_CHARACTERS]]
         ).strip()
         for passage in found.best(KEPT // min(len(sources), 20), question.side):
-            signals = found.signals(passage) | _form(question, passage)
+            lacking = found.lacking(passage)
+            signals = found.signals(passage) | _form(question, passage) | {"words lacking": len(lacking)}
             if passage.kind != "section" or found.is_named(passage) or _has_many(question, passage, signals):
-                candidates.append(Ranked(source, passage, found.best_sentence(passage), signals, title))
+                best = found.best_sentence(passage)
+                candidates.append(Ranked(source, passage, best, signals, lacking, title))
     return in_order(candidates, "order by words")
 
 
@@ -94,8 +97,8 @@ def _form(question: Question, passage: Passage) -> Signals:
         "items for many": wants_many * sum(map(is_item, sentences)) / len(sentences),
         "steps": question.shape == "steps" and any(map(_is_step, sentences)),
         "code for steps": question.shape == "steps" and any(isinstance(e.block, Code) for e in sentences),
+        "row for fact": not wants_many and passage.kind == "row",
         "figure": question.wants_figure and has_figure,
-        "length": math.log(max(SHORT_CHARACTERS, length(sentences)) / SHORT_CHARACTERS),
         "reply": sentences[0].block.role == "reply",
         "opening": 1 / math.log(math.e + sentences[0].position),
     }

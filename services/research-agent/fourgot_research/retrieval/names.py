@@ -58,7 +58,8 @@ def lacks_name(question: Question, source: IndexedSource, passage: Passage) -> b
     for name in NAME.findall(wording):
         wanted = set(terms(name, language))
         is_noun = language == "de" and NOUN.fullmatch(name)  # they all have a capital
-        if is_noun or wanted <= source.title_terms or (name.isdigit() and name in in_digits):
+        is_its_year = name == (source.source.published or "")[:4]  # news does not say which year it is
+        if is_noun or is_its_year or wanted <= source.title_terms or (name.isdigit() and name in in_digits):
             continue
         # The words of a name must stand together: any long page has a king somewhere.
         if not set.intersection(*(positions_of(word, source) for word in content_words(name, language))):

@@ -128,5 +128,6 @@ def _spoken(sentence: Sentence) -> str:
         return sentence.text
     name, *values = table.rows[line.number].cells
     if len(table.head) == len(values) + 1:
+        name = f"{table.head[0]} {name}".strip() if name[:1].isdigit() else name  # "Week 3"
         values = [f"{column} is {cell}" for column, cell in zip(table.head[1:], values, strict=True) if cell]
     return f"{name}: {', '.join(values)}."

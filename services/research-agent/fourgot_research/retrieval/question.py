@@ -35,7 +35,8 @@ SHAPES: dict[Shape, regex.Pattern[str]] = {
     "summary": SUMMARY,
     "steps": regex.compile(
         r"""(?ix) \bhow\ (?:to|(?:do|can|should|would|could)\ (?:i|you|we|one))\b
-        | \b(?:steps|instructions|tutorial|example)\b | ^(?!wh|how).*\brecipe\b
+        | \b(?:steps|instructions|tutorial|example)\b | ^(?!wh|how).*\b(?:recipe|rezept|recette|receta)\b
+        | \b(?P<step>step|schritt|étape|paso)[ -]\w+[ -](?P=step)\b | \bwalk\ me\ through\b | anleitung\b
         | \bwie\ (?!viel)\w+\ (?:ich|man)\b | ^\W*(?:comment|cómo|como|как)\b | 如何 | 怎么 | 怎样"""
     ),
     "list": regex.compile(
@@ -43,12 +44,15 @@ SHAPES: dict[Shape, regex.Pattern[str]] = {
         | \b(?:what|which)\ (?:\w+\ ){0,2}(?:are|were | \w{2,}[^\Wsui]s\ (?:of|have|do|does|can|\w+ed))\b
         | \b(?:ingredients|requirements|(?:dis)?advantages|benefits|drawbacks|downsides|pros|symptoms)\b
         | ^\W*(?:the\ )?(?:best|top)\b | \b(?:tips|ways|ideas|reasons|things\ to|(?:types|kinds)\ of)\b
-        | \b(?:welche|quel(?:le)?s|cuáles|quais|какие)\b | 哪些"""
+        | \bwhat(?:['’]?s|\ is|\ (?:should\ go|goes))\ (?:in|into|on)\b
+        | \b(?:welche|quel(?:le)?s|cu[áa]les|qui[eé]nes|quais|какие)\b | 哪些
+        | \b(?:zutaten|voraussetzungen|(?:vor|nach)teile|tipps)\b
+        | \b(?:ingr[eé]diente?s|avantages|ventajas|requisitos)\b"""
     ),
 }
 ASKS_FOR_FIGURE = regex.compile(
     r"""(?ix) \b(?: how\ (?:many|much|long|old|far|tall|high|big|large|fast|heavy|wide|deep|often)
-    | when | (?:what|which)\ (?:year|date|percent\w*) | price|cost|size|max(?:imum)?
+    | when | (?:what|which)\ (?:year|date|percent\w*) | price|cost|fee|size|max(?:imum)?
     | wann|wie\ (?:viele?|lange?|hoch)|quand|combien|cuándo|cuánt\w+|quando|quant[oa]s?|когда|сколько)\b
     | 多少 | 哪一?年 | 何年 | いつ | 언제"""
 )
@@ -67,7 +71,8 @@ COMPARES = regex.compile(
     r"(?i)\b(?:vs\.?|versus|compared? (?:to|with))(?= )"
     r"|(?<=\b(?:differen\w+|compar\w+|both|unterschied)\b.*)\b(?:and|und|from|with)\b"
     r"|\band\b(?=.*\b(?:same|differ\w*|compare|alike|similar)\b)"
-    r"|(?<=\b(?:which|who|should|better|more|\w{3,}er)\b.*)\bor\b"
+    r"|(?<=\b(?:which|who|should|better|more|\w{3,}er)\b.*)\bor\b|\bor\b(?=.* which\b)"
+    r"|(?<=\b(?:welche\w*|was|besser|mehr|quel(?:le)?|plus|cu[áa]l|m[áa]s|mejor)\b.* )(?:oder|ou|o)(?= )"
 )
 
 

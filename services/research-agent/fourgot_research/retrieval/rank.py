@@ -18,15 +18,12 @@ LOOKS = (24, 60, 150)  # passages that the ranker reads: at first, if unsure, an
 # alone cannot tell a missing answer from one in other words, so they give up later.
 THRESHOLDS: dict[Basis, tuple[float, float]] = {
     "words": (0.3, 0.75),
-    "multilingual ranker": (0.4, 0.67),
-    "ranker": (0.5, 0.76),
-    "reader": (0.5, 0.76),
+    "multilingual ranker": (0.4, 0.7),
+    "ranker": (0.5, 0.77),
+    "reader": (0.5, 0.77),
 }
-# Whatever the ranker makes of it, a passage is found if it has this share of the question's words and, in a
-# language that has a reader, the reader finds an answer by this margin.
-CLEAR_WORDS, CLEAR_MARGIN = 0.35, 10
-IN_DOUBT = 0.5  # the confidence at most, where the page seems to be about something else
-MIN_ON_PAGE = 0.55  # of the question's words, for that, if the reader finds no answer either
+IN_DOUBT = 0.5  # the confidence at most, where the passage may be about another thing of the same kind
+MAX_COST = 1.5  # of the words that it lacks, unless the reader finds an answer without them
 
 
 class Models(Protocol):
@@ -59,8 +56,8 @@ class Ranking:
             return min(part.confidence or 0 for part in self.parts)
         fitted = chance(f"right by {self.basis}", self.signals) if self.passages else 0
         signals = self.signals
-        lacks_words = signals.get("reader", 0) < 0 and signals["words on page"] < MIN_ON_PAGE
-        return min(fitted, IN_DOUBT) if signals.get("lacks name") or lacks_words else fitted
+        lacks_word = signals.get("cost of lacking words", 0) > MAX_COST and signals.get("reader", 0) <= 0
+        return min(fitted, IN_DOUBT) if signals.get("lacks name") or lacks_word else fitted
 
     @property
     def found(self) -> bool:
@@ -68,10 +65,7 @@ class Ranking:
             return bool(self.passages)
         is_found = chance(f"found by {self.basis}", self.signals) >= THRESHOLDS[self.basis][0]
         has_grounds = self.basis != "words" or bool(self.signals["words"])  # a title that fits is not enough
-        is_clear = self.signals["words in passage"] >= CLEAR_WORDS and (
-            self.basis == "multilingual ranker" or self.signals.get("reader", 0) >= CLEAR_MARGIN
-        )
-        return (is_found and has_grounds) or is_clear or any(part.found for part in self.parts)
+        return (is_found and has_grounds) or any(part.found for part in self.parts)
 
     @property
     def sure(self) -> bool:
@@ -79,11 +73,6 @@ class Ranking:
             return self.found and all(part.sure for part in self.parts)
         is_likely = self.confidence is None or self.confidence >= THRESHOLDS[self.basis][1]
         return is_likely and all(part.sure for part in self.parts)
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether there is no need to read more."""
-        return self.sure
 
     @property
     def unanswered(self) -> list[Question]:
@@ -125,6 +114,8 @@ def _signals(ranking: Ranking) -> Signals:
             each.share for each in ranking.passages if each.best_sentence.text == best.best_sentence.text
         ),
         "many": question.shape != "fact" or bool(question.sides),
+        "asks for figure": question.wants_figure,
+        "asks for steps": question.shape == "steps",
         "lacks name": not question.sides and lacks_name(question, best.source, best.passage),
     }
 
@@ -169,8 +160,12 @@ class _Reading:
         if scores:
             best.signals["best sentence"] = max(scores)
             best.best_sentence = sentences[scores.index(max(scores))]
+        text = best.in_context(best.passage.text)
+        # A word that the passage has in other words costs it little; one that it truly lacks costs much.
+        rest = " ".join(word for word in self._question.split() if not any(e in word for e in best.lacking))
+        for score in await self._rank([(best, text)], rest) or ():
+            best.signals["cost of lacking words"] = score - best.signals["ranker"]
         if "reader" not in best.signals:
-            text = best.in_context(best.passage.text)
             spans = await self._models.read(
                 self._question, [text], seconds=self._seconds, language=self._language
             )
@@ -179,11 +174,12 @@ class _Reading:
         if "reader" in best.signals:
             self._ranking.basis = "reader"
 
-    async def _rank(self, texts: list[tuple[Ranked, str]]) -> list[float] | None:
-        keys = [(each.source, (self._language, self._question, text)) for each, text in texts]
+    async def _rank(self, texts: list[tuple[Ranked, str]], question: str = "") -> list[float] | None:
+        question = question or self._question
+        keys = [(each.source, (self._language, question, text)) for each, text in texts]
         if new := list(dict.fromkeys((source, key) for source, key in keys if key not in source.scores)):
             scores = await self._models.rank(
-                self._question, [key[-1] for _, key in new], seconds=self._seconds, language=self._language
+                question, [key[-1] for _, key in new], seconds=self._seconds, language=self._language
             )
             if scores is None:
                 return None

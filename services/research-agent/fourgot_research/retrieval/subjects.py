@@ -19,11 +19,20 @@ LOOK_BACK = 8
 
 PRONOUN = regex.compile(
     r"""(?ix) \b(?: its?|they|them|their|he|him|his|she|her | (?:that|this|those|there|ones?)(?=\W*$)
+    | (?<=\b(?:is|was|does|did|can|will|would)\ )that
     | er|ihn|ihm|sie|seine?[nmrs]?|dort|da(?:von|für|mit|zu|bei) | (?<=\w\ )(?:es|das)(?=\W*$|\ (?-i:\p{Ll}))
     | (?<=-)(?:ils?|elles?) | ça|cela | él|ella|ellos|eso|sus?|allí )\b"""
 )
 # In "how long does it take to boil an egg", the pronoun stands for nothing.
-EMPTY_PRONOUN = regex.compile(r"(?i)\bit\b.* (?:to|that|if|when) \w+ \w+|\b(?:time|day) is it\b|\bgibt es\b")
+EMPTY_PRONOUN = regex.compile(
+    r"""(?ix) \bit\b.*(?<!\b(?:supposed|going|meant|expected|due|able|have|need|used))
+    \ (?:to|that|if|when)\ \w+\ \w+ | \b(?:time|day)\ is\ it\b | \bgibt\ es\b"""
+)
+# For something in its own clause, the word would be "itself".
+OBJECT_IN_ONE_CLAUSE = regex.compile(
+    r"""(?ix) (?: (?![,.;:?] | \b(?:and|or|but|if|when|while|because|so|that|before|after|without|to)\b) . )*
+    \ (?:it|them)"""
+)
 CONTINUES = regex.compile(r"(?i)\W*(?:(?:and )?(?:what|how) about|and|but|also|und|et|y)\b")
 MEASURE = regex.compile(
     r"""(?ix) \bhow\ (?:long|old|far|tall|high|big|large|fast|heavy|wide|deep|often|come)\b
@@ -57,7 +66,10 @@ def refers_back(question: str) -> bool:
     if pronoun is None or EMPTY_PRONOUN.search(question):
         return False
     before = _phrases(question[: pronoun.start()])
-    return sum(map(len, before)) < 3 and not _named(before)
+    is_short = sum(map(len, before)) < 3
+    return not _named(before) and (
+        is_short or bool(OBJECT_IN_ONE_CLAUSE.fullmatch(question, 0, pronoun.end()))
+    )
 
 
 def _leaned_on(question: str, before: str, phrases: list[list[str]]) -> list[list[str]]:

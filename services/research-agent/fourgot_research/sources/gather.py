@@ -35,17 +35,14 @@ async def find_sources(
     if not inquiry.query:
         return
     wants_web = inquiry.request.web or (inquiry.request.context and not question.wants_summary)
-    if sources.given and not wants_web and (await sources.rank(question, sources.given)).is_complete:
+    if sources.given and not wants_web and (await sources.rank(question, sources.given)).sure:
         return
     is_known = bool(sources.all and question.subject)
     await feed.say(notice("searching"))
     await feed.eta(2, notice("job-searching"))
     results = await searcher.find(inquiry.query)
     await read(FOLLOW_UP_PAGES if is_known else PAGES)
-    if (
-        any(sources.is_untried(each.url) for each in results)
-        and not (await sources.rank(question)).is_complete
-    ):
+    if any(sources.is_untried(each.url) for each in results) and not (await sources.rank(question)).sure:
         await feed.say(notice("reading-more"))
         with suppress(TimeoutError):
             async with asyncio.timeout(deadline.seconds_left * MORE_PAGES_SHARE):
