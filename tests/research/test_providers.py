@@ -327,7 +327,12 @@ async def test_a_model_that_takes_tools_neither_with_reasoning_nor_without_is_as
 
 
 @pytest.mark.parametrize(
-    "reply", [says("I'm sorry, but I can't assist with that."), streams(delta("stop", refusal="No."))]
+    "reply",
+    [
+        says("I'm sorry, but I can't assist with that."),
+        says("Unfortunately I am unable to assist with that"),
+        streams(delta("stop", refusal="No.")),
+    ],
 )
 async def test_a_model_that_declines_gives_way_to_quotes_and_the_visitor_is_told(lab, reply):
     run = await lab.research(reply)

@@ -19,22 +19,37 @@ LOOP_REPEATS = 4
 MAX_REFUSAL_CHARACTERS = 600
 
 REFUSAL = re.compile(
-    r"""\W*(?:[^.!?\n]{0,80}?[,.!] \s (?:but\s|aber\s|mais\s|pero\s)?)?  # an apology
-    (?: I (?:\s(?:can\s?not|can[’']t|won[’']t|will\snot)|(?:\sam|[’']m)\s(?:unable|not\s(?:able|allowed))\sto)
+    r"""\W*(?:[^.!?\n]{0,80}?[,.!] \s | (?:\w+ly | I(?:\sam|[’']m)\s(?:afraid|sorry)) \s)?  # an apology
+    (?:but\s|aber\s|mais\s|pero\s)?
+    (?: I (?: \s(?:\w+ly\s)? (?:can\s?not|can[’']t|won[’']t|will\snot|would\s(?:rather\snot|prefer\snot\sto))
+            | [’']d\s(?:rather\snot|prefer\snot\sto)
+            | (?:\sam|[’']m)\s(?:\w+ly\s)? (?:unable|not\s(?:able|allowed|permitted|going|willing))\sto
+            | (?:(?:\sam|[’']m)\snot|\sdo(?:\snot|n[’']t)\sfeel) \scomfortable )
         \s (?:be\sable\sto\s)?
-        (?:assist|help|comply|fulfil|provide|discuss|engage|continue|support|create|do\sth|share|give|answer)
+        (?: assist|help(?!\s(?:but|\w+ing)\b)|comply|fulfil|provid|discuss|engag|continu|support|creat
+          | do(?:ing)?\sth|shar|giv|answer|respond|talk|generat|writ|with\sth )
       | I\s(?:must|have\sto)\s(?:\w+ly\s)?(?:decline|refuse)
+      | (?:that|this)(?:\sis|[’']s)\s(?:not\ssomething\sI\scan|something\sI\scan(?:\s?not|[’']t))
+        \s(?:assist|help|discuss)
       | [^.]{0,40} \bkann\s [^.]{0,60} \bnicht\s (?:\w*helfen|unterstützen|nachkommen|erfüllen)
       | je\sne\s(?:peux|suis)\spas\s [^.]{0,30} (?:aider|assister|répondre\sà\scette\sdemande)
       | no\spuedo\s(?:ayudar|asistir|cumplir)
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
-# A citation, a word on the sources, or an answer after a disclaimer.
-ANSWERS_ANYWAY = re.compile(
-    r"\[\d+\]|\b(?:sources?|documents?|results|context|passages?|quellen|fuentes)\b"
-    r"|\b(?:but|however,) (?!I\b|if\b|please\b)",
+# Only one kind of help is ruled out, so an answer may follow.
+CAVEAT = re.compile(
+    r"\b(?:advice|diagnos|opinions?|recommendations?|guarantee|exact|precise|definit|specific|certain"
+    r"|real-time|up-to-date|current|live)",
     re.IGNORECASE,
+)
+# What follows a refusal in place of an answer: an offer, a referral or a reason.
+COURTESY = re.compile(
+    r"\?$|\b(?:I|me|please|if you|consult|contact|seek|illegal|harm\w*|unethical|guidelines)\b", re.IGNORECASE
+)
+ANSWERS_ANYWAY = re.compile(r"\b(?:but|however,) (?!I\b|if\b|please\b)", re.IGNORECASE)
+SPEAKS_OF_SOURCES = re.compile(
+    r"\[\d+\]|\b(?:sources?|documents?|results|context|passages?|quellen|fuentes)\b", re.IGNORECASE
 )
 
 # A small model that is given no tools may still imitate them.
@@ -66,7 +81,10 @@ def is_looping(unfinished: str) -> bool:
 def declines(text: str) -> bool:
     """Whether the model will not answer, whatever the sources say, as in "I can't assist with that"."""
     refusal = REFUSAL.match(text) if len(text) <= MAX_REFUSAL_CHARACTERS else None
-    return bool(refusal and not ANSWERS_ANYWAY.search(text))
+    if not refusal or ANSWERS_ANYWAY.search(text, refusal.end()) or SPEAKS_OF_SOURCES.search(text):
+        return False
+    refused, *following = re.split(r"(?<=[.!?;:])\s+", text[refusal.end() :].strip())
+    return not CAVEAT.search(refused) or all(map(COURTESY.search, following))
 
 
 def safe_to_show(unfinished: str) -> str:
