@@ -233,6 +233,25 @@ def test_linked_data_adds_what_the_text_lacks():
     assert fetched(html).document.published == "2023-11-05"
 
 
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("Tolls ended in May.<strong>Who built it?</strong>", "Tolls ended in May.\n\nWho built it?"),
+        ("Tolls ended in May.&nbsp;<b>Who built it?</b>", "Tolls ended in May.\n\nWho built it?"),
+        ("Tolls ended in May.<b>Opening hours</b>", "Tolls ended in May.\n\nOpening hours"),
+        (
+            "Tolls ended in May.<em>Hours</em>It never shuts.",
+            "Tolls ended in May.\n\nHours\n\nIt never shuts.",
+        ),
+        ("Tolls ended in May. <b>Do not pay one.</b>", "Tolls ended in May. Do not pay one."),
+        ("Tolls ended in May. <i>Why?</i> Nobody paid.", "Tolls ended in May. Why? Nobody paid."),
+        ("The toll booths ran on ASP.<b>NET</b>", "The toll booths ran on ASP.NET"),
+    ],
+)
+def test_a_heading_that_is_glued_to_the_paragraph_before_it_is_set_apart(html, text):
+    assert within_an_article(f"<p>{html}</p><p>{STORY.upper()}</p>").startswith(f"{text}\n\nTHE VARDA")
+
+
 OFFERS = [
     "Subscribe now to continue reading.",
     "This article is only available to subscribers.",

@@ -1,5 +1,6 @@
 """Rewrites the inline elements whose meaning would change if only their tags were dropped."""
 
+import re
 from contextlib import suppress
 from urllib.parse import urljoin
 
@@ -20,6 +21,8 @@ CONTROLS = (
 )
 PERMALINKS = "¶#§🔗"
 MAX_ALT_CHARACTERS = 40
+EMPHASES = "//p/*[self::strong or self::b or self::em or self::i]"
+SENTENCE_END = re.compile(r"[.!?][)\"”]?(\s*)\Z")
 
 
 def simplify(tree: HtmlElement, url: str) -> None:
@@ -35,6 +38,9 @@ def simplify(tree: HtmlElement, url: str) -> None:
     for element in reversed(list(tree.iter("sup", "sub", "rt", "img"))):
         if (text := _inline_text(element)) is not None:
             _replace(element, text)
+    for emphasis in tree.xpath(EMPHASES):
+        if _is_glued_heading(emphasis):
+            _set_apart(emphasis)
     for quote in tree.iter("q"):
         quote.tag, quote.text, quote.tail = "span", f"“{quote.text or ''}", f"”{quote.tail or ''}"
     for struck in tree.xpath(STRIKES):
@@ -55,6 +61,26 @@ def absolute(base: str, reference: str) -> str:
         if (url := urljoin(base, reference.strip())).startswith(("http://", "https://", "mailto:")):
             return url
     return ""
+
+
+def _is_glued_heading(emphasis: HtmlElement) -> bool:
+    """Editors lose the breaks around a heading in bold: `…an answer.<b>The next question?</b></p>`."""
+    text, after = _text(emphasis), emphasis.tail or ""
+    ended = SENTENCE_END.search(_text_before(emphasis)[-20:])
+    if not (ended and text[:1].isupper()):
+        return False
+    if after.strip() or emphasis.getnext() is not None:
+        return not ended[1] and after[:1].isupper()
+    return text.endswith("?") or (not ended[1] and " " in text)
+
+
+def _set_apart(element: HtmlElement) -> None:
+    """Two line breaks in a row end a paragraph."""
+    before, after = ([element.makeelement("br") for _ in range(2)] for _ in range(2))
+    element.tail, after[0].tail = None, element.tail
+    for opening, closing in zip(before, after, strict=True):
+        element.addprevious(opening)
+        element.addnext(closing)
 
 
 def _mark(element: HtmlElement, attribute: str, value: str) -> None:
