@@ -101,7 +101,7 @@ def build_server(backend: Backend) -> MCPServer:
         """Get the main text of a page, as Markdown."""
         page = await backend.read(url, _given(chunk=chunk, find=find, links=links and "true"))
         place = f"Chunk {page.chunk} of {page.chunks}." if page.chunks > 1 else ""
-        cut = "The page is too long, and its end was left out." if page.cut else ""
+        cut = "Only part of this page could be read." if page.cut else ""
         return clean("\n".join(filter(None, (page.title, page.url, place, cut))) + f"\n\n{page.markdown}")
 
     return server

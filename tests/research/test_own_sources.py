@@ -1,11 +1,13 @@
 """Links in the question, and uploads."""
 
+from email.message import EmailMessage
+
 import pytest
 
 from fourgot_research.documents.pages import MAX_TAGS
 from fourgot_research.sources.links import links_in
 from tests.harness.model import calls, refuses, says
-from tests.research.files import pdf_of, printed
+from tests.research.files import ENCRYPTED, pdf_of, printed
 from tests.research.lab import FACT, offered
 
 NOTICE = "The notice period of the lease is three months."
@@ -101,6 +103,18 @@ async def test_what_is_too_much_to_read_is_not_left_out_in_silence(lab):
         lab.web.serve("/huge", f"<title>Huge</title><p>{FACT}</p>{'<br>' * (MAX_TAGS + 1)}<p>End.</p>")
     ]
     assert "“Huge” is too long to be read whole" in (await lab.research(says(f"{FACT} [1]"))).answer["note"]
+
+
+async def test_a_source_that_is_cut_for_another_cause_than_its_length_says_which(lab):
+    teaser = f"<article><p>{f'{FACT} ' * 6}</p><div><p>Subscribe now to continue reading.</p></div></article>"
+    lab.results = [lab.web.serve("/paid", f"<title>Paid</title>{teaser}")]
+    note = (await lab.research(says(f"{FACT} [1]"))).answer["note"]
+    assert note == "“Paid” is behind a paywall, so only its start was read."
+    mail = EmailMessage()
+    mail.set_content(FACT)
+    mail.add_attachment(ENCRYPTED, "application", "pdf", filename="locked.pdf")
+    note = (await lab.research(says(f"{FACT} [1]"), files={"m.eml": mail.as_bytes()})).answer["note"]
+    assert "attachments of “m.eml” could not be read" in note and "too long" not in note
 
 
 async def test_an_unreadable_file_is_named_with_the_cause(lab):

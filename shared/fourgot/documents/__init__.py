@@ -13,6 +13,7 @@ Role = Literal[
     "reply",  # a comment or a forum post below the main text
     "contents",  # a table of contents or an index, which leads to an answer and is not one
 ]
+Cause = Literal["length", "paywall", "unreadable-part"]  # why a document was cut
 
 
 class Link(Struct, frozen=True, array_like=True):
@@ -107,3 +108,4 @@ class Document(Struct, frozen=True, omit_defaults=True):
     language: str | None = None  # ISO 639-1
     published: str | None = None  # YYYY-MM-DD
     cut: bool = False  # part of it was left out
+    cut_by: Cause = "length"

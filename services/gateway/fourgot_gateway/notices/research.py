@@ -74,12 +74,18 @@ MODEL_FAILURES = {
     "loop": N_("The model kept repeating itself."),
 }
 
+CUTS = {
+    "length": N_("“%(title)s” is too long to be read whole, so its end was left out."),
+    "paywall": N_("“%(title)s” is behind a paywall, so only its start was read."),
+    "unreadable-part": N_("Some pages or attachments of “%(title)s” could not be read, and were left out."),
+}
+
 # What is said with an answer.
 NOTES: Wording = {
     "search-failed": N_("The search failed: %(reason)s."),
     "model-failed": lambda kind: _(MODEL_FAILURES[kind]),
     "time-ran-out": N_("Time ran out."),
-    "source-was-cut": N_("“%(title)s” is too long to be read whole, so its end was left out."),
+    "source-was-cut": lambda title, cause="length": _(CUTS[cause], title=title),
     "too-many-links": N_("Only the first %(most)s links were read. Ask about the others in a follow-up."),
     "web-not-searched": N_("The web was not searched, to keep this private."),
     "part-unanswered": N_("No passage clearly answers “%(part)s”."),

@@ -52,7 +52,7 @@ ASKS_WHETHER = regex.compile(r"(?i)\W*(?:is|are|was|were|do|does|did|has|have|ca
 
 
 def missing_thing(sentence: str, question: str) -> str | None:
-    """XX"""
+    """What a document is said to lack, if that is a claim about it and not a failure to answer."""
     if lacks := LACKS.match(sentence):
         wanted = set(terms(lacks[1]))
         if ASKS_WHETHER.match(question) or 2 * len(wanted.intersection(terms(question))) <= len(wanted):

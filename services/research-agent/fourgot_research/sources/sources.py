@@ -102,7 +102,7 @@ class Sources:
         """What was not read whole. Beside a sure answer, a search result that it does not cite is no news."""
         cited = cited_sources(answer)
         return [
-            notice("source-was-cut", title=each.source.title)
+            notice("source-was-cut", title=each.source.title, cause=each.document.cut_by)
             for each in self.all
             if each.document.cut and (not answer.sure or each.source in cited or each in self.given)
         ]

@@ -8,7 +8,7 @@ from email.message import EmailMessage
 
 from msgspec.structs import replace
 
-from fourgot.documents import Block, Document, Heading, Inline, Paragraph, Place
+from fourgot.documents import Block, Cause, Document, Heading, Inline, Paragraph, Place
 from fourgot.documents.inline import plain
 from fourgot.documents.parsing import from_text
 from fourgot_research.documents.formats.html import all_blocks, decode
@@ -26,7 +26,7 @@ def read_mail(body: bytes, read_attachment: ReadAttachment) -> Document:
     message = email.message_from_bytes(b"".join(lines), policy=email.policy.default)
     blocks = list(_own_blocks(message))
     attachments = list(_attachments(message))
-    cut = len(attachments) > MAX_ATTACHMENTS
+    causes: list[Cause] = ["length"] if len(attachments) > MAX_ATTACHMENTS else []
     for number, part in enumerate(attachments[:MAX_ATTACHMENTS], 1):
         inner = part.get_content() if part.get_content_type() == "message/rfc822" else part
         name = plain(str(part.get_filename() or inner["Subject"] or number)).text
@@ -36,15 +36,18 @@ def read_mail(body: bytes, read_attachment: ReadAttachment) -> Document:
                 name, part.get_content_type(), part.get_content_charset(), _bytes(part)
             )
         except Unreadable:
-            cut = cut or part.get_content_maintype() != "image"  # most pictures have no text to miss
+            if part.get_content_maintype() != "image":  # most pictures have no text to miss
+                causes.append("unreadable-part")
             continue
-        cut = cut or attached.cut
+        if attached.cut:
+            causes.append(attached.cut_by)
         for block in attached.blocks:
             place = block.place or Place()
             blocks.append(replace(block, place=replace(place, attachment=place.attachment or name)))
     sent = getattr(message["Date"], "datetime", None)
     published = sent.date().isoformat() if sent else None
-    return Document(str(message["Subject"] or ""), tuple(blocks), published=published, cut=cut)
+    document = Document(str(message["Subject"] or ""), tuple(blocks), published=published)
+    return replace(document, cut=True, cut_by=causes[0]) if causes else document
 
 
 def _own_blocks(message: EmailMessage) -> Iterator[Block]:

@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 from msgspec.structs import replace
 from w3lib.encoding import html_to_unicode
 
-from fourgot.documents import Block, Document, Heading
+from fourgot.documents import Block, Cause, Document, Heading
 from fourgot.documents.parsing import from_markdown
 from fourgot.documents.writing import plain_text
 from fourgot.messages.notices import notice
@@ -64,7 +64,8 @@ def read_web_page(html: str, url: str, refresh_header: str) -> Page | Moved:
         raise Unreadable(notice("page-only-asks-for-consent"))
     if not blocks and is_wall and everything:
         raise Unreadable(notice("page-shows-text-only-to-a-browser"))
-    return Page(url, replace(about, blocks=tuple(blocks), cut=cut or is_teaser))
+    cause: Cause = "paywall" if is_teaser else "length"
+    return Page(url, replace(about, blocks=tuple(blocks), cut=cut or is_teaser, cut_by=cause))
 
 
 def read_html_file(html: str) -> Document:

@@ -70,7 +70,9 @@ def read_pdf(body: bytes, deadline: float, report: Report) -> Document:
     title = pdf.get_metadata_value("Title")
     if NO_TITLE.search(title):
         title = next((block.content.text for block in blocks[:5] if isinstance(block, Heading)), "")
-    return Document(title, blocks, cut=number < total or bool(failures))
+    if failures and number == total:
+        return Document(title, blocks, cut=True, cut_by="unreadable-part")
+    return Document(title, blocks, cut=number < total)
 
 
 def _words(page: PdfPage, deadline: float) -> tuple[list[Word], list[Edges]]:
