@@ -631,6 +631,7 @@ components:
               source: {type: integer}
               passage: {type: string}
               link: {type: string}
+              attachment: {type: [string, "null"], description: Of a mail.}
               page: {type: [integer, "null"], description: In a PDF.}
               slide: {type: [integer, "null"]}
               chapter: {type: [string, "null"]}

@@ -26,6 +26,7 @@ def test_it_starts_with_how_sure_it_is_and_lists_only_what_it_cites():
     [
         ({"page": 3}, "[2, p. 3]"),
         ({"slide": 4}, "[2, slide 4]"),
+        ({"attachment": "lease.pdf", "page": 3}, "[2, lease.pdf, p. 3]"),
         ({"chapter": "The [end]"}, r"[2, “The \[end\]”]"),
         ({"sheet": "Q1", "rows": "7"}, "[2, sheet “Q1”, row 7]"),
         ({"rows": "2-9, 14"}, "[2, rows 2-9, 14]"),

@@ -2,6 +2,7 @@
 
 import random
 from decimal import Decimal
+from email.message import EmailMessage
 
 import pytest
 from hypothesis import given, settings
@@ -17,6 +18,7 @@ from fourgot_research.documents.pages import Download
 from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.tables.answers import answer_from_tables
 from tests.harness.model import calls, refuses, says
+from tests.research.files import document_of
 from tests.research.lab import ANSWER, offered
 
 INVOICES = """Invoice,Date,Customer,Region,Status,Amount
@@ -235,6 +237,20 @@ def test_other_questions_and_other_tables_are_left_to_quotes():
     assert ask("How many people came?", IndexedSource(uploaded, report)) is None
     assert figure("total seats", IndexedSource(uploaded, report)) == "7"
     assert ask("total seats", IndexedSource(on_the_web, report)) is None
+
+
+def test_a_sheet_leaves_a_question_to_the_text_that_came_with_it():
+    mail = EmailMessage()
+    mail.set_content("The rent is 640 euros.")
+    mail.add_attachment(INVOICES, "csv", filename="invoices.csv")
+    attached = IndexedSource(Source(1, "", "m.eml", "upload"), document_of(mail.as_bytes(), "m.eml"))
+    lease = IndexedSource(Source(2, "", "Lease", "upload"), from_markdown("The rent is 640 euros."))
+    assert ask("How much is the rent?", attached) is ask("How much is the rent?", INVOICES, lease) is None
+    assert "“profit”" in reason("total profit", attached)
+    assert "“rent”" in reason("How much is the rent?", f"Without rent\n\n{INVOICES}")
+    answer = ask("total amount", attached)
+    assert "5 rows of invoices.csv" in answer.text
+    assert answer.claims[0].citations[0].attachment == "invoices.csv"
 
 
 CELLS = [

@@ -29,6 +29,7 @@ class Citation(Struct):
     sheet: str | None = None
     rows: str | None = None  # of a sheet, as in "4" or "2-9, 14"
     highlight: str | None = None  # the words of `passage` that answer
+    attachment: str | None = None  # of a mail; the page, slide or rows are then in it
 
 
 class Claim(Struct):

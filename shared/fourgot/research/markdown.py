@@ -115,6 +115,7 @@ def _marks(claim: Claim, text: str, _: Translate) -> str:
 def _number(citation: Citation, _: Translate) -> str:
     rows = citation.rows or ""
     place = [
+        citation.attachment and escape(citation.attachment),
         citation.chapter and f"“{escape(citation.chapter)}”",
         citation.page and _("p. %(page)s", page=citation.page),
         citation.slide and _("slide %(slide)s", slide=citation.slide),

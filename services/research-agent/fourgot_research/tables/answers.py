@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from fourgot.documents import Table
+from fourgot.documents.writing import plain_text
 from fourgot.messages.answers import Answer, Citation, Claim
 from fourgot.messages.notices import Notice, notice
 from fourgot.research.markdown import escape
@@ -12,7 +14,7 @@ from fourgot_research.retrieval.question import URL
 from fourgot_research.tables.query import Filter, Query, Result, compute, compute_groups, listed
 from fourgot_research.tables.questions import Interpretation
 from fourgot_research.tables.sheets import Sheet, Unclear, sheets_of
-from fourgot_research.tables.words import asks_for_figure
+from fourgot_research.tables.words import WORD, asks_for_figure
 
 MAX_SHOWN_ROWS = 20
 MAX_CITED_RANGES = 20
@@ -46,7 +48,8 @@ def answer_from_tables(
     try:
         _write(answer, _only_query(best))
     except Unclear as unclear:
-        if not any(_is_spreadsheet(each.sheet) for each in best):
+        is_for_prose = any(_prose_has(each.unknown_words, sources) for each in best)
+        if is_for_prose or not any(_is_spreadsheet(each.sheet) for each in best):
             return None
         answer = Answer("", sources=answer.sources, found=False, sure=False, notices=[unclear.reason])
     return answer
@@ -85,6 +88,17 @@ def row_ranges(sheet: Sheet, positions: list[int]) -> str:
 
 def _is_spreadsheet(sheet: Sheet) -> bool:
     return sheet.rows[0].number is not None
+
+
+def _prose_has(words: list[str], sources: Sequence[IndexedSource]) -> bool:
+    """Whether words that the sheet lacks are in a text that came with it, such as a mail or a lease."""
+    missing = {word.lower() for word in words}
+    for read in sources if words else ():
+        for _, group in groupby(read.document.blocks, lambda block: block.place and block.place.attachment):
+            blocks = list(group)
+            if not any(isinstance(each, Table) and each.rows and each.rows[0].number for each in blocks):
+                missing -= {word for each in blocks for word in WORD.findall(plain_text(each).lower())}
+    return bool(words) and not missing
 
 
 def _only_query(readings: list[Interpretation]) -> Query:
@@ -147,4 +161,5 @@ def _citation(sheet: Sheet, result: Result) -> Citation:
     citation = Citation(sheet.source.number, passage, sheet.source.url, rows=row_ranges(sheet, rows) or None)
     if place := sheet.place:
         citation.page, citation.slide, citation.sheet = place.page, place.slide, place.sheet
+        citation.attachment = place.attachment
     return citation

@@ -37,7 +37,11 @@ class Interpretation:
 
     @property
     def fits_wholly(self) -> bool:
-        return bool(self._mentions.named or self._mentions.filters) and not self._words.unknown()
+        return bool(self._mentions.named or self._mentions.filters) and not self.unknown_words
+
+    @property
+    def unknown_words(self) -> list[str]:
+        return [word.text for word in self._words.unknown()]
 
     def follow_up(self, question: str) -> bool:
         """Take over its filters and its column, as in "And for April?". False if it asks something else."""

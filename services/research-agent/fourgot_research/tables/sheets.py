@@ -98,7 +98,7 @@ class Sheet:
         """`parts` are one table, on the pages that it runs over."""
         self.source, self.place, self.is_typed = source, parts[0].place, parts[0].typed
         self.is_cut = is_cut
-        self.name = (self.place and self.place.sheet) or source.title
+        self.name = (self.place and (self.place.sheet or self.place.attachment)) or source.title
         self._head = [name.strip() or f"#{number}" for number, name in enumerate(parts[0].head, 1)]
         rows = [row for part in parts for row in part.rows if any(row.cells) and row.cells != part.head]
         self._hold(rows)
