@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from gzip import BadGzipFile
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,7 @@ import typer
 
 from fourgot.config.load import data_folder, database_url, existing_data_folder, load_despite_mistakes
 from fourgot.errors import OperatorError
+from fourgot.files import MEGABYTE
 from fourgot_cli.folder_lock import lock_folder
 from fourgot_cli.options import Data
 
@@ -88,8 +90,10 @@ def _unpack(file: Path, into: Path) -> None:
                 or sum(each.size for each in members) > shutil.disk_usage(into).free
             ):
                 raise OperatorError(f"{file} is too large to unpack in {into.parent}; set TMPDIR")
+            while tar.fileobj.read(MEGABYTE):  # gzip's checksum is at the end, past where tarfile stops
+                pass
             tar.extractall(into, filter="data")
-    except (tarfile.TarError, EOFError, zlib.error):
+    except (tarfile.TarError, BadGzipFile, EOFError, zlib.error):
         raise not_ours from None
     if not ((into / DATABASE).is_file() and (into / FILES).is_dir()):
         raise not_ours

@@ -1,4 +1,5 @@
 import asyncio
+import gzip
 import sqlite3
 import subprocess
 import tarfile
@@ -99,6 +100,17 @@ def test_a_broken_backup_changes_nothing(backed_up, tmp_path):
         assert (
             "not a whole backup" in fourgot("restore", tmp_path / "broken", "--data", tmp_path / "new").stderr
         )
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_backup_with_a_changed_byte_is_not_restored(tmp_path):
+    data, file = tmp_path / "data", tmp_path / "backup"
+    data.mkdir()
+    (data / "4got.kdl").write_text("server { port 8081; }")
+    assert fourgot("backup", file, "--data", data).returncode == 0
+    uncompressed = gzip.compress(gzip.decompress(file.read_bytes()), 0)
+    file.write_bytes(uncompressed.replace(b"port 8081", b"port 8091"))
+    assert "not a whole backup" in fourgot("restore", file, "--data", tmp_path / "new").stderr
     assert not (tmp_path / "new").exists()
 
 
