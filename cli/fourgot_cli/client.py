@@ -65,7 +65,7 @@ def search(
 
 @app.command()
 def read(
-    address: Annotated[str, typer.Argument(metavar="URL", help="Of a web page, a PDF, a Word file or text.")],
+    address: Annotated[str, typer.Argument(metavar="URL", help="Of a web page or a document.")],
     chunk: Annotated[int, typer.Option(min=1, help="A long page has chunks 1, 2, ...")] = 1,
     find: Annotated[str, typer.Option(metavar="WORDS", help="Only the sections that bear on them.")] = "",
     links: Annotated[bool, typer.Option("--links", help="Keep the page's links.")] = False,

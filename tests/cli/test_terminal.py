@@ -125,6 +125,9 @@ def test_read_prints_a_chunk_and_says_when_there_is_more(lab):
     assert_harmless(first.stdout)
     last = json.loads(fourgot("read", url, "--chunk", 2, "--json", env=lab.client_env).stdout)
     assert (last["url"], last["chunk"], "Span 79" in last["markdown"]) == (url, 2, True)
+    assert "Only part" not in first.stderr
+    teaser = f"<article><p>{'The span is of steel. ' * 20}</p><p>Subscribe to continue reading.</p></article>"
+    assert "Only part" in fourgot("read", lab.web.serve("/paid", teaser), env=lab.client_env).stderr
     absent = fourgot("read", f"{lab.web.url}/missing", env=lab.client_env)
     assert (absent.returncode, absent.stdout, "404" in absent.stderr) == (1, "", True)
 

@@ -45,3 +45,5 @@ def print_page(page: PageChunk) -> None:
             f"Chunk {page.chunk} of {page.chunks}. For the next, add --chunk {page.chunk + 1}.",
             file=sys.stderr,
         )
+    elif page.cut:
+        print("Only part of this page could be read.", file=sys.stderr)
