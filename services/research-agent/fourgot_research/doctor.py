@@ -81,7 +81,7 @@ async def check(config: Config, data: Path) -> AsyncIterator[Diagnostic]:
         return
     for name, profile in profiles.items():
         async for found in _check_profile(name, profile, config.fetch):
-            yield Diagnostic(found.level, _subject(found.subject, name), found.detail, found.fix)
+            yield found._replace(subject=_subject(found.subject, name))
 
 
 async def check_local_models(config: Config, data: Path) -> AsyncIterator[Diagnostic]:

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from fourgot.config.load import DEFAULTS
-from fourgot.errors import OperatorError
+from fourgot.files import KILOBYTE, Missing, read_text, with_newlines
 
-MAX_BYTES = 64 * 1024
+MAX_BYTES = 64 * KILOBYTE
 # The default ends with "Context management", so what else stands under it is the operator's addition.
 ABOUT_TOOLS = re.compile(
     r"^##\s+Tools\b(?s:.*?)(?=^##?\s|\Z)"
@@ -29,15 +29,9 @@ def metaprompt_is_empty(data: Path) -> bool:
 
 def _read(path: Path) -> str | None:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise OperatorError(f"{path}: is larger than {MAX_BYTES // 1024} KB")
-        return path.read_text(encoding="utf-8-sig")
-    except FileNotFoundError:
+        return with_newlines(read_text(path, MAX_BYTES))
+    except Missing:
         return None
-    except OSError as error:
-        raise OperatorError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise OperatorError(f"{path}: is not UTF-8; save it with that encoding") from None
 
 
 def default_metaprompt() -> str:

@@ -96,7 +96,7 @@ class Interpretation:
             raise self._mentions.doubts[0]
         counted = known.COUNTED.search(self._words.folded())  # any word for the rows: "how many tickets"
         spared = counted[1] if counted and self._mentions.filters else ""
-        if unknown := [word.text for word in self._words.unknown() if word.folded != spared]:
+        if unknown := [word for word in self.unknown_words if fold(word) != spared]:
             names = listed(column.name for column in self.sheet.columns)
             raise Unclear(notice("table-unknown-words", words=" ".join(unknown), columns=names))
 
