@@ -12,6 +12,8 @@ from fourgot_research.retrieval.question import Question
         ("what is the difference between a frog and a toad", ["frog", "a toad"]),
         ("Which is older, New York or Rome?", ["New York", "Rome?"]),
         ("Compare tea and coffee", ["tea", "coffee"]),
+        ("Varda or Oste which is longer", ["Varda", "Oste"]),
+        ("was ist billiger Tee oder Kaffee", ["Tee", "Kaffee"]),
         ("salt and pepper squid recipe", []),
         ("can I bring food or drinks", []),
     ],

@@ -21,6 +21,7 @@ from fourgot_research.inference.service import LocalModels
 from fourgot_research.quotes.answer import quote_answer
 from fourgot_research.quotes.follow_ups import suggest_follow_ups
 from fourgot_research.retrieval.index import IndexedSource
+from fourgot_research.retrieval.names import lacks_name
 from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.rank import rank_passages
 
@@ -316,6 +317,40 @@ def test_steps_do_not_run_on_into_another_procedure(page):
     for question in ("how do I undo the last commit", "undo the last commit"):
         answer = answer_to(question, page.format(undo=undo, discard=discard), FILLER)
         assert "--soft" in answer.text and "--hard" not in answer.text
+
+
+@pytest.mark.parametrize(
+    ("task", "command", "asked_for"),
+    [
+        ("undo the last commit", "git reset --hard HEAD~3", "discard the last commit"),
+        ("free the cache folder", "rm -rf cache", "delete the cache folder"),
+        ("reset the orders table", "DROP TABLE orders CASCADE;", "drop the orders table"),
+    ],
+)
+def test_a_command_that_destroys_comes_last_unless_it_is_asked_for(task, command, asked_for):
+    page = f"## How to {task}\n\n```\n{command}\n```\n\n## To {task} gently\n\n```\ntidy --keep\n```"
+    assert quotes(answer_to(f"how to {task}", page, FILLER)) == ["tidy --keep"]
+    alone = page.partition("## To")[0]
+    assert not answer_to(f"how to {task}", alone, FILLER).sure
+    assert not ranked(f"how to {asked_for}", alone).signals["destroys"]
+
+
+def test_notes_on_an_example_come_with_its_code():
+    page = f"## Redo\n\n```\npier back\n```\n\n1. This mends a misspelled message.\n\n## Garden\n\n{FILLER}"
+    assert "pier back" in answer_to("misspelled message", page).text
+
+
+def test_a_german_word_is_found_inside_a_compound():
+    text = "Der Fluss ist kalt und sehr tief. Die Brückenmaut ist mit vier Euro nicht sehr hoch."
+    assert "vier Euro" in answer_to("wie teuer ist die Maut", text).text
+
+
+def test_a_page_has_the_year_that_it_was_published_in():
+    document = Document("", (Paragraph(Inline("The Varda bridge closed for repairs.")),))
+    page = IndexedSource(Source(1, "", "", published="2020-08-20"), document)
+    for year, is_lacking in ("2020", False), ("2021", True):
+        question = Question(f"why did the Varda bridge close in {year}")
+        assert lacks_name(question, page, page.passages[0]) == is_lacking
 
 
 def test_make_it_shorter():

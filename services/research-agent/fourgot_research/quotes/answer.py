@@ -16,11 +16,11 @@ from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.rank import Ranking
 
 ANSWER_CHARACTERS = 1650
-SURE_FACT_CHARACTERS = 1300
 MARK_CHARACTERS = 12  # that a quote takes besides its text
 MAX_QUOTES = 5
-# A passage that is less likely to be the one is not quoted: in a sure answer, and in any other.
-SURE_SHARE, MIN_SHARE = 0.03, 0.003
+MIN_SHARE = 0.03  # a passage that is less likely to be the one is not quoted
+HIGHLIGHTED_SHARE = 0.1  # the same, once words are highlighted
+UNSURE_SHARE = 0.003  # and among passages that only may help
 KEY_PASSAGES = 7
 SAME_SHARE = 0.7  # of its terms, for a quote to add nothing
 SPAN_MARGIN = 5  # with less, the reader's words are too often wrong to highlight
@@ -35,23 +35,23 @@ def quote_answer(ranking: Ranking, *, brief: bool = False) -> Answer:
         answer.notices = [
             notice("part-unanswered", part=each.wording.rstrip("?")) for each in ranking.unanswered
         ]
-        for quote in _brief_quotes(ranking) if brief else choose_quotes(ranking):
+        least = MIN_SHARE if ranking.sure else UNSURE_SHARE
+        for quote in _brief_quotes(ranking) if brief else choose_quotes(ranking, least=least):
             quote.append_to(answer)
     return answer
 
 
-def choose_quotes(ranking: Ranking, earlier: Iterable[Quote] = ()) -> list[Quote]:
+def choose_quotes(ranking: Ranking, earlier: Iterable[Quote] = (), least: float = MIN_SHARE) -> list[Quote]:
     """Best first. None repeats another, or one of the `earlier` ones."""
-    question = ranking.question
-    is_short = ranking.sure and question.shape == "fact" and not ranking.parts
-    selection = Selection(list(earlier), SURE_FACT_CHARACTERS if is_short else ANSWER_CHARACTERS)
-    if question.wants_summary:
+    selection = Selection(list(earlier), ANSWER_CHARACTERS)
+    if ranking.question.wants_summary:
         return _summary(ranking, selection, KEY_PASSAGES)
     leaders = _leaders(ranking)
     for left, part in zip(range(len(leaders), 0, -1), leaders, strict=True):
         room = ANSWER_CHARACTERS if len(leaders) == 1 else selection.room // left
         selection.add(part.passages[0], part, room)
-    for ranked, part in _runners_up(ranking):
+    is_highlighted = any(each.highlight for each in selection.quotes) and not ranking.parts
+    for ranked, part in _runners_up(ranking, HIGHLIGHTED_SHARE if is_highlighted else least):
         if len(selection.quotes) < MAX_QUOTES:
             selection.add(ranked, part, selection.room)
     return selection.quotes
@@ -69,7 +69,9 @@ class Selection:
         for quote in _extents(ranked, ranking, room):
             if is_the_fact:
                 quote.highlight = _highlight(ranked, quote, ranking.question)
-            is_rival = ranked is not ranking.passages[0] and any(_are_rivals(quote, e) for e in self.quotes)
+            is_rival = ranked is not ranking.passages[0] and any(
+                _are_rivals(quote, each, ranking.sure) for each in self.quotes
+            )
             if is_rival or self.offer(quote, room):
                 return
 
@@ -107,13 +109,12 @@ def _leaders(ranking: Ranking) -> list[Ranking]:
     return parts if ranking.question.clauses and parts else [*parts, ranking]
 
 
-def _runners_up(ranking: Ranking) -> list[tuple[Ranked, Ranking]]:
-    least = SURE_SHARE if ranking.sure else MIN_SHARE
+def _runners_up(ranking: Ranking, least: float) -> list[tuple[Ranked, Ranking]]:
     likely = [
         (each, part)
         for part in _leaders(ranking)
         for each in part.passages
-        if each.share >= least and (part.basis != "words" or each.has_words)
+        if each.share >= least and not each.signals["destroys"] and (part.basis != "words" or each.has_words)
     ]
     return sorted(likely, key=lambda pair: -pair[0].share)
 
@@ -155,12 +156,15 @@ def _highlight(ranked: Ranked, quote: Quote, question: Question) -> str:
     return " ".join(ranked.best_sentence.text.split()) if is_among_others and not ranked.highlight else ""
 
 
-def _are_rivals(first: Quote, second: Quote) -> bool:
-    """Code from two places on one page is two procedures, of which one may undo the other."""
+def _are_rivals(first: Quote, second: Quote, is_sure: bool) -> bool:
+    """Code from two places on one page is two procedures, of which one may undo the other.
+
+    Passages that only may help are a choice, so there each may stand under its own heading.
+    """
     have_code = all(any(isinstance(each.block, Code) for each in q.sentences) for q in (first, second))
     later = max(first, second, key=lambda each: each.sentences[0].position)
-    is_one = first.heading is second.heading and not OTHER_WAY.match(later.sentences[0].text)
-    return have_code and first.source is second.source and not is_one
+    would_mislead = OTHER_WAY.match(later.sentences[0].text) if first.heading is second.heading else is_sure
+    return have_code and first.source is second.source and bool(would_mislead)
 
 
 def _touch(first: Quote, second: Quote) -> bool:

@@ -4,12 +4,12 @@ from itertools import groupby, takewhile
 
 import regex
 
-from fourgot.documents import Code, List, Paragraph, Table
+from fourgot.documents import Code, Definition, List, Paragraph, Table
 from fourgot.text.terms import terms
 from fourgot_research.quotes.writing import Quote
 from fourgot_research.retrieval.candidates import Ranked
 from fourgot_research.retrieval.question import Question
-from fourgot_research.retrieval.sections import NUMBERED, gist
+from fourgot_research.retrieval.sections import NUMBERED, Section, gist
 from fourgot_research.retrieval.sentences import Sentence, length
 
 SHORT_CHARACTERS = 800  # a list or code of this length is quoted whole, even for a fact
@@ -37,6 +37,8 @@ def shortest_quote(ranked: Ranked) -> Quote:
 def full_quote(ranked: Ranked, question: Question, characters: int) -> Quote:
     """With as much of what surrounds it as the question calls for, and as there is room for."""
     passage, wants_many = ranked.passage, question.shape != "fact"
+    if _is_one_example(passage.section) and length(passage.section.own) <= characters:
+        return _quote(ranked, passage.section.own)
     characters -= length(passage.lead)
     if passage.kind == "section":
         quote = _quote(ranked, [*passage.lead, *gist(passage.whole, passage.section, characters)])
@@ -57,6 +59,13 @@ def full_quote(ranked: Ranked, question: Question, characters: int) -> Quote:
         steps = list({*sentences, *_steps_around(ranked)})
         sentences = steps if length(steps) <= characters else sentences
     return _quote(ranked, sentences)
+
+
+def _is_one_example(section: Section) -> bool:
+    """Whether it is a piece of code and the few words that explain it, which make no sense apart."""
+    if section.subsections or not section.headings or length(section.own) > SHORT_CHARACTERS:
+        return False
+    return len({id(each.block) for each in section.own if isinstance(each.block, Code)}) == 1
 
 
 def _steps_around(ranked: Ranked) -> list[Sentence]:
@@ -111,6 +120,8 @@ def _heading(ranked: Ranked, sentences: list[Sentence]) -> Sentence | None:
     heading = section.headings[-1]
     is_needed = not ranked.passage.is_prose or sentences[0] is section.own[0]
     is_news = not {term for each in sentences for term in each.terms}.issuperset(heading.terms)
+    if isinstance(heading.block, Definition):  # an option such as "-d" is no word, and is the answer
+        return heading
     return heading if is_news and (is_needed or ranked.signals.get("words in heading")) else None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fourgot.documents import Code, Heading, List
+from fourgot_research.retrieval import commands
 from fourgot_research.retrieval.bm25 import Occurrences, Weights
 from fourgot_research.retrieval.fitted import Signals, weigh
 from fourgot_research.retrieval.index import IndexedSource
@@ -15,6 +16,7 @@ from fourgot_research.retrieval.sentences import Sentence
 
 KEPT = 1000  # passages, shared between the sources
 TITLE_CHARACTERS = 80
+DESTRUCTIVE_PENALTY = 5  # not fitted: it stands for the harm of such a mistake, not for its chance
 
 
 @dataclass(eq=False)
@@ -60,9 +62,11 @@ def find_candidates(question: Question, sources: list[IndexedSource]) -> list[Ra
         title = " ".join(
             [*found.topics, SECTION_NUMBER.sub("", source.source.title)[:TITLE_CHARACTERS]]
         ).strip()
+        destructive = commands.unasked_for(question, source)
         for passage in found.best(KEPT // min(len(sources), 20), question.side):
             lacking = found.lacking(passage)
-            signals = found.signals(passage) | _form(question, passage) | {"words lacking": len(lacking)}
+            signals = found.signals(passage) | _form(question, passage)
+            signals |= {"words lacking": len(lacking), "destroys": commands.leads_to(passage, destructive)}
             if passage.kind != "section" or found.is_named(passage) or _has_many(question, passage, signals):
                 best = found.best_sentence(passage)
                 candidates.append(Ranked(source, passage, best, signals, lacking, title))
@@ -72,7 +76,7 @@ def find_candidates(question: Question, sources: list[IndexedSource]) -> list[Ra
 def in_order(candidates: list[Ranked], model: str) -> list[Ranked]:
     """Best first, each with its score and its share."""
     for each in candidates:
-        each.score = weigh(model, each.signals)
+        each.score = weigh(model, each.signals) - DESTRUCTIVE_PENALTY * each.signals["destroys"]
     total = sum(math.exp(each.score) for each in candidates)
     for each in candidates:
         each.share = math.exp(each.score) / total

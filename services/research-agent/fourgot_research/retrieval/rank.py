@@ -22,8 +22,9 @@ THRESHOLDS: dict[Basis, tuple[float, float]] = {
     "ranker": (0.5, 0.77),
     "reader": (0.5, 0.77),
 }
-IN_DOUBT = 0.5  # the confidence at most, where the passage may be about another thing of the same kind
-MAX_COST = 1.5  # of the words that it lacks, unless the reader finds an answer without them
+IN_DOUBT = 0.5  # the confidence at most
+MAX_COST = 1.5  # of the words that a passage lacks, unless the reader finds an answer without them
+CLEAR_SHARE = 0.5  # of a procedure with code, among all passages
 
 
 class Models(Protocol):
@@ -55,9 +56,16 @@ class Ranking:
         if self.question.clauses:
             return min(part.confidence or 0 for part in self.parts)
         fitted = chance(f"right by {self.basis}", self.signals) if self.passages else 0
-        signals = self.signals
+        return min(fitted, IN_DOUBT) if self.passages and self._is_in_doubt else fitted
+
+    @property
+    def _is_in_doubt(self) -> bool:
+        """Whether the best passage may be about another thing of the same kind, or be the wrong command."""
+        signals, best = self.signals, self.passages[0]
         lacks_word = signals.get("cost of lacking words", 0) > MAX_COST and signals.get("reader", 0) <= 0
-        return min(fitted, IN_DOUBT) if signals.get("lacks name") or lacks_word else fitted
+        together = sum(each.share for each in self.passages if each.passage.section is best.passage.section)
+        has_rivals = signals["code for steps"] and together < CLEAR_SHARE
+        return bool(signals["lacks name"] or lacks_word or signals["destroys"] or has_rivals)
 
     @property
     def found(self) -> bool:
