@@ -1,6 +1,7 @@
 """An admin chooses a model and engines in the panel."""
 
 import pytest
+from aiohttp import web as server
 from playwright.sync_api import expect
 
 from fourgot.config import load_config
@@ -96,6 +97,34 @@ def test_a_change_that_a_service_refuses_is_taken_back(site):
     assert "needs `api-key`" in site.request(led.headers["Location"], headers=site.admin).text
     assert (site.data / "4got.kdl").read_text() == before
     assert "refused" not in site.request("/admin", headers=site.admin).text
+
+
+def test_an_engines_mistyped_key_is_corrected(admin, site, web):
+    async def documents(request):
+        is_right = request.headers["Authorization"].endswith(f" {KEY}")
+        found = {"results": [{"id": 1, "title": "Tax return", "content": "tax"}]}
+        return server.json_response(found, status=200 if is_right else 401)
+
+    def save(key):
+        card.get_by_label("API key").fill(key)
+        card.get_by_role("button").click()
+        expect(admin.get_by_text("Saved, and in use.")).to_be_visible(timeout=30_000)
+        assert key.strip() not in admin.content()
+        return site.request("/search", {"q": "tax !paperless"}, headers=site.admin).text
+
+    admin.goto(f"{site.url}/admin/engines")
+    card = admin.locator("details", has_text="Paperless")
+    card.locator("summary").click()
+    card.get_by_label("Address").fill(web.handle("/paperless/*", documents))
+    assert "HTTP 401" in save("mistyped")
+    admin.goto(f"{site.url}/admin")
+    admin.get_by_role("link", name="Check its key").click()
+    assert "Tax return" in save(f" {KEY} ")
+
+    elsewhere = {"engine": "paperless", "base_url": f"{web.url}/other"}
+    led = site.request("/admin/engines", form=elsewhere, headers=site.admin)
+    assert "Enter the API key again" in site.request(led.headers["Location"], headers=site.admin).text
+    assert "/paperless" in load_config(site.data).engine["paperless"].base_url
 
 
 def test_a_read_only_folder_is_said_to_be_so(site):

@@ -1,4 +1,4 @@
-"""Switching engines on and off."""
+"""Switching engines on and off, and giving one its key or address."""
 
 import re
 
@@ -6,12 +6,13 @@ from aiohttp import web
 from msgspec import Struct
 
 from fourgot.config.edit import quoted
+from fourgot.config.engines import EngineSettings
 from fourgot.errors import OperatorError
 from fourgot.messages.search import ALL_ENGINES, CATEGORIES, RESUME_ENGINE, KnownEngine
 from fourgot.service.logs import redact
 from fourgot.setup.files import SettingsFiles, settings_are_read_only
 from fourgot_gateway.admin.pages import admin_page, form_outcome, redirect_with, save_and_reload
-from fourgot_gateway.context import GATEWAY
+from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.forms import fields
 from fourgot_gateway.i18n import _
 from fourgot_gateway.pages import redirect
@@ -33,7 +34,11 @@ async def list_engines(request: web.Request) -> web.Response:
         request,
         "engines",
         by_category=by_category,
-        lacking=[engine for engine in engines if engine.lacks],
+        with_settings=[
+            (engine, settings)
+            for engine in engines
+            if (settings := _settings(request, engine)).api_key or settings.base_url or engine.lacks
+        ],
         outcome=await form_outcome(request, Outcome),
         read_only=settings_are_read_only(request.app[GATEWAY].data),
     )
@@ -46,11 +51,16 @@ async def switch_engines(request: web.Request) -> web.Response:
         if settings_are_read_only(data := request.app[GATEWAY].data):
             raise OperatorError(_("The data folder is read-only."))
         files = SettingsFiles(data)
+        given = [engine for engine in engines if engine.id == sent.get("engine")]
+        for engine in given:
+            _give(files, engine, _settings(request, engine), sent)
         for engine in engines:
             was, wanted = sent.get(f"was:{engine.id}"), "on" if f"on:{engine.id}" in sent else "off"
             if was and was != wanted:
-                _switch(files, engine, wanted == "on", sent)
+                files.set(_block(engine), "enabled", wanted == "on")
         await save_and_reload(request, files)
+        for engine in given:  # a wrong key has had it suspended
+            await request.app[GATEWAY].bus.call(RESUME_ENGINE, engine.id, timeout=ASK_SECONDS)
     except OperatorError as error:
         return await redirect_with(request, "/admin/engines", Outcome(redact(str(error))))
     return await redirect_with(request, "/admin/engines", Outcome())
@@ -62,13 +72,23 @@ async def resume_engine(request: web.Request) -> web.Response:
     return redirect(request, "/admin#engines")
 
 
-def _switch(files: SettingsFiles, engine: KnownEngine, on: bool, sent: dict[str, str]) -> None:
-    block = f"engine {quoted(engine.id)}"
-    files.set(block, "enabled", on)
-    if "base-url" in engine.lacks and (address := sent.get("base_url", "").strip()):
-        files.set(block, "base-url", address)
-    if "api-key" in engine.lacks and (key := sent.get("key", "").strip()):
-        files.set_key(block, key, "engine-" + re.sub(r"\W", "-", engine.id) + "-key")
+def _settings(request: web.Request, engine: KnownEngine) -> EngineSettings:
+    return request[SNAPSHOT].config.engine.get(engine.id) or EngineSettings()
+
+
+def _block(engine: KnownEngine) -> str:
+    return f"engine {quoted(engine.id)}"
+
+
+def _give(files: SettingsFiles, engine: KnownEngine, before: EngineSettings, sent: dict[str, str]) -> None:
+    address, key = sent.get("base_url", "").strip(), sent.get("key", "").strip()
+    if before.api_key and not key:  # or the key could be read at the new address
+        raise OperatorError(_("Enter the API key again."))
+    files.set(_block(engine), "enabled", True)
+    if address:
+        files.set(_block(engine), "base-url", address)
+    if key:
+        files.set_key(_block(engine), key, "engine-" + re.sub(r"\W", "-", engine.id) + "-key")
 
 
 async def _all_engines(request: web.Request) -> list[KnownEngine]:
