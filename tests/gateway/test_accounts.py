@@ -322,6 +322,18 @@ def test_locked_sites_hold_against_every_way_round(site, admin, web):
     assert len(found(child)) == 4
 
 
+def test_pages_offer_nothing_that_a_lock_refuses(site, admin):
+    person = admin.add("minor")
+
+    def offers():
+        empty, account = person.get("/search", q="site:nowhere.example a").text, person.get("/account").text
+        return "Try Google" in empty, "Delete this account" in account
+
+    assert offers() == (True, True)
+    admin.post(admin.page_of("minor"), safesearch="2")
+    eventually(lambda: offers() == (False, False))
+
+
 def test_a_locked_lens_holds_in_research_and_reading(site, admin, world):
     pupil = admin.add("pupil")
     parent = ask(pupil, world).run

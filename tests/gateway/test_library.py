@@ -9,6 +9,7 @@ import httpx2
 import pytest
 from playwright.sync_api import expect
 
+from fourgot_gateway.library.bookmarks import read_bookmarks
 from tests.gateway.test_search_pages import AXE
 from tests.gateway.visitors import Visitor
 from tests.harness import eventually
@@ -163,6 +164,11 @@ def test_an_import_survives_a_restart_and_lists_what_failed(lab, ann):
     assert failed["url"] == urls[0] and "404" in failed["error"] and len(lab.web.seen("/missing")) == 1
     refused = ann.post("/api/v1/library/import", files={"file": ("b.json", '{"roots": {}}')})
     assert refused.status_code == 400 and "HTML file" in refused.json()["error"]
+
+
+def test_a_bookmarks_title_is_one_line():
+    file = '<DT><A HREF="https://a.example/">Café&nbsp;and\r\n    tea </A>'
+    assert read_bookmarks(file.encode())[0].title == "Café and tea"
 
 
 def test_in_a_browser(lab, page):

@@ -27,7 +27,8 @@ def read_bookmarks(content: bytes) -> list[Bookmark]:
             and len(url) <= MAX_URL_LENGTH
             and url.isprintable()
         ):
-            bookmarks.append(Bookmark(url, link.text().strip(), _time(link.attributes.get("add_date") or "")))
+            title = " ".join(link.text().split())
+            bookmarks.append(Bookmark(url, title, _time(link.attributes.get("add_date") or "")))
     return bookmarks
 
 

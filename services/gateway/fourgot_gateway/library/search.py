@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from aiohttp import web
 from markupsafe import Markup
@@ -26,9 +26,16 @@ from fourgot_gateway.search.view import View
 PAGE_SIZE = 10
 ABOVE_RESULTS = 3
 EXCERPT_CHARACTERS = 260
+SLOT_SECONDS = 0.1  # after that, someone may be reaching for a result, which must not move
 LATE_SECONDS = 0.5
 EMPTY_SECONDS = 60  # another gateway may have saved something since
 SENTENCE = re.compile(r"[^\n]+?(?:[.!?](?= )|[。！？]|$)", re.MULTILINE)
+# Results from the cache are sent before the library has answered. A slot lets the browser show above them
+# what is sent after them, with no script.
+OPEN_SLOT = '<div><template shadowrootmode="open"><slot name="own"></slot><slot></slot></template>'
+CLOSE_SLOT = "</div>"
+
+Place = Literal["here", "slot", "late"]
 
 
 class Excerpt(NamedTuple):
@@ -80,6 +87,7 @@ class OwnMatches:
         self._request = request
         self._query = search.query
         self._looking: asyncio.Task[list[Excerpt]] | None = None
+        self._sending: asyncio.Task[None] | None = None
         is_first_page = "general" in search.categories and search.params.page == 1
         is_empty = time.monotonic() < request.app[SEEN_EMPTY].get(search.person, -math.inf) + EMPTY_SECONDS
         if search.person and is_first_page and not is_empty:
@@ -89,26 +97,45 @@ class OwnMatches:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._looking:
-            self._looking.cancel()
+        for task in (self._looking, self._sending):
+            if task:
+                task.cancel()
 
     @property
     def are_due(self) -> bool:
         return self._looking is not None
 
-    def if_ready(self, *, late: bool = False) -> str:
+    def if_ready(self, place: Place = "here") -> str:
         """Their HTML, once. It never waits."""
         if not (self._looking and self._looking.done()):
             return ""
         excerpts, self._looking = self._looking.result(), None
-        values = {"excerpts": excerpts, "mark": marker(self._query), "late": late}
+        values = {"excerpts": excerpts, "mark": marker(self._query), "place": place}
         return render(self._request, "library/own.html", **values) if excerpts else ""
 
-    async def when_ready(self, *, late: bool = False) -> str:
-        """`late` is for below the results, where those were ready first."""
+    async def when_ready(self) -> str:
         if self._looking:
             await asyncio.wait([self._looking], timeout=LATE_SECONDS)
-        return self.if_ready(late=late)
+        return self.if_ready()
+
+    def send_when_ready(self, response: web.StreamResponse) -> None:
+        """For a page whose first results have gone out, after OPEN_SLOT."""
+        self._sending = asyncio.create_task(self._send(response))
+
+    async def finish(self) -> str:
+        """What must follow the last results."""
+        if not self._sending:
+            return await self.when_ready()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._sending, LATE_SECONDS)
+        return CLOSE_SLOT
+
+    async def _send(self, response: web.StreamResponse) -> None:
+        assert self._looking
+        in_time, _ = await asyncio.wait([self._looking], timeout=SLOT_SECONDS)
+        await asyncio.wait([self._looking])
+        with suppress(ConnectionError):  # the visitor has left
+            await response.write(self.if_ready("slot" if in_time else "late").encode())
 
 
 def marker(query: str) -> Callable[[str], Markup]:

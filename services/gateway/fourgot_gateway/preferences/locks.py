@@ -20,7 +20,7 @@ def locked(request: web.Request, search: SearchRequest) -> SearchRequest:
         search = replace(
             search, engines=engines, categories=search.categories or (() if engines else ("general",))
         )
-    if (safesearch := _locked_safesearch(request)) is not None:
+    if (safesearch := locked_safesearch(request)) is not None:
         params = replace(params, safesearch=safesearch)
     if (language := locks.get("language", lens and lens.language)) not in (None, "auto"):
         params = replace(params, language=language)
@@ -36,7 +36,7 @@ def refuse_locked_site(request: web.Request, url: str) -> None:
 
 def refuse_locked_bang(request: web.Request, url: str) -> None:
     """Another site's search knows nothing of a locked safe search."""
-    if _locked_safesearch(request):
+    if locked_safesearch(request):
         raise Refusal(403, _("Your safe search is locked, so a bang cannot lead to another site."))
     refuse_locked_site(request, url)
 
@@ -48,7 +48,7 @@ def _within_locks(request: web.Request, chosen: Lens) -> Lens:
     return held if held.name else replace(chosen, without_sites=without)
 
 
-def _locked_safesearch(request: web.Request) -> int | None:
+def locked_safesearch(request: web.Request) -> int | None:
     lens = _locked_lens(request)
     level: int | None = request[VISITOR].locks.get("safesearch", lens.safesearch if lens else None)
     return level

@@ -20,6 +20,7 @@ from fourgot_gateway.library import search as library
 from fourgot_gateway.notices import word
 from fourgot_gateway.pages import render
 from fourgot_gateway.preferences import undo
+from fourgot_gateway.preferences.locks import locked_safesearch
 from fourgot_gateway.research.pages import above_results
 from fourgot_gateway.search.cards import Cards
 from fourgot_gateway.search.jobs import FIRST_RESULTS, longest_seconds
@@ -75,7 +76,7 @@ class ResultsPage:
             while True:
                 update, shown = await next_update(), self._shown
                 if LIBRARY in (rest := self._piece(update)):
-                    rest = rest.replace(LIBRARY, self._own.if_ready(), 1)
+                    rest = await self._with_library(rest, response)
                 if self._shown and not shown:
                     FIRST_RESULTS.labels("streamed").observe(time.perf_counter() - self._started)
                 if update.last:
@@ -85,7 +86,8 @@ class ResultsPage:
             failure, rest = str(error), ""
         if self._own.are_due:
             await response.write(rest.encode())
-            rest = await self._own.when_ready(late=True)
+            rest = ""
+        rest += await self._own.finish()
         await response.write_eof(rest.encode() + (self._summary(failure) + bottom).encode())
         return response
 
@@ -103,6 +105,15 @@ class ResultsPage:
         if self._shown:
             FIRST_RESULTS.labels("whole").observe(time.perf_counter() - self._started)
         return response
+
+    async def _with_library(self, piece: str, response: web.StreamResponse) -> str:
+        """What is left to send of the first results. They never wait for the library."""
+        matches = self._own.if_ready()
+        if not self._own.are_due:
+            return piece.replace(LIBRARY, matches, 1)
+        await response.write(piece.replace(LIBRARY, library.OPEN_SLOT, 1).encode())
+        self._own.send_when_ready(response)
+        return ""
 
     async def _frame(self, response: web.StreamResponse) -> tuple[str, str, str]:
         """The page before the results, its research panel, and the page after them."""
@@ -171,4 +182,5 @@ class ResultsPage:
             related=self._related,
             has_next=self._view.has_next([report.engine for report in answered if report.results]),
             failure=failure,
+            may_leave=not locked_safesearch(self._request),
         )
