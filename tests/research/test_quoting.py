@@ -290,10 +290,11 @@ def test_a_table_of_contents_is_never_the_answer():
     ]
 
 
-def test_a_slide_and_a_chapter_are_cited():
-    document = Document("", (Paragraph(Inline(FACT), place=Place(slide=7, chapter="Bridges")),))
+def test_a_slide_a_chapter_and_an_attachment_are_cited():
+    place = Place(slide=7, chapter="Bridges", attachment="talk.pptx")
+    document = Document("", (Paragraph(Inline(FACT), place=place),))
     (citation,) = answer_to("Varda bridge", document).claims[0].citations
-    assert (citation.slide, citation.chapter) == (7, "Bridges")
+    assert (citation.slide, citation.chapter, citation.attachment) == (7, "Bridges", "talk.pptx")
 
 
 def test_the_end_of_a_long_sheet_is_searched_and_cited_by_its_row():
@@ -456,6 +457,12 @@ def test_the_ranker_reads_on_past_the_passages_that_words_pick(ask):
             "What is the fee to dissolve a company?",
         ),
         (
+            "Hyperthyroidism",
+            f"{FILLER}\n\nHyperthyroidism is treated with antithyroid drugs, radioactive iodine or surgery.",
+            "how is hyperthyroidism treated",
+            "how is hypothyroidism treated",
+        ),
+        (
             "Super Bowl 50",
             "Super Bowl 50 was played in Santa Clara. Lady Gaga sang the national anthem.",
             "Who sang the anthem at Super Bowl 50?",
@@ -466,6 +473,10 @@ def test_the_ranker_reads_on_past_the_passages_that_words_pick(ask):
 def test_the_wrong_thing_of_the_same_kind_is_not_sure(ask, title, text, right, wrong):
     assert ask(right, text, title=title).sure
     assert not ask(wrong, text, title=title).sure
+
+
+def test_a_short_page_answers_a_question_that_names_no_subject(ask):
+    assert "41" in ask("how long is it", "The Varda canal runs to the sea and is 41 kilometres long.").text
 
 
 def test_a_name_that_only_fits_the_initials_is_quoted_but_not_sure(ask):

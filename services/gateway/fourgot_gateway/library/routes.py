@@ -7,6 +7,7 @@ from aiohttp import web
 
 from fourgot.documents.inline import runs_of
 from fourgot.messages.library import State
+from fourgot.messages.notices import notice
 from fourgot.store.library import MAX_ITEMS, MAX_MEGABYTES
 from fourgot_gateway.downloads import zip_download
 from fourgot_gateway.forms import fields, page_number
@@ -23,6 +24,7 @@ from fourgot_gateway.library.saving import (
     require_item,
     save,
 )
+from fourgot_gateway.notices import word
 from fourgot_gateway.pages import page, redirect
 from fourgot_gateway.refusals import Refusal, wants_json
 from fourgot_gateway.research.uploads import read_body
@@ -90,6 +92,7 @@ async def read_item(request: web.Request) -> web.Response:
         blocks=document.blocks[end - BLOCKS_A_PAGE : end],
         number=number,
         has_next=len(document.blocks) > end,
+        cut=document.cut and word(notice("source-was-cut", title=item.title, cause=document.cut_by)),
         runs_of=runs_of,
         rows_shown=ROWS_SHOWN,
     )

@@ -1,6 +1,6 @@
 """Citations whose links scroll to the passage: https://wicg.github.io/scroll-to-text-fragment/"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from urllib.parse import quote
 
@@ -11,6 +11,7 @@ from fourgot.messages.answers import Citation
 from fourgot_research.retrieval.index import IndexedSource
 from fourgot_research.retrieval.sentences import Sentence, joined
 
+MAX_RANGES = 20
 WHOLE_WORDS = 8  # a longer sentence is given by its two ends, since its middle may hold hidden text
 PIECE = regex.compile(r"[^\s，、；：]+[\s，、；：]*")  # browsers match whole words only
 FOOTNOTES = regex.compile(r"(?:\[\d{1,3}\])+$")
@@ -33,20 +34,22 @@ def cite(source: IndexedSource, positions: Sequence[int], targets: Sequence[int]
         slide=place.slide,
         chapter=place.chapter,
         sheet=place.sheet,
-        rows=_rows([each for each in sentences if (each.block.place or Place()) == place]),
+        rows=row_ranges(_row(each) for each in sentences if (each.block.place or Place()) == place) or None,
+        attachment=place.attachment,
     )
 
 
-def _rows(sentences: list[Sentence]) -> str | None:
-    """Such as "2-9, 14"."""
-    numbers = {
-        each.block.rows[each.line.number].number
-        for each in sentences
-        if isinstance(each.block, Table) and each.line.number >= 0
-    }
-    in_order = enumerate(sorted(filter(None, numbers)))
+def row_ranges(numbers: Iterable[int | None]) -> str:
+    """As in "2-9, 14", by the numbers that a spreadsheet shows."""
+    in_order = enumerate(sorted(set(filter(None, numbers))))
     runs = [[number for _, number in run] for _, run in groupby(in_order, lambda pair: pair[1] - pair[0])]
-    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs) or None
+    ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return ", ".join(ranges[:MAX_RANGES] + ["…"] * (len(ranges) > MAX_RANGES))
+
+
+def _row(sentence: Sentence) -> int | None:
+    block, at = sentence.block, sentence.line.number
+    return block.rows[at].number if isinstance(block, Table) and at >= 0 else None
 
 
 def _directive(sentence: Sentence) -> str:

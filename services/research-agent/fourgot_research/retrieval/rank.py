@@ -19,11 +19,14 @@ LOOKS = (24, 60, 150)  # passages that the ranker reads: at first, if unsure, an
 THRESHOLDS: dict[Basis, tuple[float, float]] = {
     "words": (0.3, 0.75),
     "multilingual ranker": (0.4, 0.7),
-    "ranker": (0.5, 0.77),
-    "reader": (0.5, 0.77),
+    "ranker": (0.5, 0.76),
+    "reader": (0.5, 0.76),
 }
 IN_DOUBT = 0.5  # the confidence at most
-MAX_COST = 1.5  # of the words that a passage lacks, unless the reader finds an answer without them
+# Unless the reader finds an answer, a passage is in doubt if the words that it lacks cost more than this, or
+# if its page has less than this share of the question's words. The ranker confuses words that look alike.
+MAX_COST, MIN_ON_PAGE = 1.5, 0.5
+CLEAR_MARGIN = 5  # the reader's, with which a passage that has all of the question's words is found
 CLEAR_SHARE = 0.5  # of a procedure with code, among all passages
 
 
@@ -62,7 +65,9 @@ class Ranking:
     def _is_in_doubt(self) -> bool:
         """Whether the best passage may be about another thing of the same kind, or be the wrong command."""
         signals, best = self.signals, self.passages[0]
-        lacks_word = signals.get("cost of lacking words", 0) > MAX_COST and signals.get("reader", 0) <= 0
+        is_off_subject = self.basis == "reader" and signals["words on page"] < MIN_ON_PAGE
+        is_costly = signals.get("cost of lacking words", 0) > MAX_COST
+        lacks_word = (is_off_subject or is_costly) and signals.get("reader", 0) <= 0
         together = sum(each.share for each in self.passages if each.passage.section is best.passage.section)
         has_rivals = signals["code for steps"] and together < CLEAR_SHARE
         return bool(signals["lacks name"] or lacks_word or signals["destroys"] or has_rivals)
@@ -73,7 +78,8 @@ class Ranking:
             return bool(self.passages)
         is_found = chance(f"found by {self.basis}", self.signals) >= THRESHOLDS[self.basis][0]
         has_grounds = self.basis != "words" or bool(self.signals["words"])  # a title that fits is not enough
-        return (is_found and has_grounds) or any(part.found for part in self.parts)
+        is_clear = not self.signals["words lacking"] and self.signals.get("reader", 0) >= CLEAR_MARGIN
+        return (is_found and has_grounds) or is_clear or any(part.found for part in self.parts)
 
     @property
     def sure(self) -> bool:

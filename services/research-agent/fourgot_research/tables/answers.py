@@ -10,6 +10,7 @@ from fourgot.messages.answers import Answer, Citation, Claim
 from fourgot.messages.notices import Notice, notice
 from fourgot.research.markdown import escape
 from fourgot_research.retrieval.index import IndexedSource
+from fourgot_research.retrieval.links import row_ranges
 from fourgot_research.retrieval.question import URL
 from fourgot_research.tables.query import Filter, Query, Result, compute, compute_groups, listed
 from fourgot_research.tables.questions import Interpretation
@@ -17,7 +18,6 @@ from fourgot_research.tables.sheets import Sheet, Unclear, sheets_of
 from fourgot_research.tables.words import WORD, asks_for_figure
 
 MAX_SHOWN_ROWS = 20
-MAX_CITED_RANGES = 20
 FOLLOW_UP = re.compile(r"(?i)\W*(?:and|what about|how about|only|just|und|nur|et|y)\b.{1,100}$")
 
 
@@ -76,14 +76,6 @@ def describe(query: Query, result: Result) -> Iterator[Notice]:
         yield notice("table-totals-left-out", count=sheet.total_rows)
     if result.skipped:
         yield notice("table-cells-left-out", count=result.skipped, column=column)
-
-
-def row_ranges(sheet: Sheet, positions: list[int]) -> str:
-    """As in "2-9, 14", by the numbers that a spreadsheet shows."""
-    numbers = [number for at in positions if (number := sheet.rows[at].number)]
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda each: each[1] - each[0])]
-    ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
-    return ", ".join(ranges[:MAX_CITED_RANGES] + ["…"] * (len(ranges) > MAX_CITED_RANGES))
 
 
 def _is_spreadsheet(sheet: Sheet) -> bool:
@@ -158,7 +150,8 @@ def _citation(sheet: Sheet, result: Result) -> Citation:
         *(sheet.rows[at].cells for at in rows[:MAX_SHOWN_ROWS]),
     ]
     passage = "\n".join(" | ".join(cells) for cells in lines) + "\n…" * (len(rows) > MAX_SHOWN_ROWS)
-    citation = Citation(sheet.source.number, passage, sheet.source.url, rows=row_ranges(sheet, rows) or None)
+    ranges = row_ranges(sheet.rows[at].number for at in rows)
+    citation = Citation(sheet.source.number, passage, sheet.source.url, rows=ranges or None)
     if place := sheet.place:
         citation.page, citation.slide, citation.sheet = place.page, place.slide, place.sheet
         citation.attachment = place.attachment
