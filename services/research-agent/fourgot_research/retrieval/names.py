@@ -1,6 +1,8 @@
 """The names in a question: what initials stand for, and whether a page is about another of the same kind."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
 import regex
 
@@ -13,6 +15,7 @@ from fourgot_research.retrieval.question import Question
 
 SAMPLE = 20  # sentences
 MAX_INITIALS = 3
+ALIKE_LETTERS = 7  # shorter words look alike by chance
 
 INITIALS = regex.compile(r"\b\p{Lu}{3,5}\b")
 WORD = regex.compile(r"\p{L}+")
@@ -65,6 +68,19 @@ def lacks_name(question: Question, source: IndexedSource, passage: Passage) -> b
         if not set.intersection(*(positions_of(word, source) for word in content_words(name, language))):
             return True
     return False
+
+
+def has_look_alike(text: str, lacking: Sequence[str]) -> bool:
+    """Whether it has a word that the models may take for one that it lacks: hyperthyroid for hypothyroid.
+
+    Words that differ in their endings are forms of one word.
+    """
+    held = set(WORD.findall(text.lower()))
+    return any(
+        get_close_matches(word, [e for e in held if (e[:3], e[-2:]) == (word[:3], word[-2:])], cutoff=0.7)
+        for word in map(str.lower, lacking)
+        if len(word) >= ALIKE_LETTERS
+    )
 
 
 def _as_written(word: str, source: IndexedSource) -> str:

@@ -9,7 +9,7 @@ from typing import Protocol
 from fourgot_research.retrieval.candidates import Ranked, find_candidates, in_order
 from fourgot_research.retrieval.fitted import Basis, Signals, chance
 from fourgot_research.retrieval.index import IndexedSource
-from fourgot_research.retrieval.names import lacks_name, spelled_out
+from fourgot_research.retrieval.names import has_look_alike, lacks_name, spelled_out
 from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.summaries import key_passages
 
@@ -24,7 +24,7 @@ THRESHOLDS: dict[Basis, tuple[float, float]] = {
 }
 IN_DOUBT = 0.5  # the confidence at most
 # Unless the reader finds an answer, a passage is in doubt if the words that it lacks cost more than this, or
-# if its page has less than this share of the question's words. The ranker confuses words that look alike.
+# if its page has less than this share of the question's words.
 MAX_COST, MIN_ON_PAGE = 1.5, 0.5
 CLEAR_MARGIN = 5  # the reader's, with which a passage that has all of the question's words is found
 CLEAR_SHARE = 0.5  # of a procedure with code, among all passages
@@ -70,7 +70,8 @@ class Ranking:
         lacks_word = (is_off_subject or is_costly) and signals.get("reader", 0) <= 0
         together = sum(each.share for each in self.passages if each.passage.section is best.passage.section)
         has_rivals = signals["code for steps"] and together < CLEAR_SHARE
-        return bool(signals["lacks name"] or lacks_word or signals["destroys"] or has_rivals)
+        is_another = signals["lacks name"] or has_look_alike(best.in_context(best.passage.text), best.lacking)
+        return bool(is_another or lacks_word or signals["destroys"] or has_rivals)
 
     @property
     def found(self) -> bool:

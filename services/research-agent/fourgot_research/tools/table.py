@@ -3,7 +3,8 @@ import re
 from typing import cast
 
 from fourgot.text.words import fold
-from fourgot_research.tables.answers import MAX_SHOWN_ROWS, describe, row_ranges
+from fourgot_research.retrieval.links import row_ranges
+from fourgot_research.tables.answers import MAX_SHOWN_ROWS, describe
 from fourgot_research.tables.query import Comparison, Filter, Operation, Query, compute, compute_groups
 from fourgot_research.tables.sheets import Column, Sheet, Unclear, sheets_of
 from fourgot_research.tool import ToolError, tool
@@ -88,7 +89,7 @@ def _result(query: Query) -> tuple[str, str, str]:
     title = f"{query.operation.capitalize()} of {query.column.name if query.column else 'rows'}"
     title += f" where {'; '.join(map(str, query.filters))}" * bool(query.filters)
     title += f", from {len(result.rows)} rows of {sheet.name}"
-    if ranges := row_ranges(sheet, result.holders or result.rows):
+    if ranges := row_ranges(sheet.rows[at].number for at in result.holders or result.rows):
         title += f" ({ranges})"
     rows = [", ".join(sheet.rows[at].cells) for at in result.holders]
     if query.group_by:
