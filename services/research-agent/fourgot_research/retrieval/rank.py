@@ -13,7 +13,7 @@ from fourgot_research.retrieval.names import has_look_alike, lacks_name, spelled
 from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.summaries import key_passages
 
-LOOKS = (24, 60, 150)  # passages that the ranker reads: at first, if unsure, and if nothing is found
+LOOKS = (20, 48, 150)  # passages that the ranker reads: at first, if unsure, and if nothing is found
 # The least chance that the pages answer, for `found`, and that the quotes are right, for `sure`. Words
 # alone cannot tell a missing answer from one in other words, so they give up later.
 THRESHOLDS: dict[Basis, tuple[float, float]] = {
