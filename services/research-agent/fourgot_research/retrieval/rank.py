@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from fourgot_research.retrieval.candidates import Ranked, find_candidates, in_order
+from fourgot_research.retrieval.doubts import is_about_another, is_risky_to_run
 from fourgot_research.retrieval.fitted import Basis, Signals, chance
 from fourgot_research.retrieval.index import IndexedSource
-from fourgot_research.retrieval.names import has_look_alike, lacks_name, spelled_out
+from fourgot_research.retrieval.names import lacks_name, spelled_out
 from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.summaries import key_passages
 
@@ -23,11 +24,7 @@ THRESHOLDS: dict[Basis, tuple[float, float]] = {
     "reader": (0.5, 0.76),
 }
 IN_DOUBT = 0.5  # the confidence at most
-# Unless the reader finds an answer, a passage is in doubt if the words that it lacks cost more than this, or
-# if its page has less than this share of the question's words.
-MAX_COST, MIN_ON_PAGE = 1.5, 0.5
 CLEAR_MARGIN = 5  # the reader's, with which a passage that has all of the question's words is found
-CLEAR_SHARE = 0.5  # of a procedure with code, among all passages
 
 
 class Models(Protocol):
@@ -58,20 +55,12 @@ class Ranking:
             return None
         if self.question.clauses:
             return min(part.confidence or 0 for part in self.parts)
-        fitted = chance(f"right by {self.basis}", self.signals) if self.passages else 0
-        return min(fitted, IN_DOUBT) if self.passages and self._is_in_doubt else fitted
-
-    @property
-    def _is_in_doubt(self) -> bool:
-        """Whether the best passage may be about another thing of the same kind, or be the wrong command."""
-        signals, best = self.signals, self.passages[0]
-        is_off_subject = self.basis == "reader" and signals["words on page"] < MIN_ON_PAGE
-        is_costly = signals.get("cost of lacking words", 0) > MAX_COST
-        lacks_word = (is_off_subject or is_costly) and signals.get("reader", 0) <= 0
-        together = sum(each.share for each in self.passages if each.passage.section is best.passage.section)
-        has_rivals = signals["code for steps"] and together < CLEAR_SHARE
-        is_another = signals["lacks name"] or has_look_alike(best.in_context(best.passage.text), best.lacking)
-        return bool(is_another or lacks_word or signals["destroys"] or has_rivals)
+        if not self.passages:
+            return 0
+        fitted = chance(f"right by {self.basis}", self.signals)
+        if is_about_another(self.passages[0], self.signals) or is_risky_to_run(self.passages, self.signals):
+            return min(fitted, IN_DOUBT)
+        return fitted
 
     @property
     def found(self) -> bool:
