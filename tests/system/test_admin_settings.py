@@ -127,6 +127,47 @@ def test_an_engines_mistyped_key_is_corrected(admin, site, web):
     assert "/paperless" in load_config(site.data).engine["paperless"].base_url
 
 
+@pytest.fixture(scope="module")
+def guarded(web):
+    locked = web.url.replace("//", "//me:hunter22@")
+    config = f"""
+        engine "locked" {{ extends "mediawiki"; default false; base-url "{locked}/wiki"; }}
+        engine "headed" {{
+            extends "mediawiki"; default false; base-url "{web.url}/wiki"; header "X-Token" "{KEY}";
+        }}
+    """
+    with Instance(config) as instance:
+        instance.admin = {"X-API-Key": instance.token("operator", "admin")}
+        yield instance
+
+
+def save_address(site, engine, address):
+    led = site.request("/admin/engines", form={"engine": engine, "base_url": address}, headers=site.admin)
+    return site.request(led.headers["Location"], headers=site.admin).text
+
+
+def test_the_password_in_an_engines_address_is_neither_shown_nor_lost(guarded, web):
+    failed = guarded.request("/search", {"q": "tax !locked"}, headers=guarded.admin).text
+    assert "HTTP 404" in failed and "hunter22" not in failed
+    for path in ("/admin", "/preferences", "/admin/engines"):
+        shown = guarded.request(path, headers=guarded.admin).text
+        assert "hunter22" not in shown
+    assert f'value="{web.url}/wiki"' in shown.partition('id="engine-locked"')[2].partition("</details>")[0]
+    assert "Saved, and in use." in save_address(guarded, "locked", f"{web.url}/wiki")
+    assert "me:hunter22@" in load_config(guarded.data).engine["locked"].base_url
+
+    refused = save_address(guarded, "locked", web.url.replace("//", "//me:hunter22@") + "/a b")
+    assert "Nothing was saved" in refused and "hunter22" not in refused
+    assert "Saved, and in use." in save_address(guarded, "locked", f"{web.url}/other")
+    assert load_config(guarded.data).engine["locked"].base_url == f"{web.url}/other"
+
+
+def test_an_engine_with_a_header_cannot_be_pointed_elsewhere(guarded, web):
+    assert "Change its address in 4got.kdl" in save_address(guarded, "headed", f"{web.url}/other")
+    assert load_config(guarded.data).engine["headed"].base_url == f"{web.url}/wiki"
+    assert "Saved, and in use." in save_address(guarded, "headed", f"{web.url}/wiki")
+
+
 def test_a_read_only_folder_is_said_to_be_so(site):
     before = (site.data / "4got.kdl").read_text()
     site.data.chmod(0o555)

@@ -11,7 +11,13 @@ from fourgot.errors import OperatorError
 from fourgot.messages.search import ALL_ENGINES, CATEGORIES, RESUME_ENGINE, KnownEngine
 from fourgot.service.logs import redact
 from fourgot.setup.files import SettingsFiles, settings_are_read_only
-from fourgot_gateway.admin.pages import admin_page, form_outcome, redirect_with, save_and_reload
+from fourgot_gateway.admin.pages import (
+    admin_page,
+    form_outcome,
+    redirect_with,
+    save_and_reload,
+    without_password,
+)
 from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.forms import fields
 from fourgot_gateway.i18n import _
@@ -35,7 +41,7 @@ async def list_engines(request: web.Request) -> web.Response:
         "engines",
         by_category=by_category,
         with_settings=[
-            (engine, settings)
+            (engine, settings, without_password(settings.base_url))
             for engine in engines
             if (settings := _settings(request, engine)).api_key or settings.base_url or engine.lacks
         ],
@@ -82,10 +88,15 @@ def _block(engine: KnownEngine) -> str:
 
 def _give(files: SettingsFiles, engine: KnownEngine, before: EngineSettings, sent: dict[str, str]) -> None:
     address, key = sent.get("base_url", "").strip(), sent.get("key", "").strip()
+    is_moved = address not in ("", without_password(before.base_url))  # as the form showed it
+    if is_moved and before.header:  # any may hold a secret, and the form cannot ask for it again
+        raise OperatorError(
+            _("This engine has headers, which may be secret. Change its address in 4got.kdl.")
+        )
     if before.api_key and not key:  # or the key could be read at the new address
         raise OperatorError(_("Enter the API key again."))
     files.set(_block(engine), "enabled", True)
-    if address:
+    if is_moved:
         files.set(_block(engine), "base-url", address)
     if key:
         files.set_key(_block(engine), key, "engine-" + re.sub(r"\W", "-", engine.id) + "-key")

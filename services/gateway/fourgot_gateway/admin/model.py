@@ -4,7 +4,6 @@ from typing import Literal, get_args
 
 from aiohttp import web
 from msgspec import Struct, ValidationError, convert
-from yarl import URL
 
 from fourgot.config.research import Provider
 from fourgot.errors import OperatorError
@@ -21,7 +20,13 @@ from fourgot.setup.model import (
     find_models,
     set_model,
 )
-from fourgot_gateway.admin.pages import admin_page, form_outcome, redirect_with, save_and_reload
+from fourgot_gateway.admin.pages import (
+    admin_page,
+    form_outcome,
+    redirect_with,
+    save_and_reload,
+    without_password,
+)
 from fourgot_gateway.context import GATEWAY, SNAPSHOT
 from fourgot_gateway.forms import fields
 from fourgot_gateway.i18n import _
@@ -79,7 +84,7 @@ async def change_model(request: web.Request) -> web.Response:
             await _save(request, _choice(form, sent.get("key"), _current(request)), outcome)
     except OperatorError as error:
         outcome.error = redact(str(error))
-    form.base_url = _without_password(form.base_url)
+    form.base_url = without_password(form.base_url)
     return await redirect_with(request, "/admin/model", outcome)
 
 
@@ -107,7 +112,7 @@ async def _find(request: web.Request, form: Form) -> list[tuple[ModelServer, str
     """At the address that was typed, else where servers on this machine usually are."""
     servers: tuple[ModelServer, ...] = LOCAL_SERVERS
     if form.base_url and form.provider in ("ollama", "custom"):
-        servers = (ModelServer("", form.provider, _without_password(form.base_url)),)
+        servers = (ModelServer("", form.provider, without_password(form.base_url)),)
     return await find_models(servers, request[SNAPSHOT].config.fetch)
 
 
@@ -123,12 +128,5 @@ def _choice(form: Form, key: str | None, current: Form) -> ModelChoice:
 def _current(request: web.Request) -> Form:
     settings = request[SNAPSHOT].config.ai_research
     return Form(
-        "save", settings.provider or "none", settings.model or "", _without_password(settings.base_url)
+        "save", settings.provider or "none", settings.model or "", without_password(settings.base_url)
     )
-
-
-def _without_password(url: str | None) -> str:
-    try:
-        return str(URL(url).with_user(None)) if url and "@" in url else url or ""
-    except ValueError:
-        return ""

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from aiohttp import web
+from yarl import URL
 
 from fourgot import keys
 from fourgot.bus import reaching_redis
@@ -57,3 +58,10 @@ async def save_and_reload(request: web.Request, files: SettingsFiles) -> None:
 
 def _when(timestamp: float) -> str:
     return f"{datetime.fromtimestamp(timestamp, UTC):%Y-%m-%d %H:%M}"
+
+
+def without_password(url: str | None) -> str:
+    try:
+        return str(URL(url).with_user(None)) if url and "@" in url else url or ""
+    except ValueError:
+        return ""
