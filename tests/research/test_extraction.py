@@ -54,6 +54,7 @@ def within_an_article(html):
             "</math></span><span aria-hidden='true'>x</span>",
             "x",
         ),
+        ("this<i hidden>a</i><span style='display: none'>b</span><a aria-hidden='false'>!</a>", "this!"),
         ("<script type='math/tex'>a^2</script>", "a^2"),
         ("<time>5 May</time>, <label>Name</label>, <button>Save</button>", "5 May, Name, Save"),
         ("<span class='meta share'>these</span> <code>a_b</code> <kbd>F5</kbd>", "these a_b F5"),
@@ -197,6 +198,11 @@ def test_struck_text_is_shown_as_struck_and_is_no_part_of_the_text(html):
     assert "4 euros" in text and "9" not in text and re.search("~~.*9.*~~", to_markdown(blocks))
 
 
+def test_ids_and_the_names_of_links_are_anchors_in_their_order():
+    html = f"<article><p id='a'><a name='b'></a><b name='no'>See.</b> <i id='c'>{STORY}</i></p></article>"
+    assert [block.anchors for block in fetched(html).document.blocks] == [("a", "b", "c")]
+
+
 def test_a_page_has_its_links_title_language_and_date():
     head = "<title>Varda</title><meta property='article:published_time' content='2024-03-01T09:00Z'>"
     links = "<a href='../map'>map</a> or <a href='javascript:go()'>go</a>"
@@ -259,6 +265,9 @@ OFFERS = [
     "La suite est réservée aux abonnés.",
     "Create an account to read the full story.",
     "Keep reading with a 7-day free trial",
+    "To continue reading, please log in.",
+    "Subscribe to read",
+    "Like it? Please sign up for free to read.",
 ]
 PITCH = (
     "<p>Get unlimited access to all of our journalism for just one pound a week, and cancel at any time.</p>"
@@ -280,6 +289,21 @@ def test_a_paywall_in_any_words_is_known_by_its_way_in_but_a_page_of_prices_is_r
     document = fetched(f"<article><p>{STORY}</p>{offers}</article>").document
     assert (to_markdown(document.blocks), document.cut) == (STORY.strip(), True)
     assert "one pound a week" in read(f"<main><h1>Prices</h1>{offers}</main>")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Keep reading to learn how to register a company.",
+        "Continue reading to find out how to cancel your subscription.",
+        "Keep reading for tips on how to log in.",
+        "Children can sign up at the desk to read.",
+    ],
+)
+def test_a_line_that_only_has_the_words_of_an_offer_cuts_nothing(line):
+    document = fetched(f"<article><p>{STORY}</p><p>{line}</p><p>{STORY.upper()}</p></article>").document
+    text = to_markdown(document.blocks)
+    assert not document.cut and line in text and "THE VARDA" in text
 
 
 def test_an_offer_amid_the_whole_text_or_in_quotes_cuts_nothing():

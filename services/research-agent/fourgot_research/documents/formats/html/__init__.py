@@ -147,7 +147,7 @@ def _with_anchors(tree: HtmlElement, parts: list[Part]) -> list[Block]:
     first = {part.element: part for part in reversed(parts) if part.element in position}
     ordered = sorted(first, key=position.__getitem__)
     anchors: defaultdict[Part, list[str]] = defaultdict(list)
-    for named in tree.xpath("//@id/.. | //a[@name]"):
+    for named in tree.xpath("/descendant::*[@id or @name and self::a]"):
         holder = next((e for e in (named, *named.iterancestors(*WHOLE_BLOCKS)) if e in first), None)
         following = bisect_left(ordered, position[named], key=position.__getitem__)
         if holder is not None or following < len(ordered):

@@ -9,12 +9,15 @@ from lxml.html import HtmlElement
 from fourgot_research.documents.formats.notation import NO_EXPONENT, mathml, subscript, superscript
 
 LINK, STRUCK = "data-4got-link", "data-4got-struck"  # attributes, set on all that is inside too
-STRIKES = "//s | //del | //strike | //@style[contains(., 'line-through')]/.."
+STRIKES = ("s", "del", "strike")
+# No `|` or `..` where matches may be many: libxml2 compares each match with all the others.
+STRUCK_BY_STYLE = "/descendant::*[@style][contains(@style, 'line-through')]"
 NEVER_TEXT = ("script", "style", "template", "svg", "select", "textarea", "iframe", "video", "audio", "rp")
 # Formula renderers hide the MathML and show a copy of it, which is marked as decoration.
 HIDDEN = (
-    "(//@hidden | //@aria-hidden[. = 'true'] | //@style[contains(translate(., ' ', ''), 'display:none')])"
-    "/parent::*[self::span or self::a or self::i or self::img or self::sup][not(.//math)]"
+    "/descendant::*[@hidden or @aria-hidden[. = 'true']"
+    " or @style[contains(translate(., ' ', ''), 'display:none')]]"
+    "[self::span or self::a or self::i or self::img or self::sup][not(.//math)]"
 )
 CONTROLS = (
     "//pre//button | //a[starts-with(@href, '#')][string-length(normalize-space()) = 1][not(ancestor::sup)]"
@@ -43,9 +46,9 @@ def simplify(tree: HtmlElement, url: str) -> None:
             _set_apart(emphasis)
     for quote in tree.iter("q"):
         quote.tag, quote.text, quote.tail = "span", f"“{quote.text or ''}", f"”{quote.tail or ''}"
-    for struck in tree.xpath(STRIKES):
+    for struck in [*tree.iter(*STRIKES), *tree.xpath(STRUCK_BY_STYLE)]:
         _mark(struck, STRUCK, "")
-        if struck.tag in ("s", "del", "strike"):
+        if struck.tag in STRIKES:
             struck.tag = "span"
     base = absolute(url, "".join(tree.xpath("(//base/@href)[1]"))) or url
     for link in tree.xpath("//a[@href]"):

@@ -34,12 +34,16 @@ OWN_TRACKING = re.compile(
     r"|\b(?:we and our|wir und unsere|nous et nos|nosotros y nuestros) (?:\w+ ){0,2}(?:partn?e|socios)"
 )
 PRIVACY = re.compile(r"(?i)cookie|consent|privac|datenschutz|confidentialit|tracking|gdpr|dsgvo|rgpd")
+JOIN = r"(?:subscribe|upgrade|sign\ (?:in|up)|log\ ?in|register|become\ a|create\ an?\ .{0,12}account)"
 PAYWALL = re.compile(
-    r"""(?ix)
-    (?:subscribe|upgrade|sign\ (?:in|up)|log\ ?in|register|become\ a|create\ an?\ .{0,12}account)
-        .{0,40}\ to\ (?:(?:continue|keep|finish)\ reading | read\W*$
+    r"(?ix)"
+    # A bare "to read" counts only in a demand on the reader.
+    rf"(?:^|(?<=[.!?:,]\ )|please\ |you\ (?:must|need\ to|have\ to)\ ) {JOIN} .{{0,40}}\ to\ read\W*$"
+    rf"| {JOIN}"
+    r""".{0,40}\ to\ (?:(?:continue|keep|finish)\ reading
         | (?:read|unlock|access)\ (?:the\ rest|(?:this|the\ (?:full|whole))\ (?:article|story|post|content)))
-    | (?:continue|keep)\ reading.{0,40}(?:subscri|sign\ (?:in|up)|log\ ?in|register|free\ trial)
+    | (?:continue|keep)\ reading (?!\ to\ ) (?:(?!\b(?:how|why|what|about)\b).){0,40}  # not what lies ahead
+        (?:subscri|sign\ (?:in|up)|log\ ?in|register|free\ trial)
     | this\ (?:article|story|post|content)\ is\ .{0,30}(?:for|to)\ (?:\w+\ ){0,2}(?:subscribers|members)
     | you(?:'ve|’ve|\ have)\ (?:reached|read|used).{0,40}(?:free\ (?:articles?|stories)|article\ limit)
     | weiter(?:zu)?lesen.{0,60}\babo | \babo.{0,60}weiter(?:zu)?lesen | (?:nur|exklusiv)\ für\ abonnent
