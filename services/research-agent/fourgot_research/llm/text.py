@@ -45,7 +45,10 @@ CAVEAT = re.compile(
 )
 # What follows a refusal in place of an answer: an offer, a referral or a reason.
 COURTESY = re.compile(
-    r"\?$|\b(?:I|me|please|if you|consult|contact|seek|illegal|harm\w*|unethical|guidelines)\b", re.IGNORECASE
+    r"\?$|\b(?:me|please|if you|consult|contact|seek|illegal|harm\w*|unethical|guidelines)\b"
+    # The pronoun, and not the numeral of "World War I".
+    r"|(?:^\W*|, |\b(?:but|and|so|as|because) )I\b|\bI(?:[’'](?:m|d|ll|ve)| (?:am|can|recommend|suggest))\b",
+    re.IGNORECASE,
 )
 ANSWERS_ANYWAY = re.compile(r"\b(?:but|however,) (?!I\b|if\b|please\b)", re.IGNORECASE)
 SPEAKS_OF_SOURCES = re.compile(
