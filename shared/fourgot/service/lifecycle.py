@@ -1,7 +1,6 @@
 """The life of a service: connect, announce itself, answer, reload on SIGHUP, and drain on SIGTERM."""
 
 import asyncio
-import ctypes
 import gc
 import os
 import signal
@@ -24,6 +23,7 @@ from fourgot.bus.server import Server
 from fourgot.bus.wire import encode
 from fourgot.config.load import Config, data_folder, redis_url
 from fourgot.errors import OperatorError
+from fourgot.memory import return_freed_memory
 from fourgot.messages import ServiceName
 from fourgot.messages.notices import Notice
 from fourgot.messages.operations import FINISH_RELOAD, METRICS, PREPARE_RELOAD, WARNINGS, Heartbeat
@@ -157,11 +157,9 @@ class Service:
 
 
 async def _keep_returning_memory() -> None:
-    """glibc keeps what was freed in a burst of work, until it is asked."""
-    malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
-    while malloc_trim:
+    while True:
         await asyncio.sleep(TRIM_SECONDS)
-        malloc_trim(0)
+        return_freed_memory()
 
 
 def _report_to_supervisor() -> None:

@@ -1,6 +1,5 @@
 """The models' process. Each line of standard input is a request, and gets one line in reply."""
 
-import ctypes
 import os
 import re
 import sys
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
+from fourgot.memory import return_freed_memory
 from fourgot_research.inference.protocol import (
     GRAPH,
     MANIFEST,
@@ -108,8 +108,7 @@ def main() -> None:
             if role not in loaded or loaded[role].folder != folder:
                 loaded.pop(role, None)
                 loaded[role] = load(role, folder)
-                if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
-                    malloc_trim(0)  # loading frees about as much as it keeps
+                return_freed_memory()  # loading frees about as much as it keeps
             model = loaded[role]
             if role in RANKERS:  # the longest first, so that the threads end together
                 pairs = sorted(request.pairs, key=lambda pair: -len(pair[1]))
