@@ -1,4 +1,4 @@
-"""Migration 0003, on rows_0002.json: the rows that commit 418ad20 wrote for five runs of the Lab."""
+"""Migration 0003, on rows_0002.json: the rows that version 0.2.0 wrote for five runs of the Lab."""
 
 import json
 from pathlib import Path

@@ -1,7 +1,7 @@
 """What the earlier releases stored opens whole.
 
-first_release.json holds the rows that commit 8042c87 wrote while it served the World of these tests, with
-the token and the sign-in cookie that it handed out. second_release.json holds the same of commit 418ad20.
+first_release.json holds the rows that version 0.1.0 wrote while it served the World of these tests, with
+the token and the sign-in cookie that it handed out. second_release.json holds the same of version 0.2.0.
 """
 
 import asyncio
