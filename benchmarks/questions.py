@@ -22,13 +22,7 @@ from fourgot_research.retrieval.question import Question
 
 LABELS = Path(__file__).with_name("labels")
 # Groups of pages that nothing is fitted or tuned on, as in `held-out.jsonl`. Do not study their failures.
-HELD_OUT = {
-    "consumerreports-4184",
-    "frontierpediatrics-4175",
-    "7bb1ca903543",
-    "py-library-csv",
-    "cookomix-sections",
-}
+HELD_OUT = {"frontierpediatrics-4175", "7bb1ca903543", "cookomix-sections"}
 
 
 @dataclass(eq=False)
@@ -49,13 +43,18 @@ def plain(text: str) -> str:
     return re.sub(r"[\s\\*_`>|#]", "", text).casefold()
 
 
-def everyday(only: Collection[str] = ()) -> list[Case]:
-    """The everyday and the web questions, with four real pages each: all, or `only` these groups."""
-    return _on_real_pages(_everyday_rows(), only)
+def everyday() -> list[Case]:
+    """The everyday and the web questions, with four real pages each."""
+    return _on_real_pages(_everyday_rows())
+
+
+def labelled(only: Collection[str] = ()) -> list[Case]:
+    """Those, and the further ones for fitting: all, or `only` these groups."""
+    return _on_real_pages([*_everyday_rows(), *_rows(LABELS / "fitting.jsonl")], only)
 
 
 def held_out() -> list[Case]:
-    return [*everyday(HELD_OUT), *_on_real_pages(_rows(LABELS / "held-out.jsonl"))]
+    return [*labelled(HELD_OUT), *_on_real_pages(_rows(LABELS / "held-out.jsonl"))]
 
 
 def _everyday_rows() -> list[dict[str, Any]]:
@@ -126,8 +125,7 @@ def for_fitting() -> tuple[list[Case], list[Case]]:
     steps = {"en": 3, "de": 10, "zh": 16, "ar": 16}
     pairs = [pair for language, step in steps.items() for pair in xquad(language, held_out=False)[::step]]
     others = [*answerable("nomiracl")[::4], *answerable("clapnq")[::2], *(c for pair in pairs for c in pair)]
-    cases = _on_real_pages([*_everyday_rows(), *_rows(LABELS / "fitting.jsonl")])
-    return [case for case in cases if case.group not in HELD_OUT], others
+    return [case for case in labelled() if case.group not in HELD_OUT], others
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:

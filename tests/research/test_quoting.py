@@ -21,7 +21,7 @@ from fourgot_research.inference.service import LocalModels
 from fourgot_research.quotes.answer import quote_answer
 from fourgot_research.quotes.follow_ups import suggest_follow_ups
 from fourgot_research.retrieval.index import IndexedSource
-from fourgot_research.retrieval.names import lacks_name
+from fourgot_research.retrieval.names import has_look_alike, lacks_name
 from fourgot_research.retrieval.question import Question
 from fourgot_research.retrieval.rank import rank_passages
 
@@ -333,6 +333,7 @@ def test_a_command_that_destroys_comes_last_unless_it_is_asked_for(task, command
     assert quotes(answer_to(f"how to {task}", page, FILLER)) == ["tidy --keep"]
     alone = page.partition("## To")[0]
     assert not answer_to(f"how to {task}", alone, FILLER).sure
+    assert ranked(f"how to {task} without deleting my work", alone).signals["destroys"]
     assert not ranked(f"how to {asked_for}", alone).signals["destroys"]
 
 
@@ -344,6 +345,28 @@ def test_notes_on_an_example_come_with_its_code():
 def test_a_german_word_is_found_inside_a_compound():
     text = "Der Fluss ist kalt und sehr tief. Die Brückenmaut ist mit vier Euro nicht sehr hoch."
     assert "vier Euro" in answer_to("wie teuer ist die Maut", text).text
+
+
+@pytest.mark.parametrize(
+    ("asked", "written", "is_look_alike"),
+    [
+        ("hypotension", "hypertension", True),
+        ("Austria", "Australia", True),
+        ("organization", "organisation", False),
+        ("neighbor", "neighbour", False),
+        ("traveling", "travelling", False),
+        ("registration", "registered", False),
+    ],
+)
+def test_a_look_alike_is_told_from_a_spelling(asked, written, is_look_alike):
+    assert has_look_alike(f"This is on {written}.", [asked]) == is_look_alike
+
+
+def test_long_steps_in_paragraphs_keep_the_start_of_each():
+    more = " Take your time over this, since haste spoils it and the result will then be poor." * 4
+    steps = [f"{n}. Turn screw {n} of the saddle.{more}" for n in range(1, 8)]
+    text = answer_to("how do I turn screw 5", "\n\n".join([FILLER, *steps, FILLER])).text
+    assert all(f"Turn screw {n} " in text for n in range(1, 8))
 
 
 def test_a_page_has_the_year_that_it_was_published_in():

@@ -19,14 +19,8 @@ from fourgot_research.retrieval.sentences import Sentence
 
 MAX_WORDS = 32
 PREFIX_LETTERS = 6  # a stem this long also finds the words that begin with it: Postgres, PostgreSQL
-COMPOUNDING = (
-    "de",
-    "nl",
-    "sv",
-    "da",
-    "no",
-    "fi",
-)  # here a word is also found inside others: Sitz, Kindersitz
+# In these languages a word is also found inside others: Sitz, Kindersitz.
+COMPOUNDING = ("de", "nl", "sv", "da", "no", "fi")
 PART_LETTERS = 4
 TOPIC_SENTENCES = 4
 

@@ -12,7 +12,8 @@ DESTROYS = regex.compile(
     | \bdd\ .*\bof=/dev/ | \b(?:drop|truncate)\ +(?:table|database|schema)\b"""
 )
 ASKS_TO_DESTROY = regex.compile(
-    r"""(?ix) \b(?: delet|remov|discard|drop|truncat|eras|wip[ei]|purg|forc|hard\b|format|permanent|overwrit
+    r"""(?ix) (?<!(?:\b(?:without|not|never|dont|ohne|sans|sin)|n['’]t)\ (?:\S+\ ){0,3})
+    \b(?: delet|remov|discard|drop|truncat|eras|wip[ei]|purg|forc|hard\b|format|permanent|overwrit
     | clean|uninstall|throw|rid\b|rm\b|dd\b|mkfs|lösch|entfern|supprim|effac|borr|elimin )"""
 )
 

@@ -25,6 +25,7 @@ NUMBER = r"\d+(?:[.,]\d+)*"
 NAME = regex.compile(
     rf"(?<=[\w,] |['’]){CAPITAL}(?:[ -]{CAPITAL})*(?: {NUMBER}\b)?|^\p{{Lu}}{{2,}}\b|{NUMBER}"
 )
+SPELLING = regex.compile(r"[sz]|(?<=o)u|(\w)(?=\1)|[ao](?=e)")  # where British and American words differ
 NOUN = regex.compile(r"\p{Lu}\p{Ll}+(?:-\w+)*")
 
 
@@ -76,10 +77,11 @@ def has_look_alike(text: str, lacking: Sequence[str]) -> bool:
     Words that differ in their endings are forms of one word.
     """
     held = set(WORD.findall(text.lower()))
+    in_any_spelling = {SPELLING.sub("", each) for each in held}
     return any(
         get_close_matches(word, [e for e in held if (e[:3], e[-2:]) == (word[:3], word[-2:])], cutoff=0.7)
         for word in map(str.lower, lacking)
-        if len(word) >= ALIKE_LETTERS
+        if len(word) >= ALIKE_LETTERS and SPELLING.sub("", word) not in in_any_spelling
     )
 
 

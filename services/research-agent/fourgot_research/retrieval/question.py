@@ -72,7 +72,8 @@ COMPARES = regex.compile(
     r"|(?<=\b(?:differen\w+|compar\w+|both|unterschied)\b.*)\b(?:and|und|from|with)\b"
     r"|\band\b(?=.*\b(?:same|differ\w*|compare|alike|similar)\b)"
     r"|(?<=\b(?:which|who|should|better|more|\w{3,}er)\b.*)\bor\b|\bor\b(?=.* which\b)"
-    r"|(?<=\b(?:welche\w*|was|besser|mehr|quel(?:le)?|plus|cu[áa]l|m[áa]s|mejor)\b.* )(?:oder|ou|o)(?= )"
+    r"|(?<=\b(?:welche\w*|was|besser|mehr)\b.* )oder(?= )|(?<=\b(?:quel(?:le)?|plus)\b.* )ou(?= )"
+    r"|(?<=\b(?:cu[áa]l|m[áa]s|mejor)\b.* )(?-i:o)(?= )"
 )
 
 

@@ -132,8 +132,9 @@ class _Reading:
         self._models = models
         self._deadline = deadline
         self._question = ranking.question.standalone
-        asked = ranking.question.language
-        self._language = ranking.passages[0].source.language if asked in ("en", None) else asked or "en"
+        asked, best = ranking.question.language, ranking.passages[0]
+        is_like_the_page = best.signals["words on page"] > 0.5  # a short question's language is a weak guess
+        self._language = best.source.language if asked in ("en", None) or is_like_the_page else asked or "en"
 
     async def run(self) -> None:
         ranking, by_words = self._ranking, self._ranking.passages

@@ -19,7 +19,7 @@ LOOK_BACK = 8
 
 PRONOUN = regex.compile(
     r"""(?ix) \b(?: its?|they|them|their|he|him|his|she|her | (?:that|this|those|there|ones?)(?=\W*$)
-    | (?<=\b(?:is|was|does|did|can|will|would)\ )that
+    | (?<=\b(?:is|was|does|did|can|will|would)\ )that(?!\ \w+\ (?:with|of|from|that|who|which)\b)
     | er|ihn|ihm|sie|seine?[nmrs]?|dort|da(?:von|für|mit|zu|bei) | (?<=\w\ )(?:es|das)(?=\W*$|\ (?-i:\p{Ll}))
     | (?<=-)(?:ils?|elles?) | ça|cela | él|ella|ellos|eso|sus?|allí )\b"""
 )
