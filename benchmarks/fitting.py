@@ -24,7 +24,7 @@ from fourgot_research.retrieval.rank import LOOKS, Models, Ranking
 
 FOLDS = 5
 PENALTY = 0.3  # on the square of each weight
-OTHER_SETS_WEIGHT = 0.4  # of a case from Wikipedia, beside an everyday one
+OTHER_SETS_WEIGHT = 0.8  # of a case from Wikipedia, beside an everyday one
 # Half of those have no answer, against a sixth of everyday ones. In English there are enough everyday
 # cases to set the odds right; in other languages this weight has to.
 NO_ANSWER_WEIGHT = 0.4

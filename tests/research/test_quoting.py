@@ -441,6 +441,7 @@ def test_the_models_find_what_words_miss_and_admit_what_is_not_there(ask):
         sure.sure and sure.confidence > 0.8 and sure.claims[0].citations[0].highlight.startswith("412 metres")
     )
     assert not about_the_bridge("How much is the toll on the Varda bridge?").found
+    assert not about_the_bridge("How much is the Varda bridge toll, and when is it raised?").found
     half = about_the_bridge("How long is the Varda bridge, and what does the toll cost?")
     assert half.found and not half.sure and quotes(half)[0] == FACT
     assert half.notices == [notice("part-unanswered", part="what does the toll cost")]

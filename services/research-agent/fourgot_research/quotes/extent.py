@@ -56,8 +56,8 @@ def full_quote(ranked: Ranked, question: Question, characters: int) -> Quote:
         if is_example or is_announced:
             sentences += gist(following, passage.section, characters - length(sentences))
     if question.shape == "steps" and passage.is_prose:
-        if steps := [each for each in _steps_around(ranked) if each not in sentences]:
-            sentences += gist(steps, passage.section, characters - length(sentences))
+        steps = [each for each in _steps_around(ranked) if each not in sentences]
+        sentences += steps and gist(steps, passage.section, characters - length(sentences))
     return _quote(ranked, sentences)
 
 

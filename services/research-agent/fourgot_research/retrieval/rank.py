@@ -20,8 +20,8 @@ LOOKS = (20, 48, 150)  # passages that the ranker reads: at first, if unsure, an
 THRESHOLDS: dict[Basis, tuple[float, float]] = {
     "words": (0.3, 0.75),
     "multilingual ranker": (0.4, 0.7),
-    "ranker": (0.5, 0.76),
-    "reader": (0.5, 0.76),
+    "ranker": (0.5, 0.74),
+    "reader": (0.5, 0.74),
 }
 IN_DOUBT = 0.5  # the confidence at most
 CLEAR_MARGIN = 5  # the reader's, with which a passage that has all of the question's words is found
@@ -66,6 +66,8 @@ class Ranking:
     def found(self) -> bool:
         if not self.passages or self.question.wants_summary:
             return bool(self.passages)
+        if self.question.clauses:  # the models have read only for those
+            return any(part.found for part in self.parts)
         is_found = chance(f"found by {self.basis}", self.signals) >= THRESHOLDS[self.basis][0]
         has_grounds = self.basis != "words" or bool(self.signals["words"])  # a title that fits is not enough
         is_clear = not self.signals["words lacking"] and self.signals.get("reader", 0) >= CLEAR_MARGIN
