@@ -2,10 +2,12 @@
 
 import argparse
 import asyncio
+import random
 import resource
 import secrets
 import time
 from statistics import median, quantiles
+from string import ascii_lowercase
 
 import aiohttp
 from msgspec import json
@@ -46,7 +48,8 @@ def slow_model(web: Web) -> str:
 async def one_run(session: aiohttp.ClientSession, url: str) -> tuple[float, float]:
     """Milliseconds to the agent's first event, and those beyond the model and the slowest page."""
     started, first, body = time.perf_counter(), 0.0, b""
-    params = {"q": f"how long is the Kestrel canal {new_query()}", "categories": "news"}
+    new_word = "".join(random.choices(ascii_lowercase, k=10))  # a number that the pages lack is never sure
+    params = {"q": f"how long is the Kestrel canal {new_word}", "categories": "news"}
     async with session.get(f"{url}/api/v1/research", params=params) as response:
         async for chunk in response.content.iter_any():
             body += chunk
