@@ -20,8 +20,8 @@ LOOKS = (20, 48, 150)  # passages that the ranker reads: at first, if unsure, an
 THRESHOLDS: dict[Basis, tuple[float, float]] = {
     "words": (0.3, 0.75),
     "multilingual ranker": (0.4, 0.7),
-    "ranker": (0.5, 0.74),
-    "reader": (0.5, 0.74),
+    "ranker": (0.55, 0.74),
+    "reader": (0.55, 0.74),
 }
 IN_DOUBT = 0.5  # the confidence at most
 CLEAR_MARGIN = 5  # the reader's, with which a passage that has all of the question's words is found
